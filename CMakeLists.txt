@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.22)
+find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "")
+endif()
+project(npusan VERSION 0.1.0 LANGUAGES C CXX)
+
+option(NPUSAN_RECORDER "Build the recorder (Linux only)" ON)
+option(NPUSAN_SIMULATOR "Build the simulator (needs clang and LLVM 19)" ON)
+option(NPUSAN_TESTS "Build the tests and benchmarks" ON)
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+
+# `product` is what users run; `generated_sources` is what clang-tidy needs to read the rest.
+add_custom_target(product)
+add_custom_target(generated_sources)
+
+add_subdirectory(proto)
+add_subdirectory(common)
+add_subdirectory(analyzer)
+if(NPUSAN_RECORDER)
+  add_subdirectory(recorder)
+endif()
+if(NPUSAN_SIMULATOR)
+  add_subdirectory(simulator)
+endif()
+add_subdirectory(cli)
+if(NPUSAN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
