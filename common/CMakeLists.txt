@@ -1,0 +1,14 @@
+# The instruction set needs the standard library only, so that it can enter a user's process.
+npusan_sources(isa_sources geometry isa)
+add_library(npusan_isa STATIC ${isa_sources})
+
+add_library(npusan_system STATIC system/files.cc)
+target_link_libraries(npusan_system PUBLIC absl::status absl::statusor absl::strings absl::str_format)
+
+if(NPUSAN_RECORDER OR NPUSAN_SIMULATOR)
+  pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw libelf)
+  add_library(npusan_symbols STATIC symbols/symbolizer.cc)
+  target_link_libraries(npusan_symbols PRIVATE PkgConfig::libdw)
+  add_library(npusan_process STATIC process/process.cc)
+  target_link_libraries(npusan_process PUBLIC npusan_system)
+endif()

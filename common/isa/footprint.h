@@ -1,0 +1,121 @@
+// The exact bytes that an instruction reads and writes. The simulator moves data through the
+// same footprints that the checkers read.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "common/geometry/box.h"
+#include "common/isa/instruction.h"
+#include "common/isa/registers.h"
+
+namespace npusan {
+
+enum class AccessKind : uint8_t {
+  kRead,
+  kWrite,
+  kUpdate,  // Reads, then writes.
+  kAtomic,  // An update that other atomic ones cannot disturb.
+};
+
+// What the instruction does with the values that it reads.
+enum class Use : uint8_t {
+  kFlows,    // They flow into the target, as the instruction's Effect says.
+  kDecides,  // They steer the program or form addresses, so each byte must be defined.
+  kAdjusts,  // A table or a bias that is outside the element-by-element flow.
+};
+
+enum class Content : uint8_t {
+  kData,
+  kFiller,   // Touched, so it counts for bounds and races, but meaningless. May underlie data.
+  kPadding,  // Written with Footprint::padding.
+};
+
+struct Piece {
+  Box box;     // In the order in which data moves.
+  Box extent;  // The same bytes, normalized.
+  Content content = Content::kData;
+  // Shares its outermost level with the previous piece: the two alternate, row by row.
+  bool interleaved = false;
+};
+
+// All that an instruction does through one operand.
+struct Access {
+  AccessKind kind = AccessKind::kRead;
+  Space space = Space::kNone;
+  Use use = Use::kFlows;
+  bool cached = false;  // Goes through the scalar unit's data cache.
+  uint8_t element_bits = 8;
+  int8_t operand = -1;  // The address operand that all its pieces move with, if there is one.
+  uint32_t alignment = 1;
+  uint64_t address = 0;
+  Range hull;
+  uint64_t data_bytes = 0;
+  uint32_t first_piece = 0;
+  uint32_t piece_count = 0;
+
+  bool reads() const { return kind != AccessKind::kWrite; }
+  bool writes() const { return kind != AccessKind::kRead; }
+};
+
+struct Footprint {
+  // The target comes first, if there is one. Empty if a zero count makes the instruction a no-op.
+  std::vector<Access> accesses;
+  std::vector<Piece> pieces;
+  // Effect::kReduce: how many source elements make each result. The list repeats.
+  std::vector<uint32_t> groups;
+  // Effect::kMatrix: m, k and n.
+  std::array<uint32_t, 3> matrix{};
+  // The element that padding repeats.
+  uint64_t padding = 0;
+  // The operands select a variant that has no formula, so the instruction is unchecked.
+  bool refused = false;
+
+  std::span<const Piece> PiecesOf(const Access& access) const {
+    return {pieces.data() + access.first_piece, access.piece_count};
+  }
+
+  // Calls visit(address, bytes) for the data of `access`, in the order in which it moves.
+  template <typename Visit>
+  void ForEachDataRun(const Access& access, Visit&& visit) const {
+    const std::span<const Piece> all = PiecesOf(access);
+    for (size_t first = 0, end = 0; first < all.size(); first = end) {
+      for (end = first + 1; end < all.size() && all[end].interleaved;) ++end;
+      if (all[first].content != Content::kData) continue;
+      const Box& lead = all[first].box;
+      if (end == first + 1) {
+        lead.ForEachRun(visit);
+        continue;
+      }
+      const Box::Level rows = lead.levels[lead.depth - 1];
+      for (uint64_t row = 0; row < rows.count; ++row) {
+        for (size_t i = first; i < end; ++i) {
+          const Box& box = all[i].box;
+          box.ForEachRun(box.base + row * rows.stride, box.depth - 1, visit);
+        }
+      }
+    }
+  }
+};
+
+// Replaces the contents of `out`. `instruction` must be one that touches memory.
+void ComputeFootprint(const Instruction& instruction, const Registers& registers, Footprint& out);
+
+// Remembers the footprint of one call site. Most executions of a site differ only in their
+// addresses, and then the footprint is moved and not computed again.
+class FootprintCache {
+ public:
+  const Footprint& Get(const Instruction& instruction, const Registers& registers);
+
+ private:
+  Footprint footprint_;
+  const InstructionInfo* info_ = nullptr;
+  Types types_{};
+  uint64_t fingerprint_ = 0;
+  uint32_t movable_ = 0;  // Bit i is set if the footprint simply moves with operand i.
+  std::array<uint64_t, kMaxOperands> operands_{};
+};
+
+}  // namespace npusan

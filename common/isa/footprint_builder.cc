@@ -1,0 +1,79 @@
+#include "common/isa/footprint_builder.h"
+
+#include <bit>
+
+namespace npusan {
+
+FootprintBuilder::FootprintBuilder(const Instruction& instruction, const Registers& registers,
+                                   Footprint& out)
+    : instruction_(instruction), registers_(registers), out_(out) {
+  out.accesses.clear();
+  out.pieces.clear();
+  out.groups.clear();
+  out.padding = 0;
+  out.refused = false;
+}
+
+int FootprintBuilder::OperandOf(const uint64_t& address) const {
+  const uintptr_t index = (reinterpret_cast<uintptr_t>(&address) - form_) / sizeof(uint64_t);
+  return index < info().operands.size() ? static_cast<int>(index) : -1;
+}
+
+uint32_t FootprintBuilder::Bits(const uint64_t& address) const {
+  if (info().element_bits != 0) return info().element_bits;
+  const int operand = OperandOf(address);
+  const size_t position = operand < 0 ? 0 : std::popcount(info().address_mask % (1U << operand));
+  return position < instruction_.types.size() ? BitsOf(instruction_.types[position]) : 8;
+}
+
+Access& FootprintBuilder::Begin(AccessKind kind, Space space, const uint64_t& address,
+                                uint32_t element_bits) {
+  return out_.accesses.emplace_back(Access{
+      .kind = kind,
+      .space = space,
+      .element_bits = static_cast<uint8_t>(element_bits),
+      .operand = static_cast<int8_t>(OperandOf(address)),
+      .alignment = DefaultAlignment(space),
+      .address = address,
+      .first_piece = static_cast<uint32_t>(out_.pieces.size()),
+  });
+}
+
+Access& FootprintBuilder::Target(const uint64_t& address, AccessKind kind) {
+  const bool atomic = info().target == Space::kGm && registers_.atomic_type() != Type::kNone;
+  return Begin(atomic ? AccessKind::kAtomic : kind, info().target, address, Bits(address));
+}
+
+Access& FootprintBuilder::Source(const uint64_t& address) {
+  return Begin(AccessKind::kRead, info().source, address, Bits(address));
+}
+
+void FootprintBuilder::Add(const Box& box, Content content) {
+  if (box.empty()) return;
+  Access& access = out_.accesses.back();
+  const Piece& piece = out_.pieces.emplace_back(Piece{box, box.Normalized(), content});
+  ++access.piece_count;
+  access.hull = Span(access.hull, piece.extent.hull());
+  if (content == Content::kData) access.data_bytes += box.bytes();
+}
+
+void FootprintBuilder::AddRows(std::span<const Box> row, uint64_t count, int64_t stride) {
+  const auto parts = std::ranges::count(row, false, &Box::empty);
+  bool first = true;
+  for (const Box& part : row) {
+    if (part.empty() || count == 0) continue;
+    if (parts == 1 || count == 1) {
+      Add(part.Repeated(count, stride));
+    } else {
+      Add(part.WithLevel(count, stride));
+      out_.pieces.back().interleaved = !first;
+      first = false;
+    }
+  }
+}
+
+void FootprintBuilder::Finish() {
+  if (out_.refused || out_.pieces.empty()) out_.accesses.clear();
+}
+
+}  // namespace npusan

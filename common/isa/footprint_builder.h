@@ -1,0 +1,60 @@
+// What a form's Describe() uses to state its footprint: begin an access, then add its boxes in
+// the order in which data moves.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+#include "common/isa/footprint.h"
+
+namespace npusan {
+
+constexpr uint64_t kBlock = 32;
+constexpr uint64_t DivideUp(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit; }
+constexpr uint64_t RoundUp(uint64_t value, uint64_t unit) { return DivideUp(value, unit) * unit; }
+
+class FootprintBuilder {
+ public:
+  FootprintBuilder(const Instruction& instruction, const Registers& registers, Footprint& out);
+
+  const Instruction& instruction() const { return instruction_; }
+  const InstructionInfo& info() const { return *instruction_.info; }
+  const Registers& registers() const { return registers_; }
+
+  // Where `address` is a member of the form, passed as it is, the builder knows which operand it
+  // is: it has that operand's element type, and the access moves with it. The result of Begin,
+  // Target and Source is valid until the next access begins.
+  Access& Begin(AccessKind kind, Space space, const uint64_t& address, uint32_t element_bits);
+  // These take the space from the table. A target in GM is atomic while that mode is on.
+  Access& Target(const uint64_t& address, AccessKind kind = AccessKind::kWrite);
+  Access& Source(const uint64_t& address);
+  uint32_t Bits(const uint64_t& address) const;
+
+  void Add(const Box& box, Content content = Content::kData);
+  // Adds `count` rows, `stride` bytes apart, each of which visits all of `row` in turn.
+  void AddRows(std::span<const Box> row, uint64_t count, int64_t stride);
+
+  void AddGroup(uint32_t elements) { out_.groups.push_back(elements); }
+  void SetMatrix(uint32_t m, uint32_t k, uint32_t n) { out_.matrix = {m, k, n}; }
+  void SetPadding(uint64_t element) { out_.padding = element; }
+  void Refuse() { out_.refused = true; }
+
+  template <typename Form>
+  void Describe() {
+    const auto form = instruction_.As<Form>();
+    form_ = reinterpret_cast<uintptr_t>(&form);
+    form.Describe(*this);
+  }
+  void Finish();
+
+ private:
+  int OperandOf(const uint64_t& address) const;
+
+  const Instruction& instruction_;
+  const Registers& registers_;
+  Footprint& out_;
+  uintptr_t form_ = 0;
+};
+
+}  // namespace npusan

@@ -1,0 +1,75 @@
+#include "common/process/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "common/system/files.h"
+
+namespace npusan {
+namespace {
+
+std::vector<char*> Pointers(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace
+
+absl::StatusOr<pid_t> Spawn(const Command& command) {
+  std::vector<std::string> environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!command.environment.contains(text.substr(0, text.find('=')))) environment.push_back(text);
+  }
+  for (const auto& [name, value] : command.environment) {
+    environment.push_back(name + '=');
+    environment.back() += value;
+  }
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (!command.error_file.empty()) {
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, command.error_file.c_str(),
+                                     O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  }
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, command.words[0].c_str(), &actions, nullptr,
+                                 Pointers(command.words).data(), Pointers(environment).data());
+  posix_spawn_file_actions_destroy(&actions);
+  errno = error;
+  if (error != 0) return FileError("start", command.words[0]);
+  return child;
+}
+
+int WaitFor(pid_t child) {
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+std::filesystem::path InstallRoot() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
+
+absl::StatusOr<ScratchFolder> ScratchFolder::Make() {
+  std::string name = std::filesystem::temp_directory_path() / "npusan-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) return FileError("create", name);
+  ScratchFolder folder;
+  folder.path_ = name;
+  return folder;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  if (!path_.empty()) std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace npusan

@@ -1,0 +1,225 @@
+#include "common/symbols/symbolizer.h"
+
+#include <cxxabi.h>
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+namespace npusan {
+namespace {
+
+// Finds the innermost of some nested address ranges. libdw's own look-ups need .debug_aranges,
+// which clang does not write.
+class RangeIndex {
+ public:
+  // Add outer ranges before those inside them.
+  void Add(uint64_t begin, uint64_t end, size_t value) { entries_.push_back({begin, end, value}); }
+  void AddRangesOf(Dwarf_Die* die, size_t value) {
+    Dwarf_Addr base = 0, begin = 0, end = 0;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &begin, &end)) > 0;) {
+      if (begin != 0) Add(begin, end, value);  // The linker leaves dropped code at 0.
+    }
+  }
+  void Sort() { std::ranges::stable_sort(entries_, {}, &Entry::begin); }
+
+  std::optional<size_t> Find(uint64_t address) const {
+    for (auto it = std::ranges::upper_bound(entries_, address, {}, &Entry::begin);
+         it != entries_.begin();) {
+      if (address < (--it)->end) return it->value;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Entry {
+    uint64_t begin;
+    uint64_t end;
+    size_t value;
+  };
+  std::vector<Entry> entries_;
+};
+
+// A function or an inlined call.
+struct Scope {
+  Dwarf_Die die;
+  std::optional<size_t> caller;
+};
+
+struct Unit {
+  Dwarf_Die die;
+  bool indexed = false;
+  std::vector<Scope> scopes;
+  RangeIndex index;
+};
+
+void CollectScopes(Dwarf_Die* parent, std::optional<size_t> caller, Unit& unit) {
+  Dwarf_Die die;
+  for (int status = dwarf_child(parent, &die); status == 0; status = dwarf_siblingof(&die, &die)) {
+    const int tag = dwarf_tag(&die);
+    std::optional<size_t> inner = caller;
+    if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
+      inner = unit.scopes.size();
+      unit.scopes.push_back({die, tag == DW_TAG_subprogram ? std::nullopt : caller});
+      unit.index.AddRangesOf(&die, *inner);
+    }
+    CollectScopes(&die, inner, unit);
+  }
+}
+
+uint32_t Number(Dwarf_Die* die, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word value = 0;
+  dwarf_formudata(dwarf_attr(die, name, &attribute), &value);
+  return value;
+}
+
+std::string Text(Dwarf_Die* die, unsigned name) {
+  Dwarf_Attribute attribute;
+  const char* text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+  return text == nullptr ? "" : text;
+}
+
+std::string FullPath(Unit& unit, const char* file) {
+  if (file == nullptr) return "";
+  return (std::filesystem::path(Text(&unit.die, DW_AT_comp_dir)) / file).lexically_normal();
+}
+
+// "Add<float>" for a mangled "void Add<float>(float*)".
+std::string ShortName(const char* symbol) {
+  const std::unique_ptr<char, decltype(&free)> demangled(
+      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), &free);
+  if (demangled == nullptr || symbol[0] != '_') return symbol;
+  const std::string name = demangled.get();
+  size_t end = name.rfind(')');
+  if (end == std::string::npos) return demangled.get();
+  for (int depth = 1; depth > 0 && end > 0;) {
+    --end;
+    depth += (name[end] == ')' ? 1 : 0) - (name[end] == '(' ? 1 : 0);
+  }
+  const size_t begin = name.starts_with("void ") ? 5 : 0;
+  return name.substr(begin, end - begin);
+}
+
+}  // namespace
+
+struct Symbolizer::State {
+  ~State() {
+    dwarf_end(dwarf);
+    elf_end(elf);
+    if (descriptor >= 0) close(descriptor);
+  }
+
+  void Load() {
+    dwarf = dwarf_begin_elf(elf, DWARF_C_READ, nullptr);
+    Dwarf_Die die;
+    for (Dwarf_CU* at = nullptr;
+         dwarf_get_units(dwarf, at, &at, nullptr, nullptr, &die, nullptr) == 0;) {
+      unit_index.AddRangesOf(&die, units.size());
+      units.push_back({die});
+    }
+    unit_index.Sort();
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
+      LoadSymbols(section);
+    }
+    symbol_index.Sort();
+  }
+
+  void LoadSymbols(Elf_Scn* section) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr ||
+        (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM)) {
+      return;
+    }
+    Elf_Data* data = elf_getdata(section, nullptr);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+      const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
+      if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || name == nullptr) continue;
+      symbol_index.Add(symbol.st_value, symbol.st_value + symbol.st_size, symbols.size());
+      symbols.push_back(name);
+    }
+  }
+
+  std::string image;
+  int descriptor = -1;
+  Elf* elf = nullptr;
+  Dwarf* dwarf = nullptr;
+  std::vector<Unit> units;
+  RangeIndex unit_index;
+  std::vector<const char*> symbols;
+  RangeIndex symbol_index;
+};
+
+Symbolizer Symbolizer::ForFile(const std::string& path) {
+  elf_version(EV_CURRENT);
+  auto state = std::make_unique<State>();
+  state->descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  state->elf = elf_begin(state->descriptor, ELF_C_READ_MMAP, nullptr);
+  return Symbolizer(std::move(state));
+}
+
+Symbolizer Symbolizer::ForImage(std::string image) {
+  elf_version(EV_CURRENT);
+  auto state = std::make_unique<State>();
+  state->image = std::move(image);
+  state->elf = elf_memory(state->image.data(), state->image.size());
+  return Symbolizer(std::move(state));
+}
+
+Symbolizer::Symbolizer(std::unique_ptr<State> state) : state_(std::move(state)) {
+  if (state_->elf != nullptr) state_->Load();
+}
+
+Symbolizer::Symbolizer(Symbolizer&&) noexcept = default;
+Symbolizer::~Symbolizer() = default;
+
+std::string Symbolizer::BuildId() const {
+  const void* id = nullptr;
+  const ssize_t size = state_->elf == nullptr ? 0 : dwelf_elf_gnu_build_id(state_->elf, &id);
+  return size > 0 ? std::string(static_cast<const char*>(id), size) : "";
+}
+
+std::vector<SourceFrame> Symbolizer::Resolve(uint64_t return_address) {
+  const uint64_t address = return_address - 1;
+  std::vector<SourceFrame> frames(1);
+  if (const auto found = state_->unit_index.Find(address)) {
+    Unit& unit = state_->units[*found];
+    if (!std::exchange(unit.indexed, true)) {
+      CollectScopes(&unit.die, std::nullopt, unit);
+      unit.index.Sort();
+    }
+    if (Dwarf_Line* row = dwarf_getsrc_die(&unit.die, address)) {
+      int line = 0, column = 0;
+      dwarf_lineno(row, &line);
+      dwarf_linecol(row, &column);
+      frames[0] = {"", FullPath(unit, dwarf_linesrc(row, nullptr, nullptr)),
+                   static_cast<uint32_t>(line), static_cast<uint32_t>(column)};
+    }
+    Dwarf_Files* files = nullptr;
+    dwarf_getsrcfiles(&unit.die, &files, nullptr);
+    for (auto at = unit.index.Find(address); at; at = unit.scopes[*at].caller) {
+      Dwarf_Die* die = &unit.scopes[*at].die;
+      frames.back().function = Text(die, DW_AT_name);
+      if (dwarf_tag(die) != DW_TAG_inlined_subroutine) break;
+      const char* file = dwarf_filesrc(files, Number(die, DW_AT_call_file), nullptr, nullptr);
+      frames.push_back(
+          {"", FullPath(unit, file), Number(die, DW_AT_call_line), Number(die, DW_AT_call_column)});
+    }
+  }
+  // Line tables alone leave out functions that have nothing inlined into them.
+  const auto symbol = state_->symbol_index.Find(address);
+  if (symbol && frames.back().function.empty()) {
+    frames.back().function = ShortName(state_->symbols[*symbol]);
+  }
+  return frames;
+}
+
+}  // namespace npusan

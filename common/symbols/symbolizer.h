@@ -1,0 +1,38 @@
+// Turns code addresses of one ELF file into source frames, inlined calls included.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace npusan {
+
+struct SourceFrame {
+  std::string function;
+  std::string file;  // Empty without debug information.
+  uint32_t line = 0;
+  uint32_t column = 0;
+};
+
+class Symbolizer {
+ public:
+  // A file or image that cannot be read gives a symbolizer that knows nothing.
+  static Symbolizer ForFile(const std::string& path);
+  static Symbolizer ForImage(std::string image);
+
+  Symbolizer(Symbolizer&&) noexcept;
+  ~Symbolizer();
+
+  // The frames of the call that returns to `return_address`, innermost first. Never empty.
+  std::vector<SourceFrame> Resolve(uint64_t return_address);
+  std::string BuildId() const;
+
+ private:
+  struct State;
+  explicit Symbolizer(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace npusan

@@ -1,0 +1,43 @@
+#include "common/system/files.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <memory>
+
+namespace npusan {
+namespace {
+
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+}  // namespace
+
+absl::Status FileError(std::string_view action, const std::filesystem::path& path) {
+  const std::string cause = std::strerror(errno);
+  return absl::InvalidArgumentError("cannot " + std::string(action) + " " + path.string() + ": " +
+                                    cause);
+}
+
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
+  const File file(std::fopen(path.c_str(), "rb"), &std::fclose);
+  if (file == nullptr) return FileError("read", path);
+  std::string contents;
+  std::array<char, 1 << 16> buffer;
+  while (const size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
+    contents.append(buffer.data(), count);
+  }
+  if (std::ferror(file.get()) != 0) return FileError("read", path);
+  return contents;
+}
+
+absl::Status WriteFile(const std::filesystem::path& path, std::string_view contents) {
+  const File file(std::fopen(path.c_str(), "wb"), &std::fclose);
+  if (file == nullptr ||
+      std::fwrite(contents.data(), 1, contents.size(), file.get()) != contents.size() ||
+      std::fflush(file.get()) != 0) {
+    return FileError("write", path);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace npusan
