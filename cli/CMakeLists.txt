@@ -1,0 +1,6 @@
+find_package(CLI11 REQUIRED)
+add_executable(npusan main.cc cc_command.cc)
+target_link_libraries(npusan PRIVATE CLI11::CLI11 npusan_compiler)
+target_compile_definitions(npusan PRIVATE NPUSAN_SIMULATOR=$<BOOL:${NPUSAN_SIMULATOR}>)
+set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O1)
+add_dependencies(product npusan)

@@ -1,0 +1,42 @@
+// The subcommands of npusan. Each is declared here as data, and main.cc gives them to the parser.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/status.h"
+
+namespace npusan::cli {
+
+constexpr int kBadUsage = 2;
+
+struct Option {
+  std::string names;  // Such as "-o,--output", or a bare name for a positional argument.
+  std::variant<bool*, uint64_t*, std::string*, std::vector<std::string>*> value;
+  std::string help;
+  bool required = false;
+  std::vector<std::string> choices;
+};
+
+struct Command {
+  std::string name;
+  std::string help;
+  std::vector<Option> options;
+  // If set, takes the first word that is not one of the options and all after it, untouched.
+  std::vector<std::string>* rest = nullptr;
+  std::function<int()> run;
+};
+
+Command CcCommand();
+Command RecordCommand();
+Command RunCommand();
+Command CheckCommand();
+Command InfoCommand();
+Command DumpCommand();
+
+// Prints the cause on one line, and returns the exit status for it.
+int Fail(const absl::Status& status);
+
+}  // namespace npusan::cli

@@ -1,0 +1,91 @@
+// Parses the command line. Only this file includes the parser, which is slow to compile.
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "cli/commands.h"
+
+namespace npusan::cli {
+namespace {
+
+std::vector<Command> AllCommands() {
+  return {
+      CcCommand(),
+  };
+}
+
+void Declare(const Option& option, CLI::App& parser) {
+  CLI::Option* declared = std::visit(
+      [&]<typename Value>(Value* value) {
+        if constexpr (std::is_same_v<Value, bool>) {
+          return parser.add_flag(option.names, *value, option.help);
+        } else {
+          return parser.add_option(option.names, *value, option.help);
+        }
+      },
+      option.value);
+  declared->required(option.required);
+  if (option.names.starts_with('-')) declared->allow_extra_args(false);
+  if (!option.choices.empty()) declared->check(CLI::IsMember(option.choices));
+}
+
+// Where the words for `command` end and the untouched rest begins.
+size_t EndOfOptions(const Command& command, const CLI::App& parser,
+                    const std::vector<std::string>& words) {
+  size_t end = 1;
+  for (; end < words.size() && words[end] != "--" && words[end].starts_with('-'); ++end) {
+    const CLI::Option* option = parser.get_option_no_throw(words[end]);
+    if (option == nullptr && command.options.empty()) break;
+    if (option != nullptr && option->get_expected_min() > 0) ++end;
+  }
+  return std::min(end, words.size());
+}
+
+int Main(std::vector<std::string> words) {
+  CLI::App app(
+      "Records Ascend NPU programs, and checks the traces for memory errors, races,\n"
+      "uninitialized reads and broken synchronization.",
+      "npusan");
+  app.set_version_flag("--version", "npusan " NPUSAN_VERSION);
+  app.require_subcommand(1);
+  const Command* chosen = nullptr;
+  const std::vector<Command> commands = AllCommands();
+  for (const Command& command : commands) {
+    CLI::App& parser = *app.add_subcommand(command.name, command.help);
+    if (words.empty() || words[0] != command.name) continue;
+    chosen = &command;
+    for (const Option& option : command.options) Declare(option, parser);
+    if (command.rest == nullptr) continue;
+    const size_t end = EndOfOptions(command, parser, words);
+    const bool has_dashes = end < words.size() && words[end] == "--";
+    command.rest->assign(words.begin() + end + (has_dashes ? 1 : 0), words.end());
+    words.resize(end);
+  }
+  if (chosen == nullptr && !words.empty() && !words[0].starts_with('-')) {
+    return Fail(absl::InvalidArgumentError("there is no command '" + words[0] + "'; see --help"));
+  }
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return Fail(absl::InvalidArgumentError(std::string(error.what()) + "; see --help"));
+  }
+  return chosen->run();
+}
+
+}  // namespace
+
+int Fail(const absl::Status& status) {
+  std::cerr << "npusan: " << status.message() << '\n';
+  return kBadUsage;
+}
+
+}  // namespace npusan::cli
+
+int main(int argc, char** argv) {
+  try {
+    return npusan::cli::Main({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    return npusan::cli::Fail(absl::InternalError(error.what()));
+  }
+}

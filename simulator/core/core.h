@@ -1,0 +1,100 @@
+// One simulated AI Core. It runs a kernel's code on a fiber, and carries out and records each
+// instruction that the code issues.
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "common/isa/core_flags.h"
+#include "common/isa/pipe_queues.h"
+#include "probes/probe_writer.h"
+#include "simulator/core/core_memory.h"
+#include "simulator/core/fiber.h"
+#include "simulator/core/kernel_image.h"
+
+namespace npusan::simulator {
+
+// What the cores of one launch share.
+struct LaunchState {
+  struct Signal {
+    void Join(const Signal&) {}
+  };
+
+  const KernelFunction& function;
+  LaunchShape shape;
+  const void* arguments;
+  probes::LaunchWords probe_words;
+  std::span<std::byte> block_locals;
+  CoreFlags<Signal> flags{shape};
+  // Goes up whenever a core does something that another could be waiting for.
+  uint64_t progress = 0;
+  std::unordered_map<uint64_t, FootprintCache> footprints;  // By call site.
+};
+
+class Core {
+ public:
+  enum class State { kRunnable, kFinished, kStuck, kTrapped };
+
+  Core(const Chip& chip, CoreKind kind, const GlobalMemory& global);
+
+  // The core whose fiber is running on this thread, if any.
+  static Core* Current();
+
+  void Start(LaunchState& launch, uint32_t number);
+  // Runs until the core finishes or has to wait.
+  void Resume();
+  // Ends the core's records, wherever it is.
+  void Retire() { probe_.reset(); }
+  State state() const { return state_; }
+  CoreKind kind() const { return kind_; }
+
+  // Calls from the kernel's code. `frame` is the frame address of the function that it called.
+  uint64_t Issue(Instruction instruction, const void* frame);
+  void* AccessScalar(const forms::ScalarLoad& access, bool stores, const void* frame);
+  uint64_t Query(uint32_t query) const;
+  [[noreturn]] void StopUnsupported(std::string_view name, const void* frame);
+
+  bool IsPrivate(uint64_t address) const {
+    return fiber_.stack().Contains(address) || block_locals_.Contains(address) ||
+           image_.Contains(address);
+  }
+
+ private:
+  // An instruction that waits in its pipe, with all that it will need.
+  struct HeldWork {
+    Instruction instruction;
+    std::array<uint64_t, kMaxOperands> operands;
+    std::vector<uint64_t> list;
+    Registers registers;
+    Footprint footprint;
+  };
+
+  std::span<const uint64_t> WalkFrames(const void* frame);
+  void Record(const Instruction& instruction, std::span<const uint64_t> frames);
+  void Run(const Instruction& instruction, const Footprint& footprint, const Registers& registers);
+  void Enqueue(const Instruction& instruction, const Footprint& footprint);
+  [[noreturn]] void Halt(State state);
+  [[noreturn]] void Stop(std::string_view what, std::span<const uint64_t> frames);
+
+  CoreKind kind_;
+  CoreMemory memory_;
+  Fiber fiber_;
+
+  LaunchState* launch_ = nullptr;
+  uint32_t number_ = 0;
+  State state_ = State::kFinished;
+  Range image_;
+  Range block_locals_;
+  std::vector<std::byte> saved_block_locals_;
+  Registers registers_;
+  PipeQueues<HeldWork> queues_;
+  std::optional<probes::ProbeWriter> probe_;
+  std::array<uint64_t, 32> frames_{};
+  size_t frame_count_ = 0;
+  std::vector<uint64_t> list_;
+  std::vector<std::byte> nowhere_;  // Where skipped scalar accesses go.
+};
+
+}  // namespace npusan::simulator

@@ -1,0 +1,51 @@
+// All the memory that one core can reach, and the movement of data through footprints. Bytes
+// outside it are skipped: they read as zero and ignore writes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "common/isa/chip.h"
+#include "common/isa/footprint.h"
+#include "simulator/core/global_memory.h"
+
+namespace npusan::simulator {
+
+using Bytes = std::span<const std::byte>;
+
+class CoreMemory {
+ public:
+  CoreMemory(const Chip& chip, CoreKind kind, const GlobalMemory& global);
+
+  // Call between launches, because blocks of GM come and go.
+  void ForgetBlocks() { blocks_ = {}; }
+
+  // The host address of a range, or null unless all of it exists.
+  std::byte* Find(Space space, Range range);
+
+  // The data of an access, packed in footprint order. May use `buffer` to hold it.
+  Bytes Read(const Footprint& footprint, const Access& access, std::vector<std::byte>& buffer);
+  // Writes packed data and the footprint's padding. An atomic access combines as `registers` say.
+  void Write(const Footprint& footprint, const Access& access, Bytes data,
+             const Registers& registers);
+
+ private:
+  // The addresses around `address` that exist, and what to add to get their host address.
+  struct Window {
+    Range range;
+    uint64_t offset = 0;
+  };
+  Window WindowAt(Space space, uint64_t address);
+  void Scatter(const Footprint& footprint, const Access& access, const std::byte* data);
+
+  const GlobalMemory& global_;
+  std::array<uint64_t, kSpaceCount> capacity_{};
+  std::array<std::vector<std::byte>, kSpaceCount> on_chip_;
+  std::array<Range, 8> blocks_{};  // Recently used blocks of GM.
+  size_t next_block_ = 0;
+};
+
+}  // namespace npusan::simulator

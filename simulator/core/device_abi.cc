@@ -1,0 +1,56 @@
+// Hands a kernel's calls to the core that is running it.
+#include "npusan/device_abi.h"
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+
+#include "simulator/core/core.h"
+
+namespace {
+
+using npusan::simulator::Core;
+
+Core& RunningCore() {
+  Core* core = Core::Current();
+  if (core == nullptr) {
+    std::fputs("npusan: device code was called on the host, outside a <<<>>> launch\n", stderr);
+    std::abort();
+  }
+  return *core;
+}
+
+}  // namespace
+
+uint64_t __npusan_issue(uint32_t code, ...) noexcept {
+  std::array<uint64_t, npusan::kMaxOperands> operands;
+  const auto type = [code](int shift) { return static_cast<npusan::Type>(code >> shift & 31); };
+  const npusan::Instruction instruction{
+      npusan::FindInstruction(code & 0xffff), {type(16), type(21), type(26)}, operands.data()};
+  if (instruction.info == nullptr) {
+    RunningCore().StopUnsupported("an instruction of a newer npusan", __builtin_frame_address(0));
+  }
+  va_list arguments;
+  va_start(arguments, code);
+  for (size_t i = 0; i < instruction.info->operands.size(); ++i) {
+    operands[i] = va_arg(arguments, uint64_t);
+  }
+  va_end(arguments);
+  return RunningCore().Issue(instruction, __builtin_frame_address(0));
+}
+
+void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept {
+  Core& core = RunningCore();
+  const uint64_t space = flags & 0xff;
+  if (space == Index(npusan::Space::kGm) && core.IsPrivate(address)) {
+    return reinterpret_cast<void*>(address);
+  }
+  return core.AccessScalar({address, space, bytes, flags >> npusan::abi::kWidthShift},
+                           (flags & npusan::abi::kStore) != 0, __builtin_frame_address(0));
+}
+
+uint64_t __npusan_query(uint32_t query) noexcept { return RunningCore().Query(query); }
+
+void __npusan_unsupported(const char* name) noexcept {
+  RunningCore().StopUnsupported(name, __builtin_frame_address(0));
+}

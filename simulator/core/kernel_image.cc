@@ -1,0 +1,89 @@
+#include "simulator/core/kernel_image.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "common/symbols/symbolizer.h"
+#include "npusan/device_abi.h"
+#include "probes/page_pool.h"
+
+// The ELF ABI's way to a module's thread-local block, which it allocates on first use.
+struct TlsIndex {
+  size_t module;
+  size_t offset;
+};
+extern "C" void* __tls_get_addr(TlsIndex* index);
+
+namespace npusan::simulator {
+
+std::unique_ptr<KernelImage> KernelImage::Load(std::string elf, std::string& error) {
+  const auto manifest = FindSection(elf, probes::kManifestSection);
+  if (!manifest) {
+    error = "the simulator runs only kernels that `npusan cc` built";
+    return nullptr;
+  }
+  auto image = std::make_unique<KernelImage>();
+  image->manifest_ = Manifest::FromText(*manifest);
+  // The descriptor stays open, because dlopen tells images apart by their paths.
+  const int file = memfd_create("npusan-kernel", MFD_CLOEXEC);
+  const bool written = write(file, elf.data(), elf.size()) == static_cast<ssize_t>(elf.size());
+  void* library = dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_LAZY);
+  if (!written || library == nullptr) {
+    error = written ? dlerror() : std::strerror(errno);
+    close(file);
+    return nullptr;
+  }
+  link_map* map = nullptr;
+  dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map));
+  dlinfo(library, RTLD_DI_TLS_MODID, &image->tls_module_);
+  const auto* header = reinterpret_cast<const Elf64_Ehdr*>(map->l_addr);
+  const auto* segments = reinterpret_cast<const Elf64_Phdr*>(map->l_addr + header->e_phoff);
+  for (const Elf64_Phdr& segment : std::span(segments, header->e_phnum)) {
+    const uint64_t start = map->l_addr + segment.p_vaddr;
+    if (segment.p_type == PT_LOAD) {
+      image->addresses_ = Span(image->addresses_, {start, start + segment.p_memsz});
+    } else if (segment.p_type == PT_TLS) {
+      image->tls_bytes_ = segment.p_memsz;
+      image->initial_block_locals_ = {reinterpret_cast<const std::byte*>(start), segment.p_filesz};
+    }
+  }
+  for (const Manifest::Kernel& kernel : image->manifest_.kernels) {
+    const auto entry = [&](const char* suffix) {
+      return reinterpret_cast<KernelFunction::Entry>(
+          dlsym(library, (kernel.name + suffix).c_str()));
+    };
+    image->functions_[kernel.name] = {image.get(), kernel, entry(abi::kVectorSuffix),
+                                      entry(abi::kCubeSuffix)};
+  }
+  image->elf_ = std::move(elf);
+  return image;
+}
+
+const KernelFunction* KernelImage::Find(const std::string& name) const {
+  const auto found = functions_.find(name);
+  return found == functions_.end() ? nullptr : &found->second;
+}
+
+std::span<std::byte> KernelImage::BlockLocalsOfThisThread() const {
+  if (tls_bytes_ == 0) return {};
+  TlsIndex index{tls_module_, 0};
+  return {static_cast<std::byte*>(__tls_get_addr(&index)), tls_bytes_};
+}
+
+std::string KernelImage::SourceLine(std::span<const uint64_t> frames) const {
+  Symbolizer symbolizer = Symbolizer::ForImage(elf_);
+  for (const uint64_t address : frames) {
+    for (const SourceFrame& frame : symbolizer.Resolve(address)) {
+      if (!frame.file.empty() && !IsLibraryFile(frame.file, manifest_.library_roots)) {
+        return frame.file + ":" + std::to_string(frame.line);
+      }
+    }
+  }
+  return "an unknown line";
+}
+
+}  // namespace npusan::simulator

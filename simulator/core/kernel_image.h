@@ -1,0 +1,52 @@
+// A kernel ELF from `npusan cc`, loaded into the process.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "common/geometry/box.h"
+#include "common/host/manifest.h"
+
+namespace npusan::simulator {
+
+class KernelImage;
+
+struct KernelFunction {
+  using Entry = void (*)(const void* arguments);
+
+  const KernelImage* image;
+  Manifest::Kernel kernel;
+  Entry vector_entry;
+  Entry cube_entry;
+};
+
+class KernelImage {
+ public:
+  // Null, with the cause in `error`, if `elf` is not such an image.
+  static std::unique_ptr<KernelImage> Load(std::string elf, std::string& error);
+
+  const KernelFunction* Find(const std::string& name) const;
+  Range addresses() const { return addresses_; }
+
+  // Block-local variables are the image's thread-locals. Cores share a thread, so each keeps a
+  // copy.
+  std::span<std::byte> BlockLocalsOfThisThread() const;
+  std::span<const std::byte> initial_block_locals() const { return initial_block_locals_; }
+
+  // "file:line" of the innermost of `frames` that is outside the libraries.
+  std::string SourceLine(std::span<const uint64_t> frames) const;
+
+ private:
+  std::string elf_;
+  Manifest manifest_;
+  Range addresses_;
+  size_t tls_module_ = 0;
+  size_t tls_bytes_ = 0;
+  std::span<const std::byte> initial_block_locals_;
+  std::map<std::string, KernelFunction> functions_;
+};
+
+}  // namespace npusan::simulator

@@ -1,0 +1,38 @@
+// Runs launches to their end on the calling thread.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "common/isa/chip.h"
+#include "simulator/core/global_memory.h"
+#include "simulator/core/kernel_image.h"
+
+namespace npusan::simulator {
+
+class Core;
+
+constexpr char kSocName[] = "Ascend910B1";
+
+// Cores take turns in a fixed order, so that a launch always does the same. As many blocks are
+// under way at once as the chip has cores for.
+class LaunchRunner {
+ public:
+  enum class Outcome { kFinished, kStuck, kTrapped };
+
+  explicit LaunchRunner(const GlobalMemory& global);
+  ~LaunchRunner();
+
+  // `arguments` may end with the recorder's probes::LaunchWords.
+  Outcome Run(const KernelFunction& function, uint32_t blocks, std::vector<std::byte> arguments);
+
+ private:
+  std::unique_ptr<Core> TakeCore(CoreKind kind);
+
+  Chip chip_;
+  const GlobalMemory& global_;
+  std::array<std::vector<std::unique_ptr<Core>>, 2> idle_;  // By kind.
+};
+
+}  // namespace npusan::simulator

@@ -1,0 +1,124 @@
+#include "simulator/core/numbers.h"
+
+#include <bit>
+#include <cstring>
+
+namespace npusan::simulator {
+namespace {
+
+// The half conversions have no branches, so that their loops become vector code.
+inline float FromHalf(uint16_t half) {
+  const uint32_t magnitude = (half & 0x7fffU) << 13;
+  const auto scaled = std::bit_cast<uint32_t>(std::bit_cast<float>(magnitude) * 0x1p112F);
+  const uint32_t special = magnitude >= 0x0f800000U ? 0x7f800000U : 0;
+  return std::bit_cast<float>(scaled | special | (half & 0x8000U) << 16);
+}
+
+inline uint16_t ToHalf(float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  const uint32_t magnitude = bits & 0x7fffffffU;
+  // Adding 0.5 lets the hardware round a subnormal result.
+  const uint32_t small = std::bit_cast<uint32_t>(std::bit_cast<float>(magnitude) + 0.5F) & 0x7ffU;
+  const uint32_t normal = (magnitude - 0x38000000U + 0xfffU + (magnitude >> 13 & 1)) >> 13;
+  const uint32_t huge = magnitude > 0x7f800000U ? 0x7e00U : 0x7c00U;
+  const uint32_t finite = magnitude < 0x38800000U ? small : normal;
+  return (bits >> 16 & 0x8000U) | (magnitude >= 0x47800000U ? huge : finite);
+}
+
+inline float FromBfloat(uint16_t bfloat) { return std::bit_cast<float>(uint32_t{bfloat} << 16); }
+
+inline uint16_t ToBfloat(float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  return (bits & 0x7fffffffU) > 0x7f800000U ? 0x7fc0 : (bits + 0x7fffU + (bits >> 16 & 1)) >> 16;
+}
+
+template <typename Element, typename Number, typename Convert>
+[[gnu::always_inline]] inline void UnpackAs(std::span<const std::byte> packed,
+                                            std::vector<Number>& numbers, Convert convert) {
+  numbers.resize(packed.size() / sizeof(Element));
+  Number* __restrict out = numbers.data();
+  for (size_t i = 0, count = numbers.size(); i < count; ++i) {
+    Element element;
+    std::memcpy(&element, packed.data() + i * sizeof element, sizeof element);
+    out[i] = convert(element);  // NOLINT(bugprone-signed-char-misuse): these are numbers.
+  }
+}
+
+template <typename Element, typename Number, typename Convert>
+[[gnu::always_inline]] inline void PackAs(std::span<const Number> numbers,
+                                          std::vector<std::byte>& packed, Convert convert) {
+  packed.resize(numbers.size() * sizeof(Element));
+  std::byte* __restrict out = packed.data();
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const auto element = static_cast<Element>(convert(numbers[i]));
+    std::memcpy(out + i * sizeof element, &element, sizeof element);
+  }
+}
+
+constexpr auto kSame = [](auto value) { return value; };
+
+NPUSAN_VECTORIZED void UnpackFloats(Type type, std::span<const std::byte> packed,
+                                    std::vector<float>& numbers) {
+  if (type == Type::kF16) return UnpackAs<uint16_t>(packed, numbers, FromHalf);
+  if (type == Type::kBf16) return UnpackAs<uint16_t>(packed, numbers, FromBfloat);
+  UnpackAs<float>(packed, numbers, kSame);
+}
+
+NPUSAN_VECTORIZED void PackFloats(Type type, std::span<const float> numbers,
+                                  std::vector<std::byte>& packed) {
+  if (type == Type::kF16) return PackAs<uint16_t>(numbers, packed, ToHalf);
+  if (type == Type::kBf16) return PackAs<uint16_t>(numbers, packed, ToBfloat);
+  PackAs<float>(numbers, packed, kSame);
+}
+
+}  // namespace
+
+void Unpack(Type type, std::span<const std::byte> packed, std::vector<float>& numbers) {
+  UnpackFloats(type, packed, numbers);
+}
+
+void Pack(Type type, std::span<const float> numbers, std::vector<std::byte>& packed) {
+  PackFloats(type, numbers, packed);
+}
+
+void Unpack(Type type, std::span<const std::byte> packed, std::vector<int64_t>& numbers) {
+  switch (type) {
+    case Type::kS8:
+      return UnpackAs<int8_t>(packed, numbers, kSame);
+    case Type::kS16:
+      return UnpackAs<int16_t>(packed, numbers, kSame);
+    case Type::kU16:
+      return UnpackAs<uint16_t>(packed, numbers, kSame);
+    case Type::kS32:
+      return UnpackAs<int32_t>(packed, numbers, kSame);
+    case Type::kU32:
+      return UnpackAs<uint32_t>(packed, numbers, kSame);
+    case Type::kS64:
+    case Type::kU64:
+      return UnpackAs<int64_t>(packed, numbers, kSame);
+    default:
+      return UnpackAs<uint8_t>(packed, numbers, kSame);
+  }
+}
+
+void Pack(Type type, std::span<const int64_t> numbers, std::vector<std::byte>& packed) {
+  switch (BitsOf(type)) {
+    case 16:
+      return PackAs<uint16_t>(numbers, packed, kSame);
+    case 32:
+      return PackAs<uint32_t>(numbers, packed, kSame);
+    case 64:
+      return PackAs<uint64_t>(numbers, packed, kSame);
+    default:
+      return PackAs<uint8_t>(numbers, packed, kSame);
+  }
+}
+
+}  // namespace npusan::simulator
+
+// Kernels need these for bfloat16_t, and libgcc has them only from GCC 13 on. The result is in
+// the low bits of a floating-point register.
+extern "C" float __truncsfbf2(float value) {
+  return std::bit_cast<float>(uint32_t{npusan::simulator::ToBfloat(value)});
+}
+extern "C" float __truncdfbf2(double value) { return __truncsfbf2(static_cast<float>(value)); }

@@ -1,0 +1,4 @@
+// The part of the AscendCL interface that the simulator serves, declared from its documented ABI.
+#pragma once
+
+#include "acl_rt.h"

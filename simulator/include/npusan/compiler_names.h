@@ -1,0 +1,57 @@
+// The remaining names that device headers expect the compiler to supply.
+#pragma once
+
+#include <assert.h>
+
+#include <cstdint>
+#include <cstdio>
+
+#include "enums.h"
+
+// Variables rather than macros, because programs reuse these names.
+inline thread_local int64_t block_idx = 0;
+inline thread_local int64_t block_num = 0;
+
+// Register types of later chips. dav-2201 headers only name them.
+struct vector_bool {};
+struct vector_align {};
+struct vector_address {};
+
+// The device headers put printf and assert here and call them unqualified.
+namespace __asc_aicore {}
+using namespace __asc_aicore;
+
+// The device headers define their own __assert_fail, which would be ambiguous
+// with the C library's. Theirs is renamed; this serves when they are absent.
+template <typename... Args>
+[[noreturn]] void npusan_assert_fail(const Args&... args) {
+  __assert_fail(args...);
+}
+#define __assert_fail npusan_assert_fail
+
+// Gives an operand as an immediate; a plain value serves here.
+template <typename T>
+constexpr T get_imm(T value) {
+  return value;
+}
+
+// The storage of a pto-isa tile, which is already a pointer here.
+#define __cce_get_tile_ptr(tile) (tile)
+
+// pto-isa names this enumeration through the compiler's own namespace.
+namespace __cce_scalar {
+using ::addr_cal_mode_t;
+}
+
+// The system workspace of the current launch, which holds the Matmul library's mailboxes.
+inline thread_local uint8_t* npusan_workspace = nullptr;
+inline uint8_t* __get_kfc_workspace_addr() { return npusan_workspace; }
+inline void __set_kfc_workspace_addr(uint8_t* workspace) { npusan_workspace = workspace; }
+
+// Profiler marks, which have no effect.
+namespace bisheng::cce {
+inline void metrics_prof_start() {}
+inline void metrics_prof_stop() {}
+template <auto... kTags, typename... Args>
+void mark_stamp(Args...) {}
+}  // namespace bisheng::cce

@@ -1,0 +1,35 @@
+// The calls that compiled kernels make into the simulator.
+#pragma once
+
+#include <cstdint>
+
+namespace npusan::abi {
+
+enum Query : uint32_t { kBlockIndex, kBlockCount, kSubblockIndex, kSubblockCount, kRegister };
+
+// The flags of __npusan_access: the Space in the low byte, then these.
+constexpr uint32_t kStore = 1 << 8;
+constexpr uint32_t kWidthShift = 16;
+
+// On-chip qualifiers are the address spaces from 2 up, in the order of npusan::Space.
+constexpr uint32_t kLastAddressSpace = 8;
+
+// A kernel `K` has the entry `K` + suffix for each kind of core that it runs on.
+constexpr char kVectorSuffix[] = "_mix_aiv";
+constexpr char kCubeSuffix[] = "_mix_aic";
+
+}  // namespace npusan::abi
+
+#pragma GCC visibility push(default)
+extern "C" {
+// `code` is the instruction's id, then from bit 16 three element types of 5 bits. Each operand
+// follows as a uint64_t.
+uint64_t __npusan_issue(uint32_t code, ...) noexcept;
+// Records a scalar load or store, and returns the host address to carry it out at.
+void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept;
+// For kRegister, add the npusan::Register.
+uint64_t __npusan_query(uint32_t query) noexcept;
+// Stops the program.
+void __npusan_unsupported(const char* name) noexcept;
+}
+#pragma GCC visibility pop

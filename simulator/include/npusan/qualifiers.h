@@ -1,0 +1,61 @@
+// Keywords and number types of the device language, spelled for stock clang.
+#pragma once
+
+// Global memory is ordinary host memory. Each on-chip buffer is an address
+// space, so overloads stay distinct and an operand remembers where it points.
+#define __gm__
+#define __cbuf__ __attribute__((address_space(2)))
+#define __ca__ __attribute__((address_space(3)))
+#define __cb__ __attribute__((address_space(4)))
+#define __cc__ __attribute__((address_space(5)))
+#define __ubuf__ __attribute__((address_space(6)))
+#define __fbuf__ __attribute__((address_space(7)))
+#define __biasbuf__ __attribute__((address_space(8)))
+#define __ssbuf__ __attribute__((address_space(9)))
+
+// Every pass compiles every function, so where one runs does not matter.
+#define __aicore__
+#define __host__
+#define __host_aicore__
+
+// Kernel entries. The plugin reads these annotations.
+#define __global__ __attribute__((annotate("npusan.kernel"), noinline))
+#define __vector__ __attribute__((annotate("npusan.vector")))
+#define __cube__ __attribute__((annotate("npusan.cube")))
+#define __mix__(cubes, vectors) __attribute__((annotate("npusan.mix", cubes, vectors)))
+#define __kfc_workspace__ __attribute__((annotate("npusan.workspace")))
+
+// One copy per core.
+#define __BLOCK_LOCAL__ thread_local
+#define __WORKGROUP_LOCAL__ thread_local
+
+// Hints to the vendor compiler's scheduler and automatic synchronization.
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __inout_pipe__(...)
+#define __schedmode__(...)
+#define __sync_alias__
+#define __sync_noalias__
+#define __check_sync_alias__
+#define __sync_in__
+#define __sync_out__
+
+// Function kinds of later chips, which shared headers mention.
+#define __simd_vf__
+#define __simd_callee__
+#define __simt_vf__
+#define __simt_callee__
+#define __no_simd_vf_fusion__
+
+// Tile functions of pto-isa.
+#define __tf__
+#define __in__
+#define __out__
+
+// Programs may spell half this way, but clang cannot pass __fp16 by value.
+#define __fp16 _Float16
+
+using half = _Float16;
+using bfloat16_t = __bf16;
+using float16_t = half;
+using float32_t = float;

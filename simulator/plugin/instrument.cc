@@ -1,0 +1,132 @@
+// Rewrites single instructions: device assembly, and scalar accesses to device memory.
+#include "common/isa/hardware.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "simulator/include/npusan/device_abi.h"
+#include "simulator/plugin/plugin.h"
+
+namespace npusan::plugin {
+namespace {
+
+bool IsDeviceAssembly(const llvm::CallBase& call) {
+  const auto* assembly = llvm::dyn_cast<llvm::InlineAsm>(call.getCalledOperand());
+  if (assembly == nullptr) return false;
+  const llvm::StringRef text = assembly->getAsmString();
+  return text.contains("SYS_CNT") || text.contains("NOP");
+}
+
+// Whether a pointer can only refer to a local, a global or a thread-local variable.
+bool IsPrivate(const llvm::Value* pointer) {
+  if (pointer->getType()->getPointerAddressSpace() != 0) return false;
+  llvm::SmallVector<const llvm::Value*> objects;
+  llvm::getUnderlyingObjects(pointer, objects);
+  return llvm::all_of(objects, [](const llvm::Value* object) {
+    const auto* argument = llvm::dyn_cast<llvm::Argument>(object);
+    const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(object);
+    return llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(object) ||
+           (argument != nullptr && argument->hasByValAttr()) ||
+           (intrinsic != nullptr &&
+            intrinsic->getIntrinsicID() == llvm::Intrinsic::threadlocal_address);
+  });
+}
+
+// An access merged from two lines has none. The nearest instruction before it stands in.
+llvm::DebugLoc LocationOf(const llvm::Instruction& access) {
+  for (const llvm::Instruction* at = &access; at != nullptr;) {
+    if (at->getDebugLoc() && at->getDebugLoc().getLine() != 0) return at->getDebugLoc();
+    const llvm::BasicBlock* block = at->getParent();
+    at = at->getPrevNode();
+    if (at == nullptr && block == access.getParent() && !llvm::pred_empty(block) &&
+        *llvm::pred_begin(block) != block) {
+      at = (*llvm::pred_begin(block))->getTerminator();
+    }
+  }
+  return access.getDebugLoc();
+}
+
+class Router {
+ public:
+  explicit Router(llvm::Instruction& access) : access_(access), builder_(&access) {
+    builder_.SetCurrentDebugLocation(LocationOf(access));
+  }
+
+  void Value(unsigned operand, llvm::Type* type, llvm::Align alignment, bool stores) {
+    const uint64_t bytes = access_.getDataLayout().getTypeStoreSize(type);
+    const uint64_t width = std::min({alignment.value(), llvm::bit_floor(bytes), uint64_t{8}});
+    access_.setOperand(operand, Route(access_.getOperand(operand), builder_.getInt64(bytes),
+                                      width << abi::kWidthShift | (stores ? abi::kStore : 0)));
+  }
+
+  // The intrinsic's name holds its address spaces, so it is made anew.
+  void Block(llvm::MemIntrinsic& block) {
+    const llvm::MaybeAlign any;
+    llvm::Value* bytes = builder_.CreateZExt(block.getLength(), builder_.getInt64Ty());
+    if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&block)) {
+      if (IsPrivate(copy->getRawSource()) && IsPrivate(copy->getRawDest())) return;
+      llvm::Value* source = Route(copy->getRawSource(), bytes, 0);
+      builder_.CreateMemMove(Route(copy->getRawDest(), bytes, abi::kStore), any, source, any,
+                             bytes);
+    } else {
+      if (IsPrivate(block.getRawDest())) return;
+      builder_.CreateMemSet(Route(block.getRawDest(), bytes, abi::kStore),
+                            llvm::cast<llvm::MemSetInst>(block).getValue(), bytes, any);
+    }
+    block.eraseFromParent();
+  }
+
+ private:
+  llvm::Value* Route(llvm::Value* pointer, llvm::Value* bytes, uint32_t flags) {
+    if (IsPrivate(pointer)) return pointer;
+    const unsigned space = pointer->getType()->getPointerAddressSpace();
+    flags |= space == 0 ? Index(Space::kGm) : space <= abi::kLastAddressSpace ? space : 0;
+    llvm::CallInst* call = builder_.CreateCall(
+        access_.getModule()->getOrInsertFunction("__npusan_access", builder_.getPtrTy(),
+                                                 builder_.getInt64Ty(), builder_.getInt64Ty(),
+                                                 builder_.getInt32Ty()),
+        {builder_.CreatePtrToInt(pointer, builder_.getInt64Ty()), bytes, builder_.getInt32(flags)});
+    call->setCannotMerge();
+    return call;
+  }
+
+  llvm::Instruction& access_;
+  llvm::IRBuilder<> builder_;
+};
+
+}  // namespace
+
+void PrepareCalls(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    for (llvm::Instruction& instruction :
+         llvm::make_early_inc_range(llvm::instructions(function))) {
+      auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+      if (call == nullptr || llvm::isa<llvm::IntrinsicInst>(call)) continue;
+      if (IsDeviceAssembly(*call)) {
+        if (!call->use_empty())
+          call->replaceAllUsesWith(llvm::Constant::getNullValue(call->getType()));
+        call->eraseFromParent();
+      } else {
+        call->setCannotMerge();
+      }
+    }
+  }
+}
+
+void InstrumentAccesses(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.hasFnAttribute("npusan.entry")) continue;
+    for (llvm::Instruction& access : llvm::make_early_inc_range(llvm::instructions(function))) {
+      if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&access)) {
+        Router(access).Value(0, load->getType(), load->getAlign(), false);
+      } else if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&access)) {
+        Router(access).Value(1, store->getValueOperand()->getType(), store->getAlign(), true);
+      } else if (auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&access)) {
+        Router(access).Block(*block);
+      }
+    }
+  }
+}
+
+}  // namespace npusan::plugin

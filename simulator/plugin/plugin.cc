@@ -1,0 +1,58 @@
+// Registers the plugin's steps. The driver configures them through the environment.
+#include "simulator/plugin/plugin.h"
+
+#include <cstdlib>
+#include <functional>
+
+#include "llvm/IR/PassManager.h"
+#include "llvm/Passes/PassBuilder.h"
+#include "llvm/Passes/PassPlugin.h"
+
+namespace npusan::plugin {
+namespace {
+
+struct Step : llvm::PassInfoMixin<Step> {
+  explicit Step(std::function<void(llvm::Module&)> body) : body(std::move(body)) {}
+  llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager&) {
+    body(module);
+    return llvm::PreservedAnalyses::none();
+  }
+  static bool isRequired() { return true; }
+
+  std::function<void(llvm::Module&)> body;
+};
+
+std::string Setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+void Register(llvm::PassBuilder& builder) {
+  const std::string pass = Setting("NPUSAN_PASS");
+  builder.registerPipelineStartEPCallback([pass](auto& passes, auto) {
+    passes.addPass(Step([pass](llvm::Module& module) {
+      if (pass == "host") {
+        ReplaceKernelsWithStubs(module, Setting("NPUSAN_IMAGE"));
+      } else {
+        KeepDeviceCode(module, pass == "cube", Setting("NPUSAN_MANIFEST"));
+      }
+      PrepareCalls(module);
+    }));
+  });
+  if (pass == "host") return;
+  builder.registerOptimizerLastEPCallback(
+      [](auto& passes, auto) { passes.addPass(Step(InstrumentAccesses)); });
+  // These move or merge accesses, which would lose their source lines and their order.
+  builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback(
+      [](llvm::StringRef name, const llvm::Any&) {
+        return name != "LICMPass" && name != "LoopIdiomRecognizePass" && name != "MemCpyOptPass";
+      });
+}
+
+}  // namespace
+}  // namespace npusan::plugin
+
+extern "C" __attribute__((visibility("default"))) llvm::PassPluginLibraryInfo
+llvmGetPassPluginInfo() {
+  return {LLVM_PLUGIN_API_VERSION, "npusan", NPUSAN_VERSION, npusan::plugin::Register};
+}
