@@ -71,6 +71,21 @@ NPUSAN_VECTORIZED void PackFloats(Type type, std::span<const float> numbers,
   PackAs<float>(numbers, packed, kSame);
 }
 
+// The first of two 4-bit elements is in the low half of their byte.
+void UnpackNibbles(std::span<const std::byte> packed, std::vector<int64_t>& numbers) {
+  numbers.resize(packed.size() * 2);
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    numbers[i] = ((std::to_integer<int64_t>(packed[i / 2]) >> i % 2 * 4 & 15) ^ 8) - 8;
+  }
+}
+
+void PackNibbles(std::span<const int64_t> numbers, std::vector<std::byte>& packed) {
+  packed.assign((numbers.size() + 1) / 2, std::byte{0});
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    packed[i / 2] |= static_cast<std::byte>((numbers[i] & 15) << i % 2 * 4);
+  }
+}
+
 }  // namespace
 
 void Unpack(Type type, std::span<const std::byte> packed, std::vector<float>& numbers) {
@@ -83,6 +98,8 @@ void Pack(Type type, std::span<const float> numbers, std::vector<std::byte>& pac
 
 void Unpack(Type type, std::span<const std::byte> packed, std::vector<int64_t>& numbers) {
   switch (type) {
+    case Type::kS4:
+      return UnpackNibbles(packed, numbers);
     case Type::kS8:
       return UnpackAs<int8_t>(packed, numbers, kSame);
     case Type::kS16:
@@ -103,6 +120,8 @@ void Unpack(Type type, std::span<const std::byte> packed, std::vector<int64_t>& 
 
 void Pack(Type type, std::span<const int64_t> numbers, std::vector<std::byte>& packed) {
   switch (BitsOf(type)) {
+    case 4:
+      return PackNibbles(numbers, packed);
     case 16:
       return PackAs<uint16_t>(numbers, packed, kSame);
     case 32:
