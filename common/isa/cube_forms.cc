@@ -110,3 +110,13 @@ void Fixpipe::Describe(FootprintBuilder& out) const {
 }
 
 }  // namespace npusan::forms
+
+namespace npusan {
+
+uint32_t UnitFlagOf(const Instruction& instruction) {
+  if (instruction.info->effect == Effect::kMatrix) return instruction.As<forms::Mmad>().unit_flag;
+  if (instruction.info->source == Space::kL0C) return instruction.As<forms::Fixpipe>().unit_flag;
+  return 0;
+}
+
+}  // namespace npusan

@@ -1,6 +1,7 @@
 // Operands of the cube unit and of its loads and stores.
 #pragma once
 
+#include "common/isa/instruction.h"
 #include "common/isa/operand.h"
 
 namespace npusan::forms {
@@ -29,3 +30,10 @@ NPUSAN_REGISTER_FORM(CubeRegister, NPUSAN_CUBE_REGISTER);
 // clang-format on
 
 }  // namespace npusan::forms
+
+namespace npusan {
+
+// The unit flag of an mmad or a fixpipe instruction, and 0 for any other.
+uint32_t UnitFlagOf(const Instruction& instruction);
+
+}  // namespace npusan
