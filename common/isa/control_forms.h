@@ -17,6 +17,10 @@ NPUSAN_CONTROL_FORM(Mask, NPUSAN_MASK);
 #define NPUSAN_FLAG(F) F(from, kU8) F(to, kU8) F(id, kU8)
 NPUSAN_CONTROL_FORM(Flag, NPUSAN_FLAG);
 
+// `memory` is the device's mem_t. A virtual set waits for no instruction.
+#define NPUSAN_MEMORY_FLAG(F) NPUSAN_FLAG(F) F(memory, kU8) F(is_virtual, kBool)
+NPUSAN_CONTROL_FORM(MemoryFlag, NPUSAN_MEMORY_FLAG);
+
 #define NPUSAN_BARRIER(F) F(pipe, kU8)
 NPUSAN_CONTROL_FORM(Barrier, NPUSAN_BARRIER);
 

@@ -32,7 +32,8 @@ struct PipeFlag {
 // The pipe that an instruction is queued on.
 inline Pipe PipeOf(const Instruction& instruction) {
   if (instruction.info->pipe != Pipe::kAll) return instruction.info->pipe;
-  return PipeFromOperand(instruction.operands[instruction.op() == Op::wait_flag ? 1 : 0]);
+  const bool waits = instruction.op() == Op::wait_flag || instruction.op() == Op::hwait_flag;
+  return PipeFromOperand(instruction.operands[waits ? 1 : 0]);
 }
 
 // `Work` is whatever the user needs to run an instruction later.

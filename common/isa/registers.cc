@@ -47,6 +47,10 @@ void Registers::Apply(const Instruction& instruction) {
       return SetControl(56, 56, id - Index(Op::set_mask_norm));
     case Op::set_ctrl:
       return Set(Register::kControl, operands[0]);
+    case Op::set_ffts_base_addr:
+      return Set(Register::kFftsBase, operands[0]);
+    case Op::set_st_atomic_cfg:
+      return Set(Register::kScalarAtomic, operands[0]);
     case Op::set_atomic_none:
     case Op::set_atomic_f32:
     case Op::set_atomic_f16:

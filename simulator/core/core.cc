@@ -37,6 +37,7 @@ void Core::Start(LaunchState& launch, uint32_t number) {
   saved_block_locals_.resize(launch.block_locals.size());
   registers_ = {};
   queues_ = {};
+  small_reads_ = 0;
   memory_.ForgetBlocks();
   probe_.emplace(launch.probe_words, number, [] { usleep(50); });
   fiber_.Start([this] {
@@ -98,6 +99,8 @@ uint64_t Core::Issue(Instruction instruction, const void* frame) {
     const Footprint& footprint = launch_->footprints[frames_[0]].Get(instruction, registers_);
     if (footprint.refused) Stop("this variant of " + std::string(instruction.info->name), frames);
     Enqueue(instruction, footprint);
+    const auto global = std::ranges::find(footprint.accesses, Space::kGm, &Access::space);
+    if (global != footprint.accesses.end()) NoteGlobalAccess(global->writes(), global->data_bytes);
   } else if (instruction.info->effect == Effect::kRegister) {
     registers_.Apply(instruction);
   } else if (instruction.op() == Op::wait_flag_dev) {
@@ -142,8 +145,25 @@ void Core::Run(const Instruction& instruction, const Footprint& footprint,
   }
 }
 
-void* Core::AccessScalar(const forms::ScalarLoad& access, bool stores, const void* frame) {
-  Record(Plain(stores ? Op::npusan_store : Op::npusan_load, &access.address), WalkFrames(frame));
+// A core may be polling, so it gives way now and then.
+void Core::NoteGlobalAccess(bool writes, uint64_t bytes) {
+  if (writes) {
+    launch_->idle_turns = 0;
+    ++launch_->progress;
+  } else if (bytes <= 4096 && ++small_reads_ % 256 == 0) {
+    if (++launch_->idle_turns < 1 << 18) ++launch_->progress;
+    fiber_.Switch();
+  }
+}
+
+void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const void* frame) {
+  const bool stores = (flags & abi::kStore) != 0;
+  if (access.space == Index(Space::kGm)) NoteGlobalAccess(stores, access.bytes);
+  Op op = stores ? Op::npusan_store : Op::npusan_load;
+  if ((flags & abi::kUncached) != 0)
+    op = stores ? Op::npusan_store_uncached : Op::npusan_load_uncached;
+  if ((flags & abi::kAtomic) != 0) op = Op::npusan_store_atomic;
+  Record(Plain(op, &access.address), WalkFrames(frame));
   const Range range{access.address, access.address + access.bytes};
   if (std::byte* host = memory_.Find(static_cast<Space>(access.space), range)) return host;
   // A block copy asks for its source and then its target, and both must stay valid.

@@ -30,6 +30,7 @@ struct LaunchState {
   CoreFlags<Signal> flags{shape};
   // Goes up whenever a core does something that another could be waiting for.
   uint64_t progress = 0;
+  uint64_t idle_turns = 0;  // Those that cores have given up since the last write to GM.
   std::unordered_map<uint64_t, FootprintCache> footprints;  // By call site.
 };
 
@@ -52,7 +53,7 @@ class Core {
 
   // Calls from the kernel's code. `frame` is the frame address of the function that it called.
   uint64_t Issue(Instruction instruction, const void* frame);
-  void* AccessScalar(const forms::ScalarLoad& access, bool stores, const void* frame);
+  void* AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const void* frame);
   uint64_t Query(uint32_t query) const;
   [[noreturn]] void StopUnsupported(std::string_view name, const void* frame);
 
@@ -75,6 +76,7 @@ class Core {
   void Record(const Instruction& instruction, std::span<const uint64_t> frames);
   void Run(const Instruction& instruction, const Footprint& footprint, const Registers& registers);
   void Enqueue(const Instruction& instruction, const Footprint& footprint);
+  void NoteGlobalAccess(bool writes, uint64_t bytes);
   [[noreturn]] void Halt(State state);
   [[noreturn]] void Stop(std::string_view what, std::span<const uint64_t> frames);
 
@@ -93,6 +95,7 @@ class Core {
   std::optional<probes::ProbeWriter> probe_;
   std::array<uint64_t, 32> frames_{};
   size_t frame_count_ = 0;
+  uint64_t small_reads_ = 0;
   std::vector<uint64_t> list_;
   std::vector<std::byte> nowhere_;  // Where skipped scalar accesses go.
 };

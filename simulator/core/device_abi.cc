@@ -45,8 +45,8 @@ void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept
   if (space == Index(npusan::Space::kGm) && core.IsPrivate(address)) {
     return reinterpret_cast<void*>(address);
   }
-  return core.AccessScalar({address, space, bytes, flags >> npusan::abi::kWidthShift},
-                           (flags & npusan::abi::kStore) != 0, __builtin_frame_address(0));
+  return core.AccessScalar({address, space, bytes, flags >> npusan::abi::kWidthShift}, flags,
+                           __builtin_frame_address(0));
 }
 
 uint64_t __npusan_query(uint32_t query) noexcept { return RunningCore().Query(query); }

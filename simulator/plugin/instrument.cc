@@ -53,11 +53,11 @@ class Router {
     builder_.SetCurrentDebugLocation(LocationOf(access));
   }
 
-  void Value(unsigned operand, llvm::Type* type, llvm::Align alignment, bool stores) {
+  void Value(unsigned operand, llvm::Type* type, llvm::Align alignment, uint32_t flags) {
     const uint64_t bytes = access_.getDataLayout().getTypeStoreSize(type);
     const uint64_t width = std::min({alignment.value(), llvm::bit_floor(bytes), uint64_t{8}});
     access_.setOperand(operand, Route(access_.getOperand(operand), builder_.getInt64(bytes),
-                                      width << abi::kWidthShift | (stores ? abi::kStore : 0)));
+                                      width << abi::kWidthShift | flags));
   }
 
   // The intrinsic's name holds its address spaces, so it is made anew.
@@ -81,7 +81,10 @@ class Router {
   llvm::Value* Route(llvm::Value* pointer, llvm::Value* bytes, uint32_t flags) {
     if (IsPrivate(pointer)) return pointer;
     const unsigned space = pointer->getType()->getPointerAddressSpace();
-    flags |= space == 0 ? Index(Space::kGm) : space <= abi::kLastAddressSpace ? space : 0;
+    flags |= space == 0                            ? Index(Space::kGm)
+             : space == abi::kUncachedAddressSpace ? Index(Space::kGm) | abi::kUncached
+             : space <= abi::kLastAddressSpace     ? space
+                                                   : 0;
     llvm::CallInst* call = builder_.CreateCall(
         access_.getModule()->getOrInsertFunction("__npusan_access", builder_.getPtrTy(),
                                                  builder_.getInt64Ty(), builder_.getInt64Ty(),
@@ -119,9 +122,12 @@ void InstrumentAccesses(llvm::Module& module) {
     if (function.hasFnAttribute("npusan.entry")) continue;
     for (llvm::Instruction& access : llvm::make_early_inc_range(llvm::instructions(function))) {
       if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&access)) {
-        Router(access).Value(0, load->getType(), load->getAlign(), false);
+        Router(access).Value(0, load->getType(), load->getAlign(), 0);
       } else if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&access)) {
-        Router(access).Value(1, store->getValueOperand()->getType(), store->getAlign(), true);
+        Router(access).Value(1, store->getValueOperand()->getType(), store->getAlign(),
+                             abi::kStore);
+      } else if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&access)) {
+        Router(access).Value(0, update->getType(), update->getAlign(), abi::kStore | abi::kAtomic);
       } else if (auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&access)) {
         Router(access).Block(*block);
       }

@@ -9,10 +9,14 @@ enum Query : uint32_t { kBlockIndex, kBlockCount, kSubblockIndex, kSubblockCount
 
 // The flags of __npusan_access: the Space in the low byte, then these.
 constexpr uint32_t kStore = 1 << 8;
+constexpr uint32_t kUncached = 1 << 9;
+constexpr uint32_t kAtomic = 1 << 10;
 constexpr uint32_t kWidthShift = 16;
 
 // On-chip qualifiers are the address spaces from 2 up, in the order of npusan::Space.
 constexpr uint32_t kLastAddressSpace = 8;
+// GM, past the scalar data cache.
+constexpr uint32_t kUncachedAddressSpace = 20;
 
 // A kernel `K` has the entry `K` + suffix for each kind of core that it runs on.
 constexpr char kVectorSuffix[] = "_mix_aiv";
