@@ -49,9 +49,9 @@ void AddFractals(const Tiled& matrix, uint64_t rows, uint64_t row_bytes, Footpri
 }  // namespace
 
 void CubeRegister::Apply(Op op, Registers& registers) const {
-  if (op == Op::set_nd_para) return registers.Set(Register::kNdParameters, value);
-  registers.Set(Register::kMovePad, value);
-  registers.Set(Register::kMovePadIsSet, 1);
+  const size_t position = Index(op) - Index(Op::set_mov_pad_val);
+  registers.Set(static_cast<Register>(Index(Register::kMovePad) + position), value);
+  if (op == Op::set_mov_pad_val) registers.Set(Register::kMovePadIsSet, 1);
 }
 
 void Load2d::Describe(FootprintBuilder& out) const {
