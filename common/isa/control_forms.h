@@ -3,6 +3,21 @@
 
 #include "common/isa/operand.h"
 
+namespace npusan {
+
+// A record of a launch. Each core numbers its own from 0, notes included.
+struct InstructionId {
+  uint32_t core;
+  uint64_t number;
+
+  uint64_t Packed() const { return uint64_t{core} << 44 | number; }
+  static InstructionId Unpack(uint64_t word) {
+    return {static_cast<uint32_t>(word >> 44), word & ((uint64_t{1} << 44) - 1)};
+  }
+};
+
+}  // namespace npusan
+
 namespace npusan::forms {
 
 struct Nothing {};
@@ -41,6 +56,26 @@ NPUSAN_FORM(ScalarStore, NPUSAN_SCALAR_ACCESS);
 
 #define NPUSAN_TENSOR(F) F(address, kAddress) F(space, kU8) F(bytes, kU64) F(is_target, kBool)
 NPUSAN_CONTROL_FORM(Tensor, NPUSAN_TENSOR);
+
+// `never_refreshed`: the poll is a cached load, and its loop has no dcci.
+#define NPUSAN_POLL(F) F(never_refreshed, kBool)
+NPUSAN_CONTROL_FORM(Poll, NPUSAN_POLL);
+
+// Counted: the k-th wait follows the k-th set. `repeats` marks a wait inside a polling loop.
+#define NPUSAN_MAILBOX(F) F(pipe, kU8) F(address, kAddress) F(flag, kU16) F(repeats, kBool)
+NPUSAN_CONTROL_FORM(Mailbox, NPUSAN_MAILBOX);
+
+// `peer` is the other vector core, or negative for any. `drains` stands for a PIPE_ALL barrier.
+#define NPUSAN_EVENT(F) F(event, kU32) F(peer, kU32) F(drains, kBool)
+NPUSAN_CONTROL_FORM(Event, NPUSAN_EVENT);
+
+// A wait's `comparison` is ==, !=, >, >=, < or <=, as 0 to 5.
+#define NPUSAN_SIGNAL(F) F(address, kAddress) F(value, kU64) F(comparison, kU8)
+NPUSAN_CONTROL_FORM(Signal, NPUSAN_SIGNAL);
+
+// `low` and `high` have a bit for each member, or none if all cores take part.
+#define NPUSAN_CORE_BARRIER(F) F(low, kU64) F(high, kU64) F(vectors_only, kBool) F(drains, kBool)
+NPUSAN_CONTROL_FORM(CoreBarrier, NPUSAN_CORE_BARRIER);
 // clang-format on
 
 }  // namespace npusan::forms

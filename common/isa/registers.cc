@@ -1,17 +1,8 @@
 #include "common/isa/registers.h"
 
+#include "common/isa/scramble.h"
+
 namespace npusan {
-namespace {
-
-// The SplitMix64 finalizer. It is one to one, so changing one register always shows.
-uint64_t Scramble(Register name, uint64_t value) {
-  value += 0x9e3779b97f4a7c15 * (Index(name) + 1);
-  value = (value ^ value >> 30) * 0xbf58476d1ce4e5b9;
-  value = (value ^ value >> 27) * 0x94d049bb133111eb;
-  return (value ^ value >> 31) * (2 * Index(name) + 1);
-}
-
-}  // namespace
 
 Registers::Registers() {
   Set(Register::kMaskLow, ~uint64_t{0});
@@ -20,7 +11,7 @@ Registers::Registers() {
 
 void Registers::Set(Register name, uint64_t value) {
   uint64_t& slot = values_[Index(name)];
-  fingerprint_ += Scramble(name, value) - Scramble(name, slot);
+  fingerprint_ += Scramble(value, Index(name)) - Scramble(slot, Index(name));
   slot = value;
 }
 

@@ -14,10 +14,6 @@ constexpr int kUnsupportedStatus = 70;
 
 [[gnu::tls_model("initial-exec")]] thread_local Core* current_core = nullptr;
 
-Instruction Plain(Op op, const uint64_t* operands = nullptr) {
-  return {FindInstruction(Index(op)), {}, operands};
-}
-
 }  // namespace
 
 Core::Core(const Chip& chip, CoreKind kind, const GlobalMemory& global)
@@ -37,13 +33,18 @@ void Core::Start(LaunchState& launch, uint32_t number) {
   saved_block_locals_.resize(launch.block_locals.size());
   registers_ = {};
   queues_ = {};
-  small_reads_ = 0;
   memory_.ForgetBlocks();
-  probe_.emplace(launch.probe_words, number, [] { usleep(50); });
+  recorder_.emplace(launch.probe_words, number, launch.writes);
+  spin_ = {};
+  has_untested_copy_ = has_polled_ = false;
+  recent_reads_ = {};
+  rereads_ = 0;
+  logs_writes_ = launch.function.image->polls() && recorder_->recording();
+  cache_epoch_ = 1;
   fiber_.Start([this] {
     const KernelFunction& function = launch_->function;
     (kind_ == CoreKind::kVector ? function.vector_entry : function.cube_entry)(launch_->arguments);
-    Record(Plain(Op::npusan_end), {});
+    recorder_->Record(Plain(Op::npusan_end), {});
     Halt(queues_.idle() ? State::kFinished : State::kStuck);
   });
 }
@@ -56,10 +57,15 @@ void Core::Resume() {
   std::ranges::copy(launch_->block_locals, saved_block_locals_.begin());
 }
 
+void Core::Retire() {
+  if (state_ == State::kPolling) recorder_->Record(Plain(Op::npusan_endless_poll), poll_frames_);
+  recorder_.reset();
+}
+
 void Core::Halt(State state) {
   state_ = state;
   ++launch_->progress;
-  fiber_.Switch();
+  GiveWay();
   __builtin_unreachable();
 }
 
@@ -75,18 +81,6 @@ std::span<const uint64_t> Core::WalkFrames(const void* frame) {
   return {frames_.data(), frame_count_};
 }
 
-void Core::Record(const Instruction& instruction, std::span<const uint64_t> frames) {
-  if (!probe_->recording()) return;
-  const Types& types = instruction.types;
-  probe_->Append(
-      {.op = Index(instruction.op()) & 0xffff,
-       .types = (Index(types[0]) | Index(types[1]) << 5 | Index(types[2]) << 10) & 0x7fff,
-       .frames = frames.size() & 0x3f,
-       .operands = instruction.info->operands.size() & 0x1f,
-       .list = instruction.list.size() & 0x3fffff},
-      frames.data(), instruction.operands, instruction.list.data());
-}
-
 uint64_t Core::Issue(Instruction instruction, const void* frame) {
   const std::span<const uint64_t> frames = WalkFrames(frame);
   if (instruction.info->pipe == Pipe::kVector) {
@@ -94,17 +88,34 @@ uint64_t Core::Issue(Instruction instruction, const void* frame) {
     ResolveVector(instruction, registers_, memory_, list_);
     instruction.list = list_;
   }
-  Record(instruction, frames);
+  const bool is_mailbox =
+      instruction.op() == Op::npusan_mailbox_set || instruction.op() == Op::npusan_mailbox_wait;
+  if (is_mailbox && IsEmptyMailboxWait(instruction)) return 0;
+  if (instruction.op() == Op::dcci) ++cache_epoch_;
   if (instruction.info->touches_memory()) {
     const Footprint& footprint = launch_->footprints[frames_[0]].Get(instruction, registers_);
+    const bool polls = std::exchange(expects_polling_copy_, false) && !footprint.accesses.empty();
+    if (polls) {
+      const Access& source = footprint.accesses.back();
+      NotePoll(
+          source.piece_count == 1 ? footprint.PiecesOf(source)[0].extent : Box::Of(source.hull),
+          false, frames);
+      has_untested_copy_ = true;
+    }
+    recorder_->Record(instruction, frames);
     if (footprint.refused) Stop("this variant of " + std::string(instruction.info->name), frames);
     Enqueue(instruction, footprint);
-    const auto global = std::ranges::find(footprint.accesses, Space::kGm, &Access::space);
-    if (global != footprint.accesses.end()) NoteGlobalAccess(global->writes(), global->data_bytes);
-  } else if (instruction.info->effect == Effect::kRegister) {
+    if (!polls && instruction.info->source == Space::kGm &&
+        instruction.info->target == Space::kUb) {
+      NoteRead(instruction.operands[1]);
+    }
+    return 0;
+  }
+  recorder_->Record(instruction, frames);
+  if (instruction.info->effect == Effect::kRegister) {
     registers_.Apply(instruction);
   } else if (instruction.op() == Op::wait_flag_dev) {
-    while (!launch_->flags.TryWait(number_, instruction.operands[0])) fiber_.Switch();
+    while (!launch_->flags.TryWait(number_, instruction.operands[0])) GiveWay();
   } else if (instruction.info->effect == Effect::kSync) {
     Enqueue(instruction, {});
   } else if (instruction.op() == Op::trap) {
@@ -116,28 +127,42 @@ uint64_t Core::Issue(Instruction instruction, const void* frame) {
 void Core::Enqueue(const Instruction& instruction, const Footprint& footprint) {
   const auto slot = queues_.Issue(instruction);
   if (!queues_.Start(slot)) {
-    HeldWork work{
-        instruction, {}, {instruction.list.begin(), instruction.list.end()}, registers_, footprint};
+    HeldWork work{instruction, {},        {instruction.list.begin(), instruction.list.end()},
+                  registers_,  footprint, recorder_->last_number()};
     std::copy_n(instruction.operands, instruction.info->operands.size(), work.operands.begin());
     queues_.Hold(slot, std::move(work));
     if (queues_.stuck()) Halt(State::kStuck);
     return;
   }
-  Run(instruction, footprint, registers_);
+  Run(instruction, footprint, registers_, recorder_->last_number());
   queues_.Release([this](const auto&, HeldWork& work) {
     work.instruction.operands = work.operands.data();
     work.instruction.list = work.list;
-    Run(work.instruction, work.footprint, work.registers);
+    Run(work.instruction, work.footprint, work.registers, work.number);
   });
 }
 
 void Core::Run(const Instruction& instruction, const Footprint& footprint,
-               const Registers& registers) {
+               const Registers& registers, uint64_t number) {
   if (instruction.op() == Op::ffts_cross_core_sync) {
     launch_->flags.Signal(number_, CoreFlag::Of(instruction.As<forms::CoreSignal>()), {},
                           [this](uint32_t) { ++launch_->progress; });
   }
   if (footprint.accesses.empty()) return;
+  const Access& target = footprint.accesses[0];
+  if (!logs_writes_ || target.space != Space::kGm || !target.writes()) {
+    return Execute(instruction, footprint, registers);
+  }
+  BeginWrite(target.hull);
+  Execute(instruction, footprint, registers);
+  if (!WriteChangedMemory()) return;
+  for (const Piece& piece : footprint.PiecesOf(target)) {
+    recorder_->Log({piece.extent, {number_, number}, target.kind == AccessKind::kAtomic});
+  }
+}
+
+void Core::Execute(const Instruction& instruction, const Footprint& footprint,
+                   const Registers& registers) {
   Execution execution(instruction, footprint, registers, registers_, memory_);
   if (instruction.info->effect == Effect::kCopy) return execution.Write(execution.Read(1));
   if (!(instruction.info->pipe == Pipe::kVector ? ExecuteVector : ExecuteCube)(execution)) {
@@ -145,26 +170,31 @@ void Core::Run(const Instruction& instruction, const Footprint& footprint,
   }
 }
 
-// A core may be polling, so it gives way now and then.
-void Core::NoteGlobalAccess(bool writes, uint64_t bytes) {
-  if (writes) {
-    launch_->idle_turns = 0;
-    ++launch_->progress;
-  } else if (bytes <= 4096 && ++small_reads_ % 256 == 0) {
-    if (++launch_->idle_turns < 1 << 18) ++launch_->progress;
-    fiber_.Switch();
-  }
-}
-
 void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const void* frame) {
   const bool stores = (flags & abi::kStore) != 0;
-  if (access.space == Index(Space::kGm)) NoteGlobalAccess(stores, access.bytes);
+  const bool is_global = access.space == Index(Space::kGm);
+  const bool polls = (flags & abi::kPolls) != 0;
+  const Range range{access.address, access.address + access.bytes};
+  if (is_global && !stores && !polls) NoteRead(access.address);
   Op op = stores ? Op::npusan_store : Op::npusan_load;
   if ((flags & abi::kUncached) != 0)
     op = stores ? Op::npusan_store_uncached : Op::npusan_load_uncached;
   if ((flags & abi::kAtomic) != 0) op = Op::npusan_store_atomic;
-  Record(Plain(op, &access.address), WalkFrames(frame));
-  const Range range{access.address, access.address + access.bytes};
+  const std::span<const uint64_t> frames = WalkFrames(frame);
+  if (polls && is_global) {
+    NotePoll(Box::Of(range), (flags & (abi::kUncached | abi::kRefreshed)) == 0, frames);
+  }
+  recorder_->Record(Plain(op, &access.address), frames);
+  if (polls && !is_global && std::exchange(has_untested_copy_, false)) {
+    recorder_->Record(Plain(Op::npusan_poll_test), frames);
+  }
+  if (stores && is_global && logs_writes_) {
+    BeginWrite(range);
+    open_store_ = {Box::Of(range),
+                   {number_, recorder_->last_number()},
+                   op == Op::npusan_store_atomic,
+                   op == Op::npusan_store ? cache_epoch_ : 0};
+  }
   if (std::byte* host = memory_.Find(static_cast<Space>(access.space), range)) return host;
   // A block copy asks for its source and then its target, and both must stay valid.
   nowhere_.resize(std::max<size_t>(nowhere_.size(), access.bytes));
@@ -198,7 +228,7 @@ void Core::Stop(std::string_view what, std::span<const uint64_t> frames) {
   const std::vector<uint64_t> letters(what.begin(), what.end());
   Instruction note = Plain(Op::npusan_unsupported);
   note.list = letters;
-  Record(note, frames);
+  recorder_->Record(note, frames);
   Retire();
   std::fprintf(stderr, "npusan: the simulator lacks %s, used at %s\n", std::string(what).c_str(),
                launch_->function.image->SourceLine(frames).c_str());

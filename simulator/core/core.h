@@ -2,6 +2,7 @@
 // instruction that the code issues.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -9,10 +10,11 @@
 
 #include "common/isa/core_flags.h"
 #include "common/isa/pipe_queues.h"
-#include "probes/probe_writer.h"
 #include "simulator/core/core_memory.h"
+#include "simulator/core/core_recorder.h"
 #include "simulator/core/fiber.h"
 #include "simulator/core/kernel_image.h"
+#include "simulator/core/spin_watch.h"
 
 namespace npusan::simulator {
 
@@ -30,13 +32,15 @@ struct LaunchState {
   CoreFlags<Signal> flags{shape};
   // Goes up whenever a core does something that another could be waiting for.
   uint64_t progress = 0;
-  uint64_t idle_turns = 0;  // Those that cores have given up since the last write to GM.
-  std::unordered_map<uint64_t, FootprintCache> footprints;  // By call site.
+  uint64_t longest_period = 1;  // Of the cores that poll in circles.
+  WriteLog writes;
+  std::map<std::pair<uint64_t, uint64_t>, int64_t> mailboxes;  // Annotated sets less waits.
+  std::unordered_map<uint64_t, FootprintCache> footprints;     // By call site.
 };
 
 class Core {
  public:
-  enum class State { kRunnable, kFinished, kStuck, kTrapped };
+  enum class State { kRunnable, kPolling, kFinished, kStuck, kTrapped };
 
   Core(const Chip& chip, CoreKind kind, const GlobalMemory& global);
 
@@ -47,13 +51,16 @@ class Core {
   // Runs until the core finishes or has to wait.
   void Resume();
   // Ends the core's records, wherever it is.
-  void Retire() { probe_.reset(); }
+  void Retire();
   State state() const { return state_; }
   CoreKind kind() const { return kind_; }
 
   // Calls from the kernel's code. `frame` is the frame address of the function that it called.
   uint64_t Issue(Instruction instruction, const void* frame);
   void* AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const void* frame);
+  void Turn(abi::PollLoop& loop, bool again);
+  SpinWatch& spin() { return spin_; }
+  void ExpectPollingCopy() { expects_polling_copy_ = true; }
   uint64_t Query(uint32_t query) const;
   [[noreturn]] void StopUnsupported(std::string_view name, const void* frame);
 
@@ -70,15 +77,31 @@ class Core {
     std::vector<uint64_t> list;
     Registers registers;
     Footprint footprint;
+    uint64_t number;
   };
 
+  static Instruction Plain(Op op, const uint64_t* operands = nullptr) {
+    return {FindInstruction(Index(op)), {}, operands};
+  }
+
   std::span<const uint64_t> WalkFrames(const void* frame);
-  void Record(const Instruction& instruction, std::span<const uint64_t> frames);
-  void Run(const Instruction& instruction, const Footprint& footprint, const Registers& registers);
+  void Run(const Instruction& instruction, const Footprint& footprint, const Registers& registers,
+           uint64_t number);
+  void Execute(const Instruction& instruction, const Footprint& footprint,
+               const Registers& registers);
   void Enqueue(const Instruction& instruction, const Footprint& footprint);
-  void NoteGlobalAccess(bool writes, uint64_t bytes);
   [[noreturn]] void Halt(State state);
   [[noreturn]] void Stop(std::string_view what, std::span<const uint64_t> frames);
+
+  // See core_polls.cc.
+  void GiveWay();
+  void NoteRead(uint64_t address);
+  void NotePoll(const Box& extent, bool never_refreshed, std::span<const uint64_t> frames);
+  Bytes ComparedBytes(Range range);
+  void BeginWrite(Range hull);
+  bool WriteChangedMemory() const;
+  void SettleStore();
+  bool IsEmptyMailboxWait(const Instruction& instruction);
 
   CoreKind kind_;
   CoreMemory memory_;
@@ -92,12 +115,24 @@ class Core {
   std::vector<std::byte> saved_block_locals_;
   Registers registers_;
   PipeQueues<HeldWork> queues_;
-  std::optional<probes::ProbeWriter> probe_;
+  std::optional<CoreRecorder> recorder_;
   std::array<uint64_t, 32> frames_{};
   size_t frame_count_ = 0;
-  uint64_t small_reads_ = 0;
   std::vector<uint64_t> list_;
   std::vector<std::byte> nowhere_;  // Where skipped scalar accesses go.
+
+  SpinWatch spin_;
+  bool expects_polling_copy_ = false;
+  bool has_untested_copy_ = false;
+  bool has_polled_ = false;  // Since the core last gave way.
+  std::vector<uint64_t> poll_frames_;
+  std::array<uint64_t, 64> recent_reads_{};
+  uint64_t rereads_ = 0;
+  bool logs_writes_ = false;
+  uint64_t cache_epoch_ = 0;
+  std::optional<WriteLog::Write> open_store_;
+  Bytes written_;
+  std::vector<std::byte> overwritten_;
 };
 
 }  // namespace npusan::simulator

@@ -49,6 +49,16 @@ void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept
                            __builtin_frame_address(0));
 }
 
+void __npusan_poll_turn(npusan::abi::PollLoop* loop, uint32_t again) noexcept {
+  RunningCore().Turn(*loop, again != 0);
+}
+
+void __npusan_poll_input(uint64_t value, uint32_t number) noexcept {
+  RunningCore().spin().Input(value, number);
+}
+
+void __npusan_poll_copy() noexcept { RunningCore().ExpectPollingCopy(); }
+
 uint64_t __npusan_query(uint32_t query) noexcept { return RunningCore().Query(query); }
 
 void __npusan_unsupported(const char* name) noexcept {

@@ -28,6 +28,7 @@ std::unique_ptr<KernelImage> KernelImage::Load(std::string elf, std::string& err
   }
   auto image = std::make_unique<KernelImage>();
   image->manifest_ = Manifest::FromText(*manifest);
+  image->polls_ = FindSection(elf, abi::kPollsSection).has_value();
   // The descriptor stays open, because dlopen tells images apart by their paths.
   const int file = memfd_create("npusan-kernel", MFD_CLOEXEC);
   const bool written = write(file, elf.data(), elf.size()) == static_cast<ssize_t>(elf.size());

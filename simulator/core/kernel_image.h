@@ -30,6 +30,7 @@ class KernelImage {
 
   const KernelFunction* Find(const std::string& name) const;
   Range addresses() const { return addresses_; }
+  bool polls() const { return polls_; }
 
   // Block-local variables are the image's thread-locals. Cores share a thread, so each keeps a
   // copy.
@@ -43,6 +44,7 @@ class KernelImage {
   std::string elf_;
   Manifest manifest_;
   Range addresses_;
+  bool polls_ = false;
   size_t tls_module_ = 0;
   size_t tls_bytes_ = 0;
   std::span<const std::byte> initial_block_locals_;

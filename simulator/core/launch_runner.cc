@@ -1,12 +1,55 @@
 #include "simulator/core/launch_runner.h"
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <list>
+#include <thread>
 
 #include "common/isa/footprint_builder.h"
 #include "simulator/core/core.h"
 
 namespace npusan::simulator {
+namespace {
+
+// Decides when a launch is stuck. One that polls may be waiting for another stream or for the host.
+class Patience {
+ public:
+  Patience() { ++moving_launches; }
+  Patience(const Patience&) = delete;
+  Patience& operator=(const Patience&) = delete;
+  ~Patience() { SetMoving(false); }
+
+  // Call after each round of turns. Cores that poll need `rounds` to see all that there is.
+  bool GoesOn(bool progressed, uint64_t rounds) {
+    if (progressed) {
+      SetMoving(true);
+      idle_rounds_ = naps_ = 0;
+      return true;
+    }
+    if (rounds == 0) return false;
+    if (++idle_rounds_ % rounds != 0) return true;
+    SetMoving(false);
+    if (moving_launches != 0) naps_ = 0;
+    std::this_thread::sleep_for(kNap);
+    return ++naps_ <= kMostNaps;
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds kNap{10};
+  static constexpr int kMostNaps = 200;
+  static inline std::atomic<int> moving_launches = 0;
+
+  void SetMoving(bool moving) {
+    if (std::exchange(moving_, moving) != moving) moving_launches += moving ? 1 : -1;
+  }
+
+  bool moving_ = true;
+  uint64_t idle_rounds_ = 0;
+  int naps_ = 0;
+};
+
+}  // namespace
 
 LaunchRunner::LaunchRunner(const GlobalMemory& global)
     : chip_(*FindChip(kSocName)), global_(global) {}
@@ -57,8 +100,10 @@ LaunchRunner::Outcome LaunchRunner::Run(const KernelFunction& function, uint32_t
   const size_t room =
       shape.cubes_per_block != 0 ? chip_.cube_cores : chip_.vector_cores / shape.vectors_per_block;
   bool trapped = false;
-  for (uint64_t before = ~uint64_t{0}; before != launch.progress;) {
-    before = launch.progress;
+  Patience patience;
+  for (bool goes_on = true; goes_on;) {
+    const uint64_t before = launch.progress;
+    uint64_t polling = 0;
     for (auto block = resident.begin();;) {
       if (block == resident.end()) {
         if (started == blocks || resident.size() == room) break;
@@ -66,13 +111,17 @@ LaunchRunner::Outcome LaunchRunner::Run(const KernelFunction& function, uint32_t
       }
       bool finished = true;
       for (const std::unique_ptr<Core>& core : *block) {
-        if (core->state() == Core::State::kRunnable) core->Resume();
+        if (core->state() <= Core::State::kPolling) core->Resume();
+        polling += core->state() == Core::State::kPolling ? 1 : 0;
         trapped |= core->state() == Core::State::kTrapped;
         finished &= core->state() == Core::State::kFinished;
       }
       if (finished) retire(*block);
       block = finished ? resident.erase(block) : std::next(block);
     }
+    // A core that leaves its circle may seem idle for one more period, and so may each that it
+    // frees.
+    goes_on = patience.GoesOn(launch.progress != before, 2 * polling * launch.longest_period);
   }
   std::ranges::for_each(resident, retire);
   return trapped ? Outcome::kTrapped : resident.empty() ? Outcome::kFinished : Outcome::kStuck;

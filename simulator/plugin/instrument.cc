@@ -1,12 +1,13 @@
 // Rewrites single instructions: device assembly, and scalar accesses to device memory.
 #include "common/isa/hardware.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "simulator/include/npusan/device_abi.h"
+#include "simulator/plugin/call_tree.h"
 #include "simulator/plugin/plugin.h"
+#include "simulator/plugin/polls.h"
 
 namespace npusan::plugin {
 namespace {
@@ -16,21 +17,6 @@ bool IsDeviceAssembly(const llvm::CallBase& call) {
   if (assembly == nullptr) return false;
   const llvm::StringRef text = assembly->getAsmString();
   return text.contains("SYS_CNT") || text.contains("NOP");
-}
-
-// Whether a pointer can only refer to a local, a global or a thread-local variable.
-bool IsPrivate(const llvm::Value* pointer) {
-  if (pointer->getType()->getPointerAddressSpace() != 0) return false;
-  llvm::SmallVector<const llvm::Value*> objects;
-  llvm::getUnderlyingObjects(pointer, objects);
-  return llvm::all_of(objects, [](const llvm::Value* object) {
-    const auto* argument = llvm::dyn_cast<llvm::Argument>(object);
-    const auto* intrinsic = llvm::dyn_cast<llvm::IntrinsicInst>(object);
-    return llvm::isa<llvm::AllocaInst, llvm::GlobalVariable>(object) ||
-           (argument != nullptr && argument->hasByValAttr()) ||
-           (intrinsic != nullptr &&
-            intrinsic->getIntrinsicID() == llvm::Intrinsic::threadlocal_address);
-  });
 }
 
 // An access merged from two lines has none. The nearest instruction before it stands in.
@@ -66,7 +52,7 @@ class Router {
     llvm::Value* bytes = builder_.CreateZExt(block.getLength(), builder_.getInt64Ty());
     if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&block)) {
       if (IsPrivate(copy->getRawSource()) && IsPrivate(copy->getRawDest())) return;
-      llvm::Value* source = Route(copy->getRawSource(), bytes, 0);
+      llvm::Value* source = Route(copy->getRawSource(), bytes, PollFlags(block));
       builder_.CreateMemMove(Route(copy->getRawDest(), bytes, abi::kStore), any, source, any,
                              bytes);
     } else {
@@ -118,11 +104,12 @@ void PrepareCalls(llvm::Module& module) {
 }
 
 void InstrumentAccesses(llvm::Module& module) {
+  MarkPolls(module);
   for (llvm::Function& function : module) {
     if (function.hasFnAttribute("npusan.entry")) continue;
     for (llvm::Instruction& access : llvm::make_early_inc_range(llvm::instructions(function))) {
       if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&access)) {
-        Router(access).Value(0, load->getType(), load->getAlign(), 0);
+        Router(access).Value(0, load->getType(), load->getAlign(), PollFlags(*load));
       } else if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&access)) {
         Router(access).Value(1, store->getValueOperand()->getType(), store->getAlign(),
                              abi::kStore);

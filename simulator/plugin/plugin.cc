@@ -45,7 +45,8 @@ void Register(llvm::PassBuilder& builder) {
   // These move or merge accesses, which would lose their source lines and their order.
   builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback(
       [](llvm::StringRef name, const llvm::Any&) {
-        return name != "LICMPass" && name != "LoopIdiomRecognizePass" && name != "MemCpyOptPass";
+        return name != "LICMPass" && name != "LoopIdiomRecognizePass" && name != "MemCpyOptPass" &&
+               name != "LoopRotatePass";
       });
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "builtin_support.h"
+#include "sync_reports.h"
 
 namespace npusan::builtin {
 
@@ -23,6 +24,7 @@ constexpr uint32_t TensorsInReport(uint32_t id) {
 }  // namespace npusan::builtin
 
 NPUSAN_BUILTIN void __mstx_dfx_report_stub(uint32_t id, uint32_t, const void* payload) {
+  npusan::builtin::ReportSync(id, payload);
   const auto* tensors = static_cast<const npusan::builtin::ReportedTensor*>(payload);
 #pragma unroll
   for (uint32_t i = 0; i < npusan::builtin::TensorsInReport(id); ++i) {

@@ -1,0 +1,94 @@
+// How a core polls GM: what it notes of its polls, and when it gives way to the others.
+#include <algorithm>
+
+#include "simulator/core/core.h"
+
+namespace npusan::simulator {
+namespace {
+
+// A read that reaches further is no flag.
+constexpr uint64_t kMostPolledBytes = 1 << 20;
+// Rewriting more than this with the same contents counts as a change.
+constexpr uint64_t kMostComparedBytes = 4096;
+constexpr uint64_t kRereadsPerTurn = 4096;
+
+}  // namespace
+
+void Core::GiveWay() {
+  SettleStore();
+  recorder_->Flush();
+  fiber_.Switch();
+}
+
+void Core::Turn(abi::PollLoop& loop, bool again) {
+  SettleStore();
+  spin_.Turn(loop, again);
+  recorder_->EndTurn(registers_, queues_.idle());
+  if (!again || !std::exchange(has_polled_, false)) return;
+  if (spin_.circles()) {
+    launch_->longest_period = std::max(launch_->longest_period, spin_.period());
+  } else {
+    ++launch_->progress;
+  }
+  state_ = State::kPolling;
+  fiber_.Switch();
+  state_ = State::kRunnable;
+}
+
+// The compiler cannot see every poll, such as one behind a function pointer. A core that keeps
+// reading the same addresses lets the others run all the same.
+void Core::NoteRead(uint64_t address) {
+  uint64_t& recent = recent_reads_[Scramble(address) % recent_reads_.size()];
+  if (std::exchange(recent, address) != address || ++rereads_ % kRereadsPerTurn != 0) return;
+  ++launch_->progress;
+  GiveWay();
+}
+
+void Core::NotePoll(const Box& extent, bool never_refreshed, std::span<const uint64_t> frames) {
+  SettleStore();
+  has_polled_ = true;
+  poll_frames_.assign(frames.begin(), frames.end());
+  if (!recorder_->recording()) return;
+  std::vector<uint64_t> writes;
+  if (extent.hull().size() <= kMostPolledBytes) launch_->writes.News(number_, extent, writes);
+  const forms::Poll poll{never_refreshed ? 1U : 0U};
+  Instruction note = Plain(Op::npusan_poll, &poll.never_refreshed);
+  note.list = writes;
+  recorder_->HoldBack();
+  recorder_->Record(note, frames);
+}
+
+// A polling loop may write its own flag again and again. That is no news to anyone.
+Bytes Core::ComparedBytes(Range range) {
+  const bool compares = recorder_->holds_back() && range.size() <= kMostComparedBytes;
+  const std::byte* host = compares ? memory_.Find(Space::kGm, range) : nullptr;
+  return {host, host == nullptr ? 0 : range.size()};
+}
+
+void Core::BeginWrite(Range hull) {
+  SettleStore();
+  written_ = ComparedBytes(hull);
+  overwritten_.assign(written_.begin(), written_.end());
+}
+
+bool Core::WriteChangedMemory() const {
+  return written_.empty() || !std::ranges::equal(written_, overwritten_);
+}
+
+// The kernel's code carries out a scalar store after the core has returned its address.
+void Core::SettleStore() {
+  if (open_store_ && WriteChangedMemory()) recorder_->Log(*open_store_);
+  open_store_.reset();
+}
+
+// The Matmul library announces a wait on every turn. Only one that finds a set is a wait.
+bool Core::IsEmptyMailboxWait(const Instruction& instruction) {
+  const auto mailbox = instruction.As<forms::Mailbox>();
+  int64_t& letters = launch_->mailboxes[{mailbox.address, mailbox.flag}];
+  const bool waits = instruction.op() == Op::npusan_mailbox_wait;
+  if (waits && mailbox.repeats != 0 && letters <= 0) return true;
+  letters += waits ? -1 : 1;
+  return false;
+}
+
+}  // namespace npusan::simulator

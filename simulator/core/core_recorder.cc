@@ -1,0 +1,133 @@
+#include "simulator/core/core_recorder.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "common/isa/scramble.h"
+
+namespace npusan::simulator {
+namespace {
+
+// Beyond these the core has left its loop, or does real work in it.
+constexpr size_t kMostTurnWords = 1 << 16;
+constexpr size_t kMostIdleTurns = 256;
+
+}  // namespace
+
+CoreRecorder::CoreRecorder(probes::LaunchWords words, uint32_t core, WriteLog& log)
+    : probe_(words, core, [] { usleep(50); }), log_(log) {}
+
+void CoreRecorder::Record(const Instruction& instruction, std::span<const uint64_t> frames) {
+  if (!probe_.recording()) return;
+  const Types& types = instruction.types;
+  const probes::RecordHeader header{
+      .op = Index(instruction.op()) & 0xffff,
+      .types = (Index(types[0]) | Index(types[1]) << 5 | Index(types[2]) << 10) & 0x7fff,
+      .frames = frames.size() & 0x3f,
+      .operands = instruction.info->operands.size() & 0x1f,
+      .list = instruction.list.size() & 0x3fffff};
+  ++records_;
+  if (!holds_back_) {
+    return probe_.Append(header, frames.data(), instruction.operands, instruction.list.data());
+  }
+  std::vector<uint64_t>& words = turn_.words;
+  words.push_back(std::bit_cast<uint64_t>(header));
+  words.insert(words.end(), frames.begin(), frames.end());
+  words.insert(words.end(), instruction.operands, instruction.operands + header.operands);
+  words.insert(words.end(), instruction.list.begin(), instruction.list.end());
+  ++turn_.records;
+  Judge(instruction);
+  if (words.size() > kMostTurnWords) Flush();
+}
+
+void CoreRecorder::Judge(const Instruction& instruction) {
+  switch (instruction.op()) {
+    case Op::set_flag:
+      flag_balance_ += Scramble(PipeFlag::Of(instruction).index());
+      break;
+    case Op::wait_flag:
+      flag_balance_ -= Scramble(PipeFlag::Of(instruction).index());
+      break;
+    case Op::npusan_poll:
+      acts_ |= !instruction.list.empty();
+      break;
+    case Op::pipe_barrier:
+    case Op::dsb:
+    case Op::dcci:
+    case Op::npusan_signal_wait:
+      break;
+    default:
+      // The cube's pipes keep unit flags.
+      acts_ |= instruction.info->effect == Effect::kSync ||
+               instruction.info->pipe == Pipe::kMatrix || instruction.info->pipe == Pipe::kFix;
+  }
+}
+
+void CoreRecorder::Log(const WriteLog::Write& write) {
+  if (holds_back_) {
+    writes_.push_back(write);
+    acts_ |= write.atomic;
+  } else {
+    log_.Add(write);
+  }
+}
+
+void CoreRecorder::EndTurn(const Registers& registers, bool at_rest) {
+  const bool same_registers =
+      std::exchange(registers_, registers.fingerprint()) == registers.fingerprint();
+  if (!holds_back_ || turn_.records == 0) return;
+  const bool is_plain = same_registers && at_rest && !acts_ && flag_balance_ == 0;
+  if (is_plain && writes_.empty()) {
+    if (std::ranges::count(idle_, turn_) == 2) {
+      const auto oldest = std::ranges::find(idle_, turn_);
+      records_ -= turn_.records;
+      std::rotate(oldest, oldest + 1, idle_.end());
+    } else {
+      idle_.push_back(turn_);
+    }
+    if (idle_.size() > kMostIdleTurns) {
+      Write(idle_.front());
+      idle_.pop_front();
+    }
+  } else if (is_plain && idle_.empty() && turn_ == writing_turn_ && writing_turns_ == 2) {
+    // A heartbeat. Whoever reads it is ordered after the same instructions of an earlier turn.
+    records_ -= turn_.records;
+    writes_.clear();
+  } else {
+    const int repeats = idle_.empty() && turn_ == writing_turn_ ? writing_turns_ : 0;
+    writing_turn_ = turn_;
+    Flush();
+    writing_turns_ = is_plain ? repeats + 1 : 0;
+    holds_back_ = true;
+  }
+  turn_.words.clear();
+  turn_.records = 0;
+}
+
+void CoreRecorder::Flush() {
+  if (!holds_back_) return;
+  for (const Turn& turn : idle_) Write(turn);
+  Write(turn_);
+  for (const WriteLog::Write& write : writes_) log_.Add(write);
+  idle_.clear();
+  turn_.words.clear();
+  turn_.records = 0;
+  writes_.clear();
+  writing_turns_ = 0;
+  flag_balance_ = 0;
+  acts_ = holds_back_ = false;
+}
+
+void CoreRecorder::Write(const Turn& turn) {
+  const uint64_t* word = turn.words.data();
+  for (uint64_t i = 0; i < turn.records; ++i) {
+    const auto header = std::bit_cast<probes::RecordHeader>(*word++);
+    const uint64_t* operands = word + header.frames;
+    probe_.Append(header, word, operands, operands + header.operands);
+    word = operands + header.operands + header.list;
+  }
+}
+
+}  // namespace npusan::simulator

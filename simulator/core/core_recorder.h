@@ -1,0 +1,69 @@
+// Records one core's instructions, and leaves out the idle turns of its polling loops.
+//
+// While the core polls, records are held back turn by turn. A turn is idle if it sees no new write,
+// changes nothing, and leaves registers and flags as it found them. Of equal idle turns only the
+// last two are kept, which still shows a race between one turn and the next.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "common/isa/pipe_queues.h"
+#include "common/isa/registers.h"
+#include "probes/probe_writer.h"
+#include "simulator/core/write_log.h"
+
+namespace npusan::simulator {
+
+class CoreRecorder {
+ public:
+  CoreRecorder(probes::LaunchWords words, uint32_t core, WriteLog& log);
+  CoreRecorder(const CoreRecorder&) = delete;
+  CoreRecorder& operator=(const CoreRecorder&) = delete;
+  ~CoreRecorder() { Flush(); }
+
+  bool recording() const { return probe_.recording(); }
+  bool holds_back() const { return holds_back_; }
+  // The number of the latest record, from 0.
+  uint64_t last_number() const { return records_ - 1; }
+
+  void Record(const Instruction& instruction, std::span<const uint64_t> frames);
+  // Passes a write on to the log, once it is sure that its record stays.
+  void Log(const WriteLog::Write& write);
+
+  // Call at each poll.
+  void HoldBack() { holds_back_ = true; }
+  // Call at the head of a polling loop. `at_rest` says that no instruction waits in a pipe.
+  void EndTurn(const Registers& registers, bool at_rest);
+  // Hands over all that is held back.
+  void Flush();
+
+ private:
+  struct Turn {
+    std::vector<uint64_t> words;
+    uint64_t records = 0;
+    bool operator==(const Turn&) const = default;
+  };
+
+  void Judge(const Instruction& instruction);
+  void Write(const Turn& turn);
+
+  probes::ProbeWriter probe_;
+  WriteLog& log_;
+  uint64_t records_ = 0;
+  bool holds_back_ = false;
+
+  std::deque<Turn> idle_;
+  Turn turn_;
+  bool acts_ = false;          // The turn has an effect other than `writes_`.
+  uint64_t flag_balance_ = 0;  // Zero if its sets and waits cancel out.
+  std::vector<WriteLog::Write> writes_;
+  uint64_t registers_ = 0;  // Their fingerprint when it began.
+  // The turn before, if all that it did was to write, and how often it has been recorded in a row.
+  Turn writing_turn_;
+  int writing_turns_ = 0;
+};
+
+}  // namespace npusan::simulator
