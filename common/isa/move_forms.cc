@@ -17,12 +17,14 @@ void ReadPartialBlocks(uint64_t src, uint64_t length, uint64_t bursts, uint64_t 
 
 // The pad modes into L1: 1 to 5 widen 1 to 16 bytes to a block, 6 to 8 cut a block to 4 to 16.
 void DescribeResized(const Bursts& copy, FootprintBuilder& out) {
-  if (copy.mode > 8) return out.Refuse();
+  if (copy.length == 0) return;
+  if (copy.mode > 8 || copy.length != 1) return out.Refuse();
   const bool widens = copy.mode <= 5;
   const uint64_t kept = widens ? 1 << (copy.mode - 1) : 4 << (copy.mode - 6);
   const uint64_t dst_stride = widens ? kBlock * (1 + copy.dst_gap) : kept;
   const uint64_t src_stride = widens ? kept : kBlock * (1 + copy.src_gap);
-  out.Target(copy.dst);
+  out.SetPadding(out.registers()[Register::kLoadPad]);
+  out.Target(copy.dst).element_bits = copy.mode == 1 ? 8 : 16;
   out.Add(Box{copy.dst, kept}.Repeated(copy.bursts, dst_stride));
   if (widens) {
     out.Add(Box{copy.dst + kept, kBlock - kept}.Repeated(copy.bursts, dst_stride),
@@ -47,21 +49,29 @@ void Bursts::Describe(FootprintBuilder& out) const {
   out.Add(Box{src, kBlock * length}.Repeated(bursts, kBlock * (length + src_gap)));
 }
 
+// With a pad on either side, all bytes around the data get the pad value, which is arbitrary until
+// it is set. With no pad, the rest of the last block repeats the burst's first element.
 void PaddedLoad::Describe(FootprintBuilder& out) const {
   if (length == 0) return;
   const uint64_t element = out.info().element_bits / 8;
   const uint64_t left = left_pad * element;
   const uint64_t width = RoundUp(left + length + right_pad * element, kBlock);
+  const uint64_t right = width - left - length;
   const uint64_t stride = width + kBlock * dst_gap;
-  const bool has_value = left_pad + right_pad != 0 && out.registers()[Register::kMovePadIsSet] != 0;
+  const bool has_pad = left_pad + right_pad != 0;
+  const bool echoes = !has_pad && length % element == 0;
+  const bool has_value = has_pad && out.registers()[Register::kMovePadIsSet] != 0;
   const Content pad = has_value ? Content::kPadding : Content::kFiller;
   out.SetPadding(out.registers()[Register::kMovePad]);
   out.Target(dst);
   out.Add(Box{dst + left, length}.Repeated(bursts, stride));
   out.Add(Box{dst, left}.Repeated(bursts, stride), pad);
-  out.Add(Box{dst + left + length, width - left - length}.Repeated(bursts, stride), pad);
+  out.Add(Box{dst + left + length, right}.Repeated(bursts, stride), echoes ? Content::kData : pad);
   out.Source(src);
   out.Add(Box{src, length}.Repeated(bursts, length + src_gap));
+  if (echoes && right != 0) {
+    out.Add(Box{src, element}.Repeated(right / element, 0).Repeated(bursts, length + src_gap));
+  }
 }
 
 void PaddedStore::Describe(FootprintBuilder& out) const {
@@ -74,24 +84,30 @@ void PaddedStore::Describe(FootprintBuilder& out) const {
 void NdToNz::Describe(FootprintBuilder& out) const {
   const uint64_t element = out.info().element_bits / 8;
   const uint64_t row_bytes = columns * element;
-  const uint64_t whole_blocks = row_bytes / kBlock;
   const uint64_t tail = row_bytes % kBlock;
   const uint64_t row_stride = kBlock * dst_row_stride;
+  const auto in_target = [&](const Box& row) {
+    return row.Repeated(rows, row_stride).Repeated(matrices, dst_matrix_stride * element);
+  };
+  const auto in_source = [&](const Box& row) {
+    return row.Repeated(rows, src_row_stride * element)
+        .Repeated(matrices, src_matrix_stride * element);
+  };
+  const Box blocks = Box{dst, kBlock}.Repeated(row_bytes / kBlock, kBlock * dst_block_stride);
+  const Box last{dst + row_bytes / kBlock * kBlock * dst_block_stride, tail};
+  // A single matrix is read in whole rows. Of several, the tails of all rows come last.
+  const uint64_t late = matrices == 1 ? 0 : tail;
   out.Target(dst);
-  for (uint64_t matrix = 0; matrix < matrices; ++matrix) {
-    const uint64_t start = dst + matrix * dst_matrix_stride * element;
-    const uint64_t last = start + whole_blocks * kBlock * dst_block_stride;
-    out.AddRows(
-        {{Box{start, kBlock}.Repeated(whole_blocks, kBlock * dst_block_stride), Box{last, tail}}},
-        rows, row_stride);
-    if (tail != 0) {
-      out.Add(Box{last + tail, kBlock - tail}.Repeated(rows, row_stride), Content::kPadding);
-    }
+  if (matrices == 1) {
+    out.AddRows({{blocks, last}}, rows, row_stride);
+  } else {
+    out.Add(in_target(blocks));
+    out.Add(in_target(last));
   }
+  if (tail != 0) out.Add(in_target({last.base + tail, kBlock - tail}), Content::kPadding);
   out.Source(src);
-  out.Add(Box{src, row_bytes}
-              .Repeated(rows, src_row_stride * element)
-              .Repeated(matrices, src_matrix_stride * element));
+  out.Add(in_source({src, row_bytes - late}));
+  out.Add(in_source({src + row_bytes - late, late}));
 }
 
 }  // namespace npusan::forms

@@ -23,11 +23,16 @@ NPUSAN_FORM(Bursts, NPUSAN_BURSTS);
 NPUSAN_FORM(PaddedLoad, NPUSAN_PADDED);
 NPUSAN_FORM(PaddedStore, NPUSAN_PADDED);
 
+// The block and row strides of the target count blocks, and the other strides count elements.
 #define NPUSAN_ND_TO_NZ(F)                                                \
-  F(dst, kAddress) F(src, kAddress) F(sid, kU8) F(matrices, kU16)         \
-  F(rows, kU16) F(columns, kU16) F(src_matrix_stride, kU16)               \
-  F(src_row_stride, kU16) F(dst_block_stride, kU16)                       \
-  F(dst_row_stride, kU16) F(dst_matrix_stride, kU16)
+  F(dst, kAddress) F(src, kAddress) F(sid, kU8.Packed(0, 3, 0))           \
+  F(matrices, kU16.Packed(0, 15, 4)) F(rows, kU16.Packed(0, 31, 16))      \
+  F(columns, kU16.Packed(0, 47, 32))                                      \
+  F(src_matrix_stride, kU16.Packed(0, 63, 48))                            \
+  F(src_row_stride, kU16.Packed(1, 15, 0))                                \
+  F(dst_block_stride, kU16.Packed(1, 31, 16))                             \
+  F(dst_row_stride, kU16.Packed(1, 47, 32))                               \
+  F(dst_matrix_stride, kU16.Packed(1, 63, 48))
 NPUSAN_FORM(NdToNz, NPUSAN_ND_TO_NZ);
 // clang-format on
 

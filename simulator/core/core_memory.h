@@ -32,6 +32,13 @@ class CoreMemory {
   void Write(const Footprint& footprint, const Access& access, Bytes data,
              const Registers& registers);
 
+  // The index of each sparse weight in L0B. It is read and written with its weight, so footprints
+  // need no space for it.
+  std::span<uint8_t> SparseIndices() {
+    sparse_indices_.resize(capacity_[Index(Space::kL0B)]);
+    return sparse_indices_;
+  }
+
  private:
   // The addresses around `address` that exist, and what to add to get their host address.
   struct Window {
@@ -44,6 +51,7 @@ class CoreMemory {
   const GlobalMemory& global_;
   std::array<uint64_t, kSpaceCount> capacity_{};
   std::array<std::vector<std::byte>, kSpaceCount> on_chip_;
+  std::vector<uint8_t> sparse_indices_;
   std::array<Range, 8> blocks_{};  // Recently used blocks of GM.
   size_t next_block_ = 0;
 };

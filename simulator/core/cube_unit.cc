@@ -1,85 +1,78 @@
-// Arithmetic of the cube unit and the fixpipe.
+// Carries out the cube core's instructions that do more than move bytes.
+#include "simulator/core/cube_unit.h"
+
 #include <algorithm>
 
 #include "common/isa/cube_forms.h"
-#include "simulator/core/execution.h"
 
 namespace npusan::simulator {
 namespace {
 
-// c (m by n) += a (m by k) times b (k by n), all by rows.
-template <typename Number>
-[[gnu::always_inline]] inline void AddProduct(const Number* a, const Number* b, Number* c, size_t m,
-                                              size_t k, size_t n) {
-  constexpr size_t kColumns = 64;  // Sums that stay in registers.
-  for (size_t i = 0; i < m; ++i) {
-    size_t j = 0;
-    for (; j + kColumns <= n; j += kColumns) {
-      std::array<Number, kColumns> sums{};
-      for (size_t p = 0; p < k; ++p) {
-        for (size_t q = 0; q < kColumns; ++q) sums[q] += a[i * k + p] * b[p * n + j + q];
-      }
-      for (size_t q = 0; q < kColumns; ++q) c[i * n + j + q] += sums[q];
-    }
-    for (size_t p = 0; p < k && j < n; ++p) {
-      for (size_t q = j; q < n; ++q) c[i * n + q] += a[i * k + p] * b[p * n + q];
-    }
-  }
+// An operand this large is far out of bounds, and unpacking it could exhaust the host's memory.
+constexpr uint64_t kLargestOperand = 16 << 20;
+
+void Fill(Execution& execution) {
+  const uint32_t pattern = execution.instruction.As<forms::MatrixFill>().pattern;
+  WriteElements(execution,
+                std::vector<uint32_t>(execution.footprint.accesses[0].data_bytes / 4, pattern));
 }
 
-NPUSAN_VECTORIZED void AddFloatProduct(const float* a, const float* b, float* c, size_t m, size_t k,
-                                       size_t n) {
-  AddProduct(a, b, c, m, k, n);
-}
-
-template <typename Number>
-bool Multiply(Execution& execution) {
-  const Types& types = execution.instruction.types;
-  const auto [m, k, n] = execution.footprint.matrix;
-  const std::vector<Number>& a = execution.Load<Number>(1, types[1]);
-  const std::vector<Number>& columns = execution.Load<Number>(2, types[1]);
-  std::vector<Number>& b = Execution::Numbers<Number>(3);
-  b.resize(columns.size());
-  for (size_t j = 0; j < n; ++j) {
-    for (size_t p = 0; p < k; ++p) b[p * n + j] = columns[j * k + p];
-  }
-  std::vector<Number>& c = Execution::Numbers<Number>(0);
-  if (execution.footprint.accesses[0].reads()) {
-    execution.Load<Number>(0, types[0]);
+void LoadBias(Execution& execution) {
+  if (execution.instruction.As<forms::BiasLoad>().from_half) {
+    execution.Store(Type::kF32, execution.Load<float>(1, Type::kF16));
   } else {
-    c.assign(size_t{m} * n, 0);
+    execution.Write(execution.Read(1));
   }
-  if (c.size() != size_t{m} * n) return false;
-  if constexpr (std::is_same_v<Number, float>) {
-    AddFloatProduct(a.data(), b.data(), c.data(), m, k, n);
-  } else {
-    AddProduct(a.data(), b.data(), c.data(), m, k, n);
-  }
-  execution.Store(types[0], c);
-  return true;
 }
 
-template <typename Number>
-bool Fixpipe(Execution& execution) {
-  const Types& types = execution.instruction.types;
-  if (IsFloat(types[0]) != IsFloat(types[1])) return false;
-  std::vector<Number>& results = execution.Load<Number>(1, types[1]);
-  if (execution.instruction.As<forms::Fixpipe>().relu != 0) {
-    for (Number& result : results) result = std::max<Number>(result, 0);
+// The footprint puts each square of 2 by 2 values in place, and this mirrors the squares.
+void TransposeNibbles(Execution& execution) {
+  std::vector<uint16_t> squares;
+  ReadElements(execution, 1, squares);
+  for (uint16_t& square : squares) {
+    square = (square & 0xf00f) | (square & 0x00f0) << 4 | (square & 0x0f00) >> 4;
   }
-  execution.Store(types[0], results);
-  return true;
+  WriteElements(execution, squares);
+}
+
+void LoadSparse(Execution& execution) {
+  execution.Write(execution.Read(1));
+  const std::span<uint8_t> stored = execution.SparseIndices();
+  const Bytes packed = execution.Read(2);
+  const uint64_t first = execution.footprint.accesses[0].address;
+  for (size_t i = 0; i < 4 * packed.size() && first + i < stored.size(); ++i) {
+    stored[first + i] = std::to_integer<uint8_t>(packed[i / 4]) >> i % 4 * 2 & 3;
+  }
 }
 
 }  // namespace
 
 bool ExecuteCube(Execution& execution) {
-  const bool is_float = IsFloat(execution.instruction.types[1]);
-  switch (execution.instruction.op()) {
-    case Op::mad:
-      return is_float ? Multiply<float>(execution) : Multiply<int64_t>(execution);
-    case Op::copy_matrix_cc_to_gm:
-      return is_float ? Fixpipe<float>(execution) : Fixpipe<int64_t>(execution);
+  if (std::ranges::any_of(execution.footprint.accesses, [](const Access& access) {
+        return access.data_bytes > kLargestOperand;
+      })) {
+    return true;
+  }
+  const InstructionInfo& info = *execution.instruction.info;
+  if (info.effect == Effect::kMatrix) return ExecuteMmad(execution);
+  if (info.source == Space::kL0C) return ExecuteFixpipe(execution);
+  switch (info.op) {
+    case Op::create_ca_matrix:
+    case Op::create_cb_matrix:
+    case Op::create_cbuf_matrix:
+      Fill(execution);
+      return true;
+    case Op::copy_cbuf_to_bt:
+      LoadBias(execution);
+      return true;
+    case Op::load_cbuf_to_cb_transpose_s4:
+      TransposeNibbles(execution);
+      return true;
+    case Op::load_cbuf_to_cb_sp:
+      LoadSparse(execution);
+      return true;
+    case Op::load_image_to_cbuf:
+      return ExecuteImageLoad(execution);
     default:
       return false;
   }

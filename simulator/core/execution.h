@@ -22,6 +22,8 @@ class Execution {
   Bytes Read(size_t index) { return memory_.Read(footprint, footprint.accesses[index], Buffer()); }
   void Write(Bytes data) { memory_.Write(footprint, footprint.accesses[0], data, registers); }
 
+  std::span<uint8_t> SparseIndices() { return memory_.SparseIndices(); }
+
   // The same as float or int64_t. Each access has a vector of its own, which callers may change.
   template <typename Number>
   std::vector<Number>& Load(size_t index, Type type) {

@@ -1,0 +1,28 @@
+// The parts of the cube unit's arithmetic. Each returns false for types that it lacks.
+#pragma once
+
+#include <cstring>
+#include <vector>
+
+#include "simulator/core/execution.h"
+
+namespace npusan::simulator {
+
+bool ExecuteMmad(Execution& execution);
+bool ExecuteFixpipe(Execution& execution);
+bool ExecuteImageLoad(Execution& execution);
+
+// Replaces `elements` with the data of access `index`, as they are in memory.
+template <typename Element>
+void ReadElements(Execution& execution, size_t index, std::vector<Element>& elements) {
+  const Bytes data = execution.Read(index);
+  elements.resize(data.size() / sizeof(Element));
+  std::memcpy(elements.data(), data.data(), elements.size() * sizeof(Element));
+}
+
+template <typename Element>
+void WriteElements(Execution& execution, const std::vector<Element>& elements) {
+  execution.Write(std::as_bytes(std::span(elements)));
+}
+
+}  // namespace npusan::simulator
