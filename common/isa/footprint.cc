@@ -12,6 +12,13 @@ void ComputeFootprint(const Instruction& instruction, const Registers& registers
   builder.Finish();
 }
 
+void ComputeRepeat(const Instruction& instruction, const Registers& registers, uint64_t repeat,
+                   Footprint& out) {
+  FootprintBuilder builder(instruction, registers, out, repeat);
+  instruction.info->describe(builder);
+  builder.Finish();
+}
+
 const Footprint& FootprintCache::Get(const Instruction& instruction, const Registers& registers) {
   const size_t count = instruction.info->operands.size();
   uint32_t changed = 0;

@@ -55,6 +55,10 @@ struct Access {
   uint64_t data_bytes = 0;
   uint32_t first_piece = 0;
   uint32_t piece_count = 0;
+  // For an instruction with repeats: the bytes from one to the next, and from `address` to the end
+  // of the first.
+  uint64_t repeat_stride = 0;
+  uint64_t repeat_reach = 0;
 
   bool reads() const { return kind != AccessKind::kWrite; }
   bool writes() const { return kind != AccessKind::kRead; }
@@ -72,6 +76,8 @@ struct Footprint {
   uint64_t padding = 0;
   // The operands select a variant that has no formula, so the instruction is unchecked.
   bool refused = false;
+  // How many repeats a vector instruction makes, if each has the same shape. Otherwise 0.
+  uint64_t repeats = 0;
 
   std::span<const Piece> PiecesOf(const Access& access) const {
     return {pieces.data() + access.first_piece, access.piece_count};
@@ -102,6 +108,9 @@ struct Footprint {
 
 // Replaces the contents of `out`. `instruction` must be one that touches memory.
 void ComputeFootprint(const Instruction& instruction, const Registers& registers, Footprint& out);
+// The same for repeat number `repeat` alone, which must be below Footprint::repeats.
+void ComputeRepeat(const Instruction& instruction, const Registers& registers, uint64_t repeat,
+                   Footprint& out);
 
 // Remembers the footprint of one call site. Most executions of a site differ only in their
 // addresses, and then the footprint is moved and not computed again.

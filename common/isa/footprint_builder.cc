@@ -5,13 +5,14 @@
 namespace npusan {
 
 FootprintBuilder::FootprintBuilder(const Instruction& instruction, const Registers& registers,
-                                   Footprint& out)
-    : instruction_(instruction), registers_(registers), out_(out) {
+                                   Footprint& out, std::optional<uint64_t> only_repeat)
+    : instruction_(instruction), registers_(registers), out_(out), only_repeat_(only_repeat) {
   out.accesses.clear();
   out.pieces.clear();
   out.groups.clear();
   out.padding = 0;
   out.refused = false;
+  out.repeats = 0;
 }
 
 int FootprintBuilder::OperandOf(const uint64_t& address) const {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "common/isa/footprint.h"
@@ -16,11 +17,13 @@ constexpr uint64_t RoundUp(uint64_t value, uint64_t unit) { return DivideUp(valu
 
 class FootprintBuilder {
  public:
-  FootprintBuilder(const Instruction& instruction, const Registers& registers, Footprint& out);
+  FootprintBuilder(const Instruction& instruction, const Registers& registers, Footprint& out,
+                   std::optional<uint64_t> only_repeat = {});
 
   const Instruction& instruction() const { return instruction_; }
   const InstructionInfo& info() const { return *instruction_.info; }
   const Registers& registers() const { return registers_; }
+  std::optional<uint64_t> only_repeat() const { return only_repeat_; }
 
   // Where `address` is a member of the form, passed as it is, the builder knows which operand it
   // is: it has that operand's element type, and the access moves with it. The result of Begin,
@@ -38,6 +41,7 @@ class FootprintBuilder {
   void AddGroup(uint32_t elements) { out_.groups.push_back(elements); }
   void SetMatrix(uint32_t m, uint32_t k, uint32_t n) { out_.matrix = {m, k, n}; }
   void SetPadding(uint64_t element) { out_.padding = element; }
+  void SetRepeats(uint64_t repeats) { out_.repeats = repeats; }
   void Refuse() { out_.refused = true; }
 
   template <typename Form>
@@ -54,6 +58,7 @@ class FootprintBuilder {
   const Instruction& instruction_;
   const Registers& registers_;
   Footprint& out_;
+  std::optional<uint64_t> only_repeat_;
   uintptr_t form_ = 0;
 };
 

@@ -3,37 +3,74 @@
 
 #include <bitset>
 #include <cstdint>
+#include <vector>
 
 #include "common/isa/footprint_builder.h"
 
 namespace npusan {
 
+using LaneMask = std::bitset<256>;
+
+// `widest_bits` is the widest element among the instruction's operands.
+constexpr uint32_t LanesPerRepeat(uint32_t widest_bits) { return 2048 / std::max(widest_bits, 8U); }
+// The lanes of a whole repeat that the mask register enables.
+LaneMask EnabledLanes(const Registers& registers, uint32_t widest_bits);
+
+// Appends a run, in the previous box if that keeps the order and the box regular.
+void AppendRun(std::vector<Box>& boxes, uint64_t base, uint64_t bytes);
+
+// What an instruction makes of the mask register.
+enum class Masking : uint8_t {
+  kUsual,      // Bits enable lanes. A counter is the total, and overrides the repeats.
+  kIgnored,    // All lanes of all repeats.
+  kRows,       // Bits enable lanes. A counter is the length of each repeat.
+  kWholeRows,  // Like kRows, but bits are ignored.
+};
+
 class Lanes {
  public:
-  static constexpr uint32_t kRepeatBits = 2048;
+  // Where an operand keeps its lanes, in bytes.
+  struct Layout {
+    uint64_t repeat_stride;
+    uint64_t block_stride = kBlock;
+    // The part of each block that holds lanes.
+    uint64_t offset = 0;
+    uint64_t block_bytes = kBlock;
+  };
 
-  // `widest_bits` is the widest element among the instruction's operands.
-  Lanes(const Registers& registers, uint32_t widest_bits, uint64_t repeats);
+  Lanes(FootprintBuilder& out, uint32_t widest_bits, uint64_t repeats,
+        Masking masking = Masking::kUsual);
 
-  // Includes the partial repeat that ends a counted instruction.
-  uint64_t repeats() const { return whole_repeats_ + (tail_ != 0 ? 1 : 0); }
-  uint32_t per_repeat() const { return per_repeat_; }
-  // Enabled lanes in a whole repeat.
-  uint32_t active() const { return mask_.count(); }
+  uint64_t per_repeat() const { return per_repeat_; }
+  bool empty() const { return tail_ == 0 && (whole_repeats_ == 0 || mask_.none()); }
 
-  // Gives `access`, which was just begun, the enabled lanes in order. Strides count blocks.
-  void Add(const Access& access, uint64_t block_stride, uint64_t repeat_stride,
-           FootprintBuilder& out) const;
+  // One lane for each `size` of these, enabled if any of them is.
+  Lanes Grouped(uint32_t size) const;
+  // States how many enabled lanes make each lane of Grouped(size).
+  void AddGroups(uint32_t size) const;
+
+  // Gives `access`, which was just begun, the enabled lanes in order.
+  void Add(Access& access, const Layout& layout) const;
+  // The same with strides that count blocks.
+  void Add(Access& access, uint64_t block_stride, uint64_t repeat_stride) const {
+    Add(access, {repeat_stride * kBlock, block_stride * kBlock});
+  }
+  // The same where each repeat follows the one before.
+  void AddPacked(Access& access) const { Add(access, {per_repeat_ * access.element_bits / 8}); }
+  // Gives `access` the boxes of `row` once for each whole repeat.
+  void AddRepeats(Access& access, std::span<Box> row, uint64_t stride) const;
 
  private:
-  using Mask = std::bitset<256>;
+  uint32_t CountEnabled(uint32_t first, uint32_t size) const;
 
-  static Mask FirstLanes(uint64_t count) { return ~(~Mask() << count); }
-
-  uint32_t per_repeat_;
-  Mask mask_;
+  FootprintBuilder* out_;
+  uint64_t per_repeat_;
+  LaneMask mask_;
+  // How many lanes are enabled if they are the first ones, which may be more than mask_ holds.
+  std::optional<uint64_t> leading_;
+  uint64_t first_repeat_ = 0;
   uint64_t whole_repeats_;
-  uint32_t tail_ = 0;
+  uint64_t tail_ = 0;  // Lanes of the partial repeat that ends a counted instruction.
 };
 
 }  // namespace npusan

@@ -22,6 +22,10 @@ struct Operand {
   int8_t packed_word = -1;
   uint8_t packed_shift = 0;
   uint8_t packed_bits = 0;
+  // Its higher bits, where the word keeps them apart.
+  uint8_t upper_shift = 0;
+  uint8_t upper_bits = 0;
+  bool beside_words = false;  // Stays a parameter of its own in the packed overload.
   std::string_view name;
 
   constexpr Operand Optional() const {
@@ -35,6 +39,17 @@ struct Operand {
     operand.packed_word = static_cast<int8_t>(word);
     operand.packed_shift = static_cast<uint8_t>(low);
     operand.packed_bits = static_cast<uint8_t>(high - low + 1);
+    return operand;
+  }
+  constexpr Operand Upper(int high, int low) const {
+    Operand operand = *this;
+    operand.upper_shift = static_cast<uint8_t>(low);
+    operand.upper_bits = static_cast<uint8_t>(high - low + 1);
+    return operand;
+  }
+  constexpr Operand BesideWords() const {
+    Operand operand = *this;
+    operand.beside_words = true;
     return operand;
   }
   constexpr Operand Named(std::string_view text) const {

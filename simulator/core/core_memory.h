@@ -16,6 +16,12 @@ namespace npusan::simulator {
 
 using Bytes = std::span<const std::byte>;
 
+// Whether an on-chip access is so far beyond every buffer, as after a negative count, that its
+// data is not worth moving.
+inline bool IsRunaway(const Access& access) {
+  return access.space != Space::kGm && access.data_bytes > (uint64_t{1} << 24);
+}
+
 class CoreMemory {
  public:
   CoreMemory(const Chip& chip, CoreKind kind, const GlobalMemory& global);

@@ -18,8 +18,15 @@ class Execution {
         results(results),
         memory_(memory) {}
 
-  // The packed data of access `index`. It is valid until the next call.
-  Bytes Read(size_t index) { return memory_.Read(footprint, footprint.accesses[index], Buffer()); }
+  // The same instruction on a part of its footprint.
+  Execution On(const Footprint& part) const {
+    return {instruction, part, registers, results, memory_};
+  }
+
+  // The packed data of access `index`. It is valid until that index is read again.
+  Bytes Read(size_t index) {
+    return memory_.Read(footprint, footprint.accesses[index], Numbers<std::byte>(index));
+  }
   void Write(Bytes data) { memory_.Write(footprint, footprint.accesses[0], data, registers); }
 
   std::span<uint8_t> SparseIndices() { return memory_.SparseIndices(); }
@@ -35,6 +42,11 @@ class Execution {
     Pack(type, numbers, Buffer());
     Write(Buffer());
   }
+  // Room for a result before it is written.
+  static std::vector<std::byte>& Buffer() {
+    thread_local std::vector<std::byte> buffer;
+    return buffer;
+  }
   template <typename Number>
   static std::vector<Number>& Numbers(size_t index) {
     thread_local std::array<std::vector<Number>, 8> vectors;
@@ -47,11 +59,6 @@ class Execution {
   Registers& results;          // The core's own, for instructions that leave a result in one.
 
  private:
-  static std::vector<std::byte>& Buffer() {
-    thread_local std::vector<std::byte> buffer;
-    return buffer;
-  }
-
   CoreMemory& memory_;
 };
 

@@ -3,6 +3,10 @@
 #include <bit>
 #include <cstring>
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 namespace npusan::simulator {
 namespace {
 
@@ -71,6 +75,46 @@ NPUSAN_VECTORIZED void PackFloats(Type type, std::span<const float> numbers,
   PackAs<float>(numbers, packed, kSame);
 }
 
+#ifdef __x86_64__
+bool HasHalfInstructions() {
+  static const bool has = __builtin_cpu_supports("avx2") != 0;  // Implies F16C.
+  return has;
+}
+
+__attribute__((target("avx,f16c"))) void UnpackHalves(std::span<const std::byte> packed,
+                                                      std::vector<float>& numbers) {
+  const size_t count = packed.size() / 2;
+  numbers.resize(count);
+  const std::byte* in = packed.data();
+  float* out = numbers.data();
+  size_t i = 0;
+  for (; i + 8 <= count; i += 8) {
+    const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(in + 2 * i));
+    _mm256_storeu_ps(out + i, _mm256_cvtph_ps(halves));
+  }
+  for (; i < count; ++i) {
+    uint16_t half = 0;
+    std::memcpy(&half, in + 2 * i, 2);
+    out[i] = FromHalf(half);
+  }
+}
+
+__attribute__((target("avx,f16c"))) void PackHalves(std::span<const float> numbers,
+                                                    std::vector<std::byte>& packed) {
+  packed.resize(numbers.size() * 2);
+  std::byte* out = packed.data();
+  size_t i = 0;
+  for (; i + 8 <= numbers.size(); i += 8) {
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(out + 2 * i),
+                     _mm256_cvtps_ph(_mm256_loadu_ps(&numbers[i]), _MM_FROUND_TO_NEAREST_INT));
+  }
+  for (; i < numbers.size(); ++i) {
+    const uint16_t half = ToHalf(numbers[i]);
+    std::memcpy(out + 2 * i, &half, 2);
+  }
+}
+#endif
+
 // The first of two 4-bit elements is in the low half of their byte.
 void UnpackNibbles(std::span<const std::byte> packed, std::vector<int64_t>& numbers) {
   numbers.resize(packed.size() * 2);
@@ -89,10 +133,16 @@ void PackNibbles(std::span<const int64_t> numbers, std::vector<std::byte>& packe
 }  // namespace
 
 void Unpack(Type type, std::span<const std::byte> packed, std::vector<float>& numbers) {
+#ifdef __x86_64__
+  if (type == Type::kF16 && HasHalfInstructions()) return UnpackHalves(packed, numbers);
+#endif
   UnpackFloats(type, packed, numbers);
 }
 
 void Pack(Type type, std::span<const float> numbers, std::vector<std::byte>& packed) {
+#ifdef __x86_64__
+  if (type == Type::kF16 && HasHalfInstructions()) return PackHalves(numbers, packed);
+#endif
   PackFloats(type, numbers, packed);
 }
 

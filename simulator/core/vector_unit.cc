@@ -1,113 +1,110 @@
-// Arithmetic of the vector unit.
-#include <algorithm>
-#include <cmath>
-#include <functional>
-#include <numeric>
-
-#include "common/isa/vector_forms.h"
-#include "simulator/core/execution.h"
+// Runs vector instructions, and finds what their footprints need from memory and result registers.
+#include "common/isa/lanes.h"
+#include "common/isa/operand_overlap.h"
+#include "simulator/core/vector_arithmetic.h"
 
 namespace npusan::simulator {
 namespace {
 
-// Calls body(Number{}) with the type that arithmetic on the first source needs.
+// More than UB holds, and few enough for one record.
+constexpr uint64_t kMostOffsetBytes = 1 << 20;
+
+bool LoadRowAddresses(Execution& execution) {
+  const Bytes rows = execution.Read(0);
+  const auto pair = [&](size_t i) {
+    return At<uint64_t>(rows, 2 * i + 1) << 32 | At<uint32_t>(rows, 4 * i);
+  };
+  const uint64_t name = execution.instruction.As<forms::LoadRowAddresses>().name;
+  forms::RowAddresses{name, pair(0), pair(1), pair(2), pair(3)}.Apply(Op::npusan_set_va_reg,
+                                                                      execution.results);
+  execution.results.Set(Register::kRowAddressesAreLoaded, 1);
+  return true;
+}
+
+bool Compute(Execution& execution) {
+  if (execution.instruction.info->effect == Effect::kReduce) return ExecuteReduction(execution);
+  if (execution.instruction.op() == Op::vld_va_reg) return LoadRowAddresses(execution);
+  return ExecuteLanes(execution) || ExecuteConversion(execution) || ExecuteSelection(execution) ||
+         ExecuteSort(execution);
+}
+
+// Calls body(execution) with the footprint that the instruction has while it lacks its list.
 template <typename Body>
-bool WithNumber(const Execution& execution, Body&& body) {
-  IsFloat(execution.instruction.types[1]) ? body(float{}) : body(int64_t{});
-  return true;
-}
-
-template <typename Function>
-bool Binary(Execution& execution, Function function) {
-  const Types& types = execution.instruction.types;
-  return WithNumber(execution, [&]<typename Number>(Number) {
-    std::vector<Number>& a = execution.Load<Number>(1, types[1]);
-    const std::vector<Number>& b = execution.Load<Number>(2, types[1]);
-    for (size_t i = 0; i < std::min(a.size(), b.size()); ++i) a[i] = function(a[i], b[i]);
-    execution.Store(types[0], a);
-  });
-}
-
-template <typename Function>
-bool Unary(Execution& execution, Function function) {
-  const Types& types = execution.instruction.types;
-  return WithNumber(execution, [&]<typename Number>(Number) {
-    std::vector<Number>& lanes = execution.Load<Number>(1, types[1]);
-    for (Number& lane : lanes) lane = function(lane);
-    execution.Store(types[0], lanes);
-  });
-}
-
-template <typename Function>
-bool WithScalar(Execution& execution, Function function) {
-  const uint64_t bits = execution.instruction.As<forms::WithScalar>().scalar;
-  return WithNumber(execution, [&]<typename Number>(Number) {
-    std::vector<Number>& scalar = Execution::Numbers<Number>(2);
-    Unpack(execution.instruction.types[1], std::as_bytes(std::span(&bits, 1)), scalar);
-    Unary(execution, [&, value = scalar[0]](auto lane) {
-      return function(lane, static_cast<decltype(lane)>(value));
-    });
-  });
-}
-
-bool Duplicate(Execution& execution) {
-  const Access& target = execution.footprint.accesses[0];
-  std::vector<int64_t>& lanes = Execution::Numbers<int64_t>(0);
-  lanes.assign(target.data_bytes * 8 / target.element_bits,
-               execution.instruction.As<forms::Duplicate>().scalar);
-  execution.Store(execution.instruction.types[0], lanes);
-  return true;
-}
-
-bool Sum(Execution& execution) {
-  const Types& types = execution.instruction.types;
-  return WithNumber(execution, [&]<typename Number>(Number) {
-    const std::vector<Number>& lanes = execution.Load<Number>(1, types[1]);
-    std::vector<Number>& sums = Execution::Numbers<Number>(0);
-    sums.clear();
-    for (size_t first = 0, end = 0; first < lanes.size(); first = end) {
-      end = std::min<size_t>(lanes.size(), first + execution.footprint.groups[0]);
-      sums.push_back(std::reduce(lanes.begin() + first, lanes.begin() + end));
-    }
-    execution.Store(types[0], sums);
-  });
+void Preview(const Instruction& instruction, const Registers& registers, CoreMemory& memory,
+             Body body) {
+  thread_local Footprint footprint;
+  ComputeFootprint(instruction, registers, footprint);
+  if (footprint.accesses.empty() || std::ranges::any_of(footprint.accesses, IsRunaway)) return;
+  Registers unused;
+  Execution execution(instruction, footprint, registers, unused, memory);
+  body(execution);
 }
 
 }  // namespace
 
-void ResolveVector(const Instruction&, const Registers&, CoreMemory&, std::vector<uint64_t>&) {}
+std::span<const uint8_t> EnabledLaneNumbers(const Registers& registers, uint32_t widest_bits) {
+  thread_local LaneMask known;
+  thread_local std::vector<uint8_t> numbers;
+  if (const LaneMask mask = EnabledLanes(registers, widest_bits); mask != known) {
+    known = mask;
+    numbers.clear();
+    for (size_t lane = 0; lane < mask.size(); ++lane) {
+      if (mask[lane]) numbers.push_back(lane);
+    }
+  }
+  return numbers;
+}
+
+void ResolveVector(const Instruction& instruction, const Registers& registers, CoreMemory& memory,
+                   std::vector<uint64_t>& list) {
+  switch (instruction.op()) {
+    case Op::vsel:
+      if (instruction.As<forms::Select>().mode != forms::kAddressInRegister) return;
+      return list.push_back(Field(registers[Register::kCompareLow], 31, 0));
+    case Op::vreducev2:
+      if (instruction.As<forms::Compact>().pattern != 0) return;
+      return Preview(instruction, registers, memory,
+                     [&](Execution& execution) { list.push_back(CountKept(execution)); });
+    case Op::vmrgsort4:
+      if (Field(instruction.As<forms::Merge>().config, 12, 12) == 0) return;
+      return Preview(instruction, registers, memory,
+                     [&](Execution& execution) { list.push_back(CountMerged(execution)); });
+    case Op::vgather:
+    case Op::vgatherb:
+      return Preview(instruction, registers, memory, [&](Execution& execution) {
+        const Bytes offsets = execution.Read(2);
+        list.assign(DivideUp(std::min(offsets.size(), kMostOffsetBytes), 8), 0);
+        std::memcpy(list.data(), offsets.data(), std::min(offsets.size(), kMostOffsetBytes));
+      });
+    case Op::scatter_vnchwconv_b8:
+    case Op::scatter_vnchwconv_b16:
+    case Op::scatter_vnchwconv_b32:
+      if (registers[Register::kRowAddressesAreLoaded] == 0) return;
+      for (size_t word = Index(Register::kRowAddresses); word <= Index(Register::kLastRowAddresses);
+           ++word) {
+        list.push_back(registers[static_cast<Register>(word)]);
+      }
+      return;
+    default:
+      return;
+  }
+}
 
 bool ExecuteVector(Execution& execution) {
-  switch (execution.instruction.op()) {
-    case Op::vector_dup:
-      return Duplicate(execution);
-    case Op::vadd:
-      return Binary(execution, std::plus());
-    case Op::vsub:
-      return Binary(execution, std::minus());
-    case Op::vmul:
-      return Binary(execution, std::multiplies());
-    case Op::vdiv:
-      return IsFloat(execution.instruction.types[1]) && Binary(execution, std::divides());
-    case Op::vmax:
-      return Binary(execution, [](auto a, auto b) { return std::max(a, b); });
-    case Op::vmin:
-      return Binary(execution, [](auto a, auto b) { return std::min(a, b); });
-    case Op::vadds:
-      return WithScalar(execution, std::plus());
-    case Op::vmuls:
-      return WithScalar(execution, std::multiplies());
-    case Op::vlrelu:
-      return WithScalar(execution, [](auto a, auto slope) { return a < 0 ? a * slope : a; });
-    case Op::vabs:
-      return Unary(execution, [](auto a) { return std::abs(a); });
-    case Op::vexp:
-      return Unary(execution, [](auto a) { return std::exp(a); });
-    case Op::vcadd:
-      return Sum(execution);
-    default:
-      return false;
+  const Footprint& footprint = execution.footprint;
+  bool feeds_itself = false;
+  for (const Access& access : footprint.accesses) {
+    if (IsRunaway(access)) return true;
+    feeds_itself |= MayReadEarlierRepeat(footprint, access);
   }
+  if (!feeds_itself) return Compute(execution);
+  thread_local Footprint part;
+  for (uint64_t repeat = 0; repeat < footprint.repeats; ++repeat) {
+    ComputeRepeat(execution.instruction, execution.registers, repeat, part);
+    Execution one = execution.On(part);
+    if (!Compute(one)) return false;
+  }
+  return true;
 }
 
 }  // namespace npusan::simulator

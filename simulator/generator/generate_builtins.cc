@@ -19,14 +19,21 @@ std::string ParameterType(const Operand& operand) {
 
 std::string Unpacked(const Operand& operand) {
   if (operand.packed_word < 0) return "uint64_t{0}";
-  return absl::StrCat("(config", operand.packed_word, " >> ", operand.packed_shift, " & ",
-                      ~uint64_t{0} >> (64 - operand.packed_bits), "ULL)");
+  const auto field = [&](int shift, int bits) {
+    return absl::StrCat("(config", operand.packed_word, " >> ", shift, " & ",
+                        ~uint64_t{0} >> (64 - bits), "ULL)");
+  };
+  std::string value = field(operand.packed_shift, operand.packed_bits);
+  if (operand.upper_bits == 0) return value;
+  return absl::StrCat("(", value, " | ", field(operand.upper_shift, operand.upper_bits), " << ",
+                      operand.packed_bits, ")");
 }
 
 // With `words` above zero, the packed overload that takes that many configuration words.
 std::string Declaration(const InstructionInfo& info, int words) {
   std::vector<std::string> templates, pointers, parameters;
   std::string operands;
+  size_t words_at = 0;  // The words stand before the operands that end a list beside them.
   for (const Operand& operand : info.operands) {
     const std::string name(operand.name);
     const std::string type = "T_" + name;
@@ -39,16 +46,17 @@ std::string Declaration(const InstructionInfo& info, int words) {
       pointers.push_back(type);
     } else if (operand.kind == Operand::Kind::kScalar) {
       value = absl::StrCat("npusan::builtin::ScalarBits<", pointers.back(), ">(", name, ")");
-    } else if (words > 0) {
+    } else if (words > 0 && !operand.beside_words) {
       value = Unpacked(operand);
     } else {
       parameters.push_back(
           absl::StrCat(ParameterType(operand), " ", name, operand.optional ? " = 0" : ""));
     }
     absl::StrAppend(&operands, ", ", value);
+    if (!operand.beside_words) words_at = parameters.size();
   }
   for (int word = 0; word < words; ++word) {
-    parameters.push_back(absl::StrCat("uint64_t config", word));
+    parameters.insert(parameters.begin() + words_at + word, absl::StrCat("uint64_t config", word));
   }
   return absl::StrCat(
       templates.empty() ? "" : absl::StrCat("template <", absl::StrJoin(templates, ", "), ">\n"),

@@ -3,172 +3,69 @@
 
 #include "builtin_support.h"
 
-NPUSAN_UNSUPPORTED(get_acc_val)
-NPUSAN_UNSUPPORTED(get_cmpmask)
-NPUSAN_UNSUPPORTED(get_max_min_cnt)
-NPUSAN_UNSUPPORTED(get_overflow_status)
-NPUSAN_UNSUPPORTED(get_rsvd_cnt)
-NPUSAN_UNSUPPORTED(get_vms4_sr)
-NPUSAN_UNSUPPORTED(scatter_vnchwconv_b16)
-NPUSAN_UNSUPPORTED(scatter_vnchwconv_b32)
-NPUSAN_UNSUPPORTED(scatter_vnchwconv_b8)
-NPUSAN_UNSUPPORTED(set_cmpmask)
-NPUSAN_UNSUPPORTED(set_deqscale)
-NPUSAN_UNSUPPORTED(set_va_reg_sb)
-NPUSAN_UNSUPPORTED(vaddrelu)
-NPUSAN_UNSUPPORTED(vaddreluconv_f162s8)
-NPUSAN_UNSUPPORTED(vaddreluconv_f322f16)
-NPUSAN_UNSUPPORTED(vaddreluconv_s162s8)
-NPUSAN_UNSUPPORTED(vand)
-NPUSAN_UNSUPPORTED(vaxpy)
-NPUSAN_UNSUPPORTED(vbitsort)
-NPUSAN_UNSUPPORTED(vbrcb)
-NPUSAN_UNSUPPORTED(vcgadd)
-NPUSAN_UNSUPPORTED(vcgmax)
-NPUSAN_UNSUPPORTED(vcgmin)
-NPUSAN_UNSUPPORTED(vcmax)
-NPUSAN_UNSUPPORTED(vcmin)
-NPUSAN_UNSUPPORTED(vcmp_eq)
-NPUSAN_UNSUPPORTED(vcmp_ge)
-NPUSAN_UNSUPPORTED(vcmp_gt)
-NPUSAN_UNSUPPORTED(vcmp_le)
-NPUSAN_UNSUPPORTED(vcmp_lt)
-NPUSAN_UNSUPPORTED(vcmp_ne)
-NPUSAN_UNSUPPORTED(vcmpv_eq)
-NPUSAN_UNSUPPORTED(vcmpv_ge)
-NPUSAN_UNSUPPORTED(vcmpv_gt)
-NPUSAN_UNSUPPORTED(vcmpv_le)
-NPUSAN_UNSUPPORTED(vcmpv_lt)
-NPUSAN_UNSUPPORTED(vcmpv_ne)
-NPUSAN_UNSUPPORTED(vcmpvs_eq)
-NPUSAN_UNSUPPORTED(vcmpvs_ge)
-NPUSAN_UNSUPPORTED(vcmpvs_gt)
-NPUSAN_UNSUPPORTED(vcmpvs_le)
-NPUSAN_UNSUPPORTED(vcmpvs_lt)
-NPUSAN_UNSUPPORTED(vcmpvs_ne)
-NPUSAN_UNSUPPORTED(vconv_bf162f32)
-NPUSAN_UNSUPPORTED(vconv_bf162s32a)
-NPUSAN_UNSUPPORTED(vconv_bf162s32c)
-NPUSAN_UNSUPPORTED(vconv_bf162s32f)
-NPUSAN_UNSUPPORTED(vconv_bf162s32r)
-NPUSAN_UNSUPPORTED(vconv_bf162s32z)
-NPUSAN_UNSUPPORTED(vconv_deq)
-NPUSAN_UNSUPPORTED(vconv_deqs162b8h)
-NPUSAN_UNSUPPORTED(vconv_deqs162b8l)
-NPUSAN_UNSUPPORTED(vconv_f162f32)
-NPUSAN_UNSUPPORTED(vconv_f162s16a)
-NPUSAN_UNSUPPORTED(vconv_f162s16c)
-NPUSAN_UNSUPPORTED(vconv_f162s16f)
-NPUSAN_UNSUPPORTED(vconv_f162s16r)
-NPUSAN_UNSUPPORTED(vconv_f162s16z)
-NPUSAN_UNSUPPORTED(vconv_f162s32a)
-NPUSAN_UNSUPPORTED(vconv_f162s32c)
-NPUSAN_UNSUPPORTED(vconv_f162s32f)
-NPUSAN_UNSUPPORTED(vconv_f162s32r)
-NPUSAN_UNSUPPORTED(vconv_f162s32z)
-NPUSAN_UNSUPPORTED(vconv_f162s4)
-NPUSAN_UNSUPPORTED(vconv_f162s4a)
-NPUSAN_UNSUPPORTED(vconv_f162s4c)
-NPUSAN_UNSUPPORTED(vconv_f162s4f)
-NPUSAN_UNSUPPORTED(vconv_f162s4r)
-NPUSAN_UNSUPPORTED(vconv_f162s4z)
-NPUSAN_UNSUPPORTED(vconv_f162s8)
-NPUSAN_UNSUPPORTED(vconv_f162s8a)
-NPUSAN_UNSUPPORTED(vconv_f162s8c)
-NPUSAN_UNSUPPORTED(vconv_f162s8f)
-NPUSAN_UNSUPPORTED(vconv_f162s8r)
-NPUSAN_UNSUPPORTED(vconv_f162s8z)
-NPUSAN_UNSUPPORTED(vconv_f162u8)
-NPUSAN_UNSUPPORTED(vconv_f162u8a)
-NPUSAN_UNSUPPORTED(vconv_f162u8c)
-NPUSAN_UNSUPPORTED(vconv_f162u8f)
-NPUSAN_UNSUPPORTED(vconv_f162u8r)
-NPUSAN_UNSUPPORTED(vconv_f162u8z)
-NPUSAN_UNSUPPORTED(vconv_f322bf16a)
-NPUSAN_UNSUPPORTED(vconv_f322bf16c)
-NPUSAN_UNSUPPORTED(vconv_f322bf16f)
-NPUSAN_UNSUPPORTED(vconv_f322bf16r)
-NPUSAN_UNSUPPORTED(vconv_f322bf16z)
-NPUSAN_UNSUPPORTED(vconv_f322f16)
-NPUSAN_UNSUPPORTED(vconv_f322f16a)
-NPUSAN_UNSUPPORTED(vconv_f322f16c)
-NPUSAN_UNSUPPORTED(vconv_f322f16f)
-NPUSAN_UNSUPPORTED(vconv_f322f16o)
-NPUSAN_UNSUPPORTED(vconv_f322f16r)
-NPUSAN_UNSUPPORTED(vconv_f322f16z)
-NPUSAN_UNSUPPORTED(vconv_f322f32a)
-NPUSAN_UNSUPPORTED(vconv_f322f32c)
-NPUSAN_UNSUPPORTED(vconv_f322f32f)
-NPUSAN_UNSUPPORTED(vconv_f322f32r)
-NPUSAN_UNSUPPORTED(vconv_f322f32z)
-NPUSAN_UNSUPPORTED(vconv_f322s16a)
-NPUSAN_UNSUPPORTED(vconv_f322s16c)
-NPUSAN_UNSUPPORTED(vconv_f322s16f)
-NPUSAN_UNSUPPORTED(vconv_f322s16r)
-NPUSAN_UNSUPPORTED(vconv_f322s16z)
-NPUSAN_UNSUPPORTED(vconv_f322s32a)
-NPUSAN_UNSUPPORTED(vconv_f322s32c)
-NPUSAN_UNSUPPORTED(vconv_f322s32f)
-NPUSAN_UNSUPPORTED(vconv_f322s32r)
-NPUSAN_UNSUPPORTED(vconv_f322s32z)
-NPUSAN_UNSUPPORTED(vconv_f322s64a)
-NPUSAN_UNSUPPORTED(vconv_f322s64c)
-NPUSAN_UNSUPPORTED(vconv_f322s64f)
-NPUSAN_UNSUPPORTED(vconv_f322s64r)
-NPUSAN_UNSUPPORTED(vconv_f322s64z)
-NPUSAN_UNSUPPORTED(vconv_s162f16)
-NPUSAN_UNSUPPORTED(vconv_s162f16a)
-NPUSAN_UNSUPPORTED(vconv_s162f16c)
-NPUSAN_UNSUPPORTED(vconv_s162f16f)
-NPUSAN_UNSUPPORTED(vconv_s162f16r)
-NPUSAN_UNSUPPORTED(vconv_s162f16z)
-NPUSAN_UNSUPPORTED(vconv_s162f32)
-NPUSAN_UNSUPPORTED(vconv_s322f32)
-NPUSAN_UNSUPPORTED(vconv_s322f32a)
-NPUSAN_UNSUPPORTED(vconv_s322f32c)
-NPUSAN_UNSUPPORTED(vconv_s322f32f)
-NPUSAN_UNSUPPORTED(vconv_s322f32r)
-NPUSAN_UNSUPPORTED(vconv_s322f32z)
-NPUSAN_UNSUPPORTED(vconv_s322s16)
-NPUSAN_UNSUPPORTED(vconv_s322s64)
-NPUSAN_UNSUPPORTED(vconv_s42f16)
-NPUSAN_UNSUPPORTED(vconv_s642f32a)
-NPUSAN_UNSUPPORTED(vconv_s642f32c)
-NPUSAN_UNSUPPORTED(vconv_s642f32f)
-NPUSAN_UNSUPPORTED(vconv_s642f32r)
-NPUSAN_UNSUPPORTED(vconv_s642f32z)
-NPUSAN_UNSUPPORTED(vconv_s642s32)
-NPUSAN_UNSUPPORTED(vconv_s82f16)
-NPUSAN_UNSUPPORTED(vconv_u82f16)
-NPUSAN_UNSUPPORTED(vconv_vdeqs162b8h)
-NPUSAN_UNSUPPORTED(vconv_vdeqs162b8l)
-NPUSAN_UNSUPPORTED(vcopy)
-NPUSAN_UNSUPPORTED(vcpadd)
-NPUSAN_UNSUPPORTED(vgather)
-NPUSAN_UNSUPPORTED(vgatherb)
-NPUSAN_UNSUPPORTED(vld_va_reg)
-NPUSAN_UNSUPPORTED(vln)
-NPUSAN_UNSUPPORTED(vmadd)
-NPUSAN_UNSUPPORTED(vmaddrelu)
-NPUSAN_UNSUPPORTED(vmaxs)
-NPUSAN_UNSUPPORTED(vmins)
-NPUSAN_UNSUPPORTED(vmla)
-NPUSAN_UNSUPPORTED(vmrgsort4)
-NPUSAN_UNSUPPORTED(vmulconv_f162s8)
-NPUSAN_UNSUPPORTED(vmulconv_f162u8)
-NPUSAN_UNSUPPORTED(vnot)
-NPUSAN_UNSUPPORTED(vor)
-NPUSAN_UNSUPPORTED(vrec)
-NPUSAN_UNSUPPORTED(vreduce)
-NPUSAN_UNSUPPORTED(vreducev2)
-NPUSAN_UNSUPPORTED(vrelu)
-NPUSAN_UNSUPPORTED(vrsqrt)
-NPUSAN_UNSUPPORTED(vsel)
-NPUSAN_UNSUPPORTED(vshl)
-NPUSAN_UNSUPPORTED(vshr)
-NPUSAN_UNSUPPORTED(vsqrt)
-NPUSAN_UNSUPPORTED(vsubrelu)
-NPUSAN_UNSUPPORTED(vsubreluconv_f162s8)
-NPUSAN_UNSUPPORTED(vsubreluconv_f322f16)
-NPUSAN_UNSUPPORTED(vsubreluconv_s162s8)
-NPUSAN_UNSUPPORTED(vtranspose)
+// Results that instructions leave in registers.
+NPUSAN_BUILTIN int64_t get_acc_val() { return NPUSAN_READ_REGISTER(kAccumulator); }
+NPUSAN_BUILTIN int64_t get_max_min_cnt() { return NPUSAN_READ_REGISTER(kExtreme); }
+NPUSAN_BUILTIN int64_t get_rsvd_cnt() { return NPUSAN_READ_REGISTER(kKeptCount); }
+NPUSAN_BUILTIN int64_t get_vms4_sr() { return NPUSAN_READ_REGISTER(kMergedCounts); }
+// Results overflow to infinity, and in that mode nothing raises this status.
+NPUSAN_BUILTIN uint64_t get_overflow_status() { return 0; }
+
+// A template, so that an integer still picks the overload that takes the whole register.
+template <typename Half, std::enable_if_t<std::is_same_v<Half, half>, int> = 0>
+NPUSAN_BUILTIN void set_deqscale(Half scale) {
+  set_deqscale(uint64_t{__builtin_bit_cast(uint16_t, scale)});
+}
+
+template <typename Addresses>
+NPUSAN_BUILTIN void set_va_reg_sb(uint8_t name, Addresses rows) {
+  uint64_t pairs[4];
+  for (int i = 0; i < 4; ++i) {
+    pairs[i] = (uint64_t)rows[2 * i + 1] << 32 | ((uint64_t)rows[2 * i] & 0xffffffff);
+  }
+  npusan_set_va_reg(name, pairs[0], pairs[1], pairs[2], pairs[3]);
+}
+
+template <typename Target, typename Sources>
+NPUSAN_BUILTIN void vmrgsort4(Target dst, Sources src, uint64_t lengths, uint64_t config) {
+  vmrgsort4(dst, src[0], src[1], src[2], src[3], lengths, config);
+}
+template <typename Target, typename Sources>
+NPUSAN_BUILTIN void vmrgsort4(Target dst, Sources src, uint8_t repeats, uint16_t length0,
+                              uint16_t length1, uint16_t length2, uint16_t length3, bool stops,
+                              uint8_t valid) {
+  const uint64_t lengths =
+      uint64_t{length3} << 48 | uint64_t{length2} << 32 | uint64_t{length1} << 16 | length0;
+  vmrgsort4(dst, src[0], src[1], src[2], src[3], lengths,
+            uint64_t{stops} << 12 | (valid & 15) << 8 | repeats);
+}
+
+// The older compaction has its pattern where other instructions have src1's block stride.
+template <typename Target, typename Source, typename Bits>
+NPUSAN_BUILTIN void vreduce(Target dst, Source src, Bits bits, uint8_t repeats, uint8_t,
+                            uint8_t src_block, uint8_t pattern, uint8_t, uint8_t src_repeat,
+                            uint8_t bits_repeat) {
+  vreducev2(dst, src, bits, repeats, src_block, pattern, src_repeat, bits_repeat);
+}
+
+// Overloads that end with the two stride modes of earlier chips. dav-2201 code leaves them off.
+#define NPUSAN_WITH_STRIDE_MODES(name, PARAMETERS, ARGUMENTS)                         \
+  template <typename A, typename B, typename C>                                       \
+  NPUSAN_BUILTIN void name(A a, B b, C c, NPUSAN_UNWRAP PARAMETERS, bool repeat_mode, \
+                           bool size_mode) {                                          \
+    if (repeat_mode || size_mode) __npusan_unsupported("the stride modes of " #name); \
+    name(a, b, c, NPUSAN_UNWRAP ARGUMENTS);                                           \
+  }
+#define NPUSAN_UNWRAP(...) __VA_ARGS__
+#define NPUSAN_SCALAR_WITH_STRIDE_MODES(name)                                               \
+  NPUSAN_WITH_STRIDE_MODES(name, (uint8_t d, uint16_t e, uint16_t f, uint8_t g, uint8_t h), \
+                           (d, e, f, g, h))
+#define NPUSAN_BINARY_WITH_STRIDE_MODES(name)                                              \
+  NPUSAN_WITH_STRIDE_MODES(                                                                \
+      name, (uint8_t d, uint8_t e, uint8_t f, uint8_t g, uint8_t h, uint8_t i, uint8_t j), \
+      (d, e, f, g, h, i, j))
+NPUSAN_SCALAR_WITH_STRIDE_MODES(vmaxs)
+NPUSAN_SCALAR_WITH_STRIDE_MODES(vmins)
+NPUSAN_BINARY_WITH_STRIDE_MODES(vmla)
+NPUSAN_BINARY_WITH_STRIDE_MODES(vmulconv_f162s8)
+NPUSAN_BINARY_WITH_STRIDE_MODES(vmulconv_f162u8)
