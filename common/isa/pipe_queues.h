@@ -10,24 +10,42 @@
 
 #include "common/isa/control_forms.h"
 #include "common/isa/instruction.h"
+#include "common/isa/unit_flags.h"
 
 namespace npusan {
 
 // One of a core's flags. The hardware keeps the low three bits of an id.
 struct PipeFlag {
-  static constexpr size_t kCount = 8 * 8 * 8;
+  static constexpr size_t kPlainCount = size_t{8} * 8 * 8;
+  static constexpr size_t kCount = kPlainCount + size_t{8} * 8;
 
   Pipe from;
   Pipe to;
   uint8_t id;
+  // hset_flag and hwait_flag have flags of their own for each memory of the cube.
+  Space memory = Space::kNone;
 
   static PipeFlag Of(const Instruction& set_or_wait) {
     const auto flag = set_or_wait.As<forms::Flag>();
-    return {PipeFromOperand(flag.from), PipeFromOperand(flag.to),
-            static_cast<uint8_t>(flag.id % 8)};
+    PipeFlag result{PipeFromOperand(flag.from), PipeFromOperand(flag.to),
+                    static_cast<uint8_t>(flag.id % 8)};
+    if (set_or_wait.op() == Op::hset_flag || set_or_wait.op() == Op::hwait_flag) {
+      const uint64_t memory = set_or_wait.As<forms::MemoryFlag>().memory;
+      result.memory = memory >= 1 && memory <= 3 ? static_cast<Space>(Index(Space::kL1) + memory)
+                                                 : Space::kBias;
+    }
+    return result;
   }
-  size_t index() const { return (Index(from) * 8 + Index(to)) * 8 + id; }
+  size_t index() const {
+    if (memory == Space::kNone) return (Index(from) * 8 + Index(to)) * 8 + id;
+    const size_t slot = std::min(Index(memory) - Index(Space::kL0A), size_t{3});
+    return kPlainCount + (slot * 2 + (from == Pipe::kMatrix ? 1 : 0)) * 8 + id;
+  }
 };
+
+inline bool ClearsUnitFlags(const Instruction& instruction) {
+  return instruction.op() == Op::set_fpc && instruction.operands[0] >> 63 != 0;
+}
 
 // The pipe that an instruction is queued on.
 inline Pipe PipeOf(const Instruction& instruction) {
@@ -48,6 +66,9 @@ class PipeQueues {
     bool is_wait = false;
     uint16_t flag = 0;
     uint32_t ticket = 0;
+    // An hset_flag takes its place behind the next instruction of its pipe that uses this memory.
+    Space follows = Space::kNone;
+    bool uses_units = false;
   };
   struct Held {
     Slot slot;
@@ -55,20 +76,30 @@ class PipeQueues {
   };
 
   // Call once for each instruction, in program order. Then Start() it, or Hold() it.
-  Slot Issue(const Instruction& instruction) {
-    Slot slot{PipeOf(instruction), instruction.op() == Op::set_flag,
-              instruction.op() == Op::wait_flag};
+  Slot Issue(const Instruction& instruction, const Footprint* footprint = nullptr) {
+    if (!triggered_.empty()) QueueTriggered();
+    const Op op = instruction.op();
+    Slot slot{PipeOf(instruction), op == Op::set_flag || op == Op::hset_flag,
+              op == Op::wait_flag || op == Op::hwait_flag};
     if (slot.is_set || slot.is_wait) {
-      slot.flag = PipeFlag::Of(instruction).index();
+      const PipeFlag flag = PipeFlag::Of(instruction);
+      slot.flag = flag.index();
+      if (op == Op::hset_flag && instruction.As<forms::MemoryFlag>().is_virtual == 0) {
+        slot.follows = flag.memory;
+      }
       Counts& counts = counts_[slot.flag];
       // After a double set, a wait takes the latest one, so that later pairs stay in step.
       slot.ticket = slot.is_set ? ++counts.sets : std::max(counts.sets, ++counts.waits);
+    } else if (footprint != nullptr && (slot.pipe == Pipe::kMatrix || slot.pipe == Pipe::kMte1 ||
+                                        slot.pipe == Pipe::kFix)) {
+      IssueOnCube(instruction, *footprint, slot);
     }
     return slot;
   }
 
   // Returns whether the instruction runs now.
   bool Start(const Slot& slot) {
+    if (slot.follows != Space::kNone) return false;
     if (held_count_ != 0 && (slot.pipe == Pipe::kAll || !held_[Index(slot.pipe)].empty())) {
       return false;
     }
@@ -76,6 +107,7 @@ class PipeQueues {
   }
 
   void Hold(const Slot& slot, Work work) {
+    if (slot.follows != Space::kNone) return armed_.push_back({slot, std::move(work)});
     held_[Index(slot.pipe)].push_back({slot, std::move(work)});
     ++held_count_;
   }
@@ -83,6 +115,7 @@ class PipeQueues {
   // Calls run(slot, work) for each held instruction that has become able to run.
   template <typename Run>
   void Release(Run&& run) {
+    if (!triggered_.empty()) QueueTriggered();
     for (bool progress = held_count_ != 0; std::exchange(progress, false);) {
       for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
         auto& queue = held_[pipe];
@@ -93,6 +126,9 @@ class PipeQueues {
       }
     }
   }
+
+  // Bit 63 of set_fpc does this. Call Release() next.
+  void ClearUnitFlags() { units_.reset(); }
 
   bool idle() const { return held_count_ == 0; }
   // Nothing more can be issued, so nothing can ever release what is held.
@@ -108,7 +144,37 @@ class PipeQueues {
     uint32_t fired = 0;
   };
 
+  void IssueOnCube(const Instruction& instruction, const Footprint& footprint, Slot& slot) {
+    if (const std::optional<UnitUse> use = UnitUse::Of(instruction, footprint)) {
+      slot.uses_units = true;
+      unit_uses_[slot.pipe == Pipe::kFix ? 1 : 0].push_back(*use);
+    }
+    for (auto next = armed_.begin(); next != armed_.end();) {
+      const auto set = next++;
+      if (set->slot.pipe == slot.pipe &&
+          std::ranges::count(footprint.accesses, set->slot.follows, &Access::space) != 0) {
+        triggered_.splice(triggered_.end(), armed_, set);
+      }
+    }
+  }
+
+  void QueueTriggered() {
+    auto& queue = held_[Index(triggered_.front().slot.pipe)];
+    held_count_ += triggered_.size();
+    queue.splice(queue.end(), triggered_);
+  }
+
+  bool TakeUnits(bool needs_set) {
+    std::list<UnitUse>& uses = unit_uses_[needs_set ? 1 : 0];
+    const UnitUse& use = uses.front();
+    if ((use.units & (needs_set ? ~units_ : units_)).any()) return false;
+    if (use.flips) units_ ^= use.units;
+    uses.pop_front();
+    return true;
+  }
+
   bool Fire(const Slot& slot) {
+    if (slot.uses_units) return TakeUnits(slot.pipe == Pipe::kFix);
     if (slot.is_set) counts_[slot.flag].fired = slot.ticket;
     return !slot.is_wait || counts_[slot.flag].fired >= slot.ticket;
   }
@@ -116,6 +182,10 @@ class PipeQueues {
   std::array<Counts, PipeFlag::kCount> counts_{};
   std::array<std::list<Held>, kPipeCount + 1> held_;
   size_t held_count_ = 0;
+  std::list<Held> armed_;      // Each hset_flag whose instruction has not been issued.
+  std::list<Held> triggered_;  // Those whose instruction is the latest.
+  UnitUse::Units units_;
+  std::array<std::list<UnitUse>, 2> unit_uses_;  // Of what has not yet run on M, and on FIX.
 };
 
 }  // namespace npusan

@@ -114,6 +114,10 @@ uint64_t Core::Issue(Instruction instruction, const void* frame) {
   recorder_->Record(instruction, frames);
   if (instruction.info->effect == Effect::kRegister) {
     registers_.Apply(instruction);
+    if (ClearsUnitFlags(instruction)) {
+      queues_.ClearUnitFlags();
+      RunReleased();
+    }
   } else if (instruction.op() == Op::wait_flag_dev) {
     while (!launch_->flags.TryWait(number_, instruction.operands[0])) GiveWay();
   } else if (instruction.info->effect == Effect::kSync) {
@@ -125,7 +129,7 @@ uint64_t Core::Issue(Instruction instruction, const void* frame) {
 }
 
 void Core::Enqueue(const Instruction& instruction, const Footprint& footprint) {
-  const auto slot = queues_.Issue(instruction);
+  const auto slot = queues_.Issue(instruction, &footprint);
   if (!queues_.Start(slot)) {
     HeldWork work{instruction, {},        {instruction.list.begin(), instruction.list.end()},
                   registers_,  footprint, recorder_->last_number()};
@@ -135,6 +139,10 @@ void Core::Enqueue(const Instruction& instruction, const Footprint& footprint) {
     return;
   }
   Run(instruction, footprint, registers_, recorder_->last_number());
+  RunReleased();
+}
+
+void Core::RunReleased() {
   queues_.Release([this](const auto&, HeldWork& work) {
     work.instruction.operands = work.operands.data();
     work.instruction.list = work.list;

@@ -89,6 +89,7 @@ class Core {
            uint64_t number);
   void Execute(const Instruction& instruction, const Footprint& footprint,
                const Registers& registers);
+  void RunReleased();
   void Enqueue(const Instruction& instruction, const Footprint& footprint);
   [[noreturn]] void Halt(State state);
   [[noreturn]] void Stop(std::string_view what, std::span<const uint64_t> frames);
