@@ -12,8 +12,7 @@ find_package(Boost REQUIRED COMPONENTS context)
 npusan_sources(sources compiler)
 add_library(npusan_compiler STATIC ${sources})
 target_link_libraries(npusan_compiler PUBLIC npusan_process)
-target_compile_definitions(npusan_compiler PRIVATE NPUSAN_CLANG="${llvm_root}/bin/clang++"
-                                                   NPUSAN_LLD="${llvm_root}/bin/ld.lld")
+target_compile_definitions(npusan_compiler PRIVATE NPUSAN_LLVM_TOOLS="${llvm_root}/bin")
 
 npusan_sources(sources plugin)
 add_library(npusan_plugin MODULE ${sources})
@@ -29,7 +28,7 @@ target_link_options(npusan_aicore PRIVATE LINKER:-Bsymbolic)
 
 npusan_sources(sources runtime)
 add_library(ascendcl SHARED ${sources})
-target_link_libraries(ascendcl PRIVATE npusan_aicore Threads::Threads)
+target_link_libraries(ascendcl PRIVATE npusan_aicore npusan_isa Threads::Threads)
 target_link_options(ascendcl PRIVATE LINKER:-Bsymbolic)
 
 add_library(npusan_launch STATIC launch/launch.cc)

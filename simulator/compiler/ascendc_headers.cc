@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 // The kernel's view of the tiling records that the library declares with macros for the host.
 std::string TilingStructs(const fs::path& advanced_api) {
   std::set<fs::path> files;
-  for (const auto& entry : fs::recursive_directory_iterator(advanced_api)) {
+  std::error_code no_advanced_api;
+  for (const auto& entry : fs::recursive_directory_iterator(advanced_api, no_advanced_api)) {
     if (entry.path().string().ends_with("tilingdata.h")) files.insert(entry.path());
   }
   std::string structs, usings;
@@ -54,31 +55,74 @@ absl::StatusOr<fs::path> FindRoot(const fs::path& folder) {
       "installation or a checkout of asc-devkit");
 }
 
+std::string Including(const fs::path& header) { return "#include \"" + header.string() + "\"\n"; }
+
+absl::Status WriteHeader(const fs::path& file, std::string_view text) {
+  fs::create_directories(file.parent_path());
+  return WriteFile(file, text);
+}
+
 }  // namespace
+
+absl::Status ForwardHeader(const AscendcHeaders& headers, const fs::path& name) {
+  std::error_code ignored;
+  if (headers.links.empty() || name.is_absolute() ||
+      name.string().find("..") != std::string::npos ||
+      !fs::is_regular_file(headers.links / name, ignored) ||
+      fs::exists(headers.forwarding / name)) {
+    return absl::OkStatus();
+  }
+  return WriteHeader(headers.forwarding / name, Including(fs::canonical(headers.links / name)));
+}
 
 absl::StatusOr<AscendcHeaders> PrepareAscendc(const fs::path& folder, const fs::path& scratch) {
   const auto root = FindRoot(folder);
   if (!root.ok()) return root.status();
-  const fs::path advanced_api = *root / "include/adv_api";
-  const fs::path extra = scratch / "ascendc";
-  fs::create_directories(extra / "kernel_tiling");
-  NPUSAN_RETURN_IF_ERROR(
-      WriteFile(extra / "kernel_tiling/kernel_tiling.h", TilingStructs(advanced_api)));
-  // An installation calls the advanced API "lib".
-  fs::create_directory_symlink(advanced_api, extra / "lib");
-  fs::create_directories(extra / "forwarding/lib");
-  NPUSAN_RETURN_IF_ERROR(WriteFile(extra / "forwarding/lib/matmul_intf.h",
-                                   "#include \"adv_api/matmul/matmul_intf.h\"\n"));
-
-  AscendcHeaders headers{
-      {"-D__MSTX_DFX_REPORT__",
-       "-fdebug-prefix-map=" + (extra / "lib").string() + "=" + advanced_api.string()},
-      {*root / "include", *root / "impl", extra}};
-  for (const fs::path& path : {*root, *root / "include", *root / "include/basic_api", advanced_api,
-                               *root / "include/c_api", *root / "include/utils",
-                               *root / "impl/basic_api", extra, extra / "forwarding"}) {
-    headers.flags.push_back("-isystem" + path.string());
+  const fs::path include = *root / "include";
+  const fs::path advanced_api = include / "adv_api";
+  const fs::path tiling = include / "utils/tiling";
+  const fs::path forwarding = scratch / "forwarding";
+  const fs::path links = scratch / "links";
+  AscendcHeaders headers{.flags = {"-D__MSTX_DFX_REPORT__"},
+                         .library_roots = {include, *root / "impl", forwarding, links},
+                         .forwarding = forwarding,
+                         .links = links};
+  fs::create_directories(links / "ascendc/host_api");
+  fs::create_directories(forwarding / "tiling");
+  fs::create_directory_symlink(advanced_api, links / "lib");
+  fs::create_directory_symlink(advanced_api, links / "tiling");
+  fs::create_directory_symlink(tiling, links / "ascendc/host_api/tiling");
+  fs::create_directory_symlink(tiling / "platform", forwarding / "tiling/platform");
+  const std::pair<fs::path, std::string> generated[] = {
+      {"kernel_tiling/kernel_tiling.h", TilingStructs(advanced_api)},
+      {"kernel_tiling.h", Including("kernel_tiling/kernel_tiling.h")},
+      {"lib/matmul_intf.h", Including(advanced_api / "matmul/matmul_intf.h")},
+      {"tiling/template_argument.h", Including(tiling / "template_argument.h")}};
+  for (const auto& [name, text] : generated) {
+    NPUSAN_RETURN_IF_ERROR(WriteHeader(forwarding / name, text));
   }
+  for (const char* name :
+       {"utils/debug/asc_aicore_printf_impl.h", "utils/debug/asc_aicore_dump_impl.h",
+        "utils/debug/asc_aicore_time_impl.h", "utils/debug/npu_arch_2201/asc_debug_utils_impl.h",
+        "basic_api/dav_c220/kernel_operator_sys_var_impl.h"}) {
+    if (fs::exists(*root / "impl" / name))
+      headers.files_to_rewrite.push_back(*root / "impl" / name);
+  }
+  std::vector<fs::path> folders{*root,
+                                include,
+                                include / "basic_api",
+                                advanced_api,
+                                include / "c_api",
+                                include / "utils",
+                                *root / "impl/basic_api",
+                                forwarding,
+                                links};
+  if (const fs::path installation = root->parent_path(); root->filename() == "asc") {
+    folders.push_back(installation / "include");
+    folders.push_back(folder / "tools/mstx/include/mstx");
+    headers.host_libraries = installation / "lib64";
+  }
+  for (const fs::path& path : folders) headers.flags.push_back("-isystem" + path.string());
   return headers;
 }
 

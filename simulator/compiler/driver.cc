@@ -2,203 +2,212 @@
 // objects are linked into one ELF image, which the host object embeds and hands to the runtime.
 #include "simulator/compiler/driver.h"
 
-#include <iostream>
-#include <sstream>
-
 #include "absl/strings/str_cat.h"
-#include "common/host/manifest.h"
-#include "common/process/process.h"
-#include "common/system/files.h"
-#include "probes/page_pool.h"
+#include "absl/strings/str_join.h"
 #include "simulator/compiler/ascendc_headers.h"
+#include "simulator/compiler/image.h"
+#include "simulator/compiler/link.h"
 #include "simulator/compiler/overlay.h"
+#include "simulator/compiler/separate_code.h"
 
 namespace npusan::compiler {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 
-Words operator+(Words a, const Words& b) {
-  a.insert(a.end(), b.begin(), b.end());
-  return a;
+// On aarch64 only full debug information gives the size of a struct that is passed by value.
+#ifdef __aarch64__
+constexpr bool kNeedsDebugTypes = true;
+#else
+constexpr bool kNeedsDebugTypes = false;
+#endif
+
+// Removes from make rules the files below `folder`, and the empty rules that -MP gives them.
+std::string WithoutFilesIn(const fs::path& folder, std::string rules) {
+  const std::string start = folder.string() + '/';
+  for (size_t at = rules.find(start); at != std::string::npos; at = rules.find(start, at)) {
+    rules.erase(at, rules.find_first_of(" \n", at) - at);
+  }
+  return rules;
 }
 
-// A running tool. Its messages are held back, so that an error is shown once and not per pass.
-class Job {
+// Builds the objects that stand for one source.
+class SourceBuilder {
  public:
-  Job(Command command, const fs::path& log) : log_(log) {
-    command.error_file = log;
-    child_ = Spawn(command);
+  SourceBuilder(const Options& options, const AscendcHeaders& ascendc, fs::path source,
+                fs::path folder)
+      : options_(options),
+        ascendc_(ascendc),
+        source_(std::move(source)),
+        folder_(std::move(folder)) {}
+
+  // Where the object goes with -c.
+  fs::path output() const {
+    return options_.output.empty() ? source_.filename().replace_extension(".o") : options_.output;
   }
 
-  absl::Status Finish(bool show_warnings) {
-    if (!child_.ok()) return child_.status();
-    const bool failed = WaitFor(*child_) != 0;
-    if (failed || show_warnings) std::cerr << ReadFile(log_).value_or("");
-    return failed ? absl::AbortedError("the build failed") : absl::OkStatus();
-  }
-  void Abandon() {
-    if (child_.ok()) WaitFor(*child_);
+  absl::StatusOr<Words> Run() {
+    fs::create_directory(folder_);
+    const auto overlay =
+        MakeOverlay(source_, options_.include_folders, options_.forced_includes, ascendc_, folder_);
+    if (!overlay.ok()) return overlay.status();
+    overlay_ = *overlay;
+    Words objects{ObjectOf(Pass::kHost, folder_)};
+    if (overlay_.has_device_code || options_.all_are_device_sources ||
+        IsOneOf(source_.extension().string(), {".asc", ".cce"})) {
+      const auto device = options_.separate_device_code ? CompileToBitcode() : CompileToImage();
+      if (!device.ok()) return device.status();
+      objects.push_back(*device);
+    } else {
+      NPUSAN_RETURN_IF_ERROR(
+          RunTool(PlainCompiler(Pass::kHost) + Words{"-o", objects[0]}, folder_));
+    }
+    NPUSAN_RETURN_IF_ERROR(WriteDependencies());
+    return objects;
   }
 
  private:
-  fs::path log_;
-  absl::StatusOr<pid_t> child_;
-};
+  fs::path DependenciesOf(Pass pass) const { return folder_ / (NameOf(pass) + ".d"); }
 
-class Builder {
- public:
-  Builder(const Options& options, fs::path scratch, AscendcHeaders ascendc)
-      : options_(options), scratch_(std::move(scratch)), ascendc_(std::move(ascendc)) {}
-
-  absl::Status Run() {
-    Words objects;
-    for (const fs::path& source : options_.sources) {
-      const fs::path folder = scratch_ / std::to_string(objects.size());
-      fs::create_directory(folder);
-      const auto parts = Compile(source, folder);
-      if (!parts.ok()) return parts.status();
-      objects = objects + *parts;
-      if (options_.compile_only) {
-        const fs::path output =
-            options_.output.empty() ? source.filename().replace_extension(".o") : options_.output;
-        NPUSAN_RETURN_IF_ERROR(RunTool(Words{NPUSAN_LLD, "-r", "-o", output} + *parts));
+  Words PlainCompiler(Pass pass) const {
+    Words words =
+        Compiler() + Words{"-std=c++17",
+                           "-fsigned-char",
+                           "-Wno-c++11-narrowing",
+                           options_.debug_types || kNeedsDebugTypes ? "-g" : "-gline-tables-only",
+                           "-ivfsoverlay",
+                           overlay_.description};
+    if (const Words& flags = options_.dependency_flags; !flags.empty()) {
+      words = words + flags + Words{"-MF", DependenciesOf(pass)};
+      if (std::ranges::none_of(flags,
+                               [](auto& flag) { return StartsWithOneOf(flag, {"-MT", "-MQ"}); })) {
+        words = words + Words{"-MQ", output()};
       }
     }
-    if (options_.compile_only) return absl::OkStatus();
-    return RunTool(Linker(options_.output.empty() ? "a.out" : options_.output) + objects +
-                   options_.link_words +
-                   Words{"-Wl,-rpath," + runtime_.string(), "-lnpusan_launch", "-lascendcl",
-                         "-lnpusan_aicore", "-ldl", "-pthread"});
+    // An installation's own host headers come before the stand-ins.
+    return words + options_.compile_flags +
+           (pass == Pass::kHost ? options_.host_flags : options_.device_flags) +
+           Words{"-isystem", headers_, "-isystem", headers_ / "acl"} + ascendc_.flags +
+           Words{"-idirafter", headers_ / "stand_ins", "-xc++", source_};
   }
 
- private:
-  absl::Status RunTool(const Words& words) { return Job({words}, scratch_ / "log").Finish(true); }
-
-  Words Linker(const fs::path& output) const {
-    return {NPUSAN_CLANG, "--ld-path=" NPUSAN_LLD, "-L" + runtime_.string(), "-o", output};
+  // Code that is only for cube cores may not compile with a vector core's macros.
+  Pass first_pass() const {
+    return options_.default_cubes > options_.default_vectors ? Pass::kCube : Pass::kVector;
   }
 
-  Words Compiler(const fs::path& source, const Overlay& overlay) const {
-    return Words{NPUSAN_CLANG,           "-c",
-                 "-std=c++17",           "-O1",
-                 "-gline-tables-only",   "-fPIC",
-                 "-fsigned-char",        "-fno-optimize-sibling-calls",
-                 "-Wno-c++11-narrowing", "-ivfsoverlay",
-                 overlay.description} +
-           options_.compile_flags + Words{"-isystem" + headers_.string()} + ascendc_.flags +
-           Words{"-xc++", source};
+  // The host pass has the device's macros too, because Ascend C does not compile without them.
+  Words DeviceCompiler(Pass pass) const {
+    const bool is_cube = (pass == Pass::kHost ? first_pass() : pass) == Pass::kCube;
+    Words words = PlainCompiler(pass);
+    // The prelude goes before any header that the user forces.
+    words.insert(words.begin() + 1, {"-include", headers_ / "npusan/prelude.h"});
+    words = words + Words{"-D__NPU_ARCH__=2201",
+                          "-D__CCE_AICORE__=220",
+                          "-D__CCE__=1",
+                          "-D__NPU_DEVICE__",
+                          is_cube ? "-D__DAV_C220_CUBE__" : "-D__DAV_C220_VEC__",
+                          is_cube ? "-D__DAV_CUBE__" : "-D__DAV_VEC__",
+                          pass == Pass::kHost ? "-DNPUSAN_HOST_PASS" : "-DNPUSAN_DEVICE_PASS",
+                          absl::StrCat("-DNPUSAN_DEFAULT_CORES=", options_.default_cubes, ",",
+                                       options_.default_vectors),
+                          "-fno-delete-null-pointer-checks",
+                          "-fno-strict-aliasing",
+                          "-Wno-non-pod-varargs",
+                          "-Wno-missing-template-arg-list-after-template-kw"};
+    // Kernels are found by name, and static ones of two files may meet in one image.
+    if (options_.separate_device_code) words.emplace_back("-funique-internal-linkage-names");
+    if (pass == Pass::kHost) return words;
+    // Only the host pass shows warnings. Call stacks are read from frame pointers.
+    return words + Words{"-w", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"};
   }
 
-  Job StartPass(const Words& compiler, const std::string& pass, const fs::path& folder,
-                const std::string& image_symbol = "") const {
-    const bool is_cube = pass == "cube";
-    Words words = compiler + Words{"-D__NPU_ARCH__=2201",
-                                   "-D__CCE_AICORE__=220",
-                                   "-D__CCE__=1",
-                                   "-D__NPU_DEVICE__",
-                                   is_cube ? "-D__DAV_C220_CUBE__" : "-D__DAV_C220_VEC__",
-                                   is_cube ? "-D__DAV_CUBE__" : "-D__DAV_VEC__",
-                                   "-include",
-                                   headers_ / "npusan/prelude.h",
-                                   "-fpass-plugin=" + (runtime_ / "libnpusan_plugin.so").string(),
-                                   "-fno-delete-null-pointer-checks",
-                                   "-fno-strict-aliasing",
-                                   "-Wno-non-pod-varargs",
-                                   "-Wno-missing-template-arg-list-after-template-kw",
-                                   "-o",
-                                   folder / (pass + ".o")};
-    if (pass != "host") {
-      words = words + Words{"-fno-omit-frame-pointer",
-                            "-mno-omit-leaf-frame-pointer",
-                            "-fno-vectorize",
-                            "-fno-slp-vectorize",
-                            "-fno-unroll-loops",
-                            "-mllvm",
-                            "-sink-common-insts=false",
-                            "-mllvm",
-                            "-hoist-common-insts=false",
-                            "-mllvm",
-                            "-simplifycfg-merge-cond-stores=false"};
-    }
-    return {{words,
-             {{"NPUSAN_PASS", pass},
-              {"NPUSAN_IMAGE", image_symbol},
-              {"NPUSAN_MANIFEST", folder / (pass + ".kernels")}}},
-            folder / (pass + ".log")};
+  Manifest EmptyManifest() const {
+    return {.auto_sync = options_.auto_sync,
+            .library_roots = ascendc_.library_roots + Words{headers_}};
   }
 
-  // Returns the objects that stand for `source`.
-  absl::StatusOr<Words> Compile(const fs::path& source, const fs::path& folder) {
-    const auto overlay = MakeOverlay(source, options_.include_folders, folder);
-    if (!overlay.ok()) return overlay.status();
-    const Words compiler = Compiler(source, *overlay);
-    const fs::path host_object = folder / "host.o";
-    if (!overlay->has_device_code && source.extension() != ".asc") {
-      NPUSAN_RETURN_IF_ERROR(RunTool(compiler + Words{"-o", host_object}));
-      return Words{host_object};
-    }
+  absl::StatusOr<fs::path> CompileToImage() const {
     // One source may be built twice into a program, with different definitions.
-    const std::string key =
-        absl::StrCat(fs::absolute(source).string(), " ", options_.output.string());
+    const std::string key = fs::absolute(source_).string() + " " + fs::absolute(output()).string();
     const std::string symbol = absl::StrCat("__npusan_image_", std::hash<std::string>()(key));
-    Job host = StartPass(compiler, "host", folder, symbol);
-    const absl::Status device = BuildImage(compiler, folder, symbol);
-    if (!device.ok()) {
-      host.Abandon();
-      return device;
-    }
-    NPUSAN_RETURN_IF_ERROR(host.Finish(true));
-    return Words{host_object, folder / "image.o"};
+    Job host = StartPass(DeviceCompiler(Pass::kHost), Pass::kHost, folder_, symbol);
+    auto image = BuildImage({.compiler = [this](Pass pass) { return DeviceCompiler(pass); },
+                             .first = first_pass(),
+                             .start_both = overlay_.names_cube_kernels ||
+                                           options_.default_cubes * options_.default_vectors != 0,
+                             .manifest = EmptyManifest(),
+                             .symbol = symbol,
+                             .folder = folder_});
+    if (image.ok()) NPUSAN_RETURN_IF_ERROR(host.Finish(true));
+    return image;
   }
 
-  absl::Status BuildImage(const Words& compiler, const fs::path& folder,
-                          const std::string& symbol) {
-    NPUSAN_RETURN_IF_ERROR(StartPass(compiler, "vector", folder).Finish(false));
-    Manifest manifest = Manifest::FromText(ReadFile(folder / "vector.kernels").value_or(""));
-    manifest.auto_sync = options_.auto_sync;
-    manifest.library_roots = ascendc_.library_roots + Words{headers_};
-    Words objects{folder / "vector.o"};
-    if (std::ranges::any_of(manifest.kernels, &Manifest::Kernel::cubes_per_block)) {
-      NPUSAN_RETURN_IF_ERROR(StartPass(compiler, "cube", folder).Finish(false));
-      objects.push_back(folder / "cube.o");
-    }
-    std::string script = absl::StrCat("SECTIONS { ", probes::kManifestSection, " 0 (INFO) : {");
-    for (const unsigned char byte : manifest.ToText())
-      absl::StrAppend(&script, " BYTE(", +byte, ")");
+  absl::StatusOr<fs::path> CompileToBitcode() const {
     NPUSAN_RETURN_IF_ERROR(
-        WriteFile(folder / "manifest.ld", script + " } } INSERT AFTER .comment"));
-    NPUSAN_RETURN_IF_ERROR(RunTool(Linker(folder / "image") + objects +
-                                   Words{"-shared", "-nostartfiles", "-Wl,--no-undefined", "-T",
-                                         folder / "manifest.ld", "-lnpusan_aicore"}));
-    std::ostringstream assembly;
-    assembly << ".section .rodata\n.balign 16\n";
-    for (const char* end : {"_start", "_end"}) {
-      assembly << ".globl " << symbol << end << "\n.hidden " << symbol << end << '\n';
+        StartPass(DeviceCompiler(Pass::kHost), Pass::kHost, folder_, kLinkedImageSymbol)
+            .Finish(true));
+    const auto ratio = MatmulRatioFlags(ReadFacts(Pass::kHost, folder_));
+    if (!ratio.ok()) return ratio.status();
+    const auto start = [&](Pass pass) {
+      return Job(
+          {DeviceCompiler(pass) + *ratio +
+           Words{"-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", ObjectOf(pass, folder_)}},
+          folder_ / (NameOf(pass) + ".log"));
+    };
+    Job vector = start(Pass::kVector), cube = start(Pass::kCube);
+    NPUSAN_RETURN_IF_ERROR(vector.Finish(false));
+    NPUSAN_RETURN_IF_ERROR(cube.Finish(false));
+    return PackDeviceCode(EmptyManifest(), folder_);
+  }
+
+  // Each pass may include other headers. Those that the driver generated will be gone.
+  absl::Status WriteDependencies() const {
+    std::string rules;
+    for (const Pass pass : {Pass::kHost, Pass::kVector, Pass::kCube}) {
+      rules += ReadFile(DependenciesOf(pass)).value_or("");
     }
-    assembly << symbol << "_start:\n.incbin " << folder / "image" << '\n'
-             << symbol << "_end:\n.section .note.GNU-stack,\"\",%progbits\n";
-    NPUSAN_RETURN_IF_ERROR(WriteFile(folder / "image.s", assembly.str()));
-    return RunTool({NPUSAN_CLANG, "-c", folder / "image.s", "-o", folder / "image.o"});
+    if (rules.empty()) return absl::OkStatus();
+    return WriteFile(options_.dependency_file.empty() ? output().replace_extension(".d")
+                                                      : options_.dependency_file,
+                     WithoutFilesIn(folder_.parent_path(), rules));
   }
 
   const Options& options_;
-  fs::path scratch_;
-  AscendcHeaders ascendc_;
-  fs::path runtime_ = InstallRoot() / "lib/npusan/simulator";
-  fs::path headers_ = runtime_ / "include";
+  const AscendcHeaders& ascendc_;
+  fs::path source_;
+  fs::path folder_;
+  fs::path headers_ = RuntimeFolder() / "include";
+  Overlay overlay_;
 };
 
 }  // namespace
 
 absl::Status Build(const Options& options) {
+  if (options.print_link_flags) {
+    std::cout << absl::StrJoin(SimulatorLinkFlags(), " ") << '\n';
+    return absl::OkStatus();
+  }
   const auto scratch = ScratchFolder::Make();
   if (!scratch.ok()) return scratch.status();
   absl::StatusOr<AscendcHeaders> ascendc = AscendcHeaders();
   if (!options.ascendc.empty()) ascendc = PrepareAscendc(options.ascendc, scratch->path());
   if (!ascendc.ok()) return ascendc.status();
-  return Builder(options, scratch->path(), *std::move(ascendc)).Run();
+  Words objects;
+  for (const fs::path& source : options.sources) {
+    SourceBuilder builder(options, *ascendc, source,
+                          scratch->path() / std::to_string(objects.size()));
+    const auto parts = builder.Run();
+    if (!parts.ok()) return parts.status();
+    objects = objects + *parts;
+    if (options.compile_only) {
+      NPUSAN_RETURN_IF_ERROR(RunTool(
+          Words{LlvmTool("ld.lld"), "-r", "-o", builder.output()} + *parts, scratch->path()));
+    }
+  }
+  if (options.compile_only) return absl::OkStatus();
+  return Link(objects + options.link_words, options.output.empty() ? "a.out" : options.output,
+              ascendc->host_libraries, scratch->path());
 }
 
 }  // namespace npusan::compiler

@@ -12,40 +12,70 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// The blank line ends any line that the source leaves continued.
+constexpr char kEpilogue[] =
+    "\n\n#ifdef NPUSAN_DEVICE_PASS\n#include <npusan/epilogue.h>\n#endif\n";
+
 std::string YamlString(const fs::path& path) {
   return "'" + absl::StrReplaceAll(path.string(), {{"'", "''"}}) + "'";
+}
+
+std::string Entry(const fs::path& name, const fs::path& contents) {
+  return absl::StrCat("{ type: file, name: ", YamlString(name),
+                      ", external-contents: ", YamlString(contents), " },\n");
 }
 
 }  // namespace
 
 absl::StatusOr<Overlay> MakeOverlay(const fs::path& source,
                                     const std::vector<fs::path>& include_folders,
-                                    const fs::path& scratch) {
+                                    const std::vector<fs::path>& forced_includes,
+                                    const AscendcHeaders& ascendc, const fs::path& scratch) {
   Overlay overlay{scratch / "overlay.yaml"};
   std::string entries;
   std::set<fs::path> seen;
-  for (std::vector<fs::path> pending{source}; !pending.empty();) {
-    const fs::path file = fs::absolute(pending.back()).lexically_normal();
-    pending.pop_back();
-    if (!seen.insert(file).second) continue;
-    const auto text = ReadFile(file);
+  // Gives an empty result for a file that it has seen.
+  const auto rewrite = [&](const fs::path& path) -> absl::StatusOr<RewrittenSource> {
+    const fs::path name = fs::absolute(path).lexically_normal();
+    if (!seen.insert(name).second) return RewrittenSource();
+    const auto text = ReadFile(path);
     if (!text.ok()) return text.status();
-    const RewrittenSource rewritten = RewriteSource(*text);
-    overlay.has_device_code |= rewritten.has_device_code;
+    RewrittenSource rewritten = RewriteSource(*text);
+    if (path == source) rewritten.text += kEpilogue;
     if (rewritten.text != *text) {
       const fs::path copy = scratch / absl::StrCat("rewritten", seen.size());
       NPUSAN_RETURN_IF_ERROR(WriteFile(copy, rewritten.text));
-      absl::StrAppend(&entries, "{ type: file, name: ", YamlString(file),
-                      ", external-contents: ", YamlString(copy), " },\n");
+      entries += Entry(name, copy);
     }
+    return rewritten;
+  };
+
+  std::vector<fs::path> pending{source};
+  const auto follow = [&](const fs::path& name, const fs::path& beside) {
     std::vector<fs::path> folders = include_folders;
-    folders.push_back(file.parent_path());
-    for (const std::string& name : rewritten.includes) {
-      for (const fs::path& folder : folders) {
-        std::error_code ignored;
-        if (fs::is_regular_file(folder / name, ignored)) pending.push_back(folder / name);
-      }
+    folders.push_back(beside);
+    for (const fs::path& folder : folders) {
+      std::error_code ignored;
+      if (fs::is_regular_file(folder / name, ignored)) pending.push_back(folder / name);
     }
+  };
+  for (const fs::path& name : forced_includes) follow(name, ".");
+  for (size_t next = 0; next < pending.size(); ++next) {
+    const fs::path file = pending[next];
+    const auto rewritten = rewrite(file);
+    if (!rewritten.ok()) return rewritten.status();
+    // Headers that host and device code share often hold device functions under an #if.
+    overlay.has_device_code |=
+        rewritten->has_kernels || (next == 0 && rewritten->has_device_functions);
+    overlay.names_cube_kernels |= rewritten->names_cube_kernels;
+    for (const std::string& name : rewritten->includes) {
+      overlay.has_device_code |= next == 0 && name == "kernel_operator.h";
+      NPUSAN_RETURN_IF_ERROR(ForwardHeader(ascendc, name));
+      follow(name, file.parent_path());
+    }
+  }
+  for (const fs::path& file : ascendc.files_to_rewrite) {
+    NPUSAN_RETURN_IF_ERROR(rewrite(file).status());
   }
   NPUSAN_RETURN_IF_ERROR(
       WriteFile(overlay.description,

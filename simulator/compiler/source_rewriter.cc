@@ -1,7 +1,11 @@
 #include "simulator/compiler/source_rewriter.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <utility>
+
+#include "simulator/compiler/words.h"
 
 namespace npusan::compiler {
 namespace {
@@ -10,6 +14,11 @@ constexpr size_t kNone = std::string_view::npos;
 
 bool IsWordLetter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
+
+bool IsBlank(std::string_view token) {
+  return std::isspace(static_cast<unsigned char>(token[0])) != 0 || token == "\\" ||
+         token.starts_with("//") || token.starts_with("/*");
 }
 
 size_t After(std::string_view source, std::string_view closing, size_t from) {
@@ -61,8 +70,7 @@ std::string OneLine(std::string_view config, std::string& out) {
   for (size_t at = 0, end = 0; at < config.size(); at = end) {
     end = TokenEnd(config, at);
     const std::string_view token = config.substr(at, end - at);
-    const bool stays = token.starts_with("//") || token.starts_with("/*") || token == "\n" ||
-                       token == "\r" || token == "\\";
+    const bool stays = IsBlank(token) && token != " ";
     if (stays) out += token;
     code += stays ? " " : token;
   }
@@ -82,28 +90,142 @@ size_t RewriteLaunch(std::string_view source, size_t at, std::string& out) {
   return close + 1;
 }
 
+// Reads the tokens after some place, without the blanks and comments between them.
+class Lookahead {
+ public:
+  Lookahead(std::string_view source, size_t at) : source_(source), at_(at) {}
+
+  std::string_view Next() {
+    while (at_ < source_.size()) {
+      const size_t start = std::exchange(at_, TokenEnd(source_, at_));
+      const std::string_view token = source_.substr(start, at_ - start);
+      if (!IsBlank(token)) return token;
+    }
+    return {};
+  }
+
+ private:
+  std::string_view source_;
+  size_t at_;
+};
+
+// Whether the rest of a declaration is `Type name[size]...;`, with no pointer and no initializer.
+bool DeclaresArray(Lookahead ahead) {
+  bool is_array = false;
+  int depth = 0;
+  for (std::string_view token = ahead.Next(); !token.empty(); token = ahead.Next()) {
+    if (token == ";") return is_array;
+    if (depth == 0 && (IsOneOf(token, {"*", "&", "=", "{", ")"}) || (token == "(" && !is_array))) {
+      return false;
+    }
+    is_array |= token == "[";
+    depth += IsOneOf(token, {"[", "("}) ? 1 : IsOneOf(token, {"]", ")"}) ? -1 : 0;
+  }
+  return false;
+}
+
+class Rewriter {
+ public:
+  explicit Rewriter(std::string_view source) : source_(source) {}
+
+  RewrittenSource Run() {
+    for (size_t at = 0; at < source_.size();) {
+      const size_t end = RewritePhrase(at);
+      at = end != kNone ? end : RewriteToken(at);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  // Returns where the phrase at `at` ends, if there is one.
+  size_t RewritePhrase(size_t at) {
+    const std::string_view rest = source_.substr(at);
+    if (rest.starts_with("<<<") && previous_[0] != "operator") {
+      const size_t end = RewriteLaunch(source_, at, result_.text);
+      result_.has_kernels |= end != kNone;
+      return end;
+    }
+    const auto replace = [&](std::string_view phrase, std::string replacement) {
+      replacement.resize(phrase.size(), ' ');
+      result_.text += replacement;
+      return at + phrase.size();
+    };
+    if (rest.starts_with("[[block_local]]")) return replace("[[block_local]]", "thread_local");
+    // A subscript would touch its array.
+    if (rest.starts_with("[aicore]") &&
+        (at == 0 || !(IsWordLetter(source_[at - 1]) || source_[at - 1] == ']'))) {
+      result_.has_device_functions = true;
+      return replace("[aicore]", "");
+    }
+    return kNone;
+  }
+
+  size_t RewriteToken(size_t at) {
+    const size_t end = TokenEnd(source_, at);
+    const std::string_view token = source_.substr(at, end - at);
+    if (IsBlank(token)) {
+      // A directive ends with its line, and a statement may follow.
+      if (token == "\n" && !line_continues_ && std::exchange(in_directive_, false)) Remember(";");
+      line_continues_ = token == "\\" || (line_continues_ && token == "\r");
+      result_.text += token;
+      return end;
+    }
+    if (previous_[0] == "include" && (token[0] == '"' || token[0] == '<')) {
+      result_.includes.emplace_back(
+          source_.substr(at + 1, source_.find_first_of("\">", at + 1) - at - 1));
+    }
+    if (IsOneOf(previous_[0], {"define", "undef", "ifdef", "ifndef", "defined"})) {
+      result_.text += token;
+    } else {
+      result_.has_kernels |= token == "__global__";
+      result_.has_device_functions |= token == "__aicore__";
+      result_.names_cube_kernels |= token == "__cube__" || token == "__mix__";
+      Append(token, Lookahead(source_, end));
+    }
+    in_directive_ |= token == "#";
+    in_assembly_ = IsOneOf(token, {"asm", "__asm", "__asm__"}) || (in_assembly_ && token != ";");
+    Remember(token);
+    return end;
+  }
+
+  void Append(std::string_view token, Lookahead ahead) {
+    std::string& out = result_.text;
+    const size_t start = out.size();
+    out += token;
+    if (token == "KERNEL_TASK_TYPE" && ahead.Next() == "(") {
+      out.replace(start, 6, "NPUSAN");
+    } else if (token == "__gm__" && previous_[0] == "<" &&
+               IsOneOf(previous_[2], {"struct", "class"})) {
+      ahead.Next();
+      if (ahead.Next() == ">") out.replace(start, token.size(), "__nogm");
+    } else if (IsOneOf(token, {"__ubuf__", "__cbuf__", "__ca__", "__cb__", "__cc__"})) {
+      if (IsOneOf(previous_[0], {";", "{", "}", ")"}) && DeclaresArray(ahead)) {
+        out.insert(start, "static ");
+      }
+    } else if (in_assembly_ && IsOneOf(token, {R"("l")", R"("+l")", R"("=l")"})) {
+      out[out.size() - 2] = 'r';
+    } else if (token == "get_block_idx" && previous_[0].ends_with("_t") && ahead.Next() == "(" &&
+               ahead.Next() == ")" && ahead.Next() == ";") {
+      out += "_unused";
+    } else if (previous_[0] == "void" && IsOneOf(previous_[2], {"__aicore__", "inline"}) &&
+               IsOneOf(token, {"printf_impl", "printf_impl_assert", "printf_impl_assert_msg",
+                               "asc_dump_impl", "asc_dump_shape_impl"})) {
+      out += "_unused";
+    }
+  }
+
+  void Remember(std::string_view token) { previous_ = {token, previous_[0], previous_[1]}; }
+
+  std::string_view source_;
+  RewrittenSource result_;
+  std::array<std::string_view, 3> previous_;  // The latest first.
+  bool in_directive_ = false;
+  bool line_continues_ = false;
+  bool in_assembly_ = false;
+};
+
 }  // namespace
 
-RewrittenSource RewriteSource(std::string_view source) {
-  RewrittenSource result;
-  std::string_view previous;
-  for (size_t at = 0, end = 0; at < source.size(); at = end) {
-    if (previous != "operator" && source.substr(at).starts_with("<<<")) {
-      end = RewriteLaunch(source, at, result.text);
-      result.has_device_code |= end != kNone;
-      if (end != kNone) continue;
-    }
-    end = TokenEnd(source, at);
-    const std::string_view token = source.substr(at, end - at);
-    if (previous == "include" && (token[0] == '"' || token[0] == '<')) {
-      result.includes.emplace_back(
-          source.substr(at + 1, source.find_first_of("\">", at + 1) - at - 1));
-    }
-    result.has_device_code |= token == "__global__" || token == "__aicore__";
-    result.text += token;
-    if (token != " " && token != "\t") previous = token;
-  }
-  return result;
-}
+RewrittenSource RewriteSource(std::string_view source) { return Rewriter(source).Run(); }
 
 }  // namespace npusan::compiler

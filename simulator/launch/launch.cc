@@ -48,7 +48,7 @@ extern "C" void __npusan_stage(const char* image, const char* image_end, const c
   staged.arguments.assign(arguments, arguments + bytes);
 }
 
-extern "C" void __npusan_launch(uint32_t blocks, const void*, void* stream) {
+extern "C" void __npusan_launch(uint32_t blocks, npusan::IgnoredSetting, void* stream) {
   if (staged.name == nullptr) {
     std::fputs("npusan: <<<>>> was used on a function that is not __global__\n", stderr);
     return;

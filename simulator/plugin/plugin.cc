@@ -2,6 +2,7 @@
 #include "simulator/plugin/plugin.h"
 
 #include <cstdlib>
+#include <fstream>
 #include <functional>
 
 #include "llvm/IR/PassManager.h"
@@ -27,21 +28,37 @@ std::string Setting(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+void Report(const std::vector<KernelFacts>& kernels) {
+  std::ofstream out(Setting("NPUSAN_FACTS"));
+  for (const KernelFacts& facts : kernels) out << facts;
+}
+
 void Register(llvm::PassBuilder& builder) {
   const std::string pass = Setting("NPUSAN_PASS");
-  builder.registerPipelineStartEPCallback([pass](auto& passes, auto) {
-    passes.addPass(Step([pass](llvm::Module& module) {
+  const auto facts = std::make_shared<std::vector<KernelFacts>>();
+  builder.registerPipelineStartEPCallback([=](auto& passes, auto) {
+    passes.addPass(Step([=](llvm::Module& module) {
+      const std::vector<Kernel> kernels = TakeKernels(module);
+      std::ranges::transform(kernels, std::back_inserter(*facts), Describe);
+      PlaceOnChipArrays(module, kernels);
+      LowerAssembly(module);
       if (pass == "host") {
-        ReplaceKernelsWithStubs(module, Setting("NPUSAN_IMAGE"));
+        Report(*facts);
+        ReplaceKernelsWithStubs(kernels, Setting("NPUSAN_IMAGE"));
       } else {
-        KeepDeviceCode(module, pass == "cube", Setting("NPUSAN_MANIFEST"));
+        KeepDeviceCode(module, kernels, pass == "cube");
       }
       PrepareCalls(module);
     }));
   });
   if (pass == "host") return;
-  builder.registerOptimizerLastEPCallback(
-      [](auto& passes, auto) { passes.addPass(Step(InstrumentAccesses)); });
+  builder.registerOptimizerLastEPCallback([=](auto& passes, auto) {
+    passes.addPass(Step([=](llvm::Module& module) {
+      AddReachedFacts(module, pass == "cube", *facts);
+      Report(*facts);
+      InstrumentAccesses(module);
+    }));
+  });
   // These move or merge accesses, which would lose their source lines and their order.
   builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback(
       [](llvm::StringRef name, const llvm::Any&) {

@@ -6,29 +6,49 @@
 #include <string>
 #include <vector>
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Module.h"
+#include "simulator/plugin/kernel_facts.h"
 
 namespace npusan::plugin {
 
 struct Kernel {
   llvm::Function* function = nullptr;
+  // Both are zero if the source does not say.
   uint32_t cubes_per_block = 0;
   uint32_t vectors_per_block = 0;
+  llvm::Argument* workspace = nullptr;  // The parameter marked __kfc_workspace__.
+  // How the arguments lie in the block that the host hands to the runtime.
+  llvm::StructType* arguments = nullptr;
+  std::vector<bool> is_indirect;  // By parameter: it points to a struct that is passed by value.
 };
 
 // Reads and removes the annotations that the prelude's qualifiers leave.
 std::vector<Kernel> TakeKernels(llvm::Module& module);
 
-// How a kernel's arguments lie in the block that the host hands to the runtime.
-llvm::StructType* ArgumentBlock(const llvm::Function& kernel);
-
 // Host pass: each kernel's body becomes a stub that stages its launch. The kernels' ELF image is
 // linked in between the symbols `image` + "_start" and `image` + "_end".
-void ReplaceKernelsWithStubs(llvm::Module& module, const std::string& image);
+void ReplaceKernelsWithStubs(const std::vector<Kernel>& kernels, const std::string& image);
 
 // Device pass: keeps only what the kernels of this kind of core reach, and gives each an entry.
-// Lists all kernels in the file `manifest`.
-void KeepDeviceCode(llvm::Module& module, bool for_cube, const std::string& manifest);
+void KeepDeviceCode(llvm::Module& module, const std::vector<Kernel>& kernels, bool for_cube);
+
+KernelFacts Describe(const Kernel& kernel);
+
+// Device pass, after optimization: adds what each kernel's instructions say about its type.
+void AddReachedFacts(llvm::Module& module, bool for_cube, std::vector<KernelFacts>& kernels);
+
+// Exists in the image if the kernel's vector cores wait for its workspace to be cleared.
+inline std::string WorkspaceWaitSymbol(llvm::StringRef kernel) { return kernel.str() + ".waits"; }
+
+// `root`, and the functions and variables that its code can get to.
+llvm::SetVector<llvm::GlobalObject*> Reached(llvm::Function& root);
+
+// Every pass: gives each array in an on-chip buffer its address.
+void PlaceOnChipArrays(llvm::Module& module, const std::vector<Kernel>& kernels);
+
+// Every pass: carries out the device's assembly, which reads its clock.
+void LowerAssembly(llvm::Module& module);
 
 // Every pass: removes the device's assembly, and keeps calls from different lines apart.
 void PrepareCalls(llvm::Module& module);

@@ -1,10 +1,7 @@
 // The remaining names that device headers expect the compiler to supply.
 #pragma once
 
-#include <assert.h>
-
 #include <cstdint>
-#include <cstdio>
 
 #include "enums.h"
 
@@ -16,18 +13,6 @@ inline thread_local int64_t block_num = 0;
 struct vector_bool {};
 struct vector_align {};
 struct vector_address {};
-
-// The device headers put printf and assert here and call them unqualified.
-namespace __asc_aicore {}
-using namespace __asc_aicore;
-
-// The device headers define their own __assert_fail, which would be ambiguous
-// with the C library's. Theirs is renamed; this serves when they are absent.
-template <typename... Args>
-[[noreturn]] void npusan_assert_fail(const Args&... args) {
-  __assert_fail(args...);
-}
-#define __assert_fail npusan_assert_fail
 
 // Gives an operand as an immediate; a plain value serves here.
 template <typename T>

@@ -4,5 +4,15 @@
 
 #include <cstdint>
 
-extern "C" void __npusan_launch(uint32_t blocks, const void* l2_control = nullptr,
+namespace npusan {
+
+// The second setting of a launch: a pointer to L2 controls, or a size of dynamic UB.
+struct IgnoredSetting {
+  template <typename T>
+  IgnoredSetting(T) {}  // NOLINT(google-explicit-constructor)
+};
+
+}  // namespace npusan
+
+extern "C" void __npusan_launch(uint32_t blocks, npusan::IgnoredSetting = nullptr,
                                 void* stream = nullptr);

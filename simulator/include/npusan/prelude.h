@@ -24,3 +24,6 @@
 #include "system_builtins.h"
 #include "tensor_reports.h"
 #include "vector_builtins.h"
+
+// These use the builtins.
+#include "printing.h"

@@ -18,12 +18,30 @@
 #define __host__
 #define __host_aicore__
 
-// Kernel entries. The plugin reads these annotations.
-#define __global__ __attribute__((annotate("npusan.kernel"), noinline))
-#define __vector__ __attribute__((annotate("npusan.vector")))
-#define __cube__ __attribute__((annotate("npusan.cube")))
-#define __mix__(cubes, vectors) __attribute__((annotate("npusan.mix", cubes, vectors)))
+// Kernel entries. The plugin reads these annotations, whose numbers are the cube and vector cores
+// of a block. The driver defines NPUSAN_DEFAULT_CORES, as 0, 0 if the type is to be inferred.
+#define __global__ __attribute__((annotate("npusan.kernel", NPUSAN_DEFAULT_CORES), noinline))
+#define __mix__(cubes, vectors) __attribute__((annotate("npusan.cores", cubes, vectors)))
+#define __vector__ __mix__(0, 1)
+#define __cube__ __mix__(1, 0)
 #define __kfc_workspace__ __attribute__((annotate("npusan.workspace")))
+
+// Ascend C's other way to give a kernel's type, as a statement of its body. The first definition
+// keeps the headers from defining the default form; the rewriter renames the form with a key.
+#define __PLUGIN__KERNEL_TASK_TYPE_DEFAULT_DEFINED__
+#define KERNEL_TASK_TYPE_DEFAULT(type) NPUSAN_NOTE(__COUNTER__, "npusan.default_task", (int)(type))
+#define NPUSAN_TASK_TYPE(key, type)                    \
+  NPUSAN_NOTE(__COUNTER__, "npusan.task", (int)(type), \
+              __builtin_constant_p(TILING_KEY_VAR == (key)) ? TILING_KEY_VAR == (key) : 0)
+#define NPUSAN_NOTE(number, ...) NPUSAN_NUMBERED_NOTE(number, __VA_ARGS__)
+#define NPUSAN_NUMBERED_NOTE(number, ...) \
+  __attribute__((annotate(__VA_ARGS__), unused)) char npusan_note_##number
+
+// The rewriter puts this for __gm__ in a template specialization, which no type then matches.
+#define __nogm __attribute__((address_space(10)))
+
+// Headers define variables with the attribute [[workgroup_local]], so several files may.
+#define workgroup_local gnu::weak
 
 // One copy per core.
 #define __BLOCK_LOCAL__ thread_local

@@ -1,0 +1,13 @@
+// Stand-in for the list of architectures that tiling code compares the chip with.
+#pragma once
+
+#include <cstdint>
+
+enum class NpuArch : uint32_t {
+  DAV_1001 = 1001,
+  DAV_2002 = 2002,
+  DAV_2201 = 2201,
+  DAV_3002 = 3002,
+  DAV_3510 = 3510,
+  DAV_RESV = 0xffff,
+};
