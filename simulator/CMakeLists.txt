@@ -49,3 +49,10 @@ add_custom_command(
 add_custom_target(simulator ALL DEPENDS ${runtime_folder}/include/npusan/builtins.h)
 add_dependencies(simulator npusan_plugin ascendcl npusan_launch)
 add_dependencies(product simulator)
+
+# The package that find_package(ASC) finds when CMAKE_PREFIX_PATH names the build tree.
+file(GLOB package_files CONFIGURE_DEPENDS cmake/*.cmake)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/cmake/ASC)
+foreach(file ${package_files})
+  configure_file(${file} ${PROJECT_BINARY_DIR}/lib/cmake/ASC/ COPYONLY)
+endforeach()
