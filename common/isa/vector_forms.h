@@ -131,10 +131,12 @@ NPUSAN_FORM(Transpose, NPUSAN_TRANSPOSE);
 #define NPUSAN_TRANSPOSE_ROWS(F)                                                      \
   F(dst_register, kU8.BesideWords()) F(src_register, kU8.BesideWords())               \
   NPUSAN_REPEATS(F) F(dst_repeat, kU16.Packed(0, 15, 0))                              \
-  F(src_repeat, kU16.Packed(0, 31, 16))                                               \
-  F(dst_high_half, kBool.Optional().BesideWords())                                    \
-  F(src_high_half, kBool.Optional().BesideWords())
+  F(src_repeat, kU16.Packed(0, 31, 16))
 NPUSAN_FORM(TransposeRows, NPUSAN_TRANSPOSE_ROWS);
+#define NPUSAN_TRANSPOSE_HALF_ROWS(F)                                                 \
+  NPUSAN_TRANSPOSE_ROWS(F) F(dst_high_half, kBool.BesideWords())                      \
+  F(src_high_half, kBool.BesideWords())
+NPUSAN_FORM(TransposeHalfRows, NPUSAN_TRANSPOSE_HALF_ROWS);
 
 // Eight addresses, two to a word.
 #define NPUSAN_ROW_ADDRESSES(F)                                                       \

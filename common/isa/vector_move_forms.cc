@@ -87,6 +87,39 @@ std::array<uint64_t, kRows> RowsOf(uint64_t name, uint64_t shift, const Footprin
   return rows;
 }
 
+// Element j of target row i is element i of source row j. With 32 bits there are two such
+// matrices of 8 rows: the sources follow one another, and the targets alternate.
+void DescribeRows(const TransposeRows& form, uint64_t dst_offset, uint64_t src_offset,
+                  FootprintBuilder& out) {
+  const auto [dst_register, src_register, repeats, dst_repeat, src_repeat] = form;
+  const uint32_t bits = out.info().element_bits;
+  const uint64_t element = bits / 8;
+  const uint64_t matrices = bits == 32 ? 2 : 1;
+  const uint64_t size = kRows / matrices;
+  // A single repeat starts one stride in.
+  const auto targets = RowsOf(dst_register, repeats == 1 ? dst_repeat * kBlock : 0, out);
+  const auto sources = RowsOf(src_register, repeats == 1 ? src_repeat * kBlock : 0, out);
+
+  std::vector<Box> reads;
+  BeginScattered(AccessKind::kWrite, targets, kBlock, bits, out);
+  for (uint64_t matrix = 0; matrix < matrices; ++matrix) {
+    const std::vector<Band> source_bands = Bands(&sources[matrix * size], size, 1);
+    for (const Band& to : Bands(&targets[matrix], size, matrices)) {
+      for (const Band& from : source_bands) {
+        out.Add(Box{to.address + dst_offset + from.first * element, from.count * element}
+                    .Repeated(to.count, to.stride)
+                    .Repeated(repeats, dst_repeat * kBlock));
+        reads.push_back(Box{from.address + src_offset + to.first * element, element}
+                            .Repeated(from.count, from.stride)
+                            .Repeated(to.count, element)
+                            .Repeated(repeats, src_repeat * kBlock));
+      }
+    }
+  }
+  BeginScattered(AccessKind::kRead, sources, kBlock, bits, out);
+  for (const Box& box : reads) out.Add(box);
+}
+
 }  // namespace
 
 void Broadcast::Describe(FootprintBuilder& out) const {
@@ -121,37 +154,11 @@ void Transpose::Describe(FootprintBuilder& out) const {
   out.Add(Box{src, 2}.Repeated(kRows, kBlock).Repeated(kRows, 2));
 }
 
-// Element j of target row i is element i of source row j. With 32 bits there are two such
-// matrices of 8 rows: the sources follow one another, and the targets alternate.
-void TransposeRows::Describe(FootprintBuilder& out) const {
-  const uint32_t bits = out.info().element_bits;
-  const uint64_t element = bits / 8;
-  const uint64_t matrices = bits == 32 ? 2 : 1;
-  const uint64_t size = kRows / matrices;
-  // A single repeat starts one stride in.
-  const auto targets = RowsOf(dst_register, repeats == 1 ? dst_repeat * kBlock : 0, out);
-  const auto sources = RowsOf(src_register, repeats == 1 ? src_repeat * kBlock : 0, out);
-  const uint64_t dst_offset = bits == 8 ? dst_high_half * kRows : 0;
-  const uint64_t src_offset = bits == 8 ? src_high_half * kRows : 0;
+void TransposeRows::Describe(FootprintBuilder& out) const { DescribeRows(*this, 0, 0, out); }
 
-  std::vector<Box> reads;
-  BeginScattered(AccessKind::kWrite, targets, kBlock, bits, out);
-  for (uint64_t matrix = 0; matrix < matrices; ++matrix) {
-    const std::vector<Band> source_bands = Bands(&sources[matrix * size], size, 1);
-    for (const Band& to : Bands(&targets[matrix], size, matrices)) {
-      for (const Band& from : source_bands) {
-        out.Add(Box{to.address + dst_offset + from.first * element, from.count * element}
-                    .Repeated(to.count, to.stride)
-                    .Repeated(repeats, dst_repeat * kBlock));
-        reads.push_back(Box{from.address + src_offset + to.first * element, element}
-                            .Repeated(from.count, from.stride)
-                            .Repeated(to.count, element)
-                            .Repeated(repeats, src_repeat * kBlock));
-      }
-    }
-  }
-  BeginScattered(AccessKind::kRead, sources, kBlock, bits, out);
-  for (const Box& box : reads) out.Add(box);
+void TransposeHalfRows::Describe(FootprintBuilder& out) const {
+  DescribeRows(out.instruction().As<TransposeRows>(), dst_high_half * kBlock / 2,
+               src_high_half * kBlock / 2, out);
 }
 
 void RowAddresses::Apply(Op, Registers& registers) const {
