@@ -8,9 +8,6 @@
 namespace npusan::simulator {
 namespace {
 
-// An operand this large is far out of bounds, and unpacking it could exhaust the host's memory.
-constexpr uint64_t kLargestOperand = 16 << 20;
-
 void Fill(Execution& execution) {
   const uint32_t pattern = execution.instruction.As<forms::MatrixFill>().pattern;
   WriteElements(execution,
@@ -48,11 +45,7 @@ void LoadSparse(Execution& execution) {
 }  // namespace
 
 bool ExecuteCube(Execution& execution) {
-  if (std::ranges::any_of(execution.footprint.accesses, [](const Access& access) {
-        return access.data_bytes > kLargestOperand;
-      })) {
-    return true;
-  }
+  if (std::ranges::any_of(execution.footprint.accesses, IsRunaway)) return true;
   const InstructionInfo& info = *execution.instruction.info;
   if (info.effect == Effect::kMatrix) return ExecuteMmad(execution);
   if (info.source == Space::kL0C) return ExecuteFixpipe(execution);
