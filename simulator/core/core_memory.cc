@@ -9,17 +9,59 @@
 namespace npusan::simulator {
 namespace {
 
-// Transposes move single elements, where a call of memmove would dominate.
-void CopyRun(std::byte* to, const std::byte* from, uint64_t bytes) {
-  if (bytes == 2) {
-    std::memmove(to, from, 2);
-  } else if (bytes == 4) {
-    std::memmove(to, from, 4);
-  } else if (bytes == 32) {
-    std::memmove(to, from, 32);
-  } else {
+// A memmove that stays inline for a fixed size.
+template <uint64_t kBytes>
+void MoveBytes(void* to, const void* from, uint64_t bytes) {
+  if constexpr (kBytes == 0) {
     std::memmove(to, from, bytes);
+  } else {
+    std::array<std::byte, kBytes> held;
+    std::memcpy(&held, from, kBytes);
+    std::memcpy(to, &held, kBytes);
   }
+}
+
+// Copies the runs of the innermost `top` levels into packed data, or out of it if that is const.
+// kRun is the length of a run, or 0 to take it from the box.
+template <uint64_t kRun, typename Byte>
+Byte* CopyRuns(const Box& box, uint32_t top, uint64_t host, Byte* packed) {
+  const uint64_t run = kRun != 0 ? kRun : box.run;
+  const Box::Level level = top == 0 ? Box::Level{1, 0} : box.levels[top - 1];
+  if (top > 1) {
+    for (uint64_t i = 0; i < level.count; ++i, host += level.stride) {
+      packed = CopyRuns<kRun>(box, top - 1, host, packed);
+    }
+    return packed;
+  }
+  for (uint64_t i = 0; i < level.count; ++i, host += level.stride, packed += run) {
+    if constexpr (std::is_const_v<Byte>) {
+      MoveBytes<kRun>(reinterpret_cast<void*>(host), packed, run);
+    } else {
+      MoveBytes<kRun>(packed, reinterpret_cast<const void*>(host), run);
+    }
+  }
+  return packed;
+}
+
+// Moves all data of an access, unless its pieces alternate or reach outside `bounds`. Transposes
+// and fractals have short runs, where a call of memmove for each would dominate.
+template <typename Byte>
+bool CopyPieces(std::span<const Piece> pieces, Range bounds, uint64_t offset, Byte* packed) {
+  for (const Piece& piece : pieces) {
+    const Range hull = piece.extent.hull();
+    if (piece.interleaved || hull.empty() || !bounds.Contains(hull)) return false;
+  }
+  for (const auto& [box, extent, content, interleaved] : pieces) {
+    if (content != Content::kData) continue;
+    const auto copy = box.run == 1    ? CopyRuns<1, Byte>
+                      : box.run == 2  ? CopyRuns<2, Byte>
+                      : box.run == 4  ? CopyRuns<4, Byte>
+                      : box.run == 32 ? CopyRuns<32, Byte>
+                      : box.run == 64 ? CopyRuns<64, Byte>
+                                      : CopyRuns<0, Byte>;
+    packed = copy(box, box.depth, box.base + offset, packed);
+  }
+  return true;
 }
 
 Range Clip(Range range, Range bounds) {
@@ -48,7 +90,8 @@ CoreMemory::CoreMemory(const Chip& chip, CoreKind kind, const GlobalMemory& glob
   for (size_t index = Index(Space::kL1); index < kSpaceCount; ++index) {
     const auto space = static_cast<Space>(index);
     capacity_[index] = HasSpace(kind, space) ? chip.capacity[index] : 0;
-    on_chip_[index].resize(capacity_[index] * (space == Space::kFixpipe ? kFixpipeBanks : 1));
+    const uint64_t banks = space == Space::kFixpipe ? kFixpipeBanks : 1;
+    on_chip_[index].resize(capacity_[index] * banks + kCacheLineBytes);
   }
 }
 
@@ -62,8 +105,10 @@ CoreMemory::Window CoreMemory::WindowAt(Space space, uint64_t address) {
   const uint64_t capacity = capacity_[Index(space)];
   const uint64_t bank = space == Space::kFixpipe ? address / kFixpipeBankStride % kFixpipeBanks : 0;
   const uint64_t first = bank * kFixpipeBankStride;
-  return {{first, first + capacity},
-          reinterpret_cast<uint64_t>(on_chip_[Index(space)].data()) + bank * capacity - first};
+  // Blocks that straddle the host's cache lines take longer to move.
+  const auto allocated = reinterpret_cast<uint64_t>(on_chip_[Index(space)].data());
+  const uint64_t start = allocated + -allocated % kCacheLineBytes;
+  return {{first, first + capacity}, start + bank * capacity - first};
 }
 
 std::byte* CoreMemory::Find(Space space, Range range) {
@@ -84,14 +129,13 @@ Bytes CoreMemory::Read(const Footprint& footprint, const Access& access,
     return {at(access.hull.begin), access.data_bytes};
   }
   buffer.resize(access.data_bytes);
+  if (CopyPieces(footprint.PiecesOf(access), window.range, window.offset, buffer.data()))
+    return buffer;
   if (!inside) std::ranges::fill(buffer, std::byte{0});
   std::byte* next = buffer.data();
   footprint.ForEachDataRun(access, [&](uint64_t address, uint64_t bytes) {
-    if (inside) {
-      CopyRun(next, at(address), bytes);
-    } else if (const Range part = Clip({address, address + bytes}, window.range); !part.empty()) {
-      CopyRun(next + (part.begin - address), at(part.begin), part.size());
-    }
+    const Range part = Clip({address, address + bytes}, window.range);
+    if (!part.empty()) std::memcpy(next + (part.begin - address), at(part.begin), part.size());
     next += bytes;
   });
   return buffer;
@@ -112,9 +156,10 @@ void CoreMemory::Scatter(const Footprint& footprint, const Access& access, const
       }
     });
   }
+  if (CopyPieces(footprint.PiecesOf(access), window.range, window.offset, data)) return;
   footprint.ForEachDataRun(access, [&](uint64_t address, uint64_t bytes) {
     const Range part = Clip({address, address + bytes}, window.range);
-    if (!part.empty()) CopyRun(at(part.begin), data + (part.begin - address), part.size());
+    if (!part.empty()) std::memmove(at(part.begin), data + (part.begin - address), part.size());
     data += bytes;
   });
 }
