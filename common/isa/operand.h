@@ -17,7 +17,8 @@ struct Operand {
 
   Kind kind;
   uint8_t bits = 64;
-  bool optional = false;  // May be left out of a call, and is zero then.
+  bool enumerated = false;  // Calls may pass a scoped enumerator for it.
+  bool optional = false;    // May be left out of a call, and is zero then.
   // Where the builtin's packed overload keeps it. Operands without a place are zero there.
   int8_t packed_word = -1;
   uint8_t packed_shift = 0;
@@ -31,6 +32,11 @@ struct Operand {
   constexpr Operand Optional() const {
     Operand operand = *this;
     operand.optional = true;
+    return operand;
+  }
+  constexpr Operand Enumerated() const {
+    Operand operand = *this;
+    operand.enumerated = true;
     return operand;
   }
   // Bits `high` down to `low` of the packed overload's configuration word number `word`.

@@ -54,12 +54,10 @@ bool Accumulates(const Instruction& instruction, size_t access) {
   }
 }
 
-// Whether the source must be the target's very bytes, or none of them, in each repeat. Narrower
-// or wider results, as of conversions and reductions, are commonly written in place.
-bool MustCoincide(const Instruction& instruction, const Access& target, const Access& source) {
-  const Effect effect = instruction.info->effect;
-  return target.element_bits == source.element_bits &&
-         (effect == Effect::kLanes || effect == Effect::kEither || instruction.op() == Op::vcopy);
+// Folding, broadcasting and converting in place are common, and give operands different shapes.
+bool IsShifted(Pieces targets, uint64_t target_shift, Pieces sources, uint64_t source_shift) {
+  const uint64_t distance = sources[0].box.base - targets[0].box.base;
+  return distance + source_shift != target_shift && Coincide(targets, distance, sources);
 }
 
 std::optional<Range> OverlapByRepeat(const Instruction& instruction, const Footprint& footprint,
@@ -79,7 +77,7 @@ std::optional<Range> OverlapByRepeat(const Instruction& instruction, const Footp
     const uint64_t target_shift = is_last ? 0 : repeat * target_stride;
     const uint64_t source_shift = is_last ? 0 : repeat * source_stride;
     std::optional<Range> shared;
-    if (within && !Coincide(targets, target_shift - source_shift, sources)) {
+    if (within && IsShifted(targets, target_shift, sources, source_shift)) {
       shared = Shared(targets, ShiftedBy(target_shift), sources, ShiftedBy(source_shift));
     }
     if (across && !shared) {
@@ -111,7 +109,7 @@ std::optional<Range> IllegalOperandOverlap(const Instruction& instruction,
       if (const auto shared = anywhere()) return shared;
     } else if (footprint.repeats != 0) {
       const bool within =
-          MustCoincide(instruction, target, source) && !Coincide(targets, 0, sources);
+          KeepsWidth(instruction, footprint, source) && !Coincide(targets, 0, sources);
       const bool across =
           MayReadEarlierRepeat(footprint, source) && !Accumulates(instruction, index);
       if ((!within && !across) || !anywhere()) continue;

@@ -18,9 +18,17 @@ inline bool MayReadEarlierRepeat(const Footprint& footprint, const Access& sourc
          target.address + target.repeat_reach > source.hull.begin + source.repeat_stride;
 }
 
+// Whether each lane of `source` gives one lane of the target, of the same width.
+inline bool KeepsWidth(const Instruction& instruction, const Footprint& footprint,
+                       const Access& source) {
+  const Effect effect = instruction.info->effect;
+  return footprint.accesses[0].element_bits == source.element_bits &&
+         (effect == Effect::kLanes || effect == Effect::kEither || instruction.op() == Op::vcopy);
+}
+
 // Some bytes that the target shares with a source in a way that leaves the result undefined:
 //  - a repeat reads what an earlier one wrote, unless it accumulates through src1;
-//  - within a repeat, lanes of one width overlap without coinciding;
+//  - within a repeat, the source is the target, shifted;
 //  - a gather or a merge writes over the data that it picks from.
 std::optional<Range> IllegalOperandOverlap(const Instruction& instruction,
                                            const Footprint& footprint, const Registers& registers);

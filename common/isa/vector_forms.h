@@ -98,15 +98,15 @@ NPUSAN_FORM(StoreCompareMask, NPUSAN_COMPARE_MASK);
 NPUSAN_FORM(LoadCompareMask, NPUSAN_COMPARE_MASK);
 
 // With kAddressInRegister, the list holds that address.
-#define NPUSAN_SELECT(F) NPUSAN_BINARY(F) F(mode, kU8.Optional().Packed(0, 49, 48))
+#define NPUSAN_SELECT(F) NPUSAN_BINARY(F) F(mode, kU8.Enumerated().Optional().Packed(0, 49, 48))
 NPUSAN_FORM(Select, NPUSAN_SELECT);
 
 // With pattern 0, `bits` says which lanes to keep, and the list holds how many those are.
 #define NPUSAN_COMPACT(F)                                                             \
   F(dst, kAddress) F(src, kAddress) F(bits, kAddress)                                 \
   F(repeats, kU16.Packed(0, 7, 0).Upper(63, 56)) F(src_block, kU8.Packed(0, 15, 8))   \
-  F(pattern, kU8.Packed(0, 23, 16)) F(src_repeat, kU16.Packed(0, 39, 24))             \
-  F(bits_repeat, kU16.Packed(0, 55, 40))
+  F(pattern, kU8.Enumerated().Packed(0, 23, 16))                                      \
+  F(src_repeat, kU16.Packed(0, 39, 24)) F(bits_repeat, kU16.Packed(0, 55, 40))
 NPUSAN_FORM(Compact, NPUSAN_COMPACT);
 
 #define NPUSAN_BROADCAST(F)                                                           \

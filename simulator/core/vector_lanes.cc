@@ -65,24 +65,30 @@ bool WithScalar(Execution& execution, Function function) {
   });
 }
 
-// Sets each lane of the target to function(target, first source, second source or scalar).
-template <typename Function>
-bool Update(Execution& execution, Function function) {
+// Sets each lane of the target to finish(first source * access `factor` + access `addend`).
+// A scalar stands for access 2. The product is rounded to the target's type first.
+template <typename Finish = std::identity>
+bool MultiplyAdd(Execution& execution, size_t factor, size_t addend, Finish finish = {}) {
   const Type to = execution.instruction.types[0];
   const Type from = SourceType(execution);
   if (IsFloat(to) != IsFloat(from)) return false;
   return WithNumber(from, [&]<typename Number>(Number) {
-    std::vector<Number>& target = execution.Load<Number>(0, to);
-    const std::vector<Number>& a = execution.Load<Number>(1, from);
-    std::vector<Number>& b = Execution::Numbers<Number>(2);
+    execution.Load<Number>(0, to);
+    std::vector<Number>& lanes = execution.Load<Number>(1, from);
     if (execution.instruction.op() == Op::vaxpy) {
-      b.assign(a.size(),
-               ScalarOf<Number>(from, execution.instruction.As<forms::ScaleAndAdd>().scalar));
+      const uint64_t scalar = execution.instruction.As<forms::ScaleAndAdd>().scalar;
+      Execution::Numbers<Number>(2).assign(lanes.size(), ScalarOf<Number>(from, scalar));
     } else {
       execution.Load<Number>(2, from);
     }
-    for (size_t i = 0; i < target.size(); ++i) target[i] = function(target[i], a[i], b[i]);
-    execution.Store(to, target);
+    std::ranges::transform(lanes, Execution::Numbers<Number>(factor), lanes.begin(), kMultiply);
+    if (to == Type::kF16) {
+      Pack(to, lanes, Execution::Buffer());
+      Unpack(to, Execution::Buffer(), lanes);
+    }
+    std::ranges::transform(lanes, Execution::Numbers<Number>(addend), lanes.begin(),
+                           [&](Number a, Number b) -> Number { return finish(a + b); });
+    execution.Store(to, lanes);
   });
 }
 
@@ -176,11 +182,11 @@ bool ExecuteLanes(Execution& execution) {
       return WithScalar(execution, [](auto a, auto slope) { return a < 0 ? a * slope : a; });
     case Op::vaxpy:
     case Op::vmla:
-      return Update(execution, [](auto target, auto a, auto b) { return a * b + target; });
+      return MultiplyAdd(execution, 2, 0);
     case Op::vmadd:
-      return Update(execution, [](auto target, auto a, auto b) { return a * target + b; });
+      return MultiplyAdd(execution, 0, 2);
     case Op::vmaddrelu:
-      return Update(execution, [](auto target, auto a, auto b) { return kRelu(a * target + b); });
+      return MultiplyAdd(execution, 0, 2, kRelu);
     case Op::vabs:
       return Unary(execution, [](auto a) { return std::abs(a); });
     case Op::vrelu:

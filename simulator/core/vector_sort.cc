@@ -7,8 +7,13 @@
 namespace npusan::simulator {
 namespace {
 
-// NaN counts as the highest score, so that the order is total.
-bool Precedes(float a, float b) { return a > b || (std::isnan(a) && !std::isnan(b)); }
+// A NaN lies beyond the infinity of its sign. Kernels pad with a negative one.
+bool Precedes(float a, float b) {
+  const auto rank = [](float score) {
+    return !std::isnan(score) ? 0 : std::signbit(score) ? -1 : 1;
+  };
+  return a > b || (std::isunordered(a, b) && rank(a) > rank(b));
+}
 
 void Sort(Execution& execution, Type type) {
   const std::vector<float>& scores = execution.Load<float>(1, type);

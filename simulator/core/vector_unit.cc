@@ -95,7 +95,9 @@ bool ExecuteVector(Execution& execution) {
   bool feeds_itself = false;
   for (const Access& access : footprint.accesses) {
     if (IsRunaway(access)) return true;
-    feeds_itself |= MayReadEarlierRepeat(footprint, access);
+    // The device reads a few repeats ahead, and kernels rely on it to widen or reduce in place.
+    feeds_itself |= MayReadEarlierRepeat(footprint, access) &&
+                    KeepsWidth(execution.instruction, footprint, access);
   }
   if (!feeds_itself) return Compute(execution);
   thread_local Footprint part;

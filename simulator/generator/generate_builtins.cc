@@ -48,6 +48,10 @@ std::string Declaration(const InstructionInfo& info, int words) {
       value = absl::StrCat("npusan::builtin::ScalarBits<", pointers.back(), ">(", name, ")");
     } else if (words > 0 && !operand.beside_words) {
       value = Unpacked(operand);
+    } else if (operand.enumerated) {
+      templates.push_back(absl::StrCat("typename ", type, " = int"));
+      parameters.push_back(absl::StrCat(type, " ", name, operand.optional ? " = 0" : ""));
+      value = absl::StrCat("(uint64_t)(", ParameterType(operand), ")", name);
     } else {
       parameters.push_back(
           absl::StrCat(ParameterType(operand), " ", name, operand.optional ? " = 0" : ""));

@@ -251,6 +251,7 @@ TEST_F(VectorFootprint, AStoppedMergeTouchesOnlyWhatItConsumed) {
 TEST_F(VectorFootprint, WorkingInPlaceIsLegal) {
   EXPECT_FALSE(Overlaps(Op::vadd, kFloats, {kDst, kDst, kDst, 9, 1, 1, 1, 8, 8, 8}));
   EXPECT_FALSE(Overlaps(Op::vconv_f322f16, {}, {kDst, kDst, 9, 1, 1, 4, 8}));
+  EXPECT_FALSE(Overlaps(Op::vmax, kFloats, {kDst, kDst, kDst + 32, 8, 1, 2, 2, 8, 16, 16}));
   EXPECT_FALSE(Overlaps(Op::vcadd, kFloats, {kDst, kDst, 9, 1, 1, 8}));
   EXPECT_FALSE(Overlaps(Op::vadd, kFloats, {kDst, kSrc0, kDst, 9, 1, 1, 1, 0, 8, 0}));
   EXPECT_FALSE(Overlaps(Op::vmla, kFloats, {kDst, kSrc0, kSrc1, 9, 1, 1, 1, 0, 8, 8}));
@@ -279,7 +280,11 @@ TEST_F(VectorFootprint, OverlapAgreesWithAByteByByteModel) {
       Words target, source;
       AppendLanes(target, lanes[repeat], form[0] + 32 * repeat * form[5], 4, form[3]);
       AppendLanes(source, lanes[repeat], form[1] + 32 * repeat * form[6], 4, form[4]);
-      if (target != source) written.insert(target.begin(), target.end());
+      const uint64_t distance = source[0] - target[0];
+      const auto is_shifted = [&](uint64_t to, uint64_t from) { return from - to == distance; };
+      if (distance != 0 && std::ranges::equal(target, source, is_shifted)) {
+        written.insert(target.begin(), target.end());
+      }
       expected |=
           std::ranges::any_of(source, [&](uint64_t byte) { return written.contains(byte); });
       written.insert(target.begin(), target.end());

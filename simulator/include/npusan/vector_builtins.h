@@ -17,16 +17,6 @@ NPUSAN_BUILTIN void set_deqscale(Half scale) {
   set_deqscale(uint64_t{__builtin_bit_cast(uint16_t, scale)});
 }
 
-// The vendor's compiler takes a scoped enumerator for the mode.
-template <typename Target, typename First, typename Second, typename Mode,
-          std::enable_if_t<std::is_enum_v<Mode>, int> = 0>
-NPUSAN_BUILTIN void vsel(Target dst, First src0, Second src1, uint8_t repeats, uint8_t dst_block,
-                         uint8_t src0_block, uint8_t src1_block, uint8_t dst_repeat,
-                         uint8_t src0_repeat, uint8_t src1_repeat, Mode mode) {
-  vsel(dst, src0, src1, repeats, dst_block, src0_block, src1_block, dst_repeat, src0_repeat,
-       src1_repeat, static_cast<uint8_t>(mode));
-}
-
 template <typename Addresses>
 NPUSAN_BUILTIN void set_va_reg_sb(uint8_t name, Addresses rows) {
   uint64_t pairs[4];
