@@ -22,10 +22,11 @@ Register RowAddressWord(uint64_t index) {
 // An access has one address to check for alignment, so it is a misaligned one if there is any.
 void BeginScattered(AccessKind kind, std::span<const uint64_t> addresses, uint32_t alignment,
                     uint32_t bits, FootprintBuilder& out) {
-  uint64_t shown = addresses.empty() ? 0 : addresses[0];
-  for (const uint64_t address : addresses) {
-    if (shown % alignment == 0 && address % alignment != 0) shown = address;
-  }
+  const auto misaligned = std::ranges::find_if(
+      addresses, [&](uint64_t address) { return (address & (alignment - 1)) != 0; });
+  const uint64_t shown = misaligned != addresses.end() ? *misaligned
+                         : addresses.empty()           ? 0
+                                                       : addresses[0];
   out.Begin(kind, Space::kUb, shown, bits).alignment = alignment;
 }
 
@@ -33,8 +34,10 @@ void BeginScattered(AccessKind kind, std::span<const uint64_t> addresses, uint32
 void AddGathered(uint64_t base, uint64_t count, uint32_t bytes, uint32_t bits,
                  FootprintBuilder& out) {
   const std::span<const uint64_t> list = out.instruction().list;
-  std::vector<uint64_t> addresses(std::min<uint64_t>(count, list.size() * 2));
-  std::vector<Box> boxes;
+  thread_local std::vector<uint64_t> addresses;
+  thread_local std::vector<Box> boxes;
+  addresses.resize(std::min<uint64_t>(count, list.size() * 2));
+  boxes.clear();
   for (size_t i = 0; i < addresses.size(); ++i) {
     addresses[i] = static_cast<uint32_t>(base + HalfWord(list[i / 2], i));
     AppendRun(boxes, addresses[i], bytes);

@@ -50,6 +50,23 @@ float RoundToFormat(Real value, Type to, Rounding rounding) {
   return std::copysign(outward ? std::numeric_limits<Real>::infinity() : largest, value);
 }
 
+// The same from float to 16 bits, not to even. Within the type's normal range it works on the bits.
+float RoundToShort(float value, Type to, Rounding rounding) {
+  const float size = std::abs(value);
+  const bool is_normal = to == Type::kF16 ? size >= 0x1p-14F && size <= 65504 : size <= 0x1p127F;
+  if (!is_normal && size != 0) return RoundToFormat<double>(value, to, rounding);
+  const uint32_t unit = to == Type::kF16 ? 1 << 13 : 1 << 16;
+  uint32_t bits = std::bit_cast<uint32_t>(value);
+  if (rounding == Rounding::kAway) {
+    bits += unit / 2;
+  } else if (rounding == Rounding::kOdd) {
+    bits |= bits % unit != 0 ? unit : 0;
+  } else if (rounding == (value < 0 ? Rounding::kFloor : Rounding::kCeiling)) {
+    bits += unit - 1;
+  }
+  return std::bit_cast<float>(bits & ~(unit - 1));
+}
+
 // NaN becomes 0.
 int64_t ToInteger(float whole) {
   if (std::abs(whole) < 0x1p63F) return static_cast<int64_t>(whole);
@@ -59,6 +76,10 @@ int64_t ToInteger(float whole) {
 int64_t Saturated(int64_t value, uint32_t bits, bool is_signed) {
   const int64_t highest = INT64_MAX >> (64 - bits - (is_signed ? 0 : 1));
   return std::clamp(value, is_signed ? -highest - 1 : 0, highest);
+}
+
+NPUSAN_VECTORIZED void SaturateAll(std::span<int64_t> numbers, uint32_t bits, bool is_signed) {
+  for (int64_t& number : numbers) number = Saturated(number, bits, is_signed);
 }
 
 void Convert(Execution& execution, std::vector<int64_t>& numbers, Type to, Rounding rounding) {
@@ -71,8 +92,7 @@ void Convert(Execution& execution, std::vector<int64_t>& numbers, Type to, Round
     return execution.Store(to, reals);
   }
   if (Field(execution.registers[Register::kControl], kWrapsBit, kWrapsBit) == 0) {
-    const uint32_t bits = BitsOf(to);
-    for (int64_t& number : numbers) number = Saturated(number, bits, to != Type::kU8);
+    SaturateAll(numbers, BitsOf(to), to != Type::kU8);
   }
   execution.Store(to, numbers);
 }
@@ -80,7 +100,7 @@ void Convert(Execution& execution, std::vector<int64_t>& numbers, Type to, Round
 void Convert(Execution& execution, std::vector<float>& numbers, Type to, Rounding rounding) {
   if (IsFloat(to)) {
     for (size_t i = 0; rounding != Rounding::kEven && i < numbers.size(); ++i) {
-      numbers[i] = RoundToFormat<double>(numbers[i], to, rounding);
+      numbers[i] = RoundToShort(numbers[i], to, rounding);
     }
     return execution.Store(to, numbers);
   }
