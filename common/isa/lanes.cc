@@ -51,7 +51,7 @@ void AppendRun(std::vector<Box>& boxes, uint64_t base, uint64_t bytes) {
       return;
     }
     if (last.run == bytes && last.depth == 0) {
-      last = last.WithLevel(2, static_cast<int64_t>(base - last.base));
+      last.levels[last.depth++] = {2, static_cast<int64_t>(base - last.base)};
       return;
     }
     if (last.run == bytes && base == last.base + last.levels[0].count * last.levels[0].stride) {
@@ -59,7 +59,9 @@ void AppendRun(std::vector<Box>& boxes, uint64_t base, uint64_t bytes) {
       return;
     }
   }
-  boxes.push_back({base, bytes});
+  Box& box = boxes.emplace_back();
+  box.base = base;
+  box.run = bytes;
 }
 
 Lanes::Lanes(FootprintBuilder& out, uint32_t widest_bits, uint64_t repeats, Masking masking)

@@ -65,6 +65,7 @@ void AddQuantizeTable(const Lanes& lanes, FootprintBuilder& out) {
 template <typename Form>
 void DescribeReduction(const Form& form, uint32_t size, uint32_t result_bits,
                        FootprintBuilder& out) {
+  if (result_bits < 8) return out.Refuse();
   const Lanes lanes(out, out.Bits(form.src), form.repeats);
   const Lanes results = lanes.Grouped(size);
   const uint64_t bytes_per_repeat = results.per_repeat() * result_bits / 8;

@@ -127,6 +127,7 @@ void DescribeRows(const TransposeRows& form, uint64_t dst_offset, uint64_t src_o
 
 void Broadcast::Describe(FootprintBuilder& out) const {
   const uint64_t element = out.Bits(src) / 8;
+  if (element == 0) return out.Refuse();
   const Lanes lanes(out, out.Bits(src), repeats, Masking::kIgnored);
   lanes.Add(out.Target(dst), dst_block, dst_repeat);
   Box row = Box{src, element}.Repeated(kBlock / element, 0).Repeated(8, element);
@@ -135,6 +136,7 @@ void Broadcast::Describe(FootprintBuilder& out) const {
 
 void Gather::Describe(FootprintBuilder& out) const {
   const uint32_t bits = out.Bits(dst);
+  if (bits < 8) return out.Refuse();
   const Lanes lanes(out, bits, repeats);
   Access& target = out.Target(dst);
   lanes.Add(target, 1, dst_repeat);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <vector>
 
@@ -35,8 +36,8 @@ Value At(Bytes data, size_t index) {
 }
 
 // NaN wins over any number.
-inline constexpr auto kMax = [](auto a, auto b) { return a > b || a != a ? a : b; };
-inline constexpr auto kMin = [](auto a, auto b) { return a < b || a != a ? a : b; };
+inline constexpr auto kMax = [](auto a, auto b) { return a > b || std::isnan(a) ? a : b; };
+inline constexpr auto kMin = [](auto a, auto b) { return a < b || std::isnan(a) ? a : b; };
 
 // The lane numbers of a repeat's packed elements.
 std::span<const uint8_t> EnabledLaneNumbers(const Registers& registers, uint32_t widest_bits);

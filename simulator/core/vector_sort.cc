@@ -24,7 +24,9 @@ void Sort(Execution& execution, Type type) {
   std::array<size_t, forms::kSortedPerRepeat> order{};
   for (size_t first = 0; first < scores.size(); first += order.size()) {
     std::iota(order.begin(), order.end(), first);
-    std::ranges::stable_sort(order, Precedes, [&](size_t i) { return scores[i]; });
+    std::ranges::sort(order, [&](size_t a, size_t b) {
+      return a < b ? !Precedes(scores[b], scores[a]) : Precedes(scores[a], scores[b]);
+    });
     for (const size_t i : order) {
       const uint32_t score = type == Type::kF16 ? At<uint16_t>(packed, i) : At<uint32_t>(packed, i);
       records.push_back(uint64_t{At<uint32_t>(indices, i)} << 32 | score);

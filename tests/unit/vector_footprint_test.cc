@@ -139,6 +139,29 @@ TEST_F(VectorFootprint, NoRepeatOrNoLaneTouchesNothing) {
   EXPECT_TRUE(footprint_.accesses.empty());
 }
 
+// A damaged trace can pair any operands, types and list.
+TEST_F(VectorFootprint, ArbitraryOperandsGiveAConsistentFootprint) {
+  std::mt19937_64 random(3);
+  for (const InstructionInfo& info : AllInstructions()) {
+    if (info.pipe != Pipe::kVector || !info.touches_memory()) continue;
+    for (int round = 0; round < 30; ++round) {
+      RandomLanes(random, 1);
+      Words operands(kMaxOperands);
+      for (uint64_t& operand : operands) operand = random() % 4;
+      const auto type = static_cast<Type>(random() % kTypeCount);
+      Overlaps(info.op, {type, type, type}, operands, Words(random() % 3, 5));
+      for (size_t i = 0; i < footprint_.accesses.size(); ++i) {
+        ASSERT_NE(At(i).alignment, 0U) << info.name;
+        uint64_t moved = 0;
+        footprint_.ForEachDataRun(At(i), [&](uint64_t base, uint64_t bytes) {
+          moved += At(i).hull.Contains(Range{base, base + bytes}) ? bytes : 0;
+        });
+        ASSERT_EQ(moved, At(i).data_bytes) << info.name;
+      }
+    }
+  }
+}
+
 TEST_F(VectorFootprint, ACountMayExceedAnyRepeatOperand) {
   MaskCount(64 * 40000 + 1);
   Issue(Op::vector_dup, kFloats, {kDst, 0, 1, 1, 1, 8});
