@@ -54,7 +54,7 @@ void DeclareTaskType(Candidate& candidate, Rank rank, uint32_t type) {
   if (type < std::size(kCores)) candidate.Declare(rank, kCores[type][0], kCores[type][1]);
 }
 
-// Before optimization, clang stores each parameter that it gets directly in a slot of its own.
+// Before optimization, clang stores each parameter in a slot of its own.
 llvm::Value* SlotOf(llvm::Argument& parameter) {
   for (llvm::User* user : parameter.users()) {
     auto* store = llvm::dyn_cast<llvm::StoreInst>(user);
@@ -93,12 +93,14 @@ void TakeLocalAnnotations(Candidate& candidate) {
 // aarch64 that is any struct over 16 bytes, and only the debug information has its size.
 llvm::Type* IndirectType(llvm::Argument& parameter) {
   if (parameter.hasByValAttr()) return parameter.getParamByValType();
-  if (!parameter.getType()->isPointerTy() || parameter.use_empty() ||
-      SlotOf(parameter) != nullptr) {
+  // A real pointer is used only to fill its slot. Such a struct has a slot just for debuggers.
+  llvm::Value* slot = SlotOf(parameter);
+  if (!parameter.getType()->isPointerTy() || !parameter.hasNUsesOrMore(slot != nullptr ? 2 : 1)) {
     return nullptr;
   }
   llvm::LLVMContext& context = parameter.getContext();
-  for (const llvm::DbgVariableRecord* record : llvm::findDVRDeclares(&parameter)) {
+  for (const llvm::DbgVariableRecord* record :
+       llvm::findDVRDeclares(slot != nullptr ? slot : &parameter)) {
     if (const auto bits = record->getVariable()->getSizeInBits()) {
       return llvm::ArrayType::get(llvm::Type::getInt64Ty(context), llvm::divideCeil(*bits, 64));
     }

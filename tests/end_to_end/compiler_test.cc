@@ -23,7 +23,9 @@ int main() {
 }
 )";
 
-std::string Library(const std::string& name) { return SourcePath("tests/projects/library/" + name); }
+std::string Library(const std::string& name) {
+  return SourcePath("tests/projects/library/" + name);
+}
 
 size_t Count(const std::string& text, const std::string& part) {
   return Words(absl::StrSplit(text, part)).size() - 1;
@@ -48,7 +50,8 @@ TEST_F(CompilerTest, SuppliesTheDeviceLanguage) {
 
 TEST_F(CompilerTest, TakesOddFilesAndAKernelType) {
   std::filesystem::create_directory(Path("my 'files'"));
-  Write("my 'files'/a kernel.h", "\xef\xbb\xbf[aicore] inline void Say() { printf(\"hi\\n\"); }\r\n");
+  Write("my 'files'/a kernel.h",
+        "\xef\xbb\xbf[aicore] inline void Say() { printf(\"hi\\n\"); }\r\n");
   Write("my 'files'/a kernel.cpp",
         "\xef\xbb\xbf#include \"a kernel.h\"\r\n__global__ void Kernel() { Say(); }\r\n" +
             std::string(kMain) + "// No line break follows.");
@@ -76,9 +79,10 @@ TEST_F(CompilerTest, AsksForSeparateCompilation) {
 }
 
 TEST_F(CompilerTest, MakesObjectsForAnotherLinker) {
-  ASSERT_EQ(Npusan({"cc", "-c", "-I", Library("include"), Library("whole.asc"), Library("main.cpp")})
-                .status,
-            0);
+  ASSERT_EQ(
+      Npusan({"cc", "-c", "-I", Library("include"), Library("whole.asc"), Library("main.cpp")})
+          .status,
+      0);
   Words link{"c++", "main.o", "whole.o", "-o", "program"};
   const Words flags = absl::StrSplit(Npusan({"cc", "--print-link-flags"}).out,
                                      absl::ByAnyChar(" \n"), absl::SkipEmpty());

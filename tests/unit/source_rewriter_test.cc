@@ -64,10 +64,9 @@ TEST(SourceRewriter, ReportsWhatTheSourceHolds) {
 }
 
 TEST(CompilerOptions, SortsTheVendorsFlags) {
-  const auto options =
-      ParseOptions({"-O3", "-xcce", "--cce-aicore-arch=dav-c220-cube", "-mllvm", "-cce-tune=1",
-                    "-Xhost-start", "-DH", "-Xhost-end", "-D", "A", "-MD", "-MF", "k.d", "k.cpp",
-                    "-Xlinker", "-z", "x.o"});
+  const auto options = ParseOptions({"-O3", "-xcce", "--cce-aicore-arch=dav-c220-cube", "-mllvm",
+                                     "-cce-tune=1", "-Xhost-start", "-DH", "-Xhost-end", "-D", "A",
+                                     "-MD", "-MF", "k.d", "k.cpp", "-Xlinker", "-z", "x.o"});
   ASSERT_TRUE(options.ok()) << options.status();
   EXPECT_THAT(options->compile_flags, ElementsAre("-DA"));
   EXPECT_THAT(options->host_flags, ElementsAre("-DH"));
