@@ -5,6 +5,13 @@ add_library(npusan_isa STATIC ${isa_sources})
 add_library(npusan_system STATIC system/files.cc)
 target_link_libraries(npusan_system PUBLIC absl::status absl::statusor absl::strings absl::str_format)
 
+npusan_sources(trace_sources host trace)
+add_library(npusan_trace STATIC ${trace_sources})
+target_link_libraries(npusan_trace
+  PUBLIC npusan_isa npusan_proto npusan_system absl::flat_hash_map absl::flat_hash_set absl::btree
+         absl::inlined_vector
+  PRIVATE PkgConfig::zstd)
+
 if(NPUSAN_RECORDER OR NPUSAN_SIMULATOR)
   pkg_check_modules(libdw REQUIRED IMPORTED_TARGET GLOBAL libdw libelf)
   add_library(npusan_symbols STATIC symbols/symbolizer.cc)

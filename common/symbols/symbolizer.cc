@@ -92,10 +92,11 @@ std::string FullPath(Unit& unit, const char* file) {
   return (std::filesystem::path(Text(&unit.die, DW_AT_comp_dir)) / file).lexically_normal();
 }
 
-// "Add<float>" for a mangled "void Add<float>(float*)".
-std::string ShortName(const char* symbol) {
+}  // namespace
+
+std::string Demangled(const std::string& symbol) {
   const std::unique_ptr<char, decltype(&free)> demangled(
-      abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), &free);
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &free);
   if (demangled == nullptr || symbol[0] != '_') return symbol;
   const std::string name = demangled.get();
   size_t end = name.rfind(')');
@@ -107,8 +108,6 @@ std::string ShortName(const char* symbol) {
   const size_t begin = name.starts_with("void ") ? 5 : 0;
   return name.substr(begin, end - begin);
 }
-
-}  // namespace
 
 struct Symbolizer::State {
   ~State() {
@@ -217,7 +216,7 @@ std::vector<SourceFrame> Symbolizer::Resolve(uint64_t return_address) {
   // Line tables alone leave out functions that have nothing inlined into them.
   const auto symbol = state_->symbol_index.Find(address);
   if (symbol && frames.back().function.empty()) {
-    frames.back().function = ShortName(state_->symbols[*symbol]);
+    frames.back().function = Demangled(state_->symbols[*symbol]);
   }
   return frames;
 }

@@ -15,6 +15,9 @@ struct SourceFrame {
   uint32_t column = 0;
 };
 
+// "Add<float>" for a mangled "void Add<float>(float*)".
+std::string Demangled(const std::string& symbol);
+
 class Symbolizer {
  public:
   // A file or image that cannot be read gives a symbolizer that knows nothing.

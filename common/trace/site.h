@@ -1,0 +1,40 @@
+// The places in a program that a trace's events come from.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "common/host/calls.h"
+#include "common/isa/instruction.h"
+
+namespace npusan {
+
+struct Frame {
+  std::string function;
+  std::string file;  // Without debug information, the module, and `line` is 0.
+  uint32_t line = 0;
+  uint32_t column = 0;
+  bool library = false;  // Belongs to the system, the runtime or the Ascend C headers.
+
+  bool operator==(const Frame&) const = default;
+};
+
+struct Site {
+  uint32_t id = 0;
+  // One of the two is set, unless a newer writer knew more instructions or calls.
+  const InstructionInfo* instruction = nullptr;
+  const CallInfo* call = nullptr;
+  Types types{};
+  uint32_t operand_count = 0;
+  std::span<const Frame> frames;  // Innermost first, inlined calls included.
+  // Equal for sites on the same lines of the user's code. Findings are grouped by it.
+  uint32_t place = 0;
+
+  std::string_view name() const {
+    return instruction != nullptr ? instruction->name : call != nullptr ? call->name : "unknown";
+  }
+};
+
+}  // namespace npusan

@@ -1,0 +1,105 @@
+// A trace in memory. Host calls are decoded; instructions stay encoded until a cursor reads them.
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/trace/trace_writer.h"
+
+namespace npusan {
+
+struct HostCall {
+  const Site* site;
+  uint32_t process;
+  uint32_t thread;
+  const uint64_t* operands;
+  std::span<const uint64_t> list;
+
+  // Calls take a shared counter at entry and at return.
+  uint64_t entry_number() const { return operands[kEntryNumber]; }
+  uint64_t return_number() const { return operands[kReturnNumber]; }
+  int32_t status() const { return static_cast<int32_t>(operands[kStatus]); }
+  bool is_launch() const {
+    return site->call != nullptr && site->call->role == CallInfo::Role::kLaunch;
+  }
+  uint64_t operator[](size_t argument) const { return operands[kFirstArgument + argument]; }
+};
+
+struct InstructionChunk {
+  uint64_t launch;
+  uint32_t core;
+  uint32_t number;
+  std::string_view columns;
+};
+
+// Reads one core's instructions in program order.
+class InstructionCursor {
+ public:
+  void Start(std::span<const Site* const> sites, std::span<const InstructionChunk> chunks);
+
+  // Null at the end. `instruction` is valid until the next call, and its `info` is null if this
+  // version does not know it.
+  const Site* Next(Instruction& instruction) {
+    ColumnDecoder::Event event;
+    while (!decoder_.Next(event)) {
+      if (!StartChunk()) return nullptr;
+    }
+    const Site* site = event.site < sites_.size() ? sites_[event.site] : nullptr;
+    if (site == nullptr || site->operand_count != event.operand_count) {
+      has_gap_ = true;
+      return nullptr;
+    }
+    instruction = {site->instruction, site->types, event.operands, event.list};
+    return site;
+  }
+
+  // Reading ended early, at a missing or malformed chunk.
+  bool has_gap() const { return has_gap_; }
+
+ private:
+  bool StartChunk();
+
+  std::span<const Site* const> sites_;
+  std::span<const InstructionChunk> chunks_;
+  size_t next_chunk_ = 0;
+  ColumnDecoder decoder_;
+  bool has_gap_ = false;
+};
+
+struct Trace {
+  static absl::StatusOr<std::unique_ptr<Trace>> Open(const std::filesystem::path& path);
+  // The error is a predicate, such as "is not an npusan trace".
+  static absl::StatusOr<std::unique_ptr<Trace>> Parse(std::string_view file);
+
+  const KernelInfo& KernelOf(const HostCall& launch) const;
+  // The chunks of one launch, by core and then in order.
+  std::span<const InstructionChunk> ChunksOf(uint64_t launch) const;
+
+  std::string chip_name;
+  std::optional<Chip> chip;
+  std::vector<const Site*> sites;  // By id.
+  std::vector<std::string> texts;
+  std::map<uint64_t, KernelInfo> kernels;
+  std::vector<HostCall> calls;  // By entry number.
+  std::vector<InstructionChunk> chunks;
+  // Empty if the file lacks its end.
+  std::optional<uint32_t> exit_status;
+  // Why the trace holds less than the program did, each as a clause.
+  std::vector<std::string> gaps;
+  uint64_t file_bytes = 0;
+
+  // What the views above point into.
+  std::deque<Site> site_storage;
+  std::deque<std::vector<Frame>> stacks;
+  std::deque<std::vector<uint64_t>> call_words;
+  std::deque<std::string> frames;
+};
+
+}  // namespace npusan

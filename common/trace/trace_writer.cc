@@ -1,0 +1,144 @@
+#include "common/trace/trace_writer.h"
+
+#include <google/protobuf/io/coded_stream.h>
+
+#include "common/trace/frames.h"
+#include "proto/trace.pb.h"
+
+namespace npusan {
+namespace {
+
+constexpr size_t kFrameBytes = 2 << 20;
+
+}  // namespace
+
+TraceWriter::TraceWriter(std::function<void(std::string_view)> sink) : sink_(std::move(sink)) {
+  sink_(MakeHeader());
+}
+
+void TraceWriter::Add(const proto::Chunk& chunk) {
+  if (frame_.size() >= kFrameBytes) Flush();
+  // The key and the length of one more element of Trace.chunks.
+  std::array<uint8_t, 11> head{proto::Trace::kChunksFieldNumber << 3 | 2};
+  frame_.append(head.data(), google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
+                                 chunk.ByteSizeLong(), &head[1]));
+  chunk.AppendToString(&frame_);
+}
+
+template <typename Definition>
+uint32_t TraceWriter::Intern(proto::Chunk& chunk, Definition& definition, uint32_t& count) {
+  const auto [entry, is_new] = ids_.try_emplace(chunk.SerializeAsString(), count);
+  if (is_new) {
+    definition.set_id(count++);
+    Add(chunk);
+  }
+  return entry->second;
+}
+
+uint32_t TraceWriter::AddStack(std::span<const Frame> frames) {
+  proto::Chunk chunk;
+  proto::Stack& stack = *chunk.mutable_stack();
+  for (const Frame& frame : frames) {
+    proto::Frame& added = *stack.add_frames();
+    added.set_function(frame.function);
+    added.set_file(frame.file);
+    added.set_line(frame.line);
+    added.set_column(frame.column);
+    added.set_library(frame.library);
+  }
+  return Intern(chunk, stack, stacks_);
+}
+
+uint32_t TraceWriter::AddInstructionSite(uint32_t op, Types types, uint32_t operands,
+                                         uint32_t stack) {
+  proto::Chunk chunk;
+  proto::Site& site = *chunk.mutable_site();
+  site.set_instruction(op);
+  site.set_operands(operands);
+  site.set_stack(stack);
+  for (const Type type : types) site.add_types(Index(type));
+  return Intern(chunk, site, sites_);
+}
+
+uint32_t TraceWriter::AddCallSite(uint32_t call, uint32_t operands, uint32_t stack) {
+  proto::Chunk chunk;
+  proto::Site& site = *chunk.mutable_site();
+  site.set_call(call);
+  site.set_operands(operands);
+  site.set_stack(stack);
+  return Intern(chunk, site, sites_);
+}
+
+uint32_t TraceWriter::AddText(std::string_view text) {
+  proto::Chunk chunk;
+  chunk.mutable_text()->set_value(std::string(text));
+  return Intern(chunk, *chunk.mutable_text(), texts_);
+}
+
+void TraceWriter::AddChip(std::string_view name, const Chip& chip) {
+  proto::Chunk chunk;
+  proto::Chip& added = *chunk.mutable_chip();
+  added.set_name(std::string(name));
+  added.set_architecture(chip.architecture);
+  added.set_cube_cores(chip.cube_cores);
+  added.set_vector_cores(chip.vector_cores);
+  added.mutable_capacity()->Add(chip.capacity.begin(), chip.capacity.end());
+  Add(chunk);
+}
+
+void TraceWriter::AddKernel(uint32_t id, const KernelInfo& kernel) {
+  proto::Chunk chunk;
+  proto::Kernel& added = *chunk.mutable_kernel();
+  added.set_id(id);
+  added.set_name(kernel.name);
+  added.set_probed(kernel.probed);
+  added.set_cubes_per_block(kernel.cubes_per_block);
+  added.set_vectors_per_block(kernel.vectors_per_block);
+  added.set_auto_sync(static_cast<proto::Kernel::AutoSync>(kernel.auto_sync));
+  Add(chunk);
+}
+
+void TraceWriter::AddCalls(uint32_t process, uint32_t thread, ColumnEncoder& events) {
+  if (events.empty()) return;
+  proto::Chunk chunk;
+  chunk.mutable_calls()->set_process(process);
+  chunk.mutable_calls()->set_thread(thread);
+  chunk.mutable_calls()->set_columns(events.Finish());
+  Add(chunk);
+}
+
+void TraceWriter::AddInstructions(uint64_t launch, uint32_t core, uint32_t number,
+                                  ColumnEncoder& events) {
+  if (events.empty()) return;
+  proto::Chunk chunk;
+  proto::Instructions& added = *chunk.mutable_instructions();
+  added.set_launch(launch);
+  added.set_core(core);
+  added.set_number(number);
+  added.set_columns(events.Finish());
+  Add(chunk);
+}
+
+void TraceWriter::AddLoss(const std::string& cause) {
+  proto::Chunk chunk;
+  chunk.mutable_loss()->set_cause(cause);
+  Add(chunk);
+}
+
+void TraceWriter::Flush() {
+  if (frame_.empty()) return;
+  sink_(CompressFrame(frame_));
+  frame_.clear();
+  ++frames_;
+}
+
+void TraceWriter::Finish(uint32_t exit_status) {
+  if (frame_.size() >= kFrameBytes) Flush();
+  proto::Chunk chunk;
+  chunk.mutable_end()->set_exit_status(exit_status);
+  chunk.mutable_end()->set_frames(frames_ + 1);
+  Add(chunk);
+  Flush();
+}
+
+}  // namespace npusan

@@ -1,0 +1,68 @@
+// Writes a trace, a frame at a time.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "common/isa/chip.h"
+#include "common/trace/columns.h"
+#include "common/trace/site.h"
+
+namespace npusan {
+
+namespace proto {
+class Chunk;
+}
+
+struct KernelInfo {
+  enum class AutoSync : uint8_t { kOff, kAssumed, kRecorded };
+
+  std::string name;
+  bool probed = false;
+  uint32_t cubes_per_block = 0;
+  uint32_t vectors_per_block = 0;
+  AutoSync auto_sync = AutoSync::kOff;
+};
+
+class TraceWriter {
+ public:
+  // `sink` gets the bytes of the file in order, the header first.
+  explicit TraceWriter(std::function<void(std::string_view)> sink);
+
+  // Each of these returns an id, and the same one for the same arguments.
+  uint32_t AddStack(std::span<const Frame> frames);
+  uint32_t AddInstructionSite(uint32_t op, Types types, uint32_t operands, uint32_t stack);
+  uint32_t AddCallSite(uint32_t call, uint32_t operands, uint32_t stack);
+  uint32_t AddText(std::string_view text);
+
+  void AddChip(std::string_view name, const Chip& chip);
+  void AddKernel(uint32_t id, const KernelInfo& kernel);
+  // These two take what `events` holds, and do nothing if it is empty.
+  void AddCalls(uint32_t process, uint32_t thread, ColumnEncoder& events);
+  void AddInstructions(uint64_t launch, uint32_t core, uint32_t number, ColumnEncoder& events);
+  void AddLoss(const std::string& cause);
+
+  // Ends the current frame, so that all that was added is in the file.
+  void Flush();
+  void Finish(uint32_t exit_status);
+
+ private:
+  void Add(const proto::Chunk& chunk);
+  // Gives `definition`, a part of `chunk`, the next id unless an equal one was added before.
+  template <typename Definition>
+  uint32_t Intern(proto::Chunk& chunk, Definition& definition, uint32_t& count);
+
+  std::function<void(std::string_view)> sink_;
+  std::string frame_;
+  uint64_t frames_ = 0;
+  absl::flat_hash_map<std::string, uint32_t> ids_;
+  uint32_t stacks_ = 0;
+  uint32_t sites_ = 0;
+  uint32_t texts_ = 0;
+};
+
+}  // namespace npusan
