@@ -1,0 +1,150 @@
+#include "recorder/collector/call_collector.h"
+
+#include <algorithm>
+#include <bit>
+#include <csignal>
+
+#include "common/host/manifest.h"
+
+namespace npusan::recorder {
+
+bool CallCollector::Drain() {
+  threads_.resize(std::min(shared_.rings_ever_used.load(), SharedMemory::kRings));
+  bool took_any = false;
+  for (size_t index = 0; index < threads_.size(); ++index) {
+    Ring& ring = shared_.rings[index];
+    const uint32_t state = ring.state.load(std::memory_order_acquire);
+    if (state < Ring::kOpen) continue;
+    took_any |= DrainRing(ring, threads_[index]);
+    if (state == Ring::kClosed) Close(ring, threads_[index]);
+  }
+  return took_any;
+}
+
+size_t CallCollector::Flush() {
+  size_t running = 0;
+  for (size_t index = 0; index < threads_.size(); ++index) {
+    Ring& ring = shared_.rings[index];
+    if (ring.state.load(std::memory_order_acquire) < Ring::kOpen) continue;
+    if (kill(static_cast<pid_t>(ring.process), 0) != 0 && errno == ESRCH) {
+      DrainRing(ring, threads_[index]);
+      Close(ring, threads_[index]);
+    } else {
+      writer_.AddCalls(ring.process, ring.thread, threads_[index].calls);
+      ++running;
+    }
+  }
+  return running;
+}
+
+void CallCollector::Close(Ring& ring, Thread& thread) {
+  writer_.AddCalls(ring.process, ring.thread, thread.calls);
+  thread = {};
+  ring.state.store(Ring::kFree, std::memory_order_release);
+}
+
+bool CallCollector::DrainRing(Ring& ring, Thread& thread) {
+  const uint64_t head = ring.head.load(std::memory_order_acquire);
+  uint64_t tail = ring.tail.load(std::memory_order_relaxed);
+  if (head == tail || head - tail > Ring::kWords) return false;
+  for (; tail != head; ++tail) thread.unread.push_back(ring.words[tail % Ring::kWords]);
+  ring.tail.store(tail, std::memory_order_release);
+  std::span<const uint64_t> rest = thread.unread;
+  while (!rest.empty()) {
+    const auto header = std::bit_cast<MessageHeader>(rest[0]);
+    if (header.words() > rest.size()) break;
+    Handle(static_cast<MessageHeader::Kind>(header.kind), rest.subspan(1, header.numbers),
+           {reinterpret_cast<const char*>(rest.data() + 1 + header.numbers), header.bytes}, thread);
+    rest = rest.subspan(header.words());
+    if (thread.calls.full()) writer_.AddCalls(ring.process, ring.thread, thread.calls);
+  }
+  thread.unread.erase(thread.unread.begin(), thread.unread.end() - rest.size());
+  return true;
+}
+
+void CallCollector::Handle(MessageHeader::Kind kind, std::span<const uint64_t> numbers,
+                           std::string_view bytes, Thread& thread) {
+  switch (kind) {
+    case MessageHeader::kCall:
+      return AddCall(numbers, bytes, thread);
+    case MessageHeader::kForgetModules:
+      thread.modules.clear();
+      return thread.sites.clear();
+    case MessageHeader::kModule:
+      thread.modules[numbers[2]] = {numbers[0], numbers[1], std::string(bytes.substr(numbers[3])),
+                                    std::string(bytes.substr(0, numbers[3]))};
+      return;
+    case MessageHeader::kChip:
+      if (const auto chip = FindChip(bytes); chip && !std::exchange(has_chip_, true)) {
+        writer_.AddChip(bytes, *chip);
+      }
+      return;
+    case MessageHeader::kImage:
+      return kernels_.AddImage(numbers[0], bytes);
+    case MessageHeader::kKernel:
+      return kernels_.AddKernel(numbers[0], numbers[1], bytes);
+    case MessageHeader::kLaunching:
+      return kernels_.AddLaunch(numbers[0], numbers[1]);
+  }
+}
+
+void CallCollector::AddCall(std::span<const uint64_t> numbers, std::string_view texts,
+                            Thread& thread) {
+  const CallInfo& info = *FindCall(numbers[0]);
+  const size_t operand_count = kFirstArgument + numbers[2];
+  const auto frames = numbers.subspan(3 + operand_count, numbers[1]);
+  std::array<uint64_t, kMaxEventOperands> operands{};
+  std::copy_n(&numbers[3], operand_count, operands.begin());
+  for (uint32_t mask = info.text_mask; mask != 0; mask &= mask - 1) {
+    const std::string_view text = texts.substr(0, texts.find('\0'));
+    operands[kFirstArgument + std::countr_zero(mask)] = writer_.AddText(text);
+    texts.remove_prefix(text.size() + 1);
+  }
+  std::vector<uint64_t> key(frames.begin(), frames.end());
+  key.push_back(numbers[0]);
+  const auto [site, is_new] = thread.sites.try_emplace(std::move(key));
+  if (is_new) {
+    site->second =
+        writer_.AddCallSite(numbers[0], operand_count, writer_.AddStack(Resolve(frames, thread)));
+  }
+  thread.calls.Add(site->second, {operands.data(), operand_count},
+                   numbers.subspan(3 + operand_count + frames.size()));
+  saw_work_ |= info.role != CallInfo::Role::kSetup;
+}
+
+Symbolizer& CallCollector::SymbolizerOf(const Module& module) {
+  std::unique_ptr<Symbolizer>& symbolizer = symbolizers_[module.build_id + module.path];
+  if (symbolizer == nullptr) {
+    symbolizer = std::make_unique<Symbolizer>(Symbolizer::ForFile(module.path));
+    // A file that was rebuilt since it was loaded would give wrong lines.
+    if (symbolizer->BuildId() != module.build_id) {
+      symbolizer = std::make_unique<Symbolizer>(Symbolizer::ForImage(""));
+    }
+  }
+  return *symbolizer;
+}
+
+std::vector<Frame> CallCollector::Resolve(std::span<const uint64_t> addresses,
+                                          const Thread& thread) {
+  std::vector<Frame> frames;
+  for (const uint64_t address : addresses) {
+    const auto found = thread.modules.lower_bound(address);
+    if (found == thread.modules.end() || address < found->second.first) continue;
+    const Module& module = found->second;
+    for (SourceFrame& source : SymbolizerOf(module).Resolve(address - module.base)) {
+      Frame frame{std::move(source.function), source.file.empty() ? module.path : source.file,
+                  source.line, source.column};
+      // Without this, all calls from a module that lacks debug information would be one place.
+      if (source.file.empty()) frame.function += "+" + std::to_string(address - module.base);
+      frame.library = IsLibraryFile(frame.file, {});
+      frames.push_back(std::move(frame));
+    }
+  }
+  const auto is_user_source = [](const Frame& frame) { return frame.line != 0 && !frame.library; };
+  if (std::ranges::any_of(frames, is_user_source)) {
+    for (Frame& frame : frames) frame.library = !is_user_source(frame);
+  }
+  return frames;
+}
+
+}  // namespace npusan::recorder

@@ -1,0 +1,85 @@
+#include "recorder/collector/page_collector.h"
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+
+namespace npusan::recorder {
+
+using probes::Page;
+using probes::PagePool;
+
+bool PageCollector::Find(bool is_end) {
+  found_.clear();
+  const uint32_t used = std::min(std::atomic_ref(pool_.pages_ever_used).load(), PagePool::kPages);
+  for (uint32_t index = 0; index < used; ++index) {
+    const uint32_t state = std::atomic_ref(pool_.states[index]).load(std::memory_order_acquire);
+    Page& page = pool_.pages[index];
+    if (state == probes::kFull ||
+        (is_end && state == probes::kFilling && std::atomic_ref(page.used).load() != 0)) {
+      found_.push_back(&page);
+    }
+  }
+  std::ranges::sort(found_, {}, [](const Page* page) {
+    return std::tuple(page->launch, page->core, page->number);
+  });
+  return !found_.empty();
+}
+
+void PageCollector::Take() {
+  for (Page* page : found_) {
+    const auto stream = streams_.try_emplace({page->launch, page->core}).first;
+    // The scan may have passed an earlier page of this core just before that one was full.
+    if (page->number != stream->second.pages) continue;
+    TakePage(*page, stream->second);
+    if (page->is_last != 0) {
+      writer_.AddInstructions(page->launch, page->core, stream->second.chunks,
+                              stream->second.events);
+      streams_.erase(stream);
+    }
+    const std::atomic_ref state(pool_.states[page - pool_.pages]);
+    if (state.load() != probes::kFull) continue;
+    page->used = page->is_last = 0;
+    --std::atomic_ref(pool_.full_pages);
+    state.store(probes::kFree, std::memory_order_release);
+  }
+}
+
+void PageCollector::TakePage(const Page& page, CoreStream& stream) {
+  ++stream.pages;
+  ProbedImage* image = kernels_.ImageOfLaunch(page.launch);
+  if (image == nullptr) return;
+  std::span<const uint64_t> rest(page.words, std::min(page.used, Page::kWords));
+  if (!stream.unread.empty()) {
+    stream.unread.insert(stream.unread.end(), rest.begin(), rest.end());
+    rest = stream.unread;
+  }
+  std::array<uint64_t, 64> key{};
+  while (!rest.empty()) {
+    auto header = std::bit_cast<probes::RecordHeader>(rest[0]);
+    const size_t operands_at = 1 + header.frames;
+    const size_t list_at = operands_at + header.operands;
+    const size_t end = list_at + header.list;
+    if (end > rest.size()) break;
+    header.list = 0;
+    key[0] = std::bit_cast<uint64_t>(header);
+    for (size_t i = 1; i < operands_at; ++i) key[i] = rest[i];
+    stream.events.Add(image->SiteOf({key.data(), operands_at}, writer_),
+                      rest.subspan(operands_at, header.operands),
+                      rest.subspan(list_at, end - list_at));
+    if (stream.events.full()) {
+      writer_.AddInstructions(page.launch, page.core, stream.chunks++, stream.events);
+    }
+    rest = rest.subspan(end);
+  }
+  stream.unread = std::vector(rest.begin(), rest.end());
+}
+
+void PageCollector::Finish() {
+  for (auto& [key, stream] : streams_) {
+    writer_.AddInstructions(key.first, key.second, stream.chunks, stream.events);
+  }
+  streams_.clear();
+}
+
+}  // namespace npusan::recorder

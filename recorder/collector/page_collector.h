@@ -1,0 +1,42 @@
+// Turns the pages that probes fill into the trace's instructions.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "probes/page_pool.h"
+#include "recorder/collector/kernel_catalog.h"
+
+namespace npusan::recorder {
+
+class PageCollector {
+ public:
+  PageCollector(probes::PagePool& pool, TraceWriter& writer, KernelCatalog& kernels)
+      : pool_(pool), writer_(writer), kernels_(kernels) {}
+
+  // Notes which pages are ready. Drain the rings between this and Take(), so that their launches
+  // are known. At the end of a recording, pages that were never handed over count too.
+  bool Find(bool is_end);
+  void Take();
+  // Writes what remains of cores that never ended.
+  void Finish();
+
+ private:
+  struct CoreStream {
+    uint32_t pages = 0;
+    uint32_t chunks = 0;
+    std::vector<uint64_t> unread;  // The start of a record that goes on in the next page.
+    ColumnEncoder events;
+  };
+  using Key = std::pair<uint64_t, uint32_t>;  // Launch and core.
+
+  void TakePage(const probes::Page& page, CoreStream& stream);
+
+  probes::PagePool& pool_;
+  TraceWriter& writer_;
+  KernelCatalog& kernels_;
+  std::vector<probes::Page*> found_;
+  std::map<Key, CoreStream> streams_;
+};
+
+}  // namespace npusan::recorder

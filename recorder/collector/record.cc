@@ -1,0 +1,188 @@
+#include "recorder/collector/record.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <thread>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "common/process/process.h"
+#include "common/system/files.h"
+#include "recorder/collector/call_collector.h"
+#include "recorder/collector/page_collector.h"
+#include "recorder/collector/trace_file.h"
+
+namespace npusan::recorder {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The shared memory, with the mutex whose release or death tells writers that nobody reads.
+class Session {
+ public:
+  static absl::StatusOr<std::unique_ptr<Session>> Open() {
+    auto session = std::make_unique<Session>();
+    const int file = session->file_ = memfd_create("npusan", MFD_CLOEXEC);
+    void* memory =
+        file < 0 || fchmod(file, 0600) != 0 || ftruncate(file, sizeof(SharedMemory)) != 0
+            ? MAP_FAILED
+            : mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (memory == MAP_FAILED) return FileError("create", "shared memory");
+    session->shared_ = static_cast<SharedMemory*>(memory);
+    session->shared_->magic = kSharedMagic;
+    session->shared_->pool.magic = probes::kPoolMagic;
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(session->lifeline(), &attributes);
+    pthread_mutex_lock(session->lifeline());
+    return session;
+  }
+
+  ~Session() {
+    if (shared_ != nullptr) {
+      pthread_mutex_unlock(lifeline());
+      munmap(shared_, sizeof(SharedMemory));
+    }
+    if (file_ >= 0) close(file_);
+  }
+
+  SharedMemory& shared() { return *shared_; }
+  std::string path() const { return absl::StrCat("/proc/", getpid(), "/fd/", file_); }
+
+ private:
+  pthread_mutex_t* lifeline() {
+    static_assert(sizeof(pthread_mutex_t) <= sizeof(probes::PagePool::lifeline));
+    return reinterpret_cast<pthread_mutex_t*>(shared_->pool.lifeline);
+  }
+
+  int file_ = -1;
+  SharedMemory* shared_ = nullptr;
+};
+
+std::atomic<pid_t> program{0};
+
+// The collector outlives the program, to finish the trace. A terminal sends its signals to both;
+// those sent to the collector alone are passed on.
+void Relay(int number, siginfo_t* info, void*) {
+  const bool from_a_process = info->si_code <= 0 && number != SIGPIPE && number != SIGXFSZ;
+  if (from_a_process && program > 0) kill(program, number);
+}
+
+auto RelaySignals() {
+  std::map<int, struct sigaction> before;
+  for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) {
+    struct sigaction action{};
+    action.sa_sigaction = Relay;
+    action.sa_flags = SA_SIGINFO | SA_RESTART;
+    sigaction(number, nullptr, &before[number]);
+    if (before[number].sa_handler != SIG_IGN) sigaction(number, &action, nullptr);
+  }
+  return absl::Cleanup([before] {
+    for (const auto& [number, action] : before) sigaction(number, &action, nullptr);
+  });
+}
+
+std::string Prepended(const std::string& item, const char* variable) {
+  const char* old = std::getenv(variable);
+  return old == nullptr || *old == '\0' ? item : item + ":" + old;
+}
+
+Command UnderHooks(const std::vector<std::string>& words, const Session& session) {
+  Command command{words, {{kSharedMemoryVariable, session.path()}}};
+  const std::filesystem::path folder = InstallRoot() / "lib";
+  std::string library = "libnpusan_recorder.so";
+  // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
+  if (folder.string().find(' ') == std::string::npos) {
+    library = folder / library;
+  } else {
+    command.environment["LD_LIBRARY_PATH"] = Prepended(folder, "LD_LIBRARY_PATH");
+  }
+  command.environment["LD_PRELOAD"] = Prepended(library, "LD_PRELOAD");
+  return command;
+}
+
+bool HasEnded(pid_t child) {
+  siginfo_t info{};
+  return waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+class Collector {
+ public:
+  Collector(SharedMemory& shared, TraceFile& file)
+      : shared_(shared),
+        file_(file),
+        writer_([&file](std::string_view bytes) { file.Write(bytes); }),
+        kernels_(writer_),
+        calls_(shared, writer_, kernels_),
+        pages_(shared.pool, writer_, kernels_) {}
+
+  RecordResult Follow(pid_t child) {
+    auto flushed = std::chrono::steady_clock::now();
+    for (auto pause = 0us; !HasEnded(child); std::this_thread::sleep_for(pause)) {
+      pause = Collect(false) ? 0us : std::min<std::chrono::microseconds>(2 * pause + 50us, 2ms);
+      if (std::chrono::steady_clock::now() - flushed > 1s) {
+        calls_.Flush();
+        writer_.Flush();
+        if (calls_.saw_work() && file_.status().ok()) file_.Publish();
+        flushed = std::chrono::steady_clock::now();
+      }
+    }
+    program = 0;
+    return Finish(WaitFor(child));
+  }
+
+ private:
+  bool Collect(bool is_end) {
+    const bool has_pages = pages_.Find(is_end);
+    const bool had_calls = calls_.Drain();
+    pages_.Take();
+    return has_pages || had_calls;
+  }
+
+  RecordResult Finish(int exit_status) {
+    Collect(true);
+    pages_.Finish();
+    if (calls_.Flush() != 0)
+      writer_.AddLoss("a child process was still running when the program ended");
+    if (const uint64_t lost = shared_.lost_calls) {
+      writer_.AddLoss(absl::StrCat(lost, " records were lost because more than ",
+                                   SharedMemory::kRings, " threads made NPU calls at once"));
+    }
+    writer_.Finish(exit_status);
+    const bool keep = (calls_.saw_work() && file_.status().ok()) || !file_.would_replace_a_file();
+    if (keep) file_.Publish();
+    return {exit_status, calls_.saw_work(), keep, file_.status()};
+  }
+
+  SharedMemory& shared_;
+  TraceFile& file_;
+  TraceWriter writer_;
+  KernelCatalog kernels_;
+  CallCollector calls_;
+  PageCollector pages_;
+};
+
+}  // namespace
+
+absl::StatusOr<RecordResult> Record(const RecordOptions& options) {
+  if (options.command.empty()) return absl::InvalidArgumentError("name the program to record");
+  const auto file = TraceFile::Create(options.trace);
+  if (!file.ok()) return file.status();
+  const auto session = Session::Open();
+  if (!session.ok()) return session.status();
+  const auto restore_signals = RelaySignals();
+  const auto child = Spawn(UnderHooks(options.command, **session));
+  if (!child.ok()) return child.status();
+  program = *child;
+  return Collector((*session)->shared(), **file).Follow(*child);
+}
+
+}  // namespace npusan::recorder

@@ -1,0 +1,111 @@
+#include "recorder/hooks/channel.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+namespace npusan::recorder {
+namespace {
+
+struct ThreadState {
+  Ring* ring = nullptr;
+  uint64_t head = 0;
+  uint64_t limit = 0;  // The head may advance to here without a look at the tail.
+  uint64_t modules_version = 0;
+};
+
+constinit thread_local ThreadState self;
+SharedMemory* shared = nullptr;
+pthread_key_t ring_key;
+
+void Attach() {
+  const char* path = std::getenv(kSharedMemoryVariable);
+  const int file = path == nullptr ? -1 : open(path, O_RDWR | O_CLOEXEC);
+  if (file < 0) return;
+  struct stat status{};
+  const bool fits = fstat(file, &status) == 0 && status.st_size == sizeof(SharedMemory);
+  void* memory =
+      fits ? mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+           : MAP_FAILED;
+  close(file);
+  if (memory == MAP_FAILED || static_cast<SharedMemory*>(memory)->magic != kSharedMagic) return;
+  madvise(memory, sizeof(SharedMemory), MADV_DONTDUMP);
+  pthread_key_create(&ring_key, [](void*) {
+    if (self.ring != nullptr) self.ring->state.store(Ring::kClosed, std::memory_order_release);
+    self = {};
+  });
+  pthread_atfork(nullptr, nullptr, [] { self = {}; });
+  shared = static_cast<SharedMemory*>(memory);
+}
+
+bool ClaimRing() {
+  for (uint32_t index = 0; index < SharedMemory::kRings; ++index) {
+    Ring& ring = shared->rings[index];
+    uint32_t state = Ring::kFree;
+    if (!ring.state.compare_exchange_strong(state, Ring::kClaimed)) continue;
+    ring.process = getpid();
+    ring.thread = gettid();
+    self.ring = &ring;
+    self.head = self.limit = ring.head.load();
+    for (uint32_t used = shared->rings_ever_used;
+         used <= index && !shared->rings_ever_used.compare_exchange_weak(used, index + 1);) {
+    }
+    ring.state.store(Ring::kOpen, std::memory_order_release);
+    pthread_setspecific(ring_key, &ring);
+    return true;
+  }
+  return false;
+}
+
+// False if the collector has gone.
+bool WaitForRoom() {
+  self.ring->head.store(self.head, std::memory_order_release);
+  while ((self.limit = self.ring->tail.load(std::memory_order_acquire) + Ring::kWords) ==
+         self.head) {
+    if (!shared->pool.has_reader()) return false;
+    usleep(50);
+  }
+  return true;
+}
+
+void Put(uint64_t word) {
+  if (self.head != self.limit || WaitForRoom()) self.ring->words[self.head++ % Ring::kWords] = word;
+}
+
+}  // namespace
+
+SharedMemory* Shared() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, Attach);
+  return shared != nullptr && shared->pool.has_reader() ? shared : nullptr;
+}
+
+uint64_t& ModulesVersionSent() { return self.modules_version; }
+
+void Send(MessageHeader::Kind kind, std::initializer_list<std::span<const uint64_t>> numbers,
+          std::string_view bytes) {
+  if (self.ring == nullptr && !ClaimRing()) {
+    ++shared->lost_calls;
+    return;
+  }
+  size_t count = 0;
+  for (const auto part : numbers) count += part.size();
+  const MessageHeader header{kind, count & 0xffffff, bytes.size() & 0xffffffff};
+  uint64_t word = 0;
+  std::memcpy(&word, &header, sizeof word);
+  Put(word);
+  for (const auto part : numbers) std::ranges::for_each(part, Put);
+  for (size_t at = 0; at < bytes.size(); at += sizeof word) {
+    std::memcpy(&word, &bytes[at], std::min(sizeof word, bytes.size() - at));
+    Put(word);
+  }
+  self.ring->head.store(self.head, std::memory_order_release);
+}
+
+}  // namespace npusan::recorder

@@ -1,0 +1,24 @@
+// The calling thread's way to the collector. Hooks run before constructors and after destructors,
+// so all state here is constant-initialized and never destroyed.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include "recorder/shared_memory.h"
+
+namespace npusan::recorder {
+
+// Attaches on first use. Null if nothing is recording, or the collector has gone.
+SharedMemory* Shared();
+
+// Sends the concatenation of `numbers`, then `bytes`. Waits while the thread's ring is full.
+void Send(MessageHeader::Kind kind, std::initializer_list<std::span<const uint64_t>> numbers,
+          std::string_view bytes = {});
+
+// Per-thread state that starts again whenever the thread gets a new ring, as after a fork.
+uint64_t& ModulesVersionSent();
+
+}  // namespace npusan::recorder

@@ -1,0 +1,63 @@
+// The memory that the hooks of all recorded processes share with the collector.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "probes/page_pool.h"
+
+namespace npusan::recorder {
+
+// Holds a path that opens the memory, such as /proc/COLLECTOR/fd/N. Python closes inherited
+// descriptors, so a path is all that reaches a child.
+constexpr char kSharedMemoryVariable[] = "NPUSAN_SHARED_MEMORY";
+constexpr uint64_t kSharedMagic = 0x3173676e'69726e00;
+
+// One thread's messages, as a stream of words. A message is published by advancing `head`, so a
+// killed writer stalls nobody.
+struct Ring {
+  static constexpr uint64_t kWords = 1 << 15;
+  enum State : uint32_t { kFree, kClaimed, kOpen, kClosed };
+
+  alignas(64) std::atomic<uint32_t> state;
+  uint32_t process;
+  uint32_t thread;
+  alignas(64) std::atomic<uint64_t> head;
+  alignas(64) std::atomic<uint64_t> tail;
+  alignas(64) uint64_t words[kWords];
+};
+
+// A message is this word, then its `numbers`, then its `bytes` padded to whole words.
+struct MessageHeader {
+  enum Kind : uint8_t {
+    // Call id, frame count, argument count; the operands of a trace; return addresses; list.
+    // The bytes are its Text arguments, each ended by a zero.
+    kCall,
+    kForgetModules,  // The modules that follow replace the earlier ones.
+    kModule,         // Base, first and last address, length of the build id; build id and path.
+    kChip,           // Its name.
+    kImage,          // Id; the ELF. Only probed images are sent.
+    kKernel,         // Id, image id or 0; name.
+    kLaunching,      // Entry number of the launch, kernel id. Sent before the kernel can start.
+  };
+
+  uint64_t kind : 8;
+  uint64_t numbers : 24;
+  uint64_t bytes : 32;
+
+  uint64_t words() const { return 1 + numbers + (bytes + 7) / 8; }
+};
+
+struct SharedMemory {
+  static constexpr uint32_t kRings = 1024;
+
+  uint64_t magic;
+  alignas(64) std::atomic<uint64_t> call_counter;
+  alignas(64) std::atomic<uint32_t> id_counter;
+  std::atomic<uint32_t> rings_ever_used;
+  std::atomic<uint64_t> lost_calls;
+  Ring rings[kRings];
+  probes::PagePool pool;
+};
+
+}  // namespace npusan::recorder
