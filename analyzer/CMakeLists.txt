@@ -1,0 +1,4 @@
+find_package(nlohmann_json REQUIRED)
+npusan_sources(sources . checkers replay report)
+add_library(npusan_analyzer STATIC ${sources})
+target_link_libraries(npusan_analyzer PUBLIC npusan_trace PRIVATE nlohmann_json::nlohmann_json)

@@ -36,6 +36,7 @@ Command CheckCommand();
 Command InfoCommand();
 Command DumpCommand();
 
+absl::Status Print(std::string_view text);
 // Prints the cause on one line, and returns the exit status for it.
 int Fail(const absl::Status& status);
 

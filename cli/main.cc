@@ -3,13 +3,21 @@
 #include <iostream>
 
 #include "cli/commands.h"
+#include "common/system/files.h"
 
 namespace npusan::cli {
 namespace {
 
 std::vector<Command> AllCommands() {
   return {
+#if NPUSAN_RECORDER
+      RunCommand(),   RecordCommand(),
+#endif
+      CheckCommand(),
+#if NPUSAN_SIMULATOR
       CcCommand(),
+#endif
+      InfoCommand(),  DumpCommand(),
   };
 }
 
@@ -74,6 +82,10 @@ int Main(std::vector<std::string> words) {
 }
 
 }  // namespace
+
+absl::Status Print(std::string_view text) {
+  return (std::cout << text).flush() ? absl::OkStatus() : FileError("write", "the output");
+}
 
 int Fail(const absl::Status& status) {
   std::cerr << "npusan: " << status.message() << '\n';

@@ -1,0 +1,46 @@
+#include "analyzer/analyze.h"
+
+#include <algorithm>
+
+#include "analyzer/checkers/checkers.h"
+#include "analyzer/finding_set.h"
+#include "analyzer/replay/host_replay.h"
+#include "analyzer/text.h"
+
+namespace npusan {
+
+std::vector<std::string> CheckerNames() {
+  return {"memcheck", "racecheck", "initcheck", "synccheck"};
+}
+
+Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const CheckOptions& options) {
+  FindingSet findings;
+  const std::array owned{MakeMemcheck(findings), MakeRacecheck(findings), MakeInitcheck(findings),
+                         MakeSynccheck(findings)};
+  std::vector<Checker*> checkers;
+  checkers.reserve(owned.size());
+  for (const auto& checker : owned) checkers.push_back(checker.get());
+  ReplayContext context{*trace, checkers, options.on_progress};
+  HostReplay(context).Run();
+
+  Report report{.trace = std::move(trace),
+                .trace_name = std::move(name),
+                .checkers = CheckerNames(),
+                .findings = findings.Take(),
+                .coverage = context.coverage,
+                .gaps = context.trace.gaps,
+                .fail_on = options.fail_on};
+  const auto is_left_out = [&](std::string_view checker) {
+    return !options.checkers.empty() && std::ranges::count(options.checkers, checker) == 0;
+  };
+  std::erase_if(report.checkers, is_left_out);
+  std::erase_if(report.findings,
+                [&](const Finding& finding) { return is_left_out(finding.kind->checker); });
+  for (const Launch& launch : context.launches) report.kernel_of_launch.emplace_back(launch.kernel);
+  for (const auto& [gap, count] : context.gaps) {
+    report.gaps.push_back(count == 1 ? gap : Cat(gap, " (", count, " times)"));
+  }
+  return report;
+}
+
+}  // namespace npusan

@@ -1,0 +1,27 @@
+// Replays a trace through the checkers.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "analyzer/report/report.h"
+
+namespace npusan {
+
+struct CheckOptions {
+  // Whose findings to keep; all if empty. All checkers run, so that a fault that one explains is
+  // not reported by another.
+  std::vector<std::string> checkers;
+  Severity fail_on = Severity::kError;
+  std::function<void(double)> on_progress;
+};
+
+// The names of the built-in checkers.
+std::vector<std::string> CheckerNames();
+
+Report Analyze(std::shared_ptr<const Trace> trace, std::string name,
+               const CheckOptions& options = {});
+
+}  // namespace npusan

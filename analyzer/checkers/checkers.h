@@ -1,0 +1,15 @@
+// The built-in checkers.
+#pragma once
+
+#include <memory>
+
+#include "analyzer/checker.h"
+
+namespace npusan {
+
+std::unique_ptr<Checker> MakeMemcheck(Findings& findings);
+std::unique_ptr<Checker> MakeRacecheck(Findings& findings);
+std::unique_ptr<Checker> MakeInitcheck(Findings& findings);
+std::unique_ptr<Checker> MakeSynccheck(Findings& findings);
+
+}  // namespace npusan

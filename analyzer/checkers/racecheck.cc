@@ -1,0 +1,135 @@
+// racecheck: accesses that nothing orders, and the synchronization that would.
+#include "analyzer/checkers/checkers.h"
+#include "analyzer/text.h"
+#include "analyzer/wording.h"
+
+namespace npusan {
+namespace {
+
+constexpr Kind kRace{"racecheck", "race", Severity::kError};
+constexpr Kind kOvertakenLoad{"racecheck", "race", Severity::kWarning, &kRace};
+constexpr Kind kFalseSharing{"racecheck", "false-sharing", Severity::kError, &kRace};
+
+bool InOneLaunch(const Conflict& conflict) {
+  const Launch* launch = conflict.later.actor.launch;
+  return launch != nullptr && launch == conflict.earlier.actor.launch;
+}
+
+bool InOneCore(const Conflict& conflict) {
+  return InOneLaunch(conflict) && conflict.earlier.actor.core == conflict.later.actor.core;
+}
+
+// Names only what tells the two sides apart.
+std::string Who(const Touch& touch, const Conflict& conflict) {
+  const std::string operation = Operation(*touch.site);
+  const Actor& actor = touch.actor;
+  if (actor.launch == nullptr) return operation;
+  if (!InOneLaunch(conflict)) return Cat(operation, " in ", actor.launch->kernel);
+  if (!InOneCore(conflict)) return Cat(operation, " on ", CoreName(*actor.launch, actor.core));
+  return actor.pipe == Pipe::kScalar ? operation : Cat(operation, " on ", NameOf(actor.pipe));
+}
+
+std::string_view Hazard(const Conflict& conflict) {
+  if (conflict.earlier.kind == AccessKind::kRead) return "write after read";
+  return conflict.later.kind == AccessKind::kWrite ? "write after write" : "read after write";
+}
+
+// The host call that stands for a side in the order of streams.
+const Site& CallOf(const Touch& touch) {
+  return touch.actor.launch != nullptr ? *touch.actor.launch->site : *touch.site;
+}
+
+bool RunsInStream(const Touch& touch) {
+  return touch.actor.launch != nullptr ||
+         touch.site->name().find("Async") != std::string_view::npos;
+}
+
+std::string Fix(const Conflict& conflict) {
+  const Touch& earlier = conflict.earlier;
+  const Touch& later = conflict.later;
+  if (!InOneLaunch(conflict)) {
+    if (RunsInStream(earlier) && RunsInStream(later)) {
+      return Cat(
+          "add an aclrtRecordEvent on the first stream and an aclrtStreamWaitEvent on the second ",
+          Between(CallOf(earlier), CallOf(later)));
+    }
+    const bool later_runs_at_once = !RunsInStream(later);
+    return Cat("add an aclrtSynchronizeStream ", later_runs_at_once
+                                                     ? Between(CallOf(earlier), CallOf(later))
+                                                     : Between(CallOf(later), CallOf(earlier)));
+  }
+  const std::string between = Between(*earlier.site, *later.site);
+  const std::string_view from = NameOf(earlier.actor.pipe);
+  if (InOneCore(conflict)) {
+    if (earlier.actor.pipe == later.actor.pipe)
+      return Cat("add a pipe_barrier(PIPE_", from, ") ", between);
+    return Cat("add a ", from, " to ", NameOf(later.actor.pipe), " set_flag/wait_flag ", between);
+  }
+  if (earlier.site->place == later.site->place) {
+    return "give each core its own bytes, or order the cores with a barrier, or accumulate in "
+           "atomic mode";
+  }
+  const bool writer_is_later = earlier.kind == AccessKind::kRead;
+  const Touch& writer = writer_is_later ? later : earlier;
+  const Touch& other = writer_is_later ? earlier : later;
+  return Cat("order the two cores: signal from PIPE_", NameOf(writer.actor.pipe),
+             " (or after a PIPE_ALL barrier) and wait ", Between(*writer.site, *other.site),
+             ", or the other way round");
+}
+
+class Racecheck : public Checker {
+ public:
+  explicit Racecheck(Findings& findings) : findings_(findings) {}
+
+  void OnConflict(const Conflict& conflict) override {
+    const Touch& earlier = conflict.earlier;
+    const Touch& later = conflict.later;
+    const Kind& kind = conflict.kind == Conflict::Kind::kRace         ? kRace
+                       : conflict.kind == Conflict::Kind::kSharedLine ? kFalseSharing
+                                                                      : kOvertakenLoad;
+    Finding& finding = findings_.Report(kind, later.actor, earlier.site, later.site);
+    finding.Affects(earlier.actor);
+    for (const Touch* touch : {&earlier, &later}) {
+      if (&kind == &kRace && touch->kind != AccessKind::kWrite) {
+        findings_.Explain({touch->site, conflict.space, touch->hull});
+      }
+    }
+    if (finding.is_new()) Describe(conflict, finding);
+  }
+
+ private:
+  static void Describe(const Conflict& conflict, Finding& finding) {
+    const Touch& earlier = conflict.earlier;
+    const Touch& later = conflict.later;
+    finding.extent = ExtentOf(conflict.space, conflict.buffer, conflict.bytes);
+    if (conflict.kind == Conflict::Kind::kSharedLine) {
+      finding.message = Cat(Who(later, conflict), " and ", Who(earlier, conflict),
+                            " write different bytes of one cache line, so one can undo the other");
+      finding.fix = Cat("give each core its own ", kCacheLineBytes,
+                        "-byte lines, or store through UB with a copy");
+    } else {
+      finding.message =
+          Cat(Who(later, conflict), " ", Verb(later.kind), " ", NameOf(conflict.space), " that ",
+              Who(earlier, conflict), " ", Verb(earlier.kind), ", and nothing orders them (",
+              Hazard(conflict), ")");
+      finding.fix = Fix(conflict);
+    }
+    finding.Cite(Participle(earlier.kind), earlier.site);
+    finding.Cite(Participle(later.kind), later.site);
+    if (!InOneLaunch(conflict)) {
+      CiteLaunch(earlier.actor, finding);
+      CiteLaunch(later.actor, finding);
+    }
+    CiteLifetime(conflict.buffer, finding);
+  }
+
+  Findings& findings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Checker> MakeRacecheck(Findings& findings) {
+  return std::make_unique<Racecheck>(findings);
+}
+
+}  // namespace npusan

@@ -1,0 +1,113 @@
+// What replay tells the checkers. Standard types only, because plug-ins include this.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "common/isa/footprint.h"
+#include "common/trace/site.h"
+
+namespace npusan {
+
+// A block of memory that the host obtained, or a region that it reported inside one.
+struct Buffer {
+  enum class Kind : uint8_t { kDevice, kHost, kRegion };
+
+  Kind kind = Kind::kDevice;
+  Range range;  // As requested, without the runtime's padding.
+  // Small and unique among live blocks, to index a checker's own table. Regions have none.
+  uint32_t index = 0;
+  const Site* allocated = nullptr;
+  const Site* freed = nullptr;
+};
+
+// Valid until the replay ends.
+struct Launch {
+  uint32_t number = 0;  // From 1, in the order of the calls.
+  std::string_view kernel;
+  const Site* site = nullptr;
+  LaunchShape shape;
+};
+
+// Who did something: a pipe of a core, a launch as a whole, or with no launch a host call.
+struct Actor {
+  static constexpr uint32_t kNoCore = UINT32_MAX;
+
+  const Launch* launch = nullptr;
+  uint32_t core = kNoCore;
+  Pipe pipe = Pipe::kAll;
+};
+
+// Where an access landed, and the tightest bounds known for it.
+struct Placement {
+  enum class Bound : uint8_t { kNone, kCapacity, kAllocation, kRegion, kTensor };
+  enum class Fault : uint8_t { kNone, kOutOfBounds, kFreed };
+
+  Bound bound = Bound::kNone;
+  Fault fault = Fault::kNone;
+  Range bounds;
+  const Buffer* block = nullptr;   // In GM: the live block that holds its start.
+  const Buffer* buffer = nullptr;  // In GM: what gave the bounds, or failing that what is near.
+};
+
+// An instruction, or a host call that copies or fills. Valid only during the call that gets it.
+struct Event {
+  const Site* site = nullptr;
+  Actor actor;
+  Effect effect = Effect::kNote;
+  Instruction instruction;  // Has no `info` for a host call.
+  const Registers* registers = nullptr;
+  // If it touches memory. Pageable host memory is Space::kNone.
+  const Footprint* footprint = nullptr;
+  std::span<const Placement> placements;  // One for each access.
+  // Issued while a pipe was held by a wait, so it may never run.
+  bool behind_wait = false;
+};
+
+// Earlier or present accesses of one site.
+struct Touch {
+  const Site* site = nullptr;
+  Actor actor;
+  AccessKind kind = AccessKind::kRead;
+  Range hull;
+};
+
+// Two accesses that nothing orders.
+struct Conflict {
+  enum class Kind : uint8_t {
+    kRace,
+    kOvertakenLoad,  // The earlier is a scalar load that was issued first, but may not be done.
+    kSharedLine,     // Scalar stores to different bytes of one cache line.
+  };
+
+  Kind kind = Kind::kRace;
+  Touch earlier;  // In replay order.
+  Touch later;
+  Space space = Space::kNone;
+  Range bytes;  // Some that both touch.
+  const Buffer* buffer = nullptr;
+};
+
+// A wait that nothing can release.
+struct BlockedWait {
+  const Site* site = nullptr;
+  Actor actor;
+  uint32_t flag = 0;
+  Pipe from = Pipe::kAll;  // For a wait_flag.
+  // The set that would release it, if that is itself queued behind a wait.
+  const Site* held_set = nullptr;
+  // For a wait_flag_dev: a signal that did arrive, and the cores whose signal did not.
+  const Site* signal = nullptr;
+  std::vector<uint32_t> missing_cores;
+};
+
+// A signal between cores that no wait had taken when its launch ended.
+struct LeftoverSignal {
+  const Site* site = nullptr;
+  Actor sender;
+  uint32_t flag = 0;
+};
+
+}  // namespace npusan

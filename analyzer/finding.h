@@ -1,0 +1,118 @@
+// What a checker reports. Standard types only, because plug-ins include this.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analyzer/event.h"
+
+namespace npusan {
+
+enum class Severity : uint8_t { kWarning, kError };
+
+// A kind of finding. It is told from others by its address, so define each as a constant.
+struct Kind {
+  std::string_view checker;
+  std::string_view name;
+  Severity severity;
+  // A finding is dropped if the same places have one of this kind, which says more.
+  const Kind* yields_to = nullptr;
+};
+
+// A set of small numbers.
+class IdSet {
+ public:
+  void Add(uint32_t id) {
+    if (id >= present_.size()) present_.resize(id + 1);
+    present_[id] = true;
+  }
+  std::vector<uint32_t> Sorted() const {
+    std::vector<uint32_t> ids;
+    for (uint32_t id = 0; id < present_.size(); ++id) {
+      if (present_[id]) ids.push_back(id);
+    }
+    return ids;
+  }
+
+ private:
+  std::vector<bool> present_;
+};
+
+struct Location {
+  std::string role;  // Such as "written here".
+  const Site* site;
+};
+
+// The bytes that a finding is about, as first seen.
+struct Extent {
+  Space space = Space::kNone;
+  std::string buffer;  // Such as "a 256-byte allocation".
+  uint64_t address = 0;
+  int64_t offset = 0;  // From the start of the buffer.
+  uint64_t size = 0;
+};
+
+// Bytes that one site read.
+struct Reading {
+  const Site* site;
+  Space space;
+  Range range;
+};
+
+// One bug, however often it happened.
+struct Finding {
+  static constexpr size_t kMostLocations = 12;
+
+  const Kind* kind = nullptr;
+  std::string message;  // One plain sentence.
+  std::string fix;
+  std::optional<Extent> extent;
+  std::vector<Location> locations;
+  uint64_t count = 0;
+  IdSet vector_cores;
+  IdSet cube_cores;
+  IdSet launches;
+  // The finding is dropped if another fault explains all of these. See Findings::Explain.
+  std::vector<Reading> depends_on;
+
+  // The caller of Findings::Report describes a finding once, when this is true.
+  bool is_new() const { return count == 1; }
+
+  void Affects(const Actor& actor) {
+    if (actor.launch == nullptr) return;
+    launches.Add(actor.launch->number);
+    if (actor.core == Actor::kNoCore) return;
+    const LaunchShape& shape = actor.launch->shape;
+    (shape.KindOf(actor.core) == CoreKind::kVector ? vector_cores : cube_cores)
+        .Add(shape.IndexOf(actor.core));
+  }
+
+  // Adds a location, unless the finding has that place in that role already.
+  void Cite(std::string_view role, const Site* site) {
+    if (site == nullptr || locations.size() == kMostLocations) return;
+    const auto same = [&](const Location& old) {
+      return old.site->place == site->place && old.role == role;
+    };
+    if (std::none_of(locations.begin(), locations.end(), same)) {
+      locations.push_back({std::string(role), site});
+    }
+  }
+};
+
+class Findings {
+ public:
+  virtual ~Findings() = default;
+
+  // Counts one occurrence in the finding of this kind at the place of `site`, or at the two places
+  // in either order. The result stays valid.
+  virtual Finding& Report(const Kind& kind, const Actor& actor, const Site* site,
+                          const Site* other = nullptr) = 0;
+  // Says that a reported fault, such as a race, accounts for whatever a reading saw.
+  virtual void Explain(const Reading& reading) = 0;
+};
+
+}  // namespace npusan

@@ -1,0 +1,32 @@
+// Groups what the checkers report, so that one bug is one finding.
+#pragma once
+
+#include <deque>
+#include <tuple>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "analyzer/finding.h"
+
+namespace npusan {
+
+class FindingSet : public Findings {
+ public:
+  Finding& Report(const Kind& kind, const Actor& actor, const Site* site,
+                  const Site* other) override;
+  void Explain(const Reading& reading) override;
+
+  // Errors first, and otherwise in the order of discovery. Leaves out those that others explain.
+  std::vector<Finding> Take();
+
+ private:
+  using Key = std::tuple<const Kind*, uint32_t, uint32_t>;
+
+  bool IsRedundant(const Key& key, const Finding& finding) const;
+
+  std::deque<std::pair<Key, Finding>> findings_;
+  absl::flat_hash_map<Key, Finding*> by_key_;
+  absl::flat_hash_map<std::pair<const Site*, Space>, Range> explained_;
+};
+
+}  // namespace npusan

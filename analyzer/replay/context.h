@@ -1,0 +1,46 @@
+// What all parts of one replay share.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "analyzer/checker.h"
+#include "common/trace/trace.h"
+
+namespace npusan {
+
+// What a replay checked.
+struct Coverage {
+  uint64_t host_calls = 0;
+  uint64_t launches = 0;
+  uint64_t launches_without_probes = 0;
+  uint64_t instructions = 0;
+  // Hazards taken as ordered, because the vendor's compiler would have synchronized them.
+  uint64_t assumed_syncs = 0;
+  // How many launches had an access with each kind of bound.
+  uint64_t launches_with_tensor_bounds = 0;
+  uint64_t launches_with_region_bounds = 0;
+};
+
+struct ReplayContext {
+  const Trace& trace;
+  std::span<Checker* const> checkers;
+  // Called now and then with the share of the trace that is done.
+  std::function<void(double)> on_progress;
+
+  Coverage coverage;
+  std::deque<Launch> launches;
+  // What could not be checked, each as a clause, and how often that happened.
+  std::map<std::string, uint64_t> gaps;
+
+  template <typename... Parameters, typename... Arguments>
+  void Tell(void (Checker::*method)(Parameters...), const Arguments&... arguments) const {
+    for (Checker* checker : checkers) (checker->*method)(arguments...);
+  }
+};
+
+}  // namespace npusan

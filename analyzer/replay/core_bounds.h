@@ -1,0 +1,57 @@
+// Gives each access of a core's instruction the tightest bounds known.
+#pragma once
+
+#include <vector>
+
+#include "analyzer/replay/launch_state.h"
+
+namespace npusan {
+
+class CoreBounds {
+ public:
+  void Start(LaunchState& launch, CoreKind kind);
+
+  // Takes a note of the tensor behind an operand of the next instruction.
+  void AddTensor(const forms::Tensor& tensor);
+
+  // The result is valid until the next call.
+  std::span<const Placement> Place(const Footprint& footprint, SiteState& site, bool is_scalar) {
+    placements_.resize(footprint.accesses.size());
+    for (size_t i = 0; i < placements_.size(); ++i) {
+      const Access& access = footprint.accesses[i];
+      SiteState::AccessState& last = site.accesses[i];
+      if (access.space != Space::kGm) {
+        PlaceOnChip(access, placements_[i]);
+        if (!tensors_.empty() && !is_scalar) NarrowToTensor(access, placements_[i]);
+      } else if (last.launch == launch_->launch.number && !access.hull.empty() &&
+                 last.placement.bounds.Contains(access.hull)) {
+        placements_[i] = last.placement;
+      } else {
+        placements_[i] = PlaceInGm(access, last);
+      }
+    }
+    if (!is_scalar) tensors_.clear();
+    return placements_;
+  }
+
+ private:
+  void PlaceOnChip(const Access& access, Placement& placement) const {
+    const uint64_t bank =
+        access.space == Space::kFixpipe ? access.address / kFixpipeBankStride % kFixpipeBanks : 0;
+    const uint64_t first = bank * kFixpipeBankStride;
+    placement = {Placement::Bound::kCapacity, {}, {first, first + capacity_[Index(access.space)]}};
+    if (access.piece_count != 0 &&
+        (access.hull.empty() || !placement.bounds.Contains(access.hull))) {
+      placement.fault = Placement::Fault::kOutOfBounds;
+    }
+  }
+  void NarrowToTensor(const Access& access, Placement& placement);
+  Placement PlaceInGm(const Access& access, SiteState::AccessState& last);
+
+  LaunchState* launch_ = nullptr;
+  std::array<uint64_t, kSpaceCount> capacity_{};
+  std::vector<forms::Tensor> tensors_;
+  std::vector<Placement> placements_;
+};
+
+}  // namespace npusan

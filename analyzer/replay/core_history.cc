@@ -1,0 +1,142 @@
+#include "analyzer/replay/core_history.h"
+
+namespace npusan {
+namespace {
+
+constexpr uint32_t kKinds = 4;
+
+// The hardware interlocks large products that accumulate into the same place.
+bool IsInterlocked(const Event& event, const Access& access, const Track& earlier) {
+  constexpr uint32_t kLeastFractals = 10;
+  const auto [m, k, n] = event.footprint->matrix;
+  return event.effect == Effect::kMatrix && access.kind == AccessKind::kUpdate &&
+         earlier.agent == Index(Pipe::kMatrix) && (m + 15) / 16 * ((n + 15) / 16) >= kLeastFractals;
+}
+
+}  // namespace
+
+void CoreHistory::Start(LaunchState& launch, uint32_t core, const View& view) {
+  launch_ = &launch;
+  core_ = core;
+  view_ = &view;
+  for (AccessHistory& space : spaces_) space.Clear();
+  for (const uint32_t index : used_numbers_) slot_numbers_[index] = 0;
+  used_numbers_.clear();
+  slots_.clear();
+  pending_.clear();
+}
+
+void CoreHistory::Add(const Event& event, const SiteState& site, CoreOrder& order) {
+  const Pipe pipe = event.actor.pipe;
+  FindConflicts(event, order.Known(pipe));
+  if (!conflicts_.empty()) {
+    if (AssumeAutomaticSync(site, order)) FindConflicts(event, order.Known(pipe));
+    for (const Conflict& conflict : conflicts_)
+      launch_->context.Tell(&Checker::OnConflict, conflict);
+  }
+  const uint32_t number = order.Number(pipe);
+  for (size_t i = 0; i < event.placements.size(); ++i) {
+    // A fault is reported once, as what it is, and not again as a race.
+    if (event.placements[i].fault == Placement::Fault::kNone) {
+      Record(event, i, site.accesses[i].slot, number);
+    }
+  }
+}
+
+void CoreHistory::FindConflicts(const Event& event, const Clock& known) {
+  conflicts_.clear();
+  const Footprint& footprint = *event.footprint;
+  // Scalar accesses are in order among themselves.
+  const uint32_t in_order = event.actor.pipe == Pipe::kScalar ? Index(Pipe::kScalar) : UINT32_MAX;
+  const auto known_of = [&](uint32_t pipe) {
+    return pipe == in_order ? UINT32_MAX : known.entries[pipe];
+  };
+  for (size_t i = 0; i < footprint.accesses.size(); ++i) {
+    const Access& access = footprint.accesses[i];
+    if (event.placements[i].fault != Placement::Fault::kNone) continue;
+    const auto inspect = [&](const Track& track, uint32_t known_number) {
+      if (IsInterlocked(event, access, track)) return;
+      for (const Piece& piece : footprint.PiecesOf(access)) {
+        const auto hit = track.Find(known_number, piece.extent, piece.extent.hull());
+        if (!hit) continue;
+        const Actor earlier{event.actor.launch, core_, static_cast<Pipe>(track.agent)};
+        const bool is_load = earlier.pipe == Pipe::kScalar && track.kind == AccessKind::kRead;
+        conflicts_.push_back({is_load ? Conflict::Kind::kOvertakenLoad : Conflict::Kind::kRace,
+                              {track.site, earlier, track.kind, hit->run->hull},
+                              {event.site, event.actor, access.kind, access.hull},
+                              access.space,
+                              hit->bytes,
+                              event.placements[i].buffer});
+        return;
+      }
+    };
+    spaces_[Index(access.space)].ForEachSuspect(access.kind, access.hull, known_of, inspect);
+  }
+}
+
+// Under the tensor interface the vendor's compiler orders UB conflicts within the vector pipe, and
+// between the scalar unit and any pipe. A simulator's trace lacks those instructions.
+bool CoreHistory::AssumeAutomaticSync(const SiteState& site, CoreOrder& order) {
+  if (launch_->kernel.auto_sync != KernelInfo::AutoSync::kAssumed) return false;
+  uint32_t assumed = 0;
+  for (const Conflict& conflict : conflicts_) {
+    const Pipe from = conflict.earlier.actor.pipe;
+    const Pipe to = conflict.later.actor.pipe;
+    const bool covered = from == Pipe::kScalar || to == Pipe::kScalar ||
+                         (from == Pipe::kVector && to == Pipe::kVector);
+    if (conflict.space == Space::kUb && covered &&
+        (site.uses_tensors || launch_->sites.Of(*conflict.earlier.site).uses_tensors)) {
+      order.Acquire(to, order.Release(from));
+      assumed |= 1U << Index(from);
+    }
+  }
+  launch_->context.coverage.assumed_syncs += std::popcount(assumed);
+  return assumed != 0;
+}
+
+CoreHistory::Slot& CoreHistory::SlotFor(const Event& event, const Access& access,
+                                        uint32_t slot_index) {
+  const uint32_t index = slot_index * kKinds + Index(access.kind);
+  if (index >= slot_numbers_.size()) slot_numbers_.resize(index + 1);
+  uint32_t& number = slot_numbers_[index];
+  if (number == 0 || slots_[number - 1].space != access.space) {
+    Slot& slot = slots_.emplace_back();
+    slot.space = access.space;
+    slot.track =
+        &spaces_[Index(access.space)].AddTrack(event.site, Index(event.actor.pipe), access.kind);
+    number = slots_.size();
+    used_numbers_.push_back(index);
+  }
+  return slots_[number - 1];
+}
+
+void CoreHistory::Record(const Event& event, size_t index, uint32_t slot_index, uint32_t number) {
+  const Access& access = event.footprint->accesses[index];
+  const Buffer* block = event.placements[index].block;
+  Slot& slot = SlotFor(event, access, slot_index);
+  for (const Piece& piece : event.footprint->PiecesOf(access)) {
+    spaces_[Index(access.space)].Record(*slot.track, piece.extent, access.hull, number);
+    if (block == nullptr) continue;
+    if (!slot.is_pending) {
+      pending_.push_back(&slot - slots_.data());
+    } else if (slot.origin.block == block && slot.pending.TryExtend(piece.extent, number)) {
+      continue;
+    } else {
+      launch_->history.Add(slot.origin, slot.pending, core_, *view_);
+    }
+    slot.is_pending = true;
+    slot.origin = {&Block::Of(*block), event.site, access.kind, event.actor.pipe, access.cached};
+    slot.pending = Run(piece.extent, number);
+  }
+}
+
+void CoreHistory::Publish() {
+  for (const uint32_t index : pending_) {
+    Slot& slot = slots_[index];
+    launch_->history.Add(slot.origin, slot.pending, core_, *view_);
+    slot.is_pending = false;
+  }
+  pending_.clear();
+}
+
+}  // namespace npusan

@@ -1,0 +1,49 @@
+// The accesses of one core: finds conflicts between and within its pipes, and passes those to GM
+// on to the launch's history.
+#pragma once
+
+#include <vector>
+
+#include "analyzer/replay/core_order.h"
+#include "analyzer/replay/launch_state.h"
+
+namespace npusan {
+
+class CoreHistory {
+ public:
+  void Start(LaunchState& launch, uint32_t core, const View& view);
+
+  // Checks and records an instruction. Synchronization that is assumed for it enters `order`.
+  void Add(const Event& event, const SiteState& site, CoreOrder& order);
+
+  // Call before the core signals, before its view changes, and when it ends.
+  void Publish();
+
+ private:
+  // The state of one access of one site, for one kind.
+  struct Slot {
+    Track* track = nullptr;
+    Space space = Space::kNone;
+    // GM accesses that the other cores have not seen yet.
+    bool is_pending = false;
+    LaunchHistory::Origin origin;
+    Run pending;
+  };
+
+  void FindConflicts(const Event& event, const Clock& known);
+  bool AssumeAutomaticSync(const SiteState& site, CoreOrder& order);
+  void Record(const Event& event, size_t index, uint32_t slot_index, uint32_t number);
+  Slot& SlotFor(const Event& event, const Access& access, uint32_t slot_index);
+
+  LaunchState* launch_ = nullptr;
+  uint32_t core_ = 0;
+  const View* view_ = nullptr;
+  std::array<AccessHistory, kSpaceCount> spaces_;
+  std::vector<uint32_t> slot_numbers_;  // One more than the index in `slots_`, or 0.
+  std::vector<uint32_t> used_numbers_;
+  std::vector<Slot> slots_;
+  std::vector<uint32_t> pending_;
+  std::vector<Conflict> conflicts_;
+};
+
+}  // namespace npusan

@@ -1,0 +1,210 @@
+#include "analyzer/replay/core_replay.h"
+
+#include <algorithm>
+
+#include "analyzer/wording.h"
+
+namespace npusan {
+
+void CoreReplay::Start(LaunchState& launch, uint32_t core,
+                       std::span<const InstructionChunk> chunks) {
+  launch_ = &launch;
+  state_ = State::kRunning;
+  cursor_.Start(launch.context.trace.sites, chunks);
+  event_ = {.actor = {&launch.launch, core}, .registers = &registers_};
+  registers_ = {};
+  queues_ = {};
+  order_ = {};
+  view_.Clear();
+  replaced_flags_.clear();
+  bounds_.Start(launch, launch.launch.shape.KindOf(core));
+  history_.Start(launch, core, view_);
+  shards_.clear();
+  access_shards_.clear();
+  control_shards_.clear();
+  shards_.reserve(launch.context.checkers.size());
+  for (Checker* checker : launch.context.checkers) {
+    std::unique_ptr<Shard> shard = checker->StartCore(event_.actor);
+    if (shard == nullptr) continue;
+    if (shard->wants_accesses) access_shards_.push_back(shard.get());
+    if (shard->wants_controls) control_shards_.push_back(shard.get());
+    shards_.push_back(std::move(shard));
+  }
+}
+
+void CoreReplay::Advance() {
+  if (state_ == State::kWaiting && !TryWaitForCores()) return;
+  Coverage& coverage = launch_->context.coverage;
+  while (state_ == State::kRunning) {
+    event_.site = cursor_.Next(event_.instruction);
+    if (event_.site == nullptr) {
+      state_ = State::kCutOff;
+    } else if (event_.instruction.info == nullptr) {
+      CutOff("an instruction of a newer npusan");
+    } else {
+      event_.effect = event_.instruction.info->effect;
+      coverage.instructions += event_.effect != Effect::kNote ? 1 : 0;
+      event_.instruction.info->touches_memory() ? IssueAccess() : IssueControl();
+    }
+  }
+  history_.Publish();
+}
+
+void CoreReplay::CutOff(const std::string& cause) {
+  ++launch_->context
+        .gaps["a kernel was checked only up to " + cause + " at " + Where(*event_.site)];
+  state_ = State::kCutOff;
+}
+
+void CoreReplay::IssueAccess() {
+  SiteState& site = launch_->sites.Of(*event_.site);
+  const Footprint& footprint = site.footprint.Get(event_.instruction, registers_);
+  if (footprint.refused) return CutOff("an unknown variant of " + std::string(event_.site->name()));
+  launch_->sites.Reserve(site, footprint.accesses.size());
+  event_.footprint = &footprint;
+  event_.placements = bounds_.Place(footprint, site, event_.effect == Effect::kScalar);
+  Enqueue();
+}
+
+void CoreReplay::IssueControl() {
+  event_.footprint = nullptr;
+  event_.placements = {};
+  event_.behind_wait = !queues_.idle();
+  event_.actor.pipe = PipeOf(event_.instruction);
+  for (Shard* shard : control_shards_) shard->OnControl(event_);
+  if (event_.effect == Effect::kRegister) {
+    registers_.Apply(event_.instruction);
+  } else if (event_.effect == Effect::kNote) {
+    Note();
+  } else if (event_.instruction.op() == Op::wait_flag_dev) {
+    TryWaitForCores();
+  } else {
+    Enqueue();
+  }
+}
+
+void CoreReplay::Note() {
+  const Instruction& note = event_.instruction;
+  switch (note.op()) {
+    case Op::npusan_end:
+      state_ = queues_.idle() ? State::kFinished : State::kStuck;
+      return;
+    case Op::npusan_tensor:
+      return bounds_.AddTensor(note.As<forms::Tensor>());
+    case Op::npusan_unsupported:
+      return CutOff(std::string(note.list.begin(), note.list.end()) +
+                    ", which the simulator lacks,");
+    case Op::trap:
+      return CutOff("its trap");
+    default:
+      return;
+  }
+}
+
+void CoreReplay::Enqueue() {
+  const Queues::Slot slot = queues_.Issue(event_.instruction);
+  event_.actor.pipe = slot.pipe;
+  if (!queues_.Start(slot)) return Hold(slot);
+  Run(slot, event_);
+  if (queues_.idle()) return;
+  queues_.Release([this](const Queues::Slot& released, HeldWork& work) {
+    work.event.instruction.operands = work.operands.data();
+    work.event.instruction.list = work.list;
+    work.event.registers = &work.registers;
+    if (work.event.footprint != nullptr) work.event.footprint = &work.footprint;
+    work.event.placements = work.placements;
+    Run(released, work.event);
+  });
+  if (queues_.idle()) replaced_flags_.clear();
+}
+
+void CoreReplay::Hold(const Queues::Slot& slot) {
+  const Instruction& instruction = event_.instruction;
+  HeldWork work{launch_->context.coverage.instructions,
+                event_,
+                {},
+                {instruction.list.begin(), instruction.list.end()},
+                registers_,
+                event_.footprint == nullptr ? Footprint() : *event_.footprint,
+                {event_.placements.begin(), event_.placements.end()}};
+  std::copy_n(instruction.operands, instruction.info->operands.size(), work.operands.begin());
+  queues_.Hold(slot, std::move(work));
+  if (queues_.stuck()) state_ = State::kStuck;
+}
+
+void CoreReplay::Run(const Queues::Slot& slot, const Event& event) {
+  if (event.footprint == nullptr) return RunSync(slot, event);
+  if (event.footprint->accesses.empty()) return;
+  history_.Add(event, launch_->sites.Of(*event.site), order_);
+  for (Shard* shard : access_shards_) shard->OnAccess(event);
+}
+
+void CoreReplay::RunSync(const Queues::Slot& slot, const Event& event) {
+  FlagClock& flag = flags_[slot.flag];
+  switch (event.instruction.op()) {
+    case Op::set_flag:
+      if (!queues_.idle()) replaced_flags_[{slot.flag, flag.ticket}] = flag.clock;
+      flag = {order_.Release(slot.pipe), slot.ticket};
+      return;
+    case Op::wait_flag:
+      return order_.Acquire(slot.pipe, flag.ticket == slot.ticket
+                                           ? flag.clock
+                                           : replaced_flags_[{slot.flag, slot.ticket}]);
+    case Op::pipe_barrier:
+    case Op::dsb:
+      return order_.Barrier(slot.pipe);
+    case Op::ffts_cross_core_sync: {
+      history_.Publish();
+      Signal signal{view_, event.site, event.actor.core};
+      signal.view.Join(event.actor.core, order_.Release(slot.pipe));
+      launch_->flags.Signal(
+          event.actor.core, CoreFlag::Of(event.instruction.As<forms::CoreSignal>()),
+          std::move(signal), [this](uint32_t core) { launch_->woken.push_back(core); });
+      return;
+    }
+    default:
+      return;
+  }
+}
+
+bool CoreReplay::TryWaitForCores() {
+  const auto signal = launch_->flags.TryWait(event_.actor.core, event_.instruction.operands[0]);
+  state_ = signal ? State::kRunning : State::kWaiting;
+  if (!signal) return false;
+  history_.Publish();
+  view_.Join(signal->view);
+  order_.Acquire(Pipe::kAll, view_.Of(event_.actor.core));
+  return true;
+}
+
+std::vector<BlockedWait> CoreReplay::BlockedWaits() const {
+  const auto flag_of = [](const Queues::Held& held) {
+    Instruction instruction = held.work.event.instruction;
+    instruction.operands = held.work.operands.data();
+    return PipeFlag::Of(instruction);
+  };
+  std::map<uint64_t, BlockedWait> by_position;
+  for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
+    const auto& queue = queues_.held(static_cast<Pipe>(pipe));
+    if (queue.empty()) continue;
+    const Queues::Held& head = queue.front();
+    const PipeFlag flag = flag_of(head);
+    BlockedWait& wait = by_position[head.work.position] = {
+        head.work.event.site, head.work.event.actor, flag.id, flag.from};
+    for (const Queues::Held& held : queues_.held(flag.from)) {
+      if (held.slot.is_set && held.slot.flag == head.slot.flag && wait.held_set == nullptr) {
+        wait.held_set = held.work.event.site;
+      }
+    }
+  }
+  std::vector<BlockedWait> waits;
+  waits.reserve(by_position.size() + 1);
+  for (auto& [position, wait] : by_position) waits.push_back(std::move(wait));
+  if (state_ == State::kWaiting) {
+    waits.push_back({event_.site, event_.actor,
+                     static_cast<uint32_t>(event_.instruction.operands[0] % CoreFlag::kCount)});
+  }
+  return waits;
+}
+
+}  // namespace npusan

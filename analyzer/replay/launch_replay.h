@@ -1,0 +1,39 @@
+// Replays launches. It keeps a cursor for each core and follows their synchronization, never the
+// order of the file.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "analyzer/replay/core_replay.h"
+
+namespace npusan {
+
+class LaunchReplay {
+ public:
+  explicit LaunchReplay(ReplayContext& context)
+      : context_(context), sites_(context.trace.sites.size()), history_(context) {}
+
+  // Returns whether every core ran to its end.
+  bool Run(const Launch& launch, const KernelInfo& kernel, std::span<const InstructionChunk> chunks,
+           std::span<const uint64_t> pointers, MemoryMap& memory);
+
+  // The GM accesses of the last launch.
+  const LaunchHistory& history() const { return history_; }
+
+ private:
+  void Advance(uint32_t core);
+  void ReportDeadlock(const LaunchState& state) const;
+  void ReportLeftoverSignals(const LaunchState& state) const;
+  bool HasRoomForMoreBlocks(const LaunchShape& shape) const;
+
+  ReplayContext& context_;
+  SiteStates sites_;
+  LaunchHistory history_;
+  std::vector<std::unique_ptr<CoreReplay>> cores_;  // Null before its start and after its end.
+  std::vector<std::unique_ptr<CoreReplay>> spare_;
+  std::vector<CoreReplay::Remains> finished_;
+  size_t chunks_done_ = 0;
+};
+
+}  // namespace npusan

@@ -1,0 +1,48 @@
+// What replay remembers of each instruction site, to spare work on its next execution.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "analyzer/event.h"
+
+namespace npusan {
+
+struct SiteState {
+  struct AccessState {
+    uint32_t slot = 0;    // Dense among all accesses of all sites.
+    uint32_t launch = 0;  // In which `placement` was found.
+    Placement placement;
+  };
+
+  FootprintCache footprint;
+  std::vector<AccessState> accesses;
+  // Issued through Ascend C's tensor interface, where the vendor's compiler adds synchronization.
+  bool uses_tensors = false;
+};
+
+class SiteStates {
+ public:
+  explicit SiteStates(size_t sites) : states_(sites) {}
+
+  SiteState& Of(const Site& site) {
+    std::unique_ptr<SiteState>& state = states_[site.id];
+    if (state == nullptr) {
+      state = std::make_unique<SiteState>();
+      for (const Frame& frame : site.frames) {
+        state->uses_tensors |= frame.library && frame.file.find("/basic_api/") != std::string::npos;
+      }
+    }
+    return *state;
+  }
+
+  void Reserve(SiteState& state, size_t accesses) {
+    while (state.accesses.size() < accesses) state.accesses.push_back({slots_++});
+  }
+
+ private:
+  std::vector<std::unique_ptr<SiteState>> states_;
+  uint32_t slots_ = 0;
+};
+
+}  // namespace npusan

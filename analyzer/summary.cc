@@ -1,0 +1,107 @@
+#include "analyzer/summary.h"
+
+#include <set>
+
+#include "analyzer/text.h"
+#include "analyzer/wording.h"
+
+namespace npusan {
+namespace {
+
+// Calls visit(core, site, instruction) for the instructions of a launch, core by core.
+template <typename Visit>
+void ForEachInstruction(const Trace& trace, const HostCall& launch, Visit&& visit) {
+  InstructionCursor cursor;
+  for (auto rest = trace.ChunksOf(launch.entry_number()); !rest.empty();) {
+    const uint32_t core = rest[0].core;
+    const size_t count =
+        std::ranges::upper_bound(rest, core, {}, &InstructionChunk::core) - rest.begin();
+    cursor.Start(trace.sites, rest.first(count));
+    for (Instruction instruction; const Site* site = cursor.Next(instruction);)
+      visit(core, *site, instruction);
+    rest = rest.subspan(count);
+  }
+}
+
+std::string Number(uint64_t value) { return value < 0x10000 ? Cat(value) : Hex(value); }
+
+std::string Suffix(std::span<const uint64_t> list, const std::string& where) {
+  std::string text = ")";
+  for (size_t i = 0; i < list.size(); ++i) text += Cat(i == 0 ? " [" : " ", Number(list[i]));
+  return Cat(text, list.empty() ? "" : "]", where.empty() ? "" : "  at ", where, "\n");
+}
+
+}  // namespace
+
+Summary Summarize(const Trace& trace) {
+  Summary summary{trace.chip_name, trace.file_bytes, trace.exit_status, trace.gaps};
+  std::set<uint32_t> processes;
+  for (const HostCall& call : trace.calls) {
+    processes.insert(call.process);
+    ++summary.calls[std::string(call.site->name())];
+    if (!call.is_launch() || call.status() != 0) continue;
+    const KernelInfo& info = trace.KernelOf(call);
+    constexpr std::array kAutoSync{"off", "assumed", "recorded"};
+    Summary::Kernel& kernel = summary.kernels[info.name];
+    ++kernel.launches;
+    kernel.launches_without_probes += info.probed ? 0 : 1;
+    kernel.auto_sync = kAutoSync[Index(info.auto_sync) % kAutoSync.size()];
+    ForEachInstruction(trace, call, [&](uint32_t, const Site&, const Instruction& instruction) {
+      kernel.instructions +=
+          instruction.info == nullptr || instruction.info->effect != Effect::kNote ? 1 : 0;
+    });
+  }
+  summary.processes = processes.size();
+  return summary;
+}
+
+std::string TextSummary(const Summary& summary) {
+  std::string text;
+  const auto line = [&](const auto&... parts) { text += Printable(Cat(parts...)) + '\n'; };
+  line("chip: ", summary.chip.empty() ? "not recorded" : summary.chip);
+  line("size: ", Count(summary.bytes, "byte"));
+  line("exit status: ", summary.exit_status ? Cat(*summary.exit_status) : "not recorded");
+  line("processes: ", summary.processes);
+  for (const std::string& gap : summary.gaps) line("incomplete: ", gap);
+  line(summary.kernels.empty() ? "kernels: none" : "kernels:");
+  for (const auto& [name, kernel] : summary.kernels) {
+    line("  ", name, ": ", Count(kernel.launches, "launch", "launches"), " (",
+         kernel.launches_without_probes, " without probes), ",
+         Count(kernel.instructions, "instruction"), ", automatic sync ", kernel.auto_sync);
+  }
+  line(summary.calls.empty() ? "calls: none" : "calls:");
+  for (const auto& [name, count] : summary.calls) line("  ", name, ": ", count);
+  return text;
+}
+
+void Dump(const Trace& trace, std::ostream& out) {
+  std::vector<std::string> places;
+  places.reserve(trace.sites.size());
+  for (const Site* site : trace.sites)
+    places.push_back(site->frames.empty() ? "" : Printable(Where(*site)));
+  for (const HostCall& call : trace.calls) {
+    const CallInfo* info = call.site->call;
+    out << "thread " << call.process << '/' << call.thread << ": " << call.site->name() << '(';
+    for (size_t i = 0; info != nullptr && i < info->arguments.size(); ++i) {
+      const bool is_text = (info->text_mask >> i & 1) != 0 && call[i] < trace.texts.size();
+      out << (i == 0 ? "" : ", ") << info->arguments[i] << '='
+          << (is_text ? Cat("\"", Printable(trace.texts[call[i]]), "\"") : Number(call[i]));
+    }
+    out << (call.status() == 0 ? "" : Cat("; status ", call.status()))
+        << Suffix(call.list, places[call.site->id]);
+    ForEachInstruction(
+        trace, call, [&](uint32_t core, const Site& site, const Instruction& instruction) {
+          std::string line = Cat("  core ", core, ": ", site.name());
+          if (site.types[0] != Type::kNone) line += Cat(".", NameOf(site.types[0]));
+          line += '(';
+          for (size_t i = 0; instruction.info != nullptr && i < instruction.info->operands.size();
+               ++i) {
+            line.append(i == 0 ? "" : ", ").append(instruction.info->operands[i].name).append("=");
+            line += Number(instruction.operands[i]);
+          }
+          out << line << Suffix(instruction.list, places[site.id]);
+        });
+  }
+}
+
+}  // namespace npusan

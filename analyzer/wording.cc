@@ -1,0 +1,147 @@
+#include "analyzer/wording.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace npusan {
+namespace {
+
+std::string FileName(const Frame& frame) { return frame.file.substr(frame.file.rfind('/') + 1); }
+
+std::string Where(const Frame& frame) {
+  return frame.line == 0 ? FileName(frame) : absl::StrCat(FileName(frame), ":", frame.line);
+}
+
+// Outermost first.
+std::vector<const Frame*> UserFrames(const Site& site) {
+  std::vector<const Frame*> frames;
+  for (auto it = site.frames.rbegin(); it != site.frames.rend(); ++it) {
+    if (!it->library) frames.push_back(&*it);
+  }
+  return frames;
+}
+
+std::string Sized(uint64_t bytes, const std::string& noun) {
+  const std::string digits = std::to_string(bytes);
+  const bool starts_with_vowel =
+      digits[0] == '8' ||
+      (digits.size() % 3 == 2 && (digits.starts_with("11") || digits.starts_with("18")));
+  return absl::StrCat(starts_with_vowel ? "an " : "a ", digits, "-byte ", noun);
+}
+
+}  // namespace
+
+const Frame* UserFrame(const Site& site) {
+  const auto found = std::ranges::find(site.frames, false, &Frame::library);
+  return found != site.frames.end() ? &*found : site.frames.empty() ? nullptr : site.frames.data();
+}
+
+std::string Where(const Site& site) {
+  const Frame* frame = UserFrame(site);
+  return frame == nullptr ? "an unknown line" : Where(*frame);
+}
+
+std::string Operation(const Site& site) {
+  if (site.call != nullptr && site.call->role == CallInfo::Role::kLaunch) {
+    return "the launch";
+  }
+  if (site.instruction == nullptr) return std::string(site.name());
+  const Frame* user = UserFrame(site);
+  if (user != nullptr && user != site.frames.data()) {
+    const std::string& called = (user - 1)->function;
+    if (!called.empty() && !called.starts_with("operator"))
+      return called.substr(0, called.find('<'));
+  }
+  if (site.instruction->op == Op::npusan_load) return "a scalar load";
+  if (site.instruction->op == Op::npusan_store) return "a scalar store";
+  return std::string(site.name());
+}
+
+std::string Between(const Site& earlier, const Site& later) {
+  const std::vector<const Frame*> first = UserFrames(earlier);
+  const std::vector<const Frame*> second = UserFrames(later);
+  if (first.empty() || second.empty()) return "between the two";
+  size_t depth = 0;
+  while (depth + 1 < std::min(first.size(), second.size()) &&
+         Where(*first[depth]) == Where(*second[depth])) {
+    ++depth;
+  }
+  const Frame& a = *first[depth];
+  const Frame& b = *second[depth];
+  if (a.file != b.file || a.line == 0) return absl::StrCat("between ", Where(a), " and ", Where(b));
+  if (a.line == b.line)
+    return absl::StrCat("between one execution of line ", a.line, " and the next");
+  if (a.line < b.line || a.function != b.function) {
+    return absl::StrCat("between lines ", a.line, " and ", b.line);
+  }
+  return absl::StrCat("between line ", a.line, " and the next execution of line ", b.line);
+}
+
+std::string CoreName(const Launch& launch, uint32_t core) {
+  return absl::StrCat(std::string(NameOf(launch.shape.KindOf(core))), " core ",
+                      launch.shape.IndexOf(core));
+}
+
+std::string_view Verb(AccessKind kind) {
+  constexpr std::array<std::string_view, 4> kVerbs{"reads", "writes", "updates",
+                                                   "atomically updates"};
+  return kVerbs[Index(kind)];
+}
+
+std::string_view Participle(AccessKind kind) {
+  constexpr std::array<std::string_view, 4> kWords{"read", "written", "updated",
+                                                   "updated atomically"};
+  return kWords[Index(kind)];
+}
+
+std::string Count(uint64_t number, std::string_view singular, std::string_view plural) {
+  std::string noun(number == 1 || plural.empty() ? singular : plural);
+  return absl::StrCat(number, " ", noun, number != 1 && plural.empty() ? "s" : "");
+}
+
+std::string Ranges(const std::vector<uint32_t>& sorted) {
+  constexpr int kMostRanges = 8;
+  std::string text;
+  for (size_t first = 0, end = 0, ranges = 0; first < sorted.size(); first = end, ++ranges) {
+    if (ranges == kMostRanges) return absl::StrCat(text, " and ", sorted.size() - first, " more");
+    for (end = first + 1; end < sorted.size() && sorted[end] == sorted[end - 1] + 1;) ++end;
+    absl::StrAppend(&text, first == 0 ? "" : ", ", sorted[first]);
+    if (end > first + 1) absl::StrAppend(&text, "-", sorted[end - 1]);
+  }
+  return text;
+}
+
+std::string Describe(const Buffer& buffer) {
+  constexpr std::array<const char*, 3> kNouns{"allocation", "block of pinned host memory",
+                                              "region"};
+  return Sized(buffer.range.size(), kNouns[Index(buffer.kind)]);
+}
+
+Extent ExtentOf(Space space, const Buffer* buffer, Range bytes) {
+  const uint64_t start = buffer != nullptr     ? buffer->range.begin
+                         : space == Space::kGm ? bytes.begin
+                                               : 0;
+  const std::string name = buffer != nullptr     ? Describe(*buffer)
+                           : space == Space::kGm ? "no allocation"
+                                                 : std::string(NameOf(space));
+  return {space, name, bytes.begin, static_cast<int64_t>(bytes.begin - start), bytes.size()};
+}
+
+Extent ExtentOf(Space space, const Placement& placement, Range bytes) {
+  if (placement.bound != Placement::Bound::kTensor) return ExtentOf(space, placement.buffer, bytes);
+  return {space, Sized(placement.bounds.size(), std::string(NameOf(space)) + " tensor"),
+          bytes.begin, static_cast<int64_t>(bytes.begin - placement.bounds.begin), bytes.size()};
+}
+
+void CiteLifetime(const Buffer* buffer, Finding& finding) {
+  if (buffer == nullptr) return;
+  finding.Cite("freed", buffer->freed);
+  finding.Cite(buffer->kind == Buffer::Kind::kRegion ? "reported" : "allocated", buffer->allocated);
+}
+
+void CiteLaunch(const Actor& actor, Finding& finding) {
+  if (actor.launch != nullptr) finding.Cite("launched", actor.launch->site);
+}
+
+}  // namespace npusan

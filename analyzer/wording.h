@@ -1,0 +1,40 @@
+// The words that findings use for sites, cores and memory.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/finding.h"
+
+namespace npusan {
+
+// The innermost frame of the user's own code, or failing that the innermost of all.
+const Frame* UserFrame(const Site& site);
+// "add.asc:17".
+std::string Where(const Site& site);
+// What the user called: "DataCopy", "copy_gm_to_ubuf", "a scalar load" or "aclrtMemcpy".
+std::string Operation(const Site& site);
+// "between lines 17 and 22", in the innermost function that both sites pass through.
+std::string Between(const Site& earlier, const Site& later);
+
+// "vector core 3".
+std::string CoreName(const Launch& launch, uint32_t core);
+// "reads", and "read".
+std::string_view Verb(AccessKind kind);
+std::string_view Participle(AccessKind kind);
+// "1 byte", "2 launches".
+std::string Count(uint64_t number, std::string_view singular, std::string_view plural = "");
+// "0-3, 7".
+std::string Ranges(const std::vector<uint32_t>& sorted);
+
+// "a 256-byte allocation".
+std::string Describe(const Buffer& buffer);
+Extent ExtentOf(Space space, const Buffer* buffer, Range bytes);
+Extent ExtentOf(Space space, const Placement& placement, Range bytes);
+
+// Cites where the buffer was allocated, and freed if it was.
+void CiteLifetime(const Buffer* buffer, Finding& finding);
+// Cites the launch that an actor belongs to, if any.
+void CiteLaunch(const Actor& actor, Finding& finding);
+
+}  // namespace npusan
