@@ -1,0 +1,27 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(benchmark REQUIRED)
+include(GoogleTest)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+npusan_sources(sources support)
+add_library(npusan_test_support STATIC ${sources})
+target_link_libraries(npusan_test_support PUBLIC npusan_analyzer npusan_process GTest::gmock)
+target_compile_options(npusan_test_support PRIVATE -O1)
+target_compile_definitions(npusan_test_support PRIVATE NPUSAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                                       NPUSAN_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+# One program for all the files of a folder. Tests spend their time in the product, so they are
+# compiled for a quick build.
+function(npusan_test_folder folder)
+  npusan_sources(sources ${folder})
+  add_executable(${folder}_tests ${sources})
+  target_compile_options(${folder}_tests PRIVATE -O0)
+  target_link_libraries(${folder}_tests PRIVATE npusan_test_support GTest::gmock_main ${ARGN})
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 300)
+endfunction()
+
+npusan_test_folder(unit npusan_compiler)
+npusan_test_folder(end_to_end nlohmann_json::nlohmann_json)
+add_dependencies(end_to_end_tests product)

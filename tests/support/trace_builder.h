@@ -1,0 +1,139 @@
+// Builds traces from events, for tests and benchmarks that need no compiler.
+//
+//   TraceBuilder trace;
+//   const uint64_t data = trace.Zeroed(256);
+//   trace.Launch({.blocks = 1, .vectors_per_block = 1}, [&](CoreBuilder& core) {
+//     core.At(1).Load(0, data, 256).Sync(Pipe::kMte2, Pipe::kVector).At(2).Double(256, 0);
+//   });
+//   EXPECT_THAT(Found(trace.Check()), IsEmpty());
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "analyzer/report/report.h"
+#include "common/trace/trace_writer.h"
+
+namespace npusan::testing {
+
+class TraceBuilder;
+
+// The device's number for a pipe.
+constexpr uint64_t Number(Pipe pipe) {
+  return pipe == Pipe::kFix ? 10 : pipe == Pipe::kAll ? 6 : Index(pipe);
+}
+
+class CoreBuilder {
+ public:
+  CoreBuilder(TraceBuilder& trace, uint64_t launch, LaunchShape shape, uint32_t number)
+      : shape(shape), number(number), trace_(trace), launch_(launch) {}
+
+  // The line of the instructions that follow. `through` is a library file that they pass through.
+  CoreBuilder& At(uint32_t line, const std::string& through = "");
+  // Operands that are left out are zero.
+  CoreBuilder& Issue(Op op, std::span<const uint64_t> operands, Types types,
+                     std::span<const uint64_t> list = {});
+  CoreBuilder& Issue(Op op, std::initializer_list<uint64_t> operands = {},
+                     Types types = {Type::kF32, Type::kF32, Type::kF32}) {
+    return Issue(op, std::span(operands.begin(), operands.size()), types);
+  }
+
+  CoreBuilder& Set(Pipe from, Pipe to, uint64_t id = 0) {
+    return Issue(Op::set_flag, {Number(from), Number(to), id});
+  }
+  CoreBuilder& Wait(Pipe from, Pipe to, uint64_t id = 0) {
+    return Issue(Op::wait_flag, {Number(from), Number(to), id});
+  }
+  CoreBuilder& Sync(Pipe from, Pipe to) { return Set(from, to).Wait(from, to); }
+  CoreBuilder& Barrier(Pipe pipe) { return Issue(Op::pipe_barrier, {Number(pipe)}); }
+  CoreBuilder& Signal(Pipe pipe, uint64_t mode, uint64_t flag) {
+    return Issue(Op::ffts_cross_core_sync, {Number(pipe), 1 | mode << 4 | flag << 8});
+  }
+  CoreBuilder& WaitForCores(uint64_t flag) { return Issue(Op::wait_flag_dev, {flag}); }
+  CoreBuilder& Load(uint64_t ub, uint64_t gm, uint64_t bytes) {
+    return Issue(Op::copy_gm_to_ubuf, {ub, gm, 0, 1, bytes / 32});
+  }
+  CoreBuilder& Store(uint64_t gm, uint64_t ub, uint64_t bytes) {
+    return Issue(Op::copy_ubuf_to_gm, {gm, ub, 0, 1, bytes / 32});
+  }
+  // These two cover 64 floats.
+  CoreBuilder& Fill(uint64_t ub) { return Issue(Op::vector_dup, {ub, 0, 1, 1, 1, 8, 0}); }
+  CoreBuilder& Double(uint64_t to, uint64_t from) {
+    return Issue(Op::vmuls, {to, from, 0, 1, 1, 1, 8, 8});
+  }
+  // These two cover 4 bytes.
+  CoreBuilder& ScalarLoad(Space space, uint64_t address) {
+    return Issue(Op::npusan_load, {address, Index(space), 4, 4});
+  }
+  CoreBuilder& ScalarStore(Space space, uint64_t address) {
+    return Issue(Op::npusan_store, {address, Index(space), 4, 4});
+  }
+
+  // Writes the instructions so far. With `returns`, the core has reached the end of its kernel.
+  void Finish(bool returns);
+
+  const LaunchShape shape;
+  const uint32_t number;  // Vector cores come first.
+  bool is_cut = false;    // Set this for records that stop before the kernel's end.
+
+ private:
+  TraceBuilder& trace_;
+  uint64_t launch_;
+  uint32_t stack_ = 0;
+  uint32_t chunks_ = 0;
+  ColumnEncoder events_;
+};
+
+class TraceBuilder {
+ public:
+  TraceBuilder();
+  TraceBuilder(const TraceBuilder&) = delete;
+  TraceBuilder& operator=(const TraceBuilder&) = delete;
+
+  // The line of the host calls that follow.
+  TraceBuilder& At(uint32_t line);
+  // Returns the call's entry number.
+  uint64_t Add(Call call, std::initializer_list<uint64_t> arguments, int32_t status = 0,
+               std::span<const uint64_t> list = {});
+
+  uint64_t Unwritten(uint64_t bytes);
+  uint64_t Zeroed(uint64_t bytes);
+  void Free(uint64_t block);
+  void ReadBack(uint64_t address, uint64_t bytes);
+  void Synchronize(uint64_t stream = 0) { Add(Call::aclrtSynchronizeStream, {stream}); }
+  // Calls `body` for each core, and without one launches a kernel that has no probes. All live
+  // blocks are its arguments.
+  void Launch(LaunchShape shape, const std::function<void(CoreBuilder&)>& body,
+              uint64_t stream = 0);
+
+  // Waits for the device, frees what is still allocated, and returns the file.
+  std::string Finish(uint32_t exit_status = 0);
+  Report Check();
+
+  KernelInfo::AutoSync auto_sync = KernelInfo::AutoSync::kOff;
+
+ private:
+  friend class CoreBuilder;
+
+  uint32_t StackAt(uint32_t line, const std::string& through);
+
+  std::string file_;
+  TraceWriter writer_;
+  ColumnEncoder calls_;
+  uint64_t counter_ = 0;
+  uint32_t stack_ = 0;
+  uint64_t next_address_ = 0x124000000000;
+  std::vector<uint64_t> live_;
+  absl::flat_hash_map<std::pair<uint32_t, std::string>, uint32_t> stacks_;
+  absl::flat_hash_map<std::tuple<Op, Types, uint32_t>, uint32_t> sites_;
+  std::map<std::tuple<bool, uint32_t, uint32_t, KernelInfo::AutoSync>, uint32_t> kernels_;
+};
+
+// Each finding as its kind and the lines that it cites, sorted: "race 1 2". Line 0 is left out, and
+// a warning ends in "(w)".
+std::vector<std::string> Found(const Report& report);
+
+}  // namespace npusan::testing
