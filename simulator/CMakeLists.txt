@@ -11,7 +11,7 @@ find_package(Boost REQUIRED COMPONENTS context)
 
 npusan_sources(sources compiler)
 add_library(npusan_compiler STATIC ${sources})
-target_link_libraries(npusan_compiler PUBLIC npusan_process)
+target_link_libraries(npusan_compiler PUBLIC npusan_process Threads::Threads)
 target_compile_definitions(npusan_compiler PRIVATE NPUSAN_LLVM_TOOLS="${llvm_root}/bin")
 
 npusan_sources(sources plugin)

@@ -2,6 +2,9 @@
 // objects are linked into one ELF image, which the host object embeds and hands to the runtime.
 #include "simulator/compiler/driver.h"
 
+#include <atomic>
+#include <thread>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "simulator/compiler/ascendc_headers.h"
@@ -41,17 +44,17 @@ class SourceBuilder {
         source_(std::move(source)),
         folder_(std::move(folder)) {}
 
-  // Where the object goes with -c.
-  fs::path output() const {
-    return options_.output.empty() ? source_.filename().replace_extension(".o") : options_.output;
-  }
-
-  absl::StatusOr<Words> Run() {
+  // Writes files that all sources share, so it must end before any Run begins.
+  absl::Status Prepare() {
     fs::create_directory(folder_);
     const auto overlay =
         MakeOverlay(source_, options_.include_folders, options_.forced_includes, ascendc_, folder_);
     if (!overlay.ok()) return overlay.status();
     overlay_ = *overlay;
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Words> Run() const {
     Words objects{ObjectOf(Pass::kHost, folder_)};
     if (overlay_.has_device_code || options_.all_are_device_sources ||
         IsOneOf(source_.extension().string(), {".asc", ".cce"})) {
@@ -63,10 +66,19 @@ class SourceBuilder {
           RunTool(PlainCompiler(Pass::kHost) + Words{"-o", objects[0]}, folder_));
     }
     NPUSAN_RETURN_IF_ERROR(WriteDependencies());
+    if (options_.compile_only) {
+      NPUSAN_RETURN_IF_ERROR(
+          RunTool(Words{LlvmTool("ld.lld"), "-r", "-o", output()} + objects, folder_));
+    }
     return objects;
   }
 
  private:
+  // Where the object goes with -c.
+  fs::path output() const {
+    return options_.output.empty() ? source_.filename().replace_extension(".o") : options_.output;
+  }
+
   fs::path DependenciesOf(Pass pass) const { return folder_ / (NameOf(pass) + ".d"); }
 
   Words PlainCompiler(Pass pass) const {
@@ -122,6 +134,13 @@ class SourceBuilder {
     return words + Words{"-w", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"};
   }
 
+  // Inferring a type takes both kinds of core too.
+  bool LikelyNeedsBothKinds() const {
+    if (options_.default_cubes != 0) return options_.default_vectors != 0;
+    return overlay_.names_cube_kernels ||
+           (options_.default_vectors == 0 && !overlay_.names_vector_kernels);
+  }
+
   Manifest EmptyManifest() const {
     return {.auto_sync = options_.auto_sync,
             .library_roots = ascendc_.library_roots + Words{headers_}};
@@ -134,8 +153,7 @@ class SourceBuilder {
     Job host = StartPass(DeviceCompiler(Pass::kHost), Pass::kHost, folder_, symbol);
     auto image = BuildImage({.compiler = [this](Pass pass) { return DeviceCompiler(pass); },
                              .first = first_pass(),
-                             .start_both = overlay_.names_cube_kernels ||
-                                           options_.default_cubes * options_.default_vectors != 0,
+                             .start_both = LikelyNeedsBothKinds(),
                              .manifest = EmptyManifest(),
                              .symbol = symbol,
                              .folder = folder_});
@@ -181,6 +199,20 @@ class SourceBuilder {
   Overlay overlay_;
 };
 
+std::vector<absl::StatusOr<Words>> RunAll(const std::vector<SourceBuilder>& builders) {
+  std::vector<absl::StatusOr<Words>> results(builders.size());
+  std::atomic<size_t> next = 0;
+  std::vector<std::thread> threads(
+      std::min<size_t>(builders.size(), std::max(1U, std::thread::hardware_concurrency())));
+  for (std::thread& thread : threads) {
+    thread = std::thread([&] {
+      for (size_t i = next++; i < builders.size(); i = next++) results[i] = builders[i].Run();
+    });
+  }
+  for (std::thread& thread : threads) thread.join();
+  return results;
+}
+
 }  // namespace
 
 absl::Status Build(const Options& options) {
@@ -193,17 +225,16 @@ absl::Status Build(const Options& options) {
   absl::StatusOr<AscendcHeaders> ascendc = AscendcHeaders();
   if (!options.ascendc.empty()) ascendc = PrepareAscendc(options.ascendc, scratch->path());
   if (!ascendc.ok()) return ascendc.status();
-  Words objects;
+  std::vector<SourceBuilder> builders;
   for (const fs::path& source : options.sources) {
-    SourceBuilder builder(options, *ascendc, source,
-                          scratch->path() / std::to_string(objects.size()));
-    const auto parts = builder.Run();
+    builders.emplace_back(options, *ascendc, source,
+                          scratch->path() / std::to_string(builders.size()));
+    NPUSAN_RETURN_IF_ERROR(builders.back().Prepare());
+  }
+  Words objects;
+  for (const absl::StatusOr<Words>& parts : RunAll(builders)) {
     if (!parts.ok()) return parts.status();
     objects = objects + *parts;
-    if (options.compile_only) {
-      NPUSAN_RETURN_IF_ERROR(RunTool(
-          Words{LlvmTool("ld.lld"), "-r", "-o", builder.output()} + *parts, scratch->path()));
-    }
   }
   if (options.compile_only) return absl::OkStatus();
   return Link(objects + options.link_words, options.output.empty() ? "a.out" : options.output,

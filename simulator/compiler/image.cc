@@ -58,7 +58,7 @@ std::vector<Manifest::Kernel> ListKernels(const fs::path& folder) {
 absl::StatusOr<Words> RunPasses(const ImagePlan& plan, const Words& flags) {
   const Pass second = plan.first == Pass::kVector ? Pass::kCube : Pass::kVector;
   const auto start = [&](Pass pass) {
-    return std::unique_ptr<Job>(new Job(StartPass(plan.compiler(pass) + flags, pass, plan.folder)));
+    return std::make_unique<Job>(StartPass(plan.compiler(pass) + flags, pass, plan.folder));
   };
   std::unique_ptr<Job> other = plan.start_both ? start(second) : nullptr;
   NPUSAN_RETURN_IF_ERROR(start(plan.first)->Finish(false));

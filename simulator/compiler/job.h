@@ -15,7 +15,10 @@ class Job {
     command.error_file = log;
     child_ = Spawn(command);
   }
-  Job(const Job&) = delete;
+  Job(Job&& other) noexcept
+      : log_(std::move(other.log_)),
+        child_(std::move(other.child_)),
+        running_(std::exchange(other.running_, false)) {}
   ~Job() { Wait(); }
 
   // kAborted means that the tool failed and has said why.
@@ -28,7 +31,7 @@ class Job {
   std::string messages() const { return ReadFile(log_).value_or(""); }
 
  private:
-  int Wait() { return child_.ok() && std::exchange(running_, false) ? WaitFor(*child_) : 0; }
+  int Wait() { return std::exchange(running_, false) && child_.ok() ? WaitFor(*child_) : 0; }
 
   std::filesystem::path log_;
   absl::StatusOr<pid_t> child_;

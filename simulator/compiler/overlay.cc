@@ -68,6 +68,7 @@ absl::StatusOr<Overlay> MakeOverlay(const fs::path& source,
     overlay.has_device_code |=
         rewritten->has_kernels || (next == 0 && rewritten->has_device_functions);
     overlay.names_cube_kernels |= rewritten->names_cube_kernels;
+    overlay.names_vector_kernels |= rewritten->names_vector_kernels;
     for (const std::string& name : rewritten->includes) {
       overlay.has_device_code |= next == 0 && name == "kernel_operator.h";
       NPUSAN_RETURN_IF_ERROR(ForwardHeader(ascendc, name));

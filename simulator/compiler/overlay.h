@@ -14,6 +14,7 @@ struct Overlay {
   std::filesystem::path description;  // For -ivfsoverlay.
   bool has_device_code = false;
   bool names_cube_kernels = false;
+  bool names_vector_kernels = false;
 };
 
 // Rewrites `source`, the headers that it reaches in `include_folders` or beside itself, and those

@@ -2,8 +2,6 @@
 // makes one image of it all, so that a kernel and what it calls still share one ELF file.
 #pragma once
 
-#include <optional>
-
 #include "absl/status/statusor.h"
 #include "simulator/compiler/toolchain.h"
 

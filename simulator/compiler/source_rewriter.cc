@@ -180,6 +180,7 @@ class Rewriter {
       result_.has_kernels |= token == "__global__";
       result_.has_device_functions |= token == "__aicore__";
       result_.names_cube_kernels |= token == "__cube__" || token == "__mix__";
+      result_.names_vector_kernels |= token == "__vector__";
       Append(token, Lookahead(source_, end));
     }
     in_directive_ |= token == "#";

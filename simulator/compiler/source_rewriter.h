@@ -12,6 +12,7 @@ struct RewrittenSource {
   bool has_kernels = false;  // It declares or launches one.
   bool has_device_functions = false;
   bool names_cube_kernels = false;
+  bool names_vector_kernels = false;
   std::vector<std::string> includes;  // As written, without their quotes or brackets.
 };
 
