@@ -40,8 +40,13 @@ aclError FindFunction(aclrtFuncHandle& function) {
 
 }  // namespace
 
-extern "C" void __npusan_stage(const char* image, const char* image_end, const char* name,
-                               const char* arguments, uint64_t bytes) {
+// Both calls are exported, so that a program and its libraries use one copy: a launch may name a
+// kernel of another library.
+extern "C" __attribute__((visibility("default"))) void __npusan_stage(const char* image,
+                                                                      const char* image_end,
+                                                                      const char* name,
+                                                                      const char* arguments,
+                                                                      uint64_t bytes) {
   staged.image = image;
   staged.image_bytes = image_end - image;
   staged.name = name;

@@ -66,7 +66,7 @@ TEST_F(CompilerTest, ShowsEachMessageOnceAtItsLine) {
   const Outcome warns = Npusan({"cc", "-c", "warns.asc"});
   EXPECT_EQ(warns.status, 0);
   EXPECT_EQ(Count(warns.err, "warns.asc:4:2: warning"), 1U) << warns;
-  Write("fails.asc", start + "int n = missing;\n");
+  Write("fails.asc", start + "int n = undeclared;\n");
   const Outcome fails = Npusan({"cc", "-c", "fails.asc"});
   EXPECT_EQ(fails.status, 1);
   EXPECT_EQ(Count(fails.err, "fails.asc:4:9: error"), 1U) << fails;
@@ -90,6 +90,13 @@ TEST_F(CompilerTest, MakesObjectsForAnotherLinker) {
   const Outcome linked = Shell(link);
   ASSERT_EQ(linked.status, 0) << linked;
   EXPECT_EQ(Shell({Path("program")}).status, kLibraryAnswer);
+}
+
+TEST_F(CompilerTest, LaunchesAKernelOfASharedLibrary) {
+  Write("kernel.asc", R"(__global__ __vector__ void Kernel() { printf("shared\n"); })");
+  ASSERT_EQ(Npusan({"cc", "-shared", "kernel.asc", "-o", Path("libkernel.so")}).status, 0);
+  Write("main.asc", "__global__ __vector__ void Kernel();" + std::string(kMain));
+  EXPECT_EQ(BuildAndRun({"main.asc", Path("libkernel.so")}).out, "[AIV Block 0/1] shared\n");
 }
 
 TEST_F(CompilerTest, AddsWhatACheckoutOfAscendCLacks) {

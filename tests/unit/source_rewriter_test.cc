@@ -18,7 +18,7 @@ TEST(SourceRewriter, TurnsLaunchesIntoCalls) {
 }
 
 TEST(SourceRewriter, KeepsLinesInLaunchesThatSpanThem) {
-  EXPECT_EQ(Rewrite("K<<<1,// one\r\n0>>>(a);"), "K// one\r\n(a), __npusan_launch(1,   0);");
+  EXPECT_EQ(Rewrite("K<<<1,// one\r\n0>>>(a);"), "K// one\r\n(a), __npusan_launch(1,  0);");
   EXPECT_EQ(Rewrite("#define RUN K<<<1,\\\r\n0>>>()"),
             "#define RUN K\\\r\n(), __npusan_launch(1,   0)");
 }

@@ -14,5 +14,5 @@ struct IgnoredSetting {
 
 }  // namespace npusan
 
-extern "C" void __npusan_launch(uint32_t blocks, npusan::IgnoredSetting = nullptr,
-                                void* stream = nullptr);
+extern "C" __attribute__((visibility("default"))) void __npusan_launch(
+    uint32_t blocks, npusan::IgnoredSetting = nullptr, void* stream = nullptr);
