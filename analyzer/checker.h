@@ -42,16 +42,24 @@ class Checker {
   virtual void OnFree(const Buffer&) {}
   // Something that the trace does not show may have written `range`, as a kernel without probes.
   virtual void OnUnseenWrite(const Buffer& /*block*/, Range) {}
+  // An allocator gave `range` to a new owner, so what it held counts as never written.
+  virtual void OnRecycle(const Buffer& /*block*/, Range) {}
   // `near` is the buffer that holds or held the address, if any.
   virtual void OnInvalidFree(const Site&, uint64_t /*address*/, const Buffer* /*near*/) {}
   // A buffer was freed, and an access to it is not ordered before that.
   virtual void OnFreeInFlight(const Buffer&, const Touch&) {}
+  // An allocator took back the conflict's buffer after its earlier access was submitted, and gave
+  // the bytes out again.
+  virtual void OnReuseInFlight(const Conflict&) {}
+  virtual void OnViolation(const Violation&) {}
   virtual void OnLeak(const Buffer&) {}
   virtual void OnFailedCall(const Site&, int32_t /*status*/) {}
 
   virtual void OnConflict(const Conflict&) {}
-  // All waits that are blocked for good in one launch or among the streams, the likely cause first.
+  // All waits that are blocked for good in one launch, the likely cause first.
   virtual void OnDeadlock(std::span<const BlockedWait>) {}
+  // The waits of streams that are blocked for good, the likely cause first.
+  virtual void OnStreamDeadlock(std::span<const BlockedWait>) {}
   virtual void OnLeftoverSignal(const LeftoverSignal&) {}
 };
 

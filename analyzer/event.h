@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,49 @@ struct Buffer {
   uint32_t index = 0;
   const Site* allocated = nullptr;
   const Site* freed = nullptr;
+  // Memory that has several addresses is replayed at one set of them, which its aliases share.
+  // Subtract this from a replayed address to get the program's own.
+  uint64_t shift = 0;
+};
+
+// Who made a host call. Valid until the replay ends.
+struct Caller {
+  uint32_t process = 0;
+  std::optional<uint32_t> rank;
+  std::string_view test;
+};
+
+// A stream, and the latest of its calls that a missing order may be traced to. Valid until the
+// replay ends.
+struct StreamState {
+  uint32_t process = 0;
+  uint32_t device = 0;
+  const Site* record = nullptr;  // Of an event or a notify.
+  uint32_t tasks_before_record = 0;
+  const Site* wait = nullptr;
+  // What that wait took. Null if it came before any record.
+  const Site* awaited_record = nullptr;
+  const StreamState* awaited_stream = nullptr;
+  // A synchronization that returned at once, as those of some kinds of stream do.
+  const Site* idle_synchronization = nullptr;
+};
+
+// A launch, a copy or a fill, as one step in the order of the host and its streams.
+struct Task {
+  uint32_t number = 0;         // From 1, in replay order.
+  const Site* call = nullptr;  // That submitted it, or that executed its graph.
+  const Caller* caller = nullptr;
+  const StreamState* stream = nullptr;  // Null if the host itself ran it.
+};
+
+// An argument of a kernel that could be an address.
+struct Argument {
+  enum class Role : uint8_t { kUnknown, kInput, kOutput, kWorkspace, kPointerTable, kPeerContext };
+
+  uint64_t address = 0;
+  uint32_t position = 0;  // From 1, counting 8-byte words. 0 if unknown.
+  Role role = Role::kUnknown;
+  std::optional<uint64_t> bytes;  // If the kernel's metadata gives its size.
 };
 
 // Valid until the replay ends.
@@ -29,6 +73,10 @@ struct Launch {
   std::string_view kernel;
   const Site* site = nullptr;
   LaunchShape shape;
+  const Caller* caller = nullptr;
+  uint32_t device = 0;
+  std::optional<uint64_t> tiling_key;
+  std::span<const Argument> arguments;
 };
 
 // Who did something: a pipe of a core, a launch as a whole, or with no launch a host call.
@@ -50,6 +98,7 @@ struct Placement {
   Range bounds;
   const Buffer* block = nullptr;   // In GM: the live block that holds its start.
   const Buffer* buffer = nullptr;  // In GM: what gave the bounds, or failing that what is near.
+  uint64_t shift = 0;              // As that of a Buffer. The access and the bounds include it.
 };
 
 // An instruction, or a host call that copies or fills. Valid only during the call that gets it.
@@ -88,6 +137,20 @@ struct Conflict {
   Space space = Space::kNone;
   Range bytes;  // Some that both touch.
   const Buffer* buffer = nullptr;
+  // Set if the two belong to different tasks.
+  const Task* earlier_task = nullptr;
+  const Task* later_task = nullptr;
+};
+
+// An access within its bounds that the memory does not allow.
+struct Violation {
+  enum class Cause : uint8_t { kNotReadable, kNotWritable, kOtherDevice };
+
+  Cause cause = Cause::kNotReadable;
+  Touch touch;
+  const Buffer* buffer = nullptr;
+  const Site* restricted = nullptr;  // The call that set the permissions.
+  uint32_t owner_device = 0;
 };
 
 // A wait that nothing can release.

@@ -63,6 +63,14 @@ struct Reading {
   Range range;
 };
 
+// Where in an application a finding was seen. Each list is in the order of first sight.
+struct Scope {
+  std::vector<uint32_t> ranks;
+  std::vector<uint64_t> tiling_keys;
+  std::vector<uint32_t> arguments;  // Positions among the kernel's, from 1.
+  std::vector<std::string> tests;
+};
+
 // One bug, however often it happened.
 struct Finding {
   static constexpr size_t kMostLocations = 12;
@@ -78,6 +86,7 @@ struct Finding {
   IdSet launches;
   // The finding is dropped if another fault explains all of these. See Findings::Explain.
   std::vector<Reading> depends_on;
+  Scope scope;  // Replay fills this in.
 
   // The caller of Findings::Report describes a finding once, when this is true.
   bool is_new() const { return count == 1; }

@@ -57,6 +57,9 @@ class Initcheck : public Checker {
   void OnUnseenWrite(const Buffer& block, Range range) override {
     if (blocks_[block.index] != nullptr) blocks_[block.index]->Assign(range, kDefined);
   }
+  void OnRecycle(const Buffer& block, Range range) override {
+    if (blocks_[block.index] != nullptr) blocks_[block.index]->Assign(range, kUnwritten);
+  }
 
  private:
   class CoreShard : public Shard {

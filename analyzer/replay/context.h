@@ -24,6 +24,11 @@ struct Coverage {
   // How many launches had an access with each kind of bound.
   uint64_t launches_with_tensor_bounds = 0;
   uint64_t launches_with_region_bounds = 0;
+  // Launches with an argument in a pool, bounded by nothing tighter than the pool's segment.
+  uint64_t launches_with_segment_bounds = 0;
+  uint64_t launches_left_out = 0;  // By a filter.
+  // Accesses to memory that the trace knows too little of, such as a peer's window.
+  uint64_t unchecked_accesses = 0;
 };
 
 struct ReplayContext {
@@ -36,6 +41,8 @@ struct ReplayContext {
   std::deque<Launch> launches;
   // What could not be checked, each as a clause, and how often that happened.
   std::map<std::string, uint64_t> gaps;
+  std::deque<Caller> callers;
+  const Caller* caller = nullptr;  // Of the call or task that is being replayed.
 
   template <typename... Parameters, typename... Arguments>
   void Tell(void (Checker::*method)(Parameters...), const Arguments&... arguments) const {
