@@ -17,15 +17,34 @@ CallInfo Parse(CallInfo info, absl::string_view parameters) {
   return info;
 }
 
+absl::flat_hash_map<uint32_t, CallInfo> MakeTable() {
+  struct Row {
+    uint32_t id;
+    const char* name;
+    Call meaning;
+    CallInfo::Role role;
+    const char* parameters;  // Null for an alias.
+  };
+  static constexpr Row kRows[] = {
+#define NPUSAN_CALL(id, name, role, parameters, arguments) \
+  {id, #name, Call::name, CallInfo::Role::k##role, #parameters},
+#define NPUSAN_ALIAS(id, name, meaning, ...) {id, #name, Call::meaning, {}, nullptr},
+#include "common/host/calls.def"
+  };
+  absl::flat_hash_map<uint32_t, CallInfo> table;
+  for (const Row& row : kRows) {
+    CallInfo info = row.parameters != nullptr ? Parse({row.meaning, {}, row.role}, row.parameters)
+                                              : table.at(static_cast<uint32_t>(row.meaning));
+    info.name = row.name;
+    table[row.id] = std::move(info);
+  }
+  return table;
+}
+
 }  // namespace
 
 const CallInfo* FindCall(uint32_t id) {
-  static const absl::flat_hash_map<uint32_t, CallInfo> table{
-#define NPUSAN_CALL(id, name, role, parameters, arguments) \
-  {id, Parse({Call::name, #name, CallInfo::Role::k##role}, #parameters)},
-#include "common/host/calls.def"
-#undef NPUSAN_CALL
-  };
+  static const absl::flat_hash_map<uint32_t, CallInfo> table = MakeTable();
   const auto found = table.find(id);
   return found == table.end() ? nullptr : &found->second;
 }

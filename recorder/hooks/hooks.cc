@@ -20,7 +20,7 @@ template <typename Original>
 int32_t Forward(Tag<Call::aclrtBinaryLoadFromData>, Recording& recording, Original original,
                 const void* image, size_t bytes, const void* options, Out<void*> binary) {
   const int32_t status = original(image, bytes, options, binary);
-  if (status == 0) NoteBinary(recording, *binary.pointer, {static_cast<const char*>(image), bytes});
+  if (status == 0) NoteBinary(recording, *binary.value, {static_cast<const char*>(image), bytes});
   return status;
 }
 
@@ -28,14 +28,14 @@ template <typename Original>
 int32_t Forward(Tag<Call::aclrtBinaryGetFunction>, Recording& recording, Original original,
                 void* binary, Text name, Out<void*> function) {
   const int32_t status = original(binary, name, function);
-  if (status == 0) NoteFunction(recording, binary, *function.pointer, name.pointer);
+  if (status == 0) NoteFunction(recording, binary, *function.value, name.value);
   return status;
 }
 
 template <typename Original>
 int32_t Forward(Tag<Call::aclrtLaunchKernelWithHostArgs>, Recording& recording, Original original,
                 void* function, uint32_t blocks, void* stream, void* config, void* arguments,
-                size_t bytes, void* placeholders, size_t count) {
+                size_t bytes, Placeholder* placeholders, size_t count) {
   std::vector<uint64_t> extended = PrepareLaunch(
       recording, function, {static_cast<const char*>(arguments), arguments == nullptr ? 0 : bytes});
   if (!extended.empty() && count == 0) {
@@ -91,6 +91,8 @@ struct Annotation {
   NPUSAN_EXPORT void name parameters {                             \
     Annotation{Call::name, __builtin_return_address(0)} arguments; \
   }
+#define NPUSAN_ALIAS(...)
+#define NPUSAN_POINTER_CALL(...)
 #include "common/host/calls.def"
 
 }  // namespace npusan::recorder

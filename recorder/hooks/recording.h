@@ -8,18 +8,10 @@
 #include <vector>
 
 #include "common/host/calls.h"
+#include "recorder/hooks/abi.h"
 #include "recorder/hooks/channel.h"
 
 namespace npusan::recorder {
-
-// Parameter types of calls.def. Each is passed as the pointer that it holds.
-template <typename T>
-struct Out {
-  T* pointer;
-};
-struct Text {
-  const char* pointer;
-};
 
 class Recording {
  public:
@@ -44,14 +36,15 @@ class Recording {
  private:
   template <typename T>
   uint64_t Word(T value, int32_t) {
-    return (uint64_t)value;  // An integer or a pointer.
+    if constexpr (std::is_scalar_v<T>) return (uint64_t)value;
+    return 0;
   }
   template <typename T>
   uint64_t Word(Out<T> out, int32_t status) {
-    return status == 0 && out.pointer != nullptr ? Word(*out.pointer, status) : 0;
+    return status == 0 && out.value != nullptr ? Word(*out.value, status) : 0;
   }
   uint64_t Word(Text text, int32_t) {
-    texts_.append(text.pointer == nullptr ? "" : text.pointer).push_back('\0');
+    texts_.append(text.value == nullptr ? "" : text.value).push_back('\0');
     return 0;
   }
   void Send(Call call, int32_t status, const void* caller, std::span<const uint64_t> arguments);
