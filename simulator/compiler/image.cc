@@ -104,7 +104,7 @@ absl::StatusOr<fs::path> BuildImage(const ImagePlan& plan) {
             Words{"-shared", "-nostartfiles", "-Wl,--no-undefined", "-T", folder / "manifest.ld",
                   "-lnpusan_aicore"}},
            folder / "log");
-  if (const absl::Status status = link.Finish(true); !status.ok()) {
+  if (absl::Status status = link.Finish(true); !status.ok()) {
     if (absl::StrContains(link.messages(), "undefined symbol")) {
       std::cerr << "npusan: to call a device function in another file, compile both with -dc\n";
     }

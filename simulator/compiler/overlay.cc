@@ -61,7 +61,7 @@ absl::StatusOr<Overlay> MakeOverlay(const fs::path& source,
   };
   for (const fs::path& name : forced_includes) follow(name, ".");
   for (size_t next = 0; next < pending.size(); ++next) {
-    const fs::path file = pending[next];
+    const fs::path file = std::move(pending[next]);
     const auto rewritten = rewrite(file);
     if (!rewritten.ok()) return rewritten.status();
     // Headers that host and device code share often hold device functions under an #if.

@@ -205,14 +205,20 @@ class Rewriter {
       }
     } else if (in_assembly_ && IsOneOf(token, {R"("l")", R"("+l")", R"("=l")"})) {
       out[out.size() - 2] = 'r';
-    } else if (token == "get_block_idx" && previous_[0].ends_with("_t") && ahead.Next() == "(" &&
-               ahead.Next() == ")" && ahead.Next() == ";") {
-      out += "_unused";
-    } else if (previous_[0] == "void" && IsOneOf(previous_[2], {"__aicore__", "inline"}) &&
-               IsOneOf(token, {"printf_impl", "printf_impl_assert", "printf_impl_assert_msg",
-                               "asc_dump_impl", "asc_dump_shape_impl"})) {
+    } else if (GivesWayToPrelude(token, ahead)) {
       out += "_unused";
     }
+  }
+
+  // Whether `name` is being declared, and the prelude has a function of that name.
+  bool GivesWayToPrelude(std::string_view name, Lookahead ahead) const {
+    if (name == "get_block_idx") {
+      return previous_[0].ends_with("_t") && ahead.Next() == "(" && ahead.Next() == ")" &&
+             ahead.Next() == ";";
+    }
+    return previous_[0] == "void" && IsOneOf(previous_[2], {"__aicore__", "inline"}) &&
+           IsOneOf(name, {"printf_impl", "printf_impl_assert", "printf_impl_assert_msg",
+                          "asc_dump_impl", "asc_dump_shape_impl"});
   }
 
   void Remember(std::string_view token) { previous_ = {token, previous_[0], previous_[1]}; }

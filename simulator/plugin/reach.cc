@@ -118,11 +118,14 @@ void AddReachedFacts(llvm::Module& module, bool for_cube, std::vector<KernelFact
 // share addresses. An `extern` array, which has no size, takes what is left.
 void PlaceOnChipArrays(llvm::Module& module, const std::vector<Kernel>& kernels) {
   std::vector<llvm::GlobalVariable*> arrays;
-  for (llvm::GlobalVariable& global : module.globals()) {
-    if (IsOnChip(global.getAddressSpace())) arrays.push_back(&global);
+  for (const bool is_extern : {false, true}) {
+    for (llvm::GlobalVariable& global : module.globals()) {
+      if (IsOnChip(global.getAddressSpace()) && global.isDeclaration() == is_extern) {
+        arrays.push_back(&global);
+      }
+    }
   }
   if (arrays.empty()) return;
-  std::ranges::stable_partition(arrays, [](const auto* array) { return !array->isDeclaration(); });
   struct Owner {
     llvm::SetVector<llvm::GlobalObject*> reached;
     std::array<uint64_t, kSpaceCount> used{};
