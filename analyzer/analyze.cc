@@ -20,6 +20,10 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   std::vector<Checker*> checkers;
   checkers.reserve(owned.size());
   for (const auto& checker : owned) checkers.push_back(checker.get());
+  std::vector<std::unique_ptr<Checker>> more;
+  for (const auto& make : options.more_checkers) {
+    checkers.push_back(more.emplace_back(make(findings)).get());
+  }
   ReplayContext context{*trace, checkers, options.on_progress};
   HostReplay(context).Run();
 

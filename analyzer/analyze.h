@@ -16,6 +16,8 @@ struct CheckOptions {
   std::vector<std::string> checkers;
   Severity fail_on = Severity::kError;
   std::function<void(double)> on_progress;
+  // Make the checkers that run after the built-in ones, such as those of plug-ins.
+  std::vector<std::function<std::unique_ptr<Checker>(Findings&)>> more_checkers;
 };
 
 // The names of the built-in checkers.

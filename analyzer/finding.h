@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -54,6 +55,7 @@ struct Extent {
   uint64_t address = 0;
   int64_t offset = 0;  // From the start of the buffer.
   uint64_t size = 0;
+  uint64_t buffer_size = 0;  // 0 if there is no buffer, or if it is a whole on-chip memory.
 };
 
 // Bytes that one site read.
@@ -86,6 +88,9 @@ struct Finding {
   IdSet launches;
   // The finding is dropped if another fault explains all of these. See Findings::Explain.
   std::vector<Reading> depends_on;
+  // What Findings::Report was first called with. They identify the finding in a baseline.
+  std::array<const Site*, 2> sites{};
+  IdSet blocks;
   Scope scope;  // Replay fills this in.
 
   // The caller of Findings::Report describes a finding once, when this is true.
@@ -96,6 +101,7 @@ struct Finding {
     launches.Add(actor.launch->number);
     if (actor.core == Actor::kNoCore) return;
     const LaunchShape& shape = actor.launch->shape;
+    blocks.Add(shape.BlockOf(actor.core));
     (shape.KindOf(actor.core) == CoreKind::kVector ? vector_cores : cube_cores)
         .Add(shape.IndexOf(actor.core));
   }

@@ -9,7 +9,8 @@ Finding& FindingSet::Report(const Kind& kind, const Actor& actor, const Site* si
   const uint32_t second = other == nullptr ? site->place : other->place;
   const Key key{&kind, std::min(site->place, second), std::max(site->place, second)};
   Finding*& finding = by_key_[key];
-  if (finding == nullptr) finding = &findings_.emplace_back(key, Finding{&kind}).second;
+  if (finding == nullptr)
+    finding = &findings_.emplace_back(key, Finding{.kind = &kind, .sites = {site, other}}).second;
   ++finding->count;
   finding->Affects(actor);
   return *finding;

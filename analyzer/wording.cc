@@ -125,13 +125,16 @@ Extent ExtentOf(Space space, const Buffer* buffer, Range bytes) {
   const std::string name = buffer != nullptr     ? Describe(*buffer)
                            : space == Space::kGm ? "no allocation"
                                                  : std::string(NameOf(space));
-  return {space, name, bytes.begin, static_cast<int64_t>(bytes.begin - start), bytes.size()};
+  return {space,        name,
+          bytes.begin,  static_cast<int64_t>(bytes.begin - start),
+          bytes.size(), buffer != nullptr ? buffer->range.size() : 0};
 }
 
 Extent ExtentOf(Space space, const Placement& placement, Range bytes) {
   if (placement.bound != Placement::Bound::kTensor) return ExtentOf(space, placement.buffer, bytes);
-  return {space, Sized(placement.bounds.size(), std::string(NameOf(space)) + " tensor"),
-          bytes.begin, static_cast<int64_t>(bytes.begin - placement.bounds.begin), bytes.size()};
+  return {space,        Sized(placement.bounds.size(), std::string(NameOf(space)) + " tensor"),
+          bytes.begin,  static_cast<int64_t>(bytes.begin - placement.bounds.begin),
+          bytes.size(), placement.bounds.size()};
 }
 
 void CiteLifetime(const Buffer* buffer, Finding& finding) {

@@ -33,7 +33,20 @@ absl::StatusOr<recorder::RecordResult> RecordAloud(const recorder::RecordOptions
   return result;
 }
 
-struct RunArguments : CheckArguments {
+// What `record` and `run` can add to a trace.
+struct TraceNotes {
+  std::string label;
+  bool embed_sources = false;
+
+  std::vector<Option> After(std::vector<Option> options) {
+    options.push_back(
+        {"--label", &label, "Keep this text in the trace, such as a commit or a job"});
+    options.push_back({"--embed-sources", &embed_sources, "Keep your source files in the trace"});
+    return options;
+  }
+};
+
+struct RunArguments : CheckArguments, TraceNotes {
   std::vector<std::string> command;
   std::string trace;
   std::string ascendc;
@@ -72,7 +85,8 @@ int Run(const RunArguments& arguments) {
   if (arguments.command.empty())
     return Fail(absl::InvalidArgumentError("name a program or an .asc file to run"));
   const fs::path input = arguments.command[0];
-  recorder::RecordOptions options{arguments.command, arguments.trace};
+  recorder::RecordOptions options{arguments.command, arguments.trace, arguments.label,
+                                  arguments.embed_sources};
   if (options.command.size() > 1 && options.command[1] == "--")
     options.command.erase(options.command.begin() + 1);
   if (options.trace.empty()) options.trace = input.stem().string() + ".npt";
@@ -93,17 +107,17 @@ int Run(const RunArguments& arguments) {
 }  // namespace
 
 Command RecordCommand() {
-  struct Arguments {
+  struct Arguments : TraceNotes {
     std::vector<std::string> command;
     std::string trace = "trace.npt";
   };
   auto arguments = std::make_shared<Arguments>();
   return {"record",
           "Record a program and its children: npusan record [-o TRACE] [--] PROGRAM [ARGS]",
-          {{"-o,--output", &arguments->trace, "The trace to write (trace.npt)"}},
-          &arguments->command,
-          [arguments] {
-            const auto result = RecordAloud({arguments->command, arguments->trace});
+          arguments->After({{"-o,--output", &arguments->trace, "The trace to write (trace.npt)"}}),
+          &arguments->command, [arguments] {
+            const auto result = RecordAloud(
+                {arguments->command, arguments->trace, arguments->label, arguments->embed_sources});
             if (!result.ok()) return Fail(result.status());
             // A script must not go on to check an earlier trace in place of this one.
             const bool lost_trace = !result->file_status.ok() && !result->wrote_trace;
@@ -113,7 +127,7 @@ Command RecordCommand() {
 
 Command RunCommand() {
   auto arguments = std::make_shared<RunArguments>();
-  std::vector<Option> options = arguments->Options();
+  std::vector<Option> options = arguments->After(arguments->Options());
   options.insert(options.end(), {{"--trace", &arguments->trace,
                                   "Where to keep the trace (the program's name with .npt)"},
                                  {"--ascendc", &arguments->ascendc, "As for cc"},

@@ -63,6 +63,16 @@ class Loader {
             {run.launch(), run.core(), run.number(), std::string_view(*columns_).substr(start)});
         return true;
       }
+      case proto::Chunk::kSource: {
+        RecordedSource& source = trace_.sources[chunk.source().file()];
+        source.digest = chunk.source().digest();
+        source.line_digests[chunk.source().line()] = chunk.source().line_digest();
+        if (!chunk.source().text().empty()) source.text = chunk.source().text();
+        return true;
+      }
+      case proto::Chunk::kLabel:
+        trace_.label = chunk.label();
+        return true;
       case proto::Chunk::kLoss:
         trace_.gaps.push_back(chunk.loss().cause());
         return true;

@@ -82,6 +82,8 @@ struct Trace {
   // The chunks of one launch, by core and then in order.
   std::span<const InstructionChunk> ChunksOf(uint64_t launch) const;
 
+  std::string label;
+  std::map<std::string, RecordedSource> sources;  // By the path that frames have.
   std::string chip_name;
   std::optional<Chip> chip;
   std::vector<const Site*> sites;  // By id.

@@ -45,8 +45,30 @@ uint32_t TraceWriter::AddStack(std::span<const Frame> frames) {
     added.set_line(frame.line);
     added.set_column(frame.column);
     added.set_library(frame.library);
+    if (embeds_sources_ && !frame.library && frame.line != 0) AddSource(frame);
   }
   return Intern(chunk, stack, stacks_);
+}
+
+void TraceWriter::AddSource(const Frame& frame) {
+  const auto [entry, is_new] = sources_.try_emplace(frame.file);
+  if (is_new) entry->second = SourceText::Read(frame.file);
+  if (!entry->second) return;
+  proto::Chunk chunk;
+  proto::Source& source = *chunk.mutable_source();
+  source.set_file(frame.file);
+  source.set_digest(entry->second->digest());
+  source.set_line(frame.line);
+  source.set_line_digest(entry->second->LineDigest(frame.line));
+  if (!ids_.try_emplace(chunk.SerializeAsString()).second) return;
+  if (is_new && *embeds_sources_) source.set_text(entry->second->Joined());
+  Add(chunk);
+}
+
+void TraceWriter::AddLabel(const std::string& label) {
+  proto::Chunk chunk;
+  chunk.set_label(label);
+  if (!label.empty()) Add(chunk);
 }
 
 uint32_t TraceWriter::AddInstructionSite(uint32_t op, Types types, uint32_t operands,

@@ -11,6 +11,7 @@
 #include "common/isa/chip.h"
 #include "common/trace/columns.h"
 #include "common/trace/site.h"
+#include "common/trace/sources.h"
 
 namespace npusan {
 
@@ -39,6 +40,10 @@ class TraceWriter {
   uint32_t AddCallSite(uint32_t call, uint32_t operands, uint32_t stack);
   uint32_t AddText(std::string_view text);
 
+  // From now on, notes the digests of the user's lines that stacks cite, and with `embed` the text
+  // of their files.
+  void NoteSources(bool embed) { embeds_sources_ = embed; }
+  void AddLabel(const std::string& label);
   void AddChip(std::string_view name, const Chip& chip);
   void AddKernel(uint32_t id, const KernelInfo& kernel);
   // These two take what `events` holds, and do nothing if it is empty.
@@ -52,6 +57,7 @@ class TraceWriter {
 
  private:
   void Add(const proto::Chunk& chunk);
+  void AddSource(const Frame& frame);
   // Gives `definition`, a part of `chunk`, the next id unless an equal one was added before.
   template <typename Definition>
   uint32_t Intern(proto::Chunk& chunk, Definition& definition, uint32_t& count);
@@ -63,6 +69,8 @@ class TraceWriter {
   uint32_t stacks_ = 0;
   uint32_t sites_ = 0;
   uint32_t texts_ = 0;
+  std::optional<bool> embeds_sources_;  // Empty if sources are not noted.
+  std::map<std::string, std::optional<SourceText>> sources_;
 };
 
 }  // namespace npusan

@@ -124,7 +124,9 @@ class Collector {
         calls_(shared, writer_, kernels_),
         pages_(shared.pool, writer_, kernels_) {}
 
-  RecordResult Follow(pid_t child) {
+  RecordResult Follow(pid_t child, const RecordOptions& options) {
+    writer_.AddLabel(options.label);
+    writer_.NoteSources(options.embed_sources);
     auto flushed = std::chrono::steady_clock::now();
     for (auto pause = 0us; !HasEnded(child); std::this_thread::sleep_for(pause)) {
       pause = Collect(false) ? 0us : std::min<std::chrono::microseconds>(2 * pause + 50us, 2ms);
@@ -182,7 +184,7 @@ absl::StatusOr<RecordResult> Record(const RecordOptions& options) {
   const auto child = Spawn(UnderHooks(options.command, **session));
   if (!child.ok()) return child.status();
   program = *child;
-  return Collector((*session)->shared(), **file).Follow(*child);
+  return Collector((*session)->shared(), **file).Follow(*child, options);
 }
 
 }  // namespace npusan::recorder

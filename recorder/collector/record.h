@@ -12,6 +12,8 @@ namespace npusan::recorder {
 struct RecordOptions {
   std::vector<std::string> command;
   std::filesystem::path trace;
+  std::string label;
+  bool embed_sources = false;
 };
 
 struct RecordResult {
