@@ -61,6 +61,7 @@ class Checker {
   // The waits of streams that are blocked for good, the likely cause first.
   virtual void OnStreamDeadlock(std::span<const BlockedWait>) {}
   virtual void OnLeftoverSignal(const LeftoverSignal&) {}
+  virtual void OnFlagOverflow(const FlagOverflow&) {}
 };
 
 }  // namespace npusan

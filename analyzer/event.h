@@ -113,6 +113,8 @@ struct Event {
   std::span<const Placement> placements;  // One for each access.
   // Issued while a pipe was held by a wait, so it may never run.
   bool behind_wait = false;
+  // For synchronization: how many instructions were issued to its pipe before it.
+  uint32_t position_in_pipe = 0;
 };
 
 // Earlier or present accesses of one site.
@@ -123,12 +125,14 @@ struct Touch {
   Range hull;
 };
 
-// Two accesses that nothing orders.
+// Two accesses that nothing orders, or whose order the scalar cache breaks.
 struct Conflict {
   enum class Kind : uint8_t {
     kRace,
-    kOvertakenLoad,  // The earlier is a scalar load that was issued first, but may not be done.
-    kSharedLine,     // Scalar stores to different bytes of one cache line.
+    kOvertakenLoad,   // The earlier is a scalar load that was issued first, but may not be done.
+    kSharedLine,      // Scalar stores to different bytes of one cache line.
+    kUnflushedStore,  // The earlier is a scalar store that may still be in its cache.
+    kStaleLine,       // The later may hit a line that was cached before the earlier wrote it.
   };
 
   Kind kind = Kind::kRace;
@@ -164,6 +168,16 @@ struct BlockedWait {
   // For a wait_flag_dev: a signal that did arrive, and the cores whose signal did not.
   const Site* signal = nullptr;
   std::vector<uint32_t> missing_cores;
+  Space memory = Space::kNone;  // For an hwait_flag.
+};
+
+// A signal between cores that may find its counter full.
+struct FlagOverflow {
+  const Site* signal = nullptr;
+  Actor sender;
+  const Site* wait = nullptr;  // Null if the receiver has none.
+  Actor receiver;
+  uint32_t flag = 0;
 };
 
 // A signal between cores that no wait had taken when its launch ended.

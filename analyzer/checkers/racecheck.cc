@@ -9,6 +9,20 @@ namespace {
 constexpr Kind kRace{"racecheck", "race", Severity::kError};
 constexpr Kind kOvertakenLoad{"racecheck", "race", Severity::kWarning, &kRace};
 constexpr Kind kFalseSharing{"racecheck", "false-sharing", Severity::kError, &kRace};
+constexpr Kind kStaleCache{"racecheck", "stale-cache", Severity::kError, &kRace};
+
+const Kind& KindOf(const Conflict& conflict) {
+  switch (conflict.kind) {
+    case Conflict::Kind::kRace:
+      return kRace;
+    case Conflict::Kind::kOvertakenLoad:
+      return kOvertakenLoad;
+    case Conflict::Kind::kSharedLine:
+      return kFalseSharing;
+    default:
+      return kStaleCache;
+  }
+}
 
 bool InOneLaunch(const Conflict& conflict) {
   const Launch* launch = conflict.later.actor.launch;
@@ -84,9 +98,7 @@ class Racecheck : public Checker {
   void OnConflict(const Conflict& conflict) override {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
-    const Kind& kind = conflict.kind == Conflict::Kind::kRace         ? kRace
-                       : conflict.kind == Conflict::Kind::kSharedLine ? kFalseSharing
-                                                                      : kOvertakenLoad;
+    const Kind& kind = KindOf(conflict);
     Finding& finding = findings_.Report(kind, later.actor, earlier.site, later.site);
     finding.Affects(earlier.actor);
     for (const Touch* touch : {&earlier, &later}) {
@@ -107,6 +119,17 @@ class Racecheck : public Checker {
                             " write different bytes of one cache line, so one can undo the other");
       finding.fix = Cat("give each core its own ", kCacheLineBytes,
                         "-byte lines, or store through UB with a copy");
+    } else if (conflict.kind == Conflict::Kind::kUnflushedStore) {
+      finding.message =
+          Cat(Who(later, conflict), " ", Verb(later.kind), " GM that ", Who(earlier, conflict),
+              " wrote, but that store may still be in the data cache");
+      finding.fix = Cat("add a dcci after the store at ", Where(*earlier.site),
+                        " and before the synchronization that follows it");
+    } else if (conflict.kind == Conflict::Kind::kStaleLine) {
+      finding.message = Cat(Who(later, conflict), " may hit a line that was cached before ",
+                            Who(earlier, conflict), " rewrote it");
+      finding.fix = Cat("add a dcci just before the access at ", Where(*later.site),
+                        ", after any wait and inside any polling loop");
     } else {
       finding.message =
           Cat(Who(later, conflict), " ", Verb(later.kind), " ", NameOf(conflict.space), " that ",

@@ -1,9 +1,11 @@
-// synccheck: waits that never end, and flags that are set twice or left set.
+// synccheck: waits that never end, and flags that are set twice, left set or overrun.
 #include <array>
+#include <map>
 
 #include "analyzer/checkers/checkers.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
+#include "common/isa/core_flags.h"
 #include "common/isa/pipe_queues.h"
 
 namespace npusan {
@@ -12,13 +14,20 @@ namespace {
 constexpr Kind kDeadlock{"synccheck", "deadlock", Severity::kError};
 constexpr Kind kUnpairedSet{"synccheck", "unpaired-set", Severity::kError};
 constexpr Kind kDoubleSet{"synccheck", "double-set", Severity::kError};
+constexpr Kind kFlagOverflow{"synccheck", "flag-overflow", Severity::kError};
+constexpr Kind kRedundantSync{"synccheck", "redundant-sync", Severity::kWarning, &kDoubleSet};
 
 std::string FlagName(PipeFlag flag) {
-  return Cat("the ", NameOf(flag.from), " to ", NameOf(flag.to), " flag ", +flag.id);
+  return Cat("the ", NameOf(flag.from), " to ", NameOf(flag.to), " flag ", +flag.id,
+             flag.memory == Space::kNone ? "" : Cat(" of ", NameOf(flag.memory)));
 }
 
-std::string FlagOperands(PipeFlag flag) {
-  return Cat("(PIPE_", NameOf(flag.from), ", PIPE_", NameOf(flag.to), ", EVENT_ID", +flag.id, ")");
+// `call` is "set_flag" or "wait_flag".
+std::string FlagCall(std::string_view call, PipeFlag flag) {
+  const bool has_memory = flag.memory != Space::kNone;
+  return Cat(has_memory ? "an h" : "a ", call, "(PIPE_", NameOf(flag.from), ", PIPE_",
+             NameOf(flag.to), ", EVENT_ID", +flag.id,
+             has_memory ? Cat(", ", NameOf(flag.memory)) : "", ")");
 }
 
 // A flag is one bit, and is judged in program order.
@@ -31,7 +40,8 @@ class SynccheckShard : public Shard {
 
   void OnControl(const Event& event) override {
     const Op op = event.instruction.op();
-    if (op != Op::set_flag && op != Op::wait_flag) return;
+    const bool waits = op == Op::wait_flag || op == Op::hwait_flag;
+    if (!waits && op != Op::set_flag && op != Op::hset_flag) return;
     const PipeFlag flag = PipeFlag::Of(event.instruction);
     uint16_t& position = positions_[flag.index()];
     if (position == 0) {
@@ -39,7 +49,15 @@ class SynccheckShard : public Shard {
       position = flags_.size();
     }
     State& state = flags_[position - 1];
-    if (op == Op::wait_flag) {
+    Latest& latest = waits ? state.latest_wait : state.latest_set;
+    if (latest.site != nullptr && latest.position + 1 == event.position_in_pipe) {
+      ++repeats_
+            .try_emplace({latest.site->id, event.site->id},
+                         Repeat{flag, latest.site, event.site, waits})
+            .first->second.count;
+    }
+    latest = {event.site, event.position_in_pipe};
+    if (waits) {
       --state.balance;
       state.set = nullptr;
       return;
@@ -54,6 +72,7 @@ class SynccheckShard : public Shard {
 
   void OnEnd(const Registers&) override {
     for (const DoubleSet& twice : doubtful_) Report(twice);
+    for (const auto& [sites, repeat] : repeats_) Report(repeat);
     for (const State& state : flags_) {
       if (state.set == nullptr) continue;
       Finding& finding = findings_.Report(kUnpairedSet, core_, state.set);
@@ -61,30 +80,57 @@ class SynccheckShard : public Shard {
       finding.message =
           Cat(FlagName(state.flag),
               " is still set when the kernel ends, and will release a wait in the next one");
-      finding.fix = Cat("add a wait_flag", FlagOperands(state.flag),
+      finding.fix = Cat("add ", FlagCall("wait_flag", state.flag),
                         " before the kernel ends, or drop the set");
       finding.Cite("set", state.set);
     }
   }
 
  private:
+  struct Latest {
+    const Site* site = nullptr;
+    uint32_t position = 0;
+  };
   struct State {
     PipeFlag flag;
     int64_t balance = 0;        // Sets less waits.
     const Site* set = nullptr;  // The one that no wait has followed yet.
+    Latest latest_set;
+    Latest latest_wait;
   };
   struct DoubleSet {
     PipeFlag flag;
     const Site* first;
     const Site* second;
   };
+  struct Repeat {
+    PipeFlag flag;
+    const Site* first;
+    const Site* second;
+    bool waits;
+    uint64_t count = 0;
+  };
+
+  void Report(const Repeat& repeat) {
+    Finding& finding = findings_.Report(kRedundantSync, core_, repeat.first, repeat.second);
+    if (finding.is_new()) {
+      finding.message = Cat("pipe ", NameOf(repeat.waits ? repeat.flag.to : repeat.flag.from),
+                            repeat.waits ? " waits for " : " sets ", FlagName(repeat.flag),
+                            " twice with nothing in between");
+      finding.fix = Cat("drop the set and wait pair at ", Where(*repeat.second),
+                        ", or check that it names the pipes that you mean");
+      finding.Cite("first", repeat.first);
+      finding.Cite("repeated", repeat.second);
+    }
+    finding.count += repeat.count - 1;
+  }
 
   void Report(const DoubleSet& twice) {
     Finding& finding = findings_.Report(kDoubleSet, core_, twice.first, twice.second);
     if (!finding.is_new()) return;
     finding.message =
         Cat(FlagName(twice.flag), " is set again before any wait, but it is a single bit");
-    finding.fix = Cat("add a wait_flag", FlagOperands(twice.flag), " ",
+    finding.fix = Cat("add ", FlagCall("wait_flag", twice.flag), " ",
                       Between(*twice.first, *twice.second), ", or use another event id");
     finding.Cite("set", twice.first);
     finding.Cite("set again", twice.second);
@@ -95,14 +141,15 @@ class SynccheckShard : public Shard {
   std::array<uint16_t, PipeFlag::kCount> positions_{};  // One more than the index in `flags_`.
   std::vector<State> flags_;
   std::vector<DoubleSet> doubtful_;  // These count only if the core gets past its waits.
+  std::map<std::pair<uint32_t, uint32_t>, Repeat> repeats_;  // Likewise. By sites.
 };
 
 void DescribePipeWait(const BlockedWait& wait, Finding& finding) {
-  const PipeFlag flag{wait.from, wait.actor.pipe, static_cast<uint8_t>(wait.flag)};
+  const PipeFlag flag{wait.from, wait.actor.pipe, static_cast<uint8_t>(wait.flag), wait.memory};
   finding.message = Cat(
       "pipe ", NameOf(flag.to), " waits forever for ", FlagName(flag),
       wait.held_set == nullptr ? ", which nothing sets" : ", whose set is itself behind a wait");
-  finding.fix = Cat("add a set_flag", FlagOperands(flag), " before the wait at ", Where(*wait.site),
+  finding.fix = Cat("add ", FlagCall("set_flag", flag), " before the wait at ", Where(*wait.site),
                     " first runs");
 }
 
@@ -124,6 +171,22 @@ void DescribeCoreWait(const BlockedWait& wait, Finding& finding) {
       Cat("make ", missing, " signal flag ", wait.flag, " too, as at ", Where(*wait.signal));
   if (wait.missing_cores.size() > 2)
     finding.fix += ", and launch no more blocks than the chip has cores";
+}
+
+void DescribeUnitWait(const BlockedWait& wait, Finding& finding) {
+  const bool reads = wait.actor.pipe == Pipe::kFix;
+  finding.message = Cat(Operation(*wait.site), " waits forever for unit flags of L0C that no ",
+                        reads ? "mmad sets" : "fixpipe clears");
+  finding.fix = reads ? "give the last mmad into these bytes the unit flag 3"
+                      : "move all of the previous result out with the unit flag 3";
+}
+
+void DescribeEndlessPoll(const BlockedWait& wait, Finding& finding) {
+  finding.message = Cat(CoreName(*wait.actor.launch, wait.actor.core),
+                        " polls GM forever, because nothing writes the value that it waits for");
+  finding.fix = Cat("check the value that ", Where(*wait.site),
+                    " expects, that the flag starts at a known value, and that its writer runs "
+                    "at the same time");
 }
 
 class Synccheck : public Checker {
@@ -150,9 +213,27 @@ class Synccheck : public Checker {
                         " waits for, on a stream that is not waiting itself");
     } else if (cause.site->instruction->op == Op::wait_flag_dev) {
       DescribeCoreWait(cause, finding);
+    } else if (cause.site->instruction->op == Op::npusan_endless_poll) {
+      DescribeEndlessPoll(cause, finding);
+    } else if (cause.site->instruction->touches_memory()) {
+      DescribeUnitWait(cause, finding);
     } else {
       DescribePipeWait(cause, finding);
     }
+  }
+
+  void OnFlagOverflow(const FlagOverflow& overflow) override {
+    Finding& finding = findings_.Report(kFlagOverflow, overflow.sender, overflow.signal);
+    finding.Affects(overflow.receiver);
+    if (!finding.is_new()) return;
+    finding.message =
+        Cat("more than ", CoreFlag::kMostPending, " signals on cross-core flag ", overflow.flag,
+            " can be pending on ", CoreName(*overflow.receiver.launch, overflow.receiver.core),
+            ", which overflows its counter");
+    finding.fix = Cat("make the sender wait for a signal back at least once in ",
+                      CoreFlag::kMostPending, " signals at ", Where(*overflow.signal));
+    finding.Cite("signalled", overflow.signal);
+    finding.Cite("waits", overflow.wait);
   }
 
   void OnLeftoverSignal(const LeftoverSignal& signal) override {

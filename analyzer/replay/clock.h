@@ -20,6 +20,7 @@ struct Clock {
 
   uint32_t& operator[](Pipe pipe) { return entries[Index(pipe)]; }
   uint32_t operator[](Pipe pipe) const { return entries[Index(pipe)]; }
+  uint32_t scalar_issued() const { return entries[kScalarIssued]; }
   void Join(const Clock& other) {
     const auto theirs = other.entries;
     for (size_t i = 0; i < entries.size(); ++i) entries[i] = std::max(entries[i], theirs[i]);
@@ -29,6 +30,7 @@ struct Clock {
 // What is known of several cores. It changes only at a synchronization between cores.
 class View {
  public:
+  bool empty() const { return known_.empty(); }
   const Clock& Of(uint32_t core) const {
     static constexpr Clock kNothing;
     const auto found = std::ranges::lower_bound(known_, core, {}, &Entry::core);

@@ -24,9 +24,17 @@ void CoreHistory::Start(LaunchState& launch, uint32_t core, const View& view) {
   used_numbers_.clear();
   slots_.clear();
   pending_.clear();
+  units_.reset();
 }
 
-void CoreHistory::Add(const Event& event, const SiteState& site, CoreOrder& order) {
+// A fault is reported once, as what it is, and not again as a race.
+bool CoreHistory::IsChecked(const Event& event, size_t index) const {
+  return event.placements[index].fault == Placement::Fault::kNone &&
+         !(polls_ && event.footprint->accesses[index].space == Space::kGm);
+}
+
+uint32_t CoreHistory::Add(const Event& event, const SiteState& site, CoreOrder& order, bool polls) {
+  polls_ = polls;
   const Pipe pipe = event.actor.pipe;
   FindConflicts(event, order.Known(pipe));
   if (!conflicts_.empty()) {
@@ -36,11 +44,37 @@ void CoreHistory::Add(const Event& event, const SiteState& site, CoreOrder& orde
   }
   const uint32_t number = order.Number(pipe);
   for (size_t i = 0; i < event.placements.size(); ++i) {
-    // A fault is reported once, as what it is, and not again as a race.
-    if (event.placements[i].fault == Placement::Fault::kNone) {
-      Record(event, i, site.accesses[i].slot, number);
+    if (IsChecked(event, i)) Record(event, i, site.accesses[i].slot, number);
+  }
+  if (pipe == Pipe::kMatrix || pipe == Pipe::kFix) {
+    if (const auto use = UnitUse::Of(event.instruction, *event.footprint)) {
+      if (units_ == nullptr) units_ = std::make_unique<UnitOrder>();
+      units_->Run(pipe, number, *use);
     }
   }
+  return number;
+}
+
+std::optional<Track::Hit> CoreHistory::FindInUnits(const Event& event, const Track& track,
+                                                   const Piece& piece, const Clock& known) const {
+  const auto earlier = static_cast<Pipe>(track.agent);
+  const bool has_flag = UnitFlagOf(event.instruction) >= 2;
+  const auto done = [&](uint64_t unit) {
+    if (unit >= UnitUse::kMostUnits) return known[earlier];
+    return std::max(known[earlier], units_->Done(unit, earlier, event.actor.pipe, has_flag, known));
+  };
+  std::optional<Track::Hit> hit;
+  piece.extent.ForEachRun([&](uint64_t address, uint64_t bytes) {
+    // Neighbouring units mostly have the same history, and are looked up together.
+    for (Range part{address, address}; !hit && part.end < address + bytes; part.begin = part.end) {
+      const uint32_t number = done(part.begin / UnitUse::kUnitBytes);
+      uint64_t unit = part.begin / UnitUse::kUnitBytes + 1;
+      while (unit * UnitUse::kUnitBytes < address + bytes && done(unit) == number) ++unit;
+      part.end = std::min(unit * UnitUse::kUnitBytes, address + bytes);
+      hit = track.Find(number, Box::Of(part), part);
+    }
+  });
+  return hit;
 }
 
 void CoreHistory::FindConflicts(const Event& event, const Clock& known) {
@@ -53,11 +87,14 @@ void CoreHistory::FindConflicts(const Event& event, const Clock& known) {
   };
   for (size_t i = 0; i < footprint.accesses.size(); ++i) {
     const Access& access = footprint.accesses[i];
-    if (event.placements[i].fault != Placement::Fault::kNone) continue;
+    if (!IsChecked(event, i)) continue;
     const auto inspect = [&](const Track& track, uint32_t known_number) {
       if (IsInterlocked(event, access, track)) return;
       for (const Piece& piece : footprint.PiecesOf(access)) {
-        const auto hit = track.Find(known_number, piece.extent, piece.extent.hull());
+        auto hit = track.Find(known_number, piece.extent, piece.extent.hull());
+        if (hit && access.space == Space::kL0C && units_ != nullptr) {
+          hit = FindInUnits(event, track, piece, known);
+        }
         if (!hit) continue;
         const Actor earlier{event.actor.launch, core_, static_cast<Pipe>(track.agent)};
         const bool is_load = earlier.pipe == Pipe::kScalar && track.kind == AccessKind::kRead;

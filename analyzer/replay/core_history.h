@@ -6,6 +6,7 @@
 
 #include "analyzer/replay/core_order.h"
 #include "analyzer/replay/launch_state.h"
+#include "analyzer/replay/unit_order.h"
 
 namespace npusan {
 
@@ -13,8 +14,9 @@ class CoreHistory {
  public:
   void Start(LaunchState& launch, uint32_t core, const View& view);
 
-  // Checks and records an instruction. Synchronization that is assumed for it enters `order`.
-  void Add(const Event& event, const SiteState& site, CoreOrder& order);
+  // Checks and records an instruction, and returns its number. Synchronization that is assumed for
+  // it enters `order`. A poll reads GM without an order on purpose.
+  uint32_t Add(const Event& event, const SiteState& site, CoreOrder& order, bool polls);
 
   // Call before the core signals, before its view changes, and when it ends.
   void Publish();
@@ -31,6 +33,9 @@ class CoreHistory {
   };
 
   void FindConflicts(const Event& event, const Clock& known);
+  std::optional<Track::Hit> FindInUnits(const Event& event, const Track& track, const Piece& piece,
+                                        const Clock& known) const;
+  bool IsChecked(const Event& event, size_t index) const;
   bool AssumeAutomaticSync(const SiteState& site, CoreOrder& order);
   void Record(const Event& event, size_t index, uint32_t slot_index, uint32_t number);
   Slot& SlotFor(const Event& event, const Access& access, uint32_t slot_index);
@@ -44,6 +49,8 @@ class CoreHistory {
   std::vector<Slot> slots_;
   std::vector<uint32_t> pending_;
   std::vector<Conflict> conflicts_;
+  bool polls_ = false;
+  std::unique_ptr<UnitOrder> units_;  // Null until an instruction has its unit flag on.
 };
 
 }  // namespace npusan

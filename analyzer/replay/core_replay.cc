@@ -16,6 +16,13 @@ void CoreReplay::Start(LaunchState& launch, uint32_t core,
   queues_ = {};
   order_ = {};
   view_.Clear();
+  view_changes_ = 0;
+  issued_ = {};
+  records_ = 0;
+  next_seen_ = launch.polled.NextSeen(core, 0);
+  poll_ = {};
+  untested_writes_.clear();
+  cache_.Start(launch.cached_stores, launch.history, launch.context);
   replaced_flags_.clear();
   bounds_.Start(launch, launch.launch.shape.KindOf(core));
   history_.Start(launch, core, view_);
@@ -33,7 +40,7 @@ void CoreReplay::Start(LaunchState& launch, uint32_t core,
 }
 
 void CoreReplay::Advance() {
-  if (state_ == State::kWaiting && !TryWaitForCores()) return;
+  if (state_ == State::kWaiting && !TryWait()) return;
   Coverage& coverage = launch_->context.coverage;
   while (state_ == State::kRunning) {
     event_.site = cursor_.Next(event_.instruction);
@@ -45,6 +52,7 @@ void CoreReplay::Advance() {
       event_.effect = event_.instruction.info->effect;
       coverage.instructions += event_.effect != Effect::kNote ? 1 : 0;
       event_.instruction.info->touches_memory() ? IssueAccess() : IssueControl();
+      ++records_;
     }
   }
   history_.Publish();
@@ -63,7 +71,17 @@ void CoreReplay::IssueAccess() {
   launch_->sites.Reserve(site, footprint.accesses.size());
   event_.footprint = &footprint;
   event_.placements = bounds_.Place(footprint, site, event_.effect == Effect::kScalar);
-  Enqueue();
+  Role role;
+  if (poll_.polls) {
+    FinishPoll();
+    role = std::exchange(poll_, {});
+  }
+  if (records_ >= next_seen_) {
+    role.is_seen = launch_->polled.NextSeen(core(), records_) == records_;
+    role.record = records_;
+    next_seen_ = launch_->polled.NextSeen(core(), records_ + 1);
+  }
+  Enqueue(role);
 }
 
 void CoreReplay::IssueControl() {
@@ -71,22 +89,38 @@ void CoreReplay::IssueControl() {
   event_.placements = {};
   event_.behind_wait = !queues_.idle();
   event_.actor.pipe = PipeOf(event_.instruction);
+  event_.position_in_pipe = issued_[Index(event_.actor.pipe)] + issued_[Index(Pipe::kAll)];
   for (Shard* shard : control_shards_) shard->OnControl(event_);
+  const Op op = event_.instruction.op();
   if (event_.effect == Effect::kRegister) {
     registers_.Apply(event_.instruction);
+    if (!ClearsUnitFlags(event_.instruction)) return;
+    queues_.ClearUnitFlags();
+    RunReleased();
   } else if (event_.effect == Effect::kNote) {
     Note();
-  } else if (event_.instruction.op() == Op::wait_flag_dev) {
-    TryWaitForCores();
+  } else if (op == Op::wait_flag_dev) {
+    ++issued_[Index(Pipe::kScalar)];
+    TryWait();
   } else {
-    Enqueue();
+    Enqueue({});
+    if (AnnotatedSync::Waits(op) && state_ == State::kRunning) TryWait();
   }
 }
 
 void CoreReplay::Note() {
   const Instruction& note = event_.instruction;
   switch (note.op()) {
+    case Op::npusan_poll:
+      TryWait();
+      return;
+    case Op::npusan_poll_test:
+      return Observe(untested_writes_);
+    case Op::npusan_endless_poll:
+      state_ = State::kEndlessPoll;
+      return;
     case Op::npusan_end:
+      cache_.Flush(event_, UINT32_MAX, view_);
       state_ = queues_.idle() ? State::kFinished : State::kStuck;
       return;
     case Op::npusan_tensor:
@@ -101,24 +135,28 @@ void CoreReplay::Note() {
   }
 }
 
-void CoreReplay::Enqueue() {
-  const Queues::Slot slot = queues_.Issue(event_.instruction);
+void CoreReplay::Enqueue(Role role) {
+  const Queues::Slot slot = queues_.Issue(event_.instruction, event_.footprint);
   event_.actor.pipe = slot.pipe;
-  if (!queues_.Start(slot)) return Hold(slot);
-  Run(slot, event_);
-  if (queues_.idle()) return;
+  ++issued_[Index(slot.pipe)];
+  if (!queues_.Start(slot)) return Hold(slot, role);
+  Run(slot, event_, role);
+  if (!queues_.idle()) RunReleased();
+}
+
+void CoreReplay::RunReleased() {
   queues_.Release([this](const Queues::Slot& released, HeldWork& work) {
     work.event.instruction.operands = work.operands.data();
     work.event.instruction.list = work.list;
     work.event.registers = &work.registers;
     if (work.event.footprint != nullptr) work.event.footprint = &work.footprint;
     work.event.placements = work.placements;
-    Run(released, work.event);
+    Run(released, work.event, work.role);
   });
   if (queues_.idle()) replaced_flags_.clear();
 }
 
-void CoreReplay::Hold(const Queues::Slot& slot) {
+void CoreReplay::Hold(const Queues::Slot& slot, Role role) {
   const Instruction& instruction = event_.instruction;
   HeldWork work{launch_->context.coverage.instructions,
                 event_,
@@ -126,16 +164,22 @@ void CoreReplay::Hold(const Queues::Slot& slot) {
                 {instruction.list.begin(), instruction.list.end()},
                 registers_,
                 event_.footprint == nullptr ? Footprint() : *event_.footprint,
-                {event_.placements.begin(), event_.placements.end()}};
+                {event_.placements.begin(), event_.placements.end()},
+                role};
   std::copy_n(instruction.operands, instruction.info->operands.size(), work.operands.begin());
   queues_.Hold(slot, std::move(work));
   if (queues_.stuck()) state_ = State::kStuck;
 }
 
-void CoreReplay::Run(const Queues::Slot& slot, const Event& event) {
+void CoreReplay::Run(const Queues::Slot& slot, const Event& event, Role role) {
   if (event.footprint == nullptr) return RunSync(slot, event);
   if (event.footprint->accesses.empty()) return;
-  history_.Add(event, launch_->sites.Of(*event.site), order_);
+  if (role.is_seen) history_.Publish();
+  const uint32_t number = history_.Add(event, launch_->sites.Of(*event.site), order_, role.polls);
+  if (event.footprint->accesses[0].cached || !launch_->cached_stores.empty()) {
+    CheckCaches(event, number, role.polls);
+  }
+  if (role.is_seen) ShowToPolls(event, role.record, number);
   for (Shard* shard : access_shards_) shard->OnAccess(event);
 }
 
@@ -143,38 +187,28 @@ void CoreReplay::RunSync(const Queues::Slot& slot, const Event& event) {
   FlagClock& flag = flags_[slot.flag];
   switch (event.instruction.op()) {
     case Op::set_flag:
+    case Op::hset_flag:
       if (!queues_.idle()) replaced_flags_[{slot.flag, flag.ticket}] = flag.clock;
       flag = {order_.Release(slot.pipe), slot.ticket};
+      // A virtual set only lets its wait pass.
+      if (event.instruction.op() == Op::hset_flag && slot.follows == Space::kNone) flag.clock = {};
       return;
     case Op::wait_flag:
+    case Op::hwait_flag:
       return order_.Acquire(slot.pipe, flag.ticket == slot.ticket
                                            ? flag.clock
                                            : replaced_flags_[{slot.flag, slot.ticket}]);
     case Op::pipe_barrier:
     case Op::dsb:
       return order_.Barrier(slot.pipe);
-    case Op::ffts_cross_core_sync: {
-      history_.Publish();
-      Signal signal{view_, event.site, event.actor.core};
-      signal.view.Join(event.actor.core, order_.Release(slot.pipe));
-      launch_->flags.Signal(
-          event.actor.core, CoreFlag::Of(event.instruction.As<forms::CoreSignal>()),
-          std::move(signal), [this](uint32_t core) { launch_->woken.push_back(core); });
-      return;
-    }
+    case Op::ffts_cross_core_sync:
+      return SignalCores(event, slot.pipe);
+    case Op::dcci:
+      return cache_.Flush(event, order_.Number(Pipe::kScalar), view_);
     default:
-      return;
+      if (AnnotatedSync::Drains(event.instruction)) order_.Barrier(Pipe::kAll);
+      if (AnnotatedSync::Posts(event.instruction.op())) PostAnnotation(event, slot.pipe);
   }
-}
-
-bool CoreReplay::TryWaitForCores() {
-  const auto signal = launch_->flags.TryWait(event_.actor.core, event_.instruction.operands[0]);
-  state_ = signal ? State::kRunning : State::kWaiting;
-  if (!signal) return false;
-  history_.Publish();
-  view_.Join(signal->view);
-  order_.Acquire(Pipe::kAll, view_.Of(event_.actor.core));
-  return true;
 }
 
 std::vector<BlockedWait> CoreReplay::BlockedWaits() const {
@@ -188,9 +222,14 @@ std::vector<BlockedWait> CoreReplay::BlockedWaits() const {
     const auto& queue = queues_.held(static_cast<Pipe>(pipe));
     if (queue.empty()) continue;
     const Queues::Held& head = queue.front();
+    if (head.slot.uses_units) {
+      by_position[head.work.position] = {head.work.event.site, head.work.event.actor};
+      continue;
+    }
     const PipeFlag flag = flag_of(head);
     BlockedWait& wait = by_position[head.work.position] = {
         head.work.event.site, head.work.event.actor, flag.id, flag.from};
+    wait.memory = flag.memory;
     for (const Queues::Held& held : queues_.held(flag.from)) {
       if (held.slot.is_set && held.slot.flag == head.slot.flag && wait.held_set == nullptr) {
         wait.held_set = held.work.event.site;
@@ -200,7 +239,8 @@ std::vector<BlockedWait> CoreReplay::BlockedWaits() const {
   std::vector<BlockedWait> waits;
   waits.reserve(by_position.size() + 1);
   for (auto& [position, wait] : by_position) waits.push_back(std::move(wait));
-  if (state_ == State::kWaiting) {
+  if (state_ == State::kEndlessPoll) waits.push_back({event_.site, event_.actor});
+  if (state_ == State::kWaiting && event_.instruction.op() == Op::wait_flag_dev) {
     waits.push_back({event_.site, event_.actor,
                      static_cast<uint32_t>(event_.instruction.operands[0] % CoreFlag::kCount)});
   }

@@ -17,7 +17,8 @@ class CoreReplay {
     kRunning,
     kWaiting,  // For another core.
     kFinished,
-    kStuck,   // Its own pipes wait for each other.
+    kStuck,  // Its own pipes wait for each other.
+    kEndlessPoll,
     kCutOff,  // Its records end, or cannot be followed, before its kernel does.
   };
 
@@ -31,12 +32,22 @@ class CoreReplay {
   // Goes on until the core ends or has to wait.
   void Advance();
 
+  // An annotation only describes, so its wait cannot hang. Returns whether the core was at one.
+  bool SkipAnnotatedWait();
+
   State state() const { return state_; }
   // The earliest first.
   std::vector<BlockedWait> BlockedWaits() const;
   Remains TakeRemains() { return {std::move(shards_), registers_}; }
 
  private:
+  // What an access has to do with polls.
+  struct Role {
+    bool polls = false;
+    bool never_refreshed = false;
+    bool is_seen = false;
+    uint64_t record = 0;  // If it is seen.
+  };
   // An instruction that waits in its pipe, with all that it will need.
   struct HeldWork {
     uint64_t position;
@@ -46,6 +57,7 @@ class CoreReplay {
     Registers registers;
     Footprint footprint;
     std::vector<Placement> placements;
+    Role role;
   };
   using Queues = PipeQueues<HeldWork>;
   struct FlagClock {
@@ -56,12 +68,29 @@ class CoreReplay {
   void IssueAccess();
   void IssueControl();
   void Note();
-  void Enqueue();
-  void Hold(const Queues::Slot& slot);
-  void Run(const Queues::Slot& slot, const Event& event);
+  void Enqueue(Role role);
+  void Hold(const Queues::Slot& slot, Role role);
+  void RunReleased();
+  void Run(const Queues::Slot& slot, const Event& event, Role role);
   void RunSync(const Queues::Slot& slot, const Event& event);
-  bool TryWaitForCores();
   void CutOff(const std::string& cause);
+  uint32_t core() const { return event_.actor.core; }
+
+  // See core_replay_between_cores.cc.
+  View Export(const Clock& own);
+  void Import(const View& view);
+  void Wake(std::vector<uint32_t>& cores);
+  void SignalCores(const Event& event, Pipe pipe);
+  void PostAnnotation(const Event& event, Pipe pipe);
+  // For the latest instruction, which may have to wait for another core.
+  bool TryWait();
+  bool TryTakeSignal();
+  bool TryTakeAnnotation();
+  bool TryStartPoll();
+  void FinishPoll();
+  void Observe(std::vector<uint64_t>& writes);
+  void ShowToPolls(const Event& event, uint64_t record, uint32_t number);
+  void CheckCaches(const Event& event, uint32_t number, bool polls);
 
   LaunchState* launch_ = nullptr;
   State state_ = State::kFinished;
@@ -71,6 +100,14 @@ class CoreReplay {
   Queues queues_;
   CoreOrder order_;
   View view_;
+  uint32_t view_changes_ = 0;
+  std::array<uint32_t, kPipeCount + 1> issued_{};
+  uint64_t records_ = 0;
+  uint64_t next_seen_ = 0;  // The next record that a poll sees.
+  Role poll_;               // Of the next access, after a poll's note.
+  std::vector<uint64_t> poll_writes_;
+  std::vector<uint64_t> untested_writes_;  // Those that copies saw, until the scalar unit looks.
+  ScalarCache cache_;
   CoreBounds bounds_;
   CoreHistory history_;
   std::array<FlagClock, PipeFlag::kCount> flags_;

@@ -33,6 +33,39 @@ void LaunchHistory::Start(const Launch& launch) {
   launch_ = &launch;
   used_ = 0;
   by_block_.clear();
+  observers_.clear();
+}
+
+std::optional<Touch> LaunchHistory::FindWriteBetween(const Block& block, Range bytes, uint32_t core,
+                                                     const View& then, const View& now) const {
+  const auto tracks = by_block_.find(&block);
+  if (tracks == by_block_.end()) return std::nullopt;
+  std::optional<Touch> found;
+  for (const SharedTrack* track : tracks->second) {
+    const Origin& origin = track->origin;
+    if (origin.kind == AccessKind::kRead) continue;
+    const auto is_between = [&](const RunIndex::Entry& entry) {
+      if (entry.owner == core && origin.pipe == Pipe::kScalar) return false;
+      const auto is_unknown = [&](const View& view) {
+        return entry.run.OverlapAfter(view.Of(entry.owner)[origin.pipe], Box::Of(bytes), bytes);
+      };
+      if (!is_unknown(then) || is_unknown(now)) return false;
+      found = {origin.site, {launch_, entry.owner, origin.pipe}, origin.kind, entry.run.hull};
+      return true;
+    };
+    if (track->runs.Any(bytes, is_between)) break;
+  }
+  return found;
+}
+
+bool LaunchHistory::IsSeenComplete(const RunIndex::Entry& write, Pipe pipe, uint32_t core,
+                                   const View& view) const {
+  const auto observers = observers_.find(std::tuple(write.owner, pipe, write.run.first));
+  return observers != observers_.end() &&
+         std::ranges::any_of(observers->second, [&](const auto& observer) {
+           return observer.first == core ||
+                  view.Of(observer.first).scalar_issued() >= observer.second;
+         });
 }
 
 void LaunchHistory::Add(const Origin& origin, const Run& run, uint32_t core, const View& view) {
@@ -74,7 +107,7 @@ void LaunchHistory::Check(const SharedTrack& other, const Origin& origin, const 
       kind = Conflict::Kind::kSharedLine;
       shared = InSameLine(entry.run, known, *bytes);
     }
-    if (!shared) return false;
+    if (!shared || IsSeenComplete(entry, theirs.pipe, core, view)) return false;
     context_.Tell(
         &Checker::OnConflict,
         Conflict{kind,

@@ -37,17 +37,33 @@ class LaunchHistory {
   // it signals or its view changes. Then no run that is here comes after one that is added.
   void Add(const Origin& origin, const Run& run, uint32_t core, const View& view);
 
+  // `observer` has seen that one write is complete, at `tick` of its scalar pipe. The write must
+  // have been added as a run of its own.
+  void NoteComplete(const Actor& writer, uint32_t number, uint32_t observer, uint32_t tick) {
+    observers_[{writer.core, writer.pipe, number}].emplace_back(observer, tick);
+  }
+
+  // A write to `bytes` that `now` knows of and `then` does not, but for the scalar stores of
+  // `core`.
+  std::optional<Touch> FindWriteBetween(const Block& block, Range bytes, uint32_t core,
+                                        const View& then, const View& now) const;
+
   std::span<const std::unique_ptr<SharedTrack>> tracks() const { return {tracks_.data(), used_}; }
 
  private:
   void Check(const SharedTrack& other, const Origin& origin, const Run& run, uint32_t core,
              const View& view) const;
+  bool IsSeenComplete(const RunIndex::Entry& write, Pipe pipe, uint32_t core,
+                      const View& view) const;
 
   const ReplayContext& context_;
   const Launch* launch_ = nullptr;
   std::vector<std::unique_ptr<SharedTrack>> tracks_;
   size_t used_ = 0;
   absl::flat_hash_map<const Block*, absl::InlinedVector<SharedTrack*, 4>> by_block_;
+  absl::flat_hash_map<std::tuple<uint32_t, Pipe, uint32_t>,
+                      std::vector<std::pair<uint32_t, uint32_t>>>
+      observers_;
 };
 
 }  // namespace npusan

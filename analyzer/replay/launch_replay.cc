@@ -14,6 +14,7 @@ bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
   const LaunchShape& shape = launch.shape;
   LaunchState state{context_, launch, kernel, pointers, memory, sites_, history_};
   history_.Start(launch);
+  if (has_polls_) state.polled.Scan(context_.trace.sites, chunks);
   cores_.resize(shape.cores());
   const auto start = [&](uint32_t core) {
     const auto own = std::ranges::equal_range(chunks, core, {}, &InstructionChunk::core);
@@ -29,13 +30,16 @@ bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
     for (uint32_t i = 0; i < shape.vectors_per_block; ++i)
       start(block * shape.vectors_per_block + i);
     if (shape.cubes_per_block != 0) start(shape.vectors() + block);
-    for (std::vector<uint32_t> woken; !state.woken.empty(); woken.clear()) {
-      woken.swap(state.woken);
-      for (const uint32_t core : woken) Advance(core);
-    }
+    AdvanceWoken(state);
     if (context_.on_progress) {
       context_.on_progress(static_cast<double>(chunks_done_) / context_.trace.chunks.size());
     }
+  }
+  while (!state.annotations.waiting_cores.empty()) {
+    const uint32_t core = state.annotations.waiting_cores.front();
+    std::erase(state.annotations.waiting_cores, core);
+    if (cores_[core] != nullptr && cores_[core]->SkipAnnotatedWait()) state.woken.push_back(core);
+    AdvanceWoken(state);
   }
 
   const auto any_in = [&](State wanted) {
@@ -52,9 +56,10 @@ bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
     for (const CoreReplay::Remains& core : finished_) {
       for (const auto& shard : core.shards) shard->OnEnd(core.registers);
     }
+    ReportOverflows(state);
     ReportLeftoverSignals(state);
   } else if (!lacks_records || any_in(State::kStuck)) {
-    ReportDeadlock(state);
+    if (!ReportDeadlock(state)) ++context_.gaps["a poll saw a write that the trace lacks"];
   }
   if (lacks_records) ++context_.gaps["the records of a launch end before the launch does"];
   context_.coverage.launches_with_tensor_bounds +=
@@ -64,6 +69,13 @@ bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
   finished_.clear();
   cores_.clear();
   return finished;
+}
+
+void LaunchReplay::AdvanceWoken(LaunchState& state) {
+  for (std::vector<uint32_t> woken; !state.woken.empty(); woken.clear()) {
+    woken.swap(state.woken);
+    for (const uint32_t core : woken) Advance(core);
+  }
 }
 
 void LaunchReplay::Advance(uint32_t core) {
@@ -86,16 +98,14 @@ bool LaunchReplay::HasRoomForMoreBlocks(const LaunchShape& shape) const {
          (unfinished.size() + 1) * shape.vectors_per_block <= chip.vector_cores;
 }
 
-void LaunchReplay::ReportDeadlock(const LaunchState& state) const {
+bool LaunchReplay::ReportDeadlock(const LaunchState& state) const {
   std::vector<BlockedWait> waits;
   for (const auto& core : cores_) {
     if (core != nullptr) std::ranges::move(core->BlockedWaits(), std::back_inserter(waits));
   }
-  const auto is_local = [](const BlockedWait& wait) {
-    return wait.site->instruction->op != Op::wait_flag_dev;
-  };
+  const auto op_of = [](const BlockedWait& wait) { return wait.site->instruction->op; };
   for (BlockedWait& wait : waits) {
-    if (is_local(wait)) continue;
+    if (op_of(wait) != Op::wait_flag_dev) continue;
     state.flags.ForEachOpenMeeting([&](const auto& meeting) {
       const auto [senders, receivers] = meeting.parties;
       if (meeting.flag.id != wait.flag || wait.actor.core - receivers.first >= receivers.count)
@@ -110,13 +120,34 @@ void LaunchReplay::ReportDeadlock(const LaunchState& state) const {
     std::ranges::sort(wait.missing_cores);
   }
   // A core whose own pipes are blocked sends no signal, so it is the cause of what others wait for.
-  std::ranges::stable_partition(waits, is_local);
+  // A core that serves others polls for as long as they live.
+  std::ranges::stable_sort(waits, {}, [&](const BlockedWait& wait) {
+    if (op_of(wait) == Op::npusan_endless_poll) return 2;
+    return op_of(wait) == Op::wait_flag_dev ? 1 : 0;
+  });
   if (!waits.empty()) context_.Tell(&Checker::OnDeadlock, std::span<const BlockedWait>(waits));
+  return !waits.empty();
+}
+
+void LaunchReplay::ReportOverflows(const LaunchState& state) const {
+  const auto& counters = state.counters.counters();
+  for (uint32_t core = 0; core < counters.size(); ++core) {
+    for (uint32_t flag = 0; flag < counters[core].size(); ++flag) {
+      const SignalCounters::Counter& counter = counters[core][flag];
+      if (counter.overflow == nullptr || state.counters.IsBystander(core, flag)) continue;
+      context_.Tell(&Checker::OnFlagOverflow, FlagOverflow{counter.overflow,
+                                                           {&state.launch, counter.overflow_sender},
+                                                           counter.wait,
+                                                           {&state.launch, core},
+                                                           flag});
+    }
+  }
 }
 
 void LaunchReplay::ReportLeftoverSignals(const LaunchState& state) const {
   std::set<std::tuple<uint32_t, uint32_t, uint32_t>> leftovers;  // Site, sender and flag.
-  state.flags.ForEachPending([&](uint32_t, uint32_t flag, const auto& signals) {
+  state.flags.ForEachPending([&](uint32_t core, uint32_t flag, const auto& signals) {
+    if (state.counters.IsBystander(core, flag)) return;
     leftovers.emplace(signals.back().site->id, signals.back().sender, flag);
   });
   state.flags.ForEachOpenMeeting([&](const auto& meeting) {

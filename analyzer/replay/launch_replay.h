@@ -23,11 +23,19 @@ class LaunchReplay {
 
  private:
   void Advance(uint32_t core);
-  void ReportDeadlock(const LaunchState& state) const;
+  void AdvanceWoken(LaunchState& state);
+  void ReportOverflows(const LaunchState& state) const;
+  // Returns whether there is one.
+  bool ReportDeadlock(const LaunchState& state) const;
   void ReportLeftoverSignals(const LaunchState& state) const;
   bool HasRoomForMoreBlocks(const LaunchShape& shape) const;
 
   ReplayContext& context_;
+  // Whether any kernel of the trace polls.
+  bool has_polls_ = std::ranges::any_of(context_.trace.sites, [](const Site* site) {
+    return site != nullptr && site->instruction != nullptr &&
+           site->instruction->op == Op::npusan_poll;
+  });
   SiteStates sites_;
   LaunchHistory history_;
   std::vector<std::unique_ptr<CoreReplay>> cores_;  // Null before its start and after its end.

@@ -3,20 +3,15 @@
 
 #include <deque>
 
+#include "analyzer/replay/annotated_sync.h"
 #include "analyzer/replay/launch_history.h"
+#include "analyzer/replay/polled_writes.h"
+#include "analyzer/replay/scalar_cache.h"
+#include "analyzer/replay/signal_counters.h"
 #include "analyzer/replay/site_states.h"
 #include "common/isa/core_flags.h"
 
 namespace npusan {
-
-// What a signal between cores carries.
-struct Signal {
-  View view;
-  const Site* site = nullptr;  // Of the first sender of its round.
-  uint32_t sender = 0;
-
-  void Join(const Signal& other) { view.Join(other.view); }
-};
 
 struct LaunchState {
   ReplayContext& context;
@@ -28,6 +23,10 @@ struct LaunchState {
   LaunchHistory& history;
 
   CoreFlags<Signal> flags{launch.shape};
+  SignalCounters counters{launch.shape};
+  PolledWrites polled{};
+  AnnotatedSync annotations{launch.shape};
+  CachedStores cached_stores{};
   std::vector<uint32_t> woken;  // Cores that may be able to go on.
   uint32_t bounds_used = 0;     // A bit for each Placement::Bound.
 };

@@ -72,7 +72,7 @@ class CoreFlags {
 
   explicit CoreFlags(const LaunchShape& shape) : shape_(shape) {}
 
-  // Calls wake(core) for each core whose counter goes up.
+  // Calls wake(core, token) for each core whose counter goes up.
   template <typename Wake>
   void Signal(uint32_t sender, CoreFlag flag, Token token, Wake&& wake) {
     const SignalParties parties = SignalParties::Of(shape_, sender, flag.mode);
@@ -92,7 +92,7 @@ class CoreFlags {
     for (uint32_t i = 0; i < parties.receivers.count; ++i) {
       const uint32_t receiver = parties.receivers.first + i;
       pending_[Key(receiver, flag.id)].push_back(meeting.rounds.front().token);
-      wake(receiver);
+      wake(receiver, meeting.rounds.front().token);
     }
     meeting.rounds.pop_front();
     ++meeting.completed;

@@ -130,7 +130,7 @@ class PipeQueues {
   // Bit 63 of set_fpc does this. Call Release() next.
   void ClearUnitFlags() { units_.reset(); }
 
-  bool idle() const { return held_count_ == 0; }
+  bool idle() const { return held_count_ == 0 && triggered_.empty(); }
   // Nothing more can be issued, so nothing can ever release what is held.
   bool stuck() const {
     return !held_[Index(Pipe::kScalar)].empty() || !held_[Index(Pipe::kAll)].empty();

@@ -154,7 +154,7 @@ void Core::Run(const Instruction& instruction, const Footprint& footprint,
                const Registers& registers, uint64_t number) {
   if (instruction.op() == Op::ffts_cross_core_sync) {
     launch_->flags.Signal(number_, CoreFlag::Of(instruction.As<forms::CoreSignal>()), {},
-                          [this](uint32_t) { ++launch_->progress; });
+                          [this](uint32_t, const auto&) { ++launch_->progress; });
   }
   if (footprint.accesses.empty()) return;
   const Access& target = footprint.accesses[0];

@@ -73,6 +73,7 @@ llvm::Value* SourceOf(llvm::Value* value) {
 Place PlaceOf(Node pointer) {
   const llvm::DataLayout& layout = pointer.frame->function->getParent()->getDataLayout();
   int64_t offset = 0;
+  int64_t spread = 0;
   bool known = true;
   for (;;) {
     pointer = InCaller(pointer);
@@ -80,8 +81,16 @@ Place PlaceOf(Node pointer) {
     llvm::SmallVector<const llvm::Value*> objects;
     if (auto* element = pointer.As<llvm::GEPOperator>()) {
       llvm::APInt bytes(64, 0);
-      known &= element->accumulateConstantOffset(layout, bytes);
+      llvm::MapVector<llvm::Value*, llvm::APInt> indices;
+      known &= element->collectOffset(layout, 64, indices, bytes);
       offset += bytes.getSExtValue();
+      if (!indices.empty()) {
+        // Only the first index can leave the type that it steps through.
+        known &= llvm::isa<llvm::Constant>(element->getOperand(1));
+        const auto stride = indices.back().second.getSExtValue();
+        spread +=
+            static_cast<int64_t>(layout.getTypeAllocSize(element->getSourceElementType())) - stride;
+      }
     } else if (llvm::isa<llvm::PHINode, llvm::SelectInst>(pointer.value)) {
       llvm::getUnderlyingObjects(pointer.value, objects);
       if (objects.size() != 1 || objects[0] == pointer.value) break;
@@ -98,7 +107,7 @@ Place PlaceOf(Node pointer) {
   if (llvm::isa<llvm::Constant>(pointer.value)) {
     pointer = {pointer.As<llvm::GlobalValue>(), nullptr};
   }
-  return {pointer, known ? std::optional(offset) : std::nullopt};
+  return {pointer, offset, known ? std::optional(spread) : std::nullopt};
 }
 
 bool Alike(Node a, Node b, int depth) {

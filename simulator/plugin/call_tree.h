@@ -37,7 +37,9 @@ struct Node {
 // Where a pointer leads. Constant addresses have no object.
 struct Place {
   Node object;
-  std::optional<int64_t> offset;
+  int64_t offset = 0;  // With all variable indices at zero.
+  // How much those can add, if their types tell.
+  std::optional<int64_t> spread = 0;
 };
 
 // Whether a pointer can only refer to a local, a global or a thread-local variable.

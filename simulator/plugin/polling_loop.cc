@@ -125,11 +125,10 @@ class Analysis {
     int64_t start = INT64_MIN;
     for (const Node copy : copies_) {
       const Place target = PlaceOf(copy.Beside(copy.As<llvm::CallBase>()->getArgOperand(1)));
-      if (!Alike(target.object, read.object)) continue;
-      if (target.offset && read.offset) {
-        if (*target.offset > *read.offset || *target.offset < start) continue;
-        if (std::exchange(start, *target.offset) < start) nearest.clear();
-      }
+      if (!Alike(target.object, read.object) || target.offset > read.offset ||
+          target.offset < start)
+        continue;
+      if (std::exchange(start, target.offset) < start) nearest.clear();
       nearest.push_back(copy);
     }
     return nearest.empty() ? copies_ : nearest;
@@ -144,10 +143,10 @@ class Analysis {
     const Place place = PlaceOf(read.Beside(SourceOf(read.value)));
     if (ReadsUb(read)) writers = CopiesBehind(place);
     for (const Store& store : stores_[place.object]) {
-      const std::optional<int64_t>& offset = store.place.offset;
-      const bool apart = offset && place.offset &&
-                         (*offset + BytesOf(store.node) <= *place.offset ||
-                          *place.offset + BytesOf(read) <= *offset);
+      const Place& other = store.place;
+      const bool apart = other.spread && place.spread &&
+                         (other.offset + *other.spread + BytesOf(store.node) <= place.offset ||
+                          place.offset + *place.spread + BytesOf(read) <= other.offset);
       if (store.space == SpaceOfLoad(read) && !apart) writers.push_back(store.node);
     }
     return writers;
