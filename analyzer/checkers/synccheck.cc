@@ -30,6 +30,13 @@ std::string FlagCall(std::string_view call, PipeFlag flag) {
              has_memory ? Cat(", ", NameOf(flag.memory)) : "", ")");
 }
 
+// Queues and the Matmul library repeat flags in ways that their user cannot change.
+bool IsWrittenOut(const Site& set_or_wait) {
+  const std::string operation = Operation(set_or_wait);
+  return operation.ends_with("_flag") || operation.find("Flag") != std::string::npos ||
+         operation.starts_with("asc_sync");
+}
+
 // A flag is one bit, and is judged in program order.
 class SynccheckShard : public Shard {
  public:
@@ -112,6 +119,7 @@ class SynccheckShard : public Shard {
   };
 
   void Report(const Repeat& repeat) {
+    if (!IsWrittenOut(*repeat.second)) return;
     Finding& finding = findings_.Report(kRedundantSync, core_, repeat.first, repeat.second);
     if (finding.is_new()) {
       finding.message = Cat("pipe ", NameOf(repeat.waits ? repeat.flag.to : repeat.flag.from),

@@ -131,6 +131,14 @@ TEST(Flags, ARepeatIsRedundantAndASecondSetIsAnError) {
   EXPECT_THAT(run(false, false), ElementsAre("double-set 1 3"));
 }
 
+TEST(Flags, ARepeatInsideALibraryIsNotTheUsers) {
+  EXPECT_THAT(Findings(kOneVector,
+                       [](CoreBuilder& core, uint64_t) {
+                         core.At(1, "queue.h").Sync(kVector, kMte2).Sync(kVector, kMte2);
+                       }),
+              IsEmpty());
+}
+
 TEST(CoreFlags, OverflowDependsOnTheOrderThatIsAllowed) {
   const auto run = [](int window) {
     return Findings(kGroup, [&](CoreBuilder& core, uint64_t) {
