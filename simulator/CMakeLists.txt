@@ -26,10 +26,7 @@ target_compile_options(npusan_aicore PRIVATE -O3 -fno-math-errno -fno-semantic-i
 target_link_libraries(npusan_aicore PRIVATE npusan_isa npusan_symbols Boost::context)
 target_link_options(npusan_aicore PRIVATE LINKER:-Bsymbolic)
 
-npusan_sources(sources runtime)
-add_library(ascendcl SHARED ${sources})
-target_link_libraries(ascendcl PRIVATE npusan_aicore npusan_isa Threads::Threads)
-target_link_options(ascendcl PRIVATE LINKER:-Bsymbolic)
+add_subdirectory(runtime)
 
 add_library(npusan_launch STATIC launch/launch.cc)
 set_target_properties(npusan_launch PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${runtime_folder})

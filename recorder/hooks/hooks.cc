@@ -5,8 +5,6 @@
 namespace npusan::recorder {
 namespace {
 
-constexpr int32_t kApiNotSupported = 200001;
-
 template <Call kCall>
 struct Tag {};
 
@@ -52,15 +50,19 @@ struct Hook {
   const void* caller;
 
   template <typename... Arguments>
-  int32_t operator()(Arguments... arguments) const {
+  Result<kCall> operator()(Arguments... arguments) const {
     // A program may take an exported hook as proof that the runtime has the function.
-    if (original == nullptr) return kApiNotSupported;
-    const auto function = reinterpret_cast<int32_t (*)(Arguments...)>(original);
+    if (original == nullptr) return Unsupported<kCall>();
+    const auto function = reinterpret_cast<Result<kCall> (*)(Arguments...)>(original);
     Recording recording;
     if (!recording.active()) return function(arguments...);
-    const int32_t status = Forward(Tag<kCall>(), recording, function, arguments...);
-    recording.Finish(kCall, status, caller, arguments...);
-    return status;
+    if constexpr (std::is_pointer_v<Result<kCall>>) {
+      return function(arguments...);
+    } else {
+      const int32_t status = Forward(Tag<kCall>(), recording, function, arguments...);
+      recording.Finish(kCall, status, caller, arguments...);
+      return status;
+    }
   }
 };
 
@@ -79,7 +81,7 @@ struct Annotation {
 
 #define NPUSAN_EXPORT extern "C" __attribute__((visibility("default")))
 #define NPUSAN_HOOK(symbol, name, parameters, arguments)            \
-  NPUSAN_EXPORT int32_t symbol parameters {                         \
+  NPUSAN_EXPORT Result<Call::name> symbol parameters {              \
     static constinit std::atomic<void*> original;                   \
     return Hook<Call::name>{FindOriginal(#symbol, original),        \
                             __builtin_return_address(0)} arguments; \
@@ -92,7 +94,7 @@ struct Annotation {
     Annotation{Call::name, __builtin_return_address(0)} arguments; \
   }
 #define NPUSAN_ALIAS(...)
-#define NPUSAN_POINTER_CALL(...)
+#define NPUSAN_RT_CALL(...)
 #include "common/host/calls.def"
 
 }  // namespace npusan::recorder

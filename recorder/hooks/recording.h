@@ -7,11 +7,12 @@
 #include <type_traits>
 #include <vector>
 
-#include "common/host/calls.h"
-#include "recorder/hooks/abi.h"
+#include "common/host/abi.h"
 #include "recorder/hooks/channel.h"
 
 namespace npusan::recorder {
+
+using namespace abi;
 
 class Recording {
  public:

@@ -15,6 +15,7 @@ constexpr uint64_t kPreferredBase = 0x124000000000;  // Where a real device's bl
 constexpr uint64_t kLargestArena = uint64_t{1} << 42;
 constexpr uint64_t kLargestBlock = uint64_t{64} << 30;  // The memory of an Ascend 910B1.
 constexpr uint64_t kLeastGap = 64 << 10;
+constexpr uint64_t kHugePage = 2 << 20;
 
 Range ReserveArena() {
   for (uint64_t bytes = kLargestArena; bytes > kLeastGap; bytes /= 2) {
@@ -27,14 +28,24 @@ Range ReserveArena() {
   return {};
 }
 
+// The last of the ranges, given as ends by start, that overlaps `wanted`. Empty if none does.
+Range Overlap(const std::map<uint64_t, uint64_t>& ends, Range wanted) {
+  auto found = ends.lower_bound(wanted.end);
+  if (found == ends.begin() || (--found)->second <= wanted.begin) return {};
+  return {found->first, found->second};
+}
+
+bool Remap(Range range, int flags, int file, uint64_t offset) {
+  return mmap(reinterpret_cast<void*>(range.begin), range.end - range.begin, PROT_READ | PROT_WRITE,
+              MAP_FIXED | flags, file, static_cast<off_t>(offset)) != MAP_FAILED;
+}
+
 }  // namespace
 
 GlobalMemory::GlobalMemory() : arena_(ReserveArena()), next_(arena_.begin) {}
 
-void* GlobalMemory::Allocate(uint64_t bytes) {
-  if (bytes > kLargestBlock) return nullptr;
+uint64_t GlobalMemory::FindRoom(uint64_t bytes) {
   const uint64_t gap = RoundUp(bytes, kLeastGap);
-  const std::unique_lock lock(mutex_);
   for (int wraps = 0; wraps < 2;) {
     const Range wanted{next_, next_ + 3 * gap};
     if (!arena_.Contains(wanted)) {
@@ -42,27 +53,43 @@ void* GlobalMemory::Allocate(uint64_t bytes) {
       ++wraps;
       continue;
     }
-    const auto after = ends_.lower_bound(wanted.end);
-    if (after != ends_.begin() && std::prev(after)->second > wanted.begin) {
-      next_ = RoundUp(std::prev(after)->second, kLeastGap);
-      continue;
-    }
-    const uint64_t base = wanted.begin + gap;
-    next_ = wanted.end;
-    ends_[base] = base + bytes;
-    constexpr uint64_t kHugePage = 2 << 20;
-    if (bytes >= 2 * kHugePage) madvise(reinterpret_cast<void*>(base), gap, MADV_HUGEPAGE);
-    return reinterpret_cast<void*>(base);
+    const uint64_t taken_to =
+        std::max(Overlap(ends_, wanted).end, Overlap(reserved_ends_, wanted).end);
+    next_ = taken_to != 0 ? RoundUp(taken_to, kLeastGap) : wanted.end;
+    if (taken_to == 0) return wanted.begin + gap;
   }
-  return nullptr;
+  return 0;
+}
+
+void GlobalMemory::Clear(Range range) {
+  if (in_files_.erase(range.begin) != 0) {
+    Remap(range, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  } else if (InArena(range.begin)) {
+    madvise(reinterpret_cast<void*>(range.begin), RoundUp(range.end - range.begin, getpagesize()),
+            MADV_DONTNEED);
+  }
+  ends_.erase(range.begin);
+}
+
+void* GlobalMemory::Allocate(uint64_t bytes) {
+  const std::unique_lock lock(mutex_);
+  const uint64_t base = bytes > kLargestBlock ? 0 : FindRoom(bytes);
+  if (base == 0) return nullptr;
+  ends_[base] = base + bytes;
+  if (bytes >= 2 * kHugePage) {
+    madvise(reinterpret_cast<void*>(base), RoundUp(bytes, kLeastGap), MADV_HUGEPAGE);
+  }
+  return reinterpret_cast<void*>(base);
 }
 
 bool GlobalMemory::Free(void* block) {
   const std::unique_lock lock(mutex_);
   const auto found = ends_.find(reinterpret_cast<uint64_t>(block));
-  if (found == ends_.end() || !InArena(found->first)) return false;
-  madvise(block, RoundUp(found->second - found->first, getpagesize()), MADV_DONTNEED);
-  ends_.erase(found);
+  if (found == ends_.end() || !InArena(found->first) ||
+      !Overlap(reserved_ends_, {found->first, found->second}).empty()) {
+    return false;
+  }
+  Clear({found->first, found->second});
   return true;
 }
 
@@ -71,11 +98,66 @@ void GlobalMemory::Map(Range host) {
   ends_[host.begin] = host.end;
 }
 
+void* GlobalMemory::Reserve(uint64_t bytes) {
+  const std::unique_lock lock(mutex_);
+  const uint64_t room = bytes > kLargestArena ? 0 : FindRoom(bytes + kHugePage);
+  if (room == 0) return nullptr;
+  const uint64_t base = RoundUp(room, kHugePage);
+  reserved_ends_[base] = base + bytes;
+  return reinterpret_cast<void*>(base);
+}
+
+bool GlobalMemory::Release(void* reservation) {
+  const std::unique_lock lock(mutex_);
+  const auto found = reserved_ends_.find(reinterpret_cast<uint64_t>(reservation));
+  if (found == reserved_ends_.end() || !Overlap(ends_, {found->first, found->second}).empty()) {
+    return false;
+  }
+  reserved_ends_.erase(found);
+  return true;
+}
+
+bool GlobalMemory::MapFile(Range range, int file, uint64_t offset) {
+  const std::unique_lock lock(mutex_);
+  if (range.empty() || !Overlap(reserved_ends_, range).Contains(range) ||
+      !Overlap(ends_, range).empty() || !Remap(range, MAP_SHARED, file, offset)) {
+    return false;
+  }
+  ends_[range.begin] = range.end;
+  in_files_.insert(range.begin);
+  return true;
+}
+
+bool GlobalMemory::Unmap(uint64_t address) {
+  const std::unique_lock lock(mutex_);
+  const auto found = ends_.find(address);
+  if (found == ends_.end()) return false;
+  const Range range{address, found->second};
+  if (InArena(address) && Overlap(reserved_ends_, range).empty()) return false;
+  Clear(range);
+  return true;
+}
+
+bool GlobalMemory::MoveToFile(Range block, int file) {
+  const std::unique_lock lock(mutex_);
+  for (uint64_t at = block.begin; at < block.end;) {
+    const ssize_t written = pwrite(file, reinterpret_cast<void*>(at), block.end - at,
+                                   static_cast<off_t>(at - block.begin));
+    if (written <= 0) return false;
+    at += written;
+  }
+  in_files_.insert(block.begin);
+  return Remap(block, MAP_SHARED, file, 0);
+}
+
 Range GlobalMemory::Find(uint64_t address) const {
   const std::shared_lock lock(mutex_);
-  auto found = ends_.upper_bound(address);
-  if (found == ends_.begin() || (--found)->second <= address) return {};
-  return {found->first, found->second};
+  auto last = ends_.upper_bound(address);
+  if (last == ends_.begin() || (--last)->second <= address) return {};
+  auto first = last;
+  while (first != ends_.begin() && std::prev(first)->second == first->first) --first;
+  while (std::next(last) != ends_.end() && std::next(last)->first == last->second) ++last;
+  return {first->first, last->second};
 }
 
 }  // namespace npusan::simulator

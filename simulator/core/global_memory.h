@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <shared_mutex>
 
 #include "common/geometry/box.h"
@@ -22,17 +23,31 @@ class GlobalMemory {
   bool Free(void* block);
   // Lets kernels reach host memory.
   void Map(Range host);
+  // Addresses that stay out of reach until a file is mapped there. Null if there is no room.
+  void* Reserve(uint64_t bytes);
+  bool Release(void* reservation);
+  // Puts a file behind reserved addresses. False if they are not reserved, or already in use.
+  bool MapFile(Range range, int file, uint64_t offset);
+  // Undoes Map or MapFile.
+  bool Unmap(uint64_t address);
+  // Moves the contents of a block into a file, which other processes can then map.
+  bool MoveToFile(Range block, int file);
 
-  // The block or mapping that holds `address`, or an empty range.
+  // The block or the run of adjacent mappings that holds `address`, or an empty range.
   Range Find(uint64_t address) const;
   // Whether an address is a device address, in use or not.
   bool InArena(uint64_t address) const { return arena_.Contains(address); }
 
  private:
+  uint64_t FindRoom(uint64_t bytes);
+  void Clear(Range range);
+
   Range arena_;
   uint64_t next_;
   mutable std::shared_mutex mutex_;
   std::map<uint64_t, uint64_t> ends_;  // By start.
+  std::map<uint64_t, uint64_t> reserved_ends_;
+  std::set<uint64_t> in_files_;  // Starts of blocks and mappings.
 };
 
 }  // namespace npusan::simulator

@@ -1,10 +1,12 @@
-// AscendCL calls on devices, contexts and streams.
+// AscendCL calls on devices, their peers and contexts.
+#include <utility>
+
+#include "common/host/visible_devices.h"
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::Context;
-using npusan::simulator::kDeviceCount;
+using npusan::simulator::IsDevice;
 using npusan::simulator::Runtime;
-using npusan::simulator::Stream;
 
 namespace {
 
@@ -19,6 +21,17 @@ aclError RemoveContext(Runtime& runtime, std::unique_lock<std::mutex>& lock, acl
   return ACL_SUCCESS;
 }
 
+aclError SetPeerAccess(int32_t peer, bool enabled) {
+  int32_t device = 0;
+  if (const aclError status = aclrtGetDevice(&device); status != ACL_SUCCESS) return status;
+  if (!IsDevice(peer) || peer == device) return ACL_ERROR_RT_INVALID_DEVICEID;
+  Runtime& runtime = Runtime::Get();
+  const auto lock = runtime.Lock();
+  runtime.peers.erase({device, peer});
+  if (enabled) runtime.peers.emplace(device, peer);
+  return ACL_SUCCESS;
+}
+
 }  // namespace
 
 aclError aclInit(const char*) { return ACL_SUCCESS; }
@@ -28,12 +41,12 @@ const char* aclrtGetSocName() { return npusan::simulator::kSocName; }
 
 aclError aclrtGetDeviceCount(uint32_t* count) {
   if (count == nullptr) return ACL_ERROR_INVALID_PARAM;
-  *count = kDeviceCount;
+  *count = npusan::simulator::DeviceCount();
   return ACL_SUCCESS;
 }
 
 aclError aclrtSetDevice(int32_t device) {
-  if (device < 0 || device >= kDeviceCount) return ACL_ERROR_RT_INVALID_DEVICEID;
+  if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;
   Runtime& runtime = Runtime::Get();
   const auto lock = runtime.Lock();
   aclrtContext& handle = runtime.default_contexts[device];
@@ -54,7 +67,7 @@ aclError aclrtGetDevice(int32_t* device) {
 }
 
 aclError aclrtResetDevice(int32_t device) {
-  if (device < 0 || device >= kDeviceCount) return ACL_ERROR_RT_INVALID_DEVICEID;
+  if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;
   Runtime& runtime = Runtime::Get();
   auto lock = runtime.Lock();
   const auto found = runtime.contexts.find(runtime.default_contexts[device]);
@@ -64,7 +77,7 @@ aclError aclrtResetDevice(int32_t device) {
 
 aclError aclrtCreateContext(aclrtContext* context, int32_t device) {
   if (context == nullptr) return ACL_ERROR_INVALID_PARAM;
-  if (device < 0 || device >= kDeviceCount) return ACL_ERROR_RT_INVALID_DEVICEID;
+  if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;
   Runtime& runtime = Runtime::Get();
   const auto lock = runtime.Lock();
   Runtime::SetCurrentContext(*context = runtime.AddContext(device));
@@ -92,47 +105,63 @@ aclError aclrtSynchronizeDevice() {
   return context == nullptr ? ACL_ERROR_RT_CONTEXT_NULL : runtime.Synchronize(lock, *context);
 }
 
-aclError aclrtCreateStream(aclrtStream* stream) {
-  if (stream == nullptr) return ACL_ERROR_INVALID_PARAM;
-  Runtime& runtime = Runtime::Get();
-  const auto lock = runtime.Lock();
-  const auto context = runtime.CurrentContext();
-  if (context == nullptr) return ACL_ERROR_RT_CONTEXT_NULL;
-  *stream = runtime.NewHandle();
-  context->streams[*stream] = std::make_shared<Stream>(runtime.monitor, runtime.memory);
-  return ACL_SUCCESS;
-}
-
-aclError aclrtDestroyStream(aclrtStream stream) {
-  if (stream == nullptr) return ACL_ERROR_INVALID_PARAM;
+aclError aclrtResetDeviceForce(int32_t device) {
+  if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;
   Runtime& runtime = Runtime::Get();
   auto lock = runtime.Lock();
-  const auto found = runtime.FindStream(stream);
-  if (found == nullptr) return ACL_ERROR_RT_STREAM_CONTEXT;
-  runtime.Synchronize(lock, *found);
-  for (const auto& [handle, context] : runtime.contexts) context->streams.erase(stream);
-  lock.unlock();
+  RemoveContext(runtime, lock, runtime.default_contexts[device]);
   return ACL_SUCCESS;
 }
 
-aclError aclrtSynchronizeStream(aclrtStream stream) {
-  Runtime& runtime = Runtime::Get();
-  auto lock = runtime.Lock();
-  const auto found = runtime.FindStream(stream);
-  return found == nullptr ? ACL_ERROR_RT_STREAM_CONTEXT : runtime.Synchronize(lock, *found);
+aclError aclrtGetLogicDevIdByUserDevId(int32_t device, int32_t* machine_device) {
+  if (machine_device == nullptr) return ACL_ERROR_INVALID_PARAM;
+  if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;
+  const std::vector<int32_t> visible = npusan::VisibleDevices();
+  *machine_device = std::cmp_less(device, visible.size()) ? visible[device] : device;
+  return ACL_SUCCESS;
 }
 
-// A limit chosen for the device would be too short for the simulator, so it is not kept.
-aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t) {
-  return aclrtSynchronizeStream(stream);
-}
-
-aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
-  if (status == nullptr) return ACL_ERROR_INVALID_PARAM;
+aclError aclrtGetCurrentContext(aclrtContext* context) {
+  if (context == nullptr) return ACL_ERROR_INVALID_PARAM;
   Runtime& runtime = Runtime::Get();
   const auto lock = runtime.Lock();
-  const auto found = runtime.FindStream(stream);
-  if (found == nullptr) return ACL_ERROR_RT_STREAM_CONTEXT;
-  *status = found->idle() ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
+  for (const auto& [handle, candidate] : runtime.contexts) {
+    if (candidate != runtime.CurrentContext()) continue;
+    *context = handle;
+    return ACL_SUCCESS;
+  }
+  return ACL_ERROR_RT_CONTEXT_NULL;
+}
+
+aclError aclrtCtxGetFloatOverflowAddr(void** memory) {
+  if (memory == nullptr) return ACL_ERROR_INVALID_PARAM;
+  Runtime& runtime = Runtime::Get();
+  const auto lock = runtime.Lock();
+  if (runtime.CurrentContext() == nullptr) return ACL_ERROR_RT_CONTEXT_NULL;
+  if (runtime.overflow_memory == nullptr) runtime.overflow_memory = runtime.memory.Allocate(512);
+  *memory = runtime.overflow_memory;
   return ACL_SUCCESS;
+}
+
+aclError aclrtDeviceCanAccessPeer(int32_t* can_access, int32_t device, int32_t peer) {
+  if (can_access == nullptr || device == peer) return ACL_ERROR_INVALID_PARAM;
+  if (!IsDevice(device) || !IsDevice(peer)) return ACL_ERROR_RT_INVALID_DEVICEID;
+  *can_access = 1;
+  return ACL_SUCCESS;
+}
+
+// All devices share one arena, so a kernel's access works either way. Replay judges it.
+aclError aclrtDeviceEnablePeerAccess(int32_t peer, uint32_t) { return SetPeerAccess(peer, true); }
+aclError aclrtDeviceDisablePeerAccess(int32_t peer) { return SetPeerAccess(peer, false); }
+
+aclError aclrtMemP2PMap(void* memory, size_t bytes, int32_t device, uint64_t) {
+  if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;
+  Runtime& runtime = Runtime::Get();
+  const auto lock = runtime.Lock();
+  const uint64_t address = npusan::simulator::AddressOf(memory);
+  const bool has_peer = std::ranges::any_of(
+      runtime.peers, [&](auto pair) { return pair.first == device || pair.second == device; });
+  return has_peer && runtime.memory.Find(address).Contains({address, address + bytes})
+             ? ACL_SUCCESS
+             : ACL_ERROR_RT_PARAM_INVALID;
 }

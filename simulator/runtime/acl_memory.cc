@@ -1,17 +1,13 @@
-// AscendCL calls on memory.
-#include <cstdlib>
-#include <cstring>
-
+// AscendCL calls that allocate, register and free memory.
 #include "common/isa/footprint_builder.h"
+#include "runtime/rt.h"
 #include "simulator/runtime/runtime.h"
 
-using npusan::Range;
+using npusan::simulator::AddressOf;
 using npusan::simulator::Runtime;
 using npusan::simulator::Submit;
 
 namespace {
-
-uint64_t AddressOf(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
 aclError Allocate(void** memory, size_t bytes, size_t extra) {
   if (memory == nullptr || bytes == 0) return ACL_ERROR_INVALID_PARAM;
@@ -23,30 +19,9 @@ aclError Allocate(void** memory, size_t bytes, size_t extra) {
   return *memory == nullptr ? ACL_ERROR_RT_MEMORY_ALLOCATION : ACL_SUCCESS;
 }
 
-// How much of a transfer can be carried out. What lies outside a device block is skipped.
-size_t Reachable(const void* pointer, size_t bytes) {
-  const auto& memory = Runtime::Get().memory;
-  if (!memory.InArena(AddressOf(pointer))) return bytes;
-  const Range block = memory.Find(AddressOf(pointer));
-  return block.empty() ? 0 : std::min(bytes, block.end - AddressOf(pointer));
-}
-
-bool IsPageable(const void* pointer) {
-  Runtime& runtime = Runtime::Get();
-  const auto lock = runtime.Lock();
-  const auto after = runtime.pinned_ends.upper_bound(AddressOf(pointer));
-  return !runtime.memory.InArena(AddressOf(pointer)) &&
-         (after == runtime.pinned_ends.begin() || std::prev(after)->second <= AddressOf(pointer));
-}
-
-aclError Copy(void* target, const void* source, size_t bytes) {
-  std::memmove(target, source, Reachable(source, Reachable(target, bytes)));
-  return ACL_SUCCESS;
-}
-
-aclError Fill(void* target, int32_t value, size_t bytes) {
-  std::memset(target, value, Reachable(target, bytes));
-  return ACL_SUCCESS;
+aclError AfterDeviceWait(aclError (*release)(void*), void* memory) {
+  const aclError status = aclrtSynchronizeDevice();
+  return status == ACL_SUCCESS ? release(memory) : status;
 }
 
 }  // namespace
@@ -61,7 +36,11 @@ aclError aclrtMallocAlign32(void** memory, size_t bytes, aclrtMemMallocPolicy) {
 
 aclError aclrtFree(void* memory) {
   if (memory == nullptr) return ACL_ERROR_INVALID_PARAM;
-  return Runtime::Get().memory.Free(memory) ? ACL_SUCCESS : ACL_ERROR_RT_PARAM_INVALID;
+  Runtime& runtime = Runtime::Get();
+  if (const auto lock = runtime.Lock(); !runtime.exported_blocks.empty()) {
+    runtime.exported_blocks.erase(AddressOf(memory));
+  }
+  return runtime.memory.Free(memory) ? ACL_SUCCESS : ACL_ERROR_RT_PARAM_INVALID;
 }
 
 // Pinned blocks come from an arena of their own, so that a copy in flight survives their free.
@@ -88,35 +67,68 @@ aclError aclrtFreeHost(void* memory) {
   return PinnedArena().Free(memory) ? ACL_SUCCESS : ACL_ERROR_RT_PARAM_INVALID;
 }
 
-aclError aclrtHostRegister(void* memory, uint64_t bytes, aclrtHostRegisterType,
-                           void** device_address) {
-  if (memory == nullptr || device_address == nullptr) return ACL_ERROR_INVALID_PARAM;
-  Runtime::Get().memory.Map({AddressOf(memory), AddressOf(memory) + bytes});
+aclError aclrtFreeWithDevSync(void* memory) { return AfterDeviceWait(aclrtFree, memory); }
+aclError aclrtFreeHostWithDevSync(void* memory) { return AfterDeviceWait(aclrtFreeHost, memory); }
+
+rtError_t rtMalloc(void** memory, uint64_t bytes, uint32_t, uint16_t) {
+  return Allocate(memory, bytes, 0);
+}
+
+aclError aclrtHostRegisterV2(void* memory, uint64_t bytes, uint32_t flags) {
+  Runtime& runtime = Runtime::Get();
+  if (memory == nullptr || bytes == 0 || runtime.memory.InArena(AddressOf(memory))) {
+    return ACL_ERROR_INVALID_PARAM;
+  }
+  const npusan::Range range{AddressOf(memory), AddressOf(memory) + bytes};
+  if ((flags & ACL_HOST_REG_MAPPED) != 0) runtime.memory.Map(range);
+  const auto lock = runtime.Lock();
+  if (!PinnedArena().InArena(range.begin)) runtime.pinned_ends[range.begin] = range.end;
+  return ACL_SUCCESS;
+}
+
+aclError aclrtHostGetDevicePointer(void* memory, void** device_address, uint32_t) {
+  if (device_address == nullptr || Runtime::Get().memory.Find(AddressOf(memory)).empty()) {
+    return ACL_ERROR_INVALID_PARAM;
+  }
   *device_address = memory;
   return ACL_SUCCESS;
 }
 
-aclError aclrtMemcpy(void* target, size_t capacity, const void* source, size_t bytes,
-                     aclrtMemcpyKind) {
-  if (target == nullptr || source == nullptr || bytes > capacity) return ACL_ERROR_INVALID_PARAM;
-  return Copy(target, source, bytes);
+aclError aclrtHostRegister(void* memory, uint64_t bytes, aclrtHostRegisterType,
+                           void** device_address) {
+  if (device_address == nullptr) return ACL_ERROR_INVALID_PARAM;
+  const aclError status = aclrtHostRegisterV2(memory, bytes, ACL_HOST_REG_MAPPED);
+  return status == ACL_SUCCESS ? aclrtHostGetDevicePointer(memory, device_address, 0) : status;
 }
 
-aclError aclrtMemcpyAsync(void* target, size_t capacity, const void* source, size_t bytes,
-                          aclrtMemcpyKind, aclrtStream stream) {
-  if (target == nullptr || source == nullptr || bytes > capacity) return ACL_ERROR_INVALID_PARAM;
-  const aclError status = Submit(stream, {[=](auto&) { return Copy(target, source, bytes); }});
-  const bool waits = status == ACL_SUCCESS && (IsPageable(target) || IsPageable(source));
-  return waits ? aclrtSynchronizeStream(stream) : status;
+aclError aclrtHostUnregister(void* memory) {
+  Runtime& runtime = Runtime::Get();
+  const uint64_t address = AddressOf(memory);
+  const auto lock = runtime.Lock();
+  if (!runtime.pinned_ends.contains(address)) return ACL_ERROR_INVALID_PARAM;
+  if (!PinnedArena().InArena(address)) runtime.pinned_ends.erase(address);
+  runtime.memory.Unmap(address);
+  return ACL_SUCCESS;
 }
 
-aclError aclrtMemset(void* target, size_t capacity, int32_t value, size_t bytes) {
-  if (target == nullptr || bytes > capacity) return ACL_ERROR_INVALID_PARAM;
-  return Fill(target, value, bytes);
+// A pool keeps nothing: its blocks are the arena's, so that a stale pointer finds no other block.
+aclError aclrtMemPoolCreate(aclrtMemPool* pool, const void*) {
+  if (pool == nullptr) return ACL_ERROR_INVALID_PARAM;
+  const auto lock = Runtime::Get().Lock();
+  *pool = Runtime::Get().NewHandle();
+  return ACL_SUCCESS;
 }
 
-aclError aclrtMemsetAsync(void* target, size_t capacity, int32_t value, size_t bytes,
-                          aclrtStream stream) {
-  if (target == nullptr || bytes > capacity) return ACL_ERROR_INVALID_PARAM;
-  return Submit(stream, {[=](auto&) { return Fill(target, value, bytes); }});
+aclError aclrtMemPoolDestroy(aclrtMemPool pool) {
+  return pool == nullptr ? ACL_ERROR_INVALID_PARAM : ACL_SUCCESS;
+}
+
+aclError aclrtMemPoolMallocAsync(void** memory, size_t bytes, aclrtMemPool, aclrtStream stream) {
+  const aclError status = Submit(stream, {});
+  return status == ACL_SUCCESS ? Allocate(memory, bytes, 0) : status;
+}
+
+aclError aclrtMemPoolFreeAsync(void* memory, aclrtStream stream) {
+  if (Runtime::Get().memory.Find(AddressOf(memory)).empty()) return ACL_ERROR_RT_PARAM_INVALID;
+  return Submit(stream, {[memory](auto&) { return aclrtFree(memory); }});
 }

@@ -32,7 +32,7 @@ aclFloat16 aclFloatToFloat16(float value) {
 
 aclError aclrtGetDeviceInfo(uint32_t device, aclrtDevAttr attribute, int64_t* value) {
   if (value == nullptr) return ACL_ERROR_INVALID_PARAM;
-  if (device >= npusan::simulator::kDeviceCount) return ACL_ERROR_RT_INVALID_DEVICEID;
+  if (!npusan::simulator::IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;
   switch (attribute) {
     case ACL_DEV_ATTR_AICORE_CORE_NUM:
     case ACL_DEV_ATTR_CUBE_CORE_NUM:
@@ -96,4 +96,10 @@ rtError_t rtGetAiCoreCount(uint32_t* count) {
   if (count == nullptr) return ACL_ERROR_RT_PARAM_INVALID;
   *count = SimulatedChip().cube_cores;
   return RT_ERROR_NONE;
+}
+
+rtError_t rtGetL2CacheOffset(uint32_t device, uint64_t* offset) {
+  if (offset == nullptr) return ACL_ERROR_RT_PARAM_INVALID;
+  *offset = 0;
+  return npusan::simulator::IsDevice(device) ? RT_ERROR_NONE : ACL_ERROR_RT_INVALID_DEVICEID;
 }

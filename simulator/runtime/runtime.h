@@ -1,21 +1,27 @@
 // The state behind the simulator's AscendCL calls.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <set>
 #include <vector>
 
+#include "common/host/kernel_arguments.h"
+#include "simulator/runtime/shared_file.h"
 #include "simulator/runtime/stream.h"
 
 namespace npusan::simulator {
 
-constexpr int32_t kDeviceCount = 8;
+// How many devices this process sees.
+int32_t DeviceCount();
+inline bool IsDevice(int64_t device) { return device >= 0 && device < DeviceCount(); }
+inline uint64_t AddressOf(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
 struct Context {
   int32_t device = 0;
   int references = 0;  // Of a device's default context.
-  std::shared_ptr<Stream> default_stream;
+  aclrtStream default_stream = nullptr;
   std::map<aclrtStream, std::shared_ptr<Stream>> streams;
 };
 
@@ -25,6 +31,24 @@ struct Event {
   bool needs_record = false;  // Waiting before any record is an error.
   bool is_set = false;
   std::shared_ptr<bool> latest_is_done;
+  bool is_external = false;            // A capture stores its records and waits as they are.
+  std::shared_ptr<Graph> captured_by;  // The capture that holds the latest record.
+};
+
+// Counts the records that no wait has taken yet.
+struct Notify {
+  std::shared_ptr<std::atomic<int64_t>> count;
+  std::shared_ptr<SharedFile> file;  // Holds the count once other processes can have it.
+};
+
+struct Import {
+  void* reservation;
+  void* memory;
+};
+
+struct ArgumentHandle {
+  ArgumentList list;
+  std::deque<std::string> buffers;
 };
 
 // Hold the lock from Lock() while using any member but `memory`.
@@ -39,6 +63,15 @@ struct Runtime {
   // A null handle names the current context's default stream. Null if there is no such stream.
   std::shared_ptr<Stream> FindStream(aclrtStream handle) const;
   aclrtContext AddContext(int32_t device);
+  // Calls use(stream, lock) with the lock held, or returns why there is no such stream.
+  template <typename Use>
+  static aclError WithStream(aclrtStream handle, Use&& use) {
+    std::shared_ptr<Stream> stream;  // Outlives the lock.
+    auto lock = Get().Lock();
+    stream = Get().FindStream(handle);
+    if (stream != nullptr) return use(*stream, lock);
+    return handle == nullptr ? ACL_ERROR_RT_CONTEXT_NULL : ACL_ERROR_RT_STREAM_CONTEXT;
+  }
   // Handles are never reused, so that a stale one is refused.
   void* NewHandle() { return reinterpret_cast<void*>(++handles * 16); }
 
@@ -46,7 +79,10 @@ struct Runtime {
   aclError Await(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done);
   aclError Synchronize(std::unique_lock<std::mutex>& lock, Stream& stream);
   aclError Synchronize(std::unique_lock<std::mutex>& lock, const Context& context);
+  std::vector<std::shared_ptr<Stream>> AllStreams() const;
   bool AllStreamsRest() const;
+  // Whether a capture forbids the calling thread to copy or fill at once. Takes the lock.
+  bool CaptureForbidsTransfers();
 
   Monitor monitor;
   GlobalMemory memory;
@@ -55,8 +91,29 @@ struct Runtime {
   std::map<int32_t, aclrtContext> default_contexts;
   std::map<aclrtEvent, std::shared_ptr<Event>> events;
   std::map<uint64_t, uint64_t> pinned_ends;  // By start.
-  std::map<aclrtBinHandle, std::unique_ptr<KernelImage>> images;
-  std::set<const void*> functions;
+  std::map<aclrtNotify, std::shared_ptr<Notify>> notifies;
+  std::map<aclmdlRI, std::shared_ptr<Graph>> graphs;
+  std::vector<std::shared_ptr<Stream>> graph_runners;
+  std::deque<std::function<void()>> callbacks;
+  std::set<std::pair<int32_t, int32_t>> peers;
+  std::map<aclrtDrvMemHandle, std::shared_ptr<SharedFile>> physical;
+  std::map<uint64_t, std::shared_ptr<SharedFile>> exported_blocks;  // By start.
+  std::multiset<std::string> exported_keys;
+  std::multimap<std::string, Import> imports;  // By key.
+  std::map<aclrtArgsHandle, ArgumentHandle> argument_handles;
+  void* overflow_memory = nullptr;
+
+  // A forked child keeps these, because the program still has their handles.
+  struct Kernels {
+    struct Binary {
+      const KernelImage* image;  // Never unloaded: queued launches may use it.
+      Manifest manifest;
+    };
+    std::map<aclrtBinary, std::string_view> created;
+    std::map<aclrtBinHandle, Binary> binaries;
+    std::set<const void*> functions;
+    std::map<const void*, aclrtFuncHandle> stubs;
+  } kernels;
 };
 
 // Queues a task, or returns why the stream cannot take it.

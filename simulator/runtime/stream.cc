@@ -4,7 +4,8 @@
 
 namespace npusan::simulator {
 
-Stream::Stream(Monitor& monitor, const GlobalMemory& memory) : monitor_(monitor), runner_(memory) {}
+Stream::Stream(Monitor& monitor, const GlobalMemory& memory, uint32_t flags)
+    : flags(flags), monitor_(monitor), runner_(memory) {}
 
 Stream::~Stream() {
   {
@@ -16,8 +17,14 @@ Stream::~Stream() {
 }
 
 void Stream::Submit(Task task) {
+  if (graph != nullptr) return graph->lanes[this].tasks.push_back(std::move(task));
   if (!thread_.joinable()) thread_ = std::thread([this] { Work(); });
   tasks_.push_back(std::move(task));
+  monitor_.changed.notify_all();
+}
+
+void Stream::Abort() {
+  tasks_.resize(running_ ? 1 : 0);
   monitor_.changed.notify_all();
 }
 
@@ -30,8 +37,14 @@ aclError Stream::TakeStatus() { return std::exchange(status_, ACL_SUCCESS); }
 void Stream::Work() {
   std::unique_lock lock(monitor_.mutex);
   while (true) {
-    monitor_.changed.wait(lock, [this] { return closing_ || !resting(); });
-    if (resting()) return;
+    while (resting()) {
+      if (closing_) return;
+      if (idle() || tasks_.front().awaits == Task::Awaits::kThisRuntime) {
+        monitor_.changed.wait(lock);
+      } else {
+        monitor_.changed.wait_for(lock, std::chrono::milliseconds(1));
+      }
+    }
     const Task& task = tasks_.front();
     if (task.work) {
       running_ = true;

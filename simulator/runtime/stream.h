@@ -4,13 +4,17 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
+#include <map>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "acl/acl.h"
 #include "simulator/core/launch_runner.h"
 
 namespace npusan::simulator {
+
+struct Graph;
 
 // One lock guards all streams and events, and is not held while a task runs.
 struct Monitor {
@@ -19,25 +23,38 @@ struct Monitor {
 };
 
 struct Task {
+  // What may_start waits for. Only the first kind announces its changes to the monitor.
+  enum class Awaits { kThisRuntime, kMemory, kAnotherProcess };
+
   // Runs without the lock. May be empty.
   std::function<aclError(LaunchRunner&)> work;
   // These run with the lock, before and after the work. Either may be empty.
   std::function<bool()> may_start;
   std::function<void()> on_done;
+  Awaits awaits = Awaits::kThisRuntime;
 };
 
 // Call the methods with the monitor's lock held, but destroy a stream without it.
 class Stream {
  public:
-  Stream(Monitor& monitor, const GlobalMemory& memory);
+  Stream(Monitor& monitor, const GlobalMemory& memory, uint32_t flags = 0);
   ~Stream();
 
+  // While a graph takes this stream's tasks, they are stored there and do not run.
   void Submit(Task task);
+  // Drops the tasks that have not started.
+  void Abort();
   bool idle() const { return tasks_.empty(); }
   // Idle, or waiting for something that only another stream or the host can bring about.
   bool resting() const;
+  bool awaits_another_process() const {
+    return !idle() && tasks_.front().awaits == Task::Awaits::kAnotherProcess;
+  }
   // The status of the first task that failed since the last call.
   aclError TakeStatus();
+
+  const uint32_t flags;
+  std::shared_ptr<Graph> graph;
 
  private:
   void Work();
@@ -49,6 +66,26 @@ class Stream {
   bool closing_ = false;
   aclError status_ = ACL_SUCCESS;
   std::thread thread_;
+};
+
+// Stored tasks. Those of each stream form a lane, which runs on a stream of the graph's own.
+struct Graph {
+  struct Lane {
+    std::vector<Task> tasks;
+    std::shared_ptr<Stream> runner;
+  };
+  struct Capture {
+    const Stream* origin;
+    aclmdlRICaptureMode mode;
+    std::thread::id thread;
+  };
+
+  aclmdlRI handle = nullptr;
+  std::optional<Capture> capture;  // While one is under way.
+  std::map<const Stream*, Lane> lanes;
+  // Whether each captured record of an event has been reached in this execution.
+  std::vector<std::shared_ptr<bool>> records;
+  bool running = false;
 };
 
 }  // namespace npusan::simulator

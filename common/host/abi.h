@@ -3,8 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
-namespace npusan::recorder {
+#include "common/host/calls.h"
+
+namespace npusan::abi {
 
 // Each of these is passed as its one member, and says how that is recorded.
 template <typename T>
@@ -94,4 +97,31 @@ struct SizeTable {  // rtArgsSizeInfo_t
   uint32_t index;
 };
 
-}  // namespace npusan::recorder
+// What a row's function returns: a status, but for these.
+template <Call kCall>
+using Result =
+    std::conditional_t<kCall == Call::aclrtGetSocName || kCall == Call::aclrtCreateBinary ||
+                           kCall == Call::AdumpGetDFXInfoAddrForDynamic,
+                       void*, int32_t>;
+
+// The answer for a function that the runtime lacks.
+template <Call kCall>
+constexpr Result<kCall> Unsupported() {
+  if constexpr (std::is_pointer_v<Result<kCall>>) {
+    return nullptr;
+  } else {
+    return 207000;
+  }
+}
+
+// The two layers number the kinds of copy alike only up to 3.
+constexpr uint32_t AclCopyKind(uint32_t rt_kind) {
+  constexpr uint32_t kToDevice = 1, kToHost = 2, kOnDevice = 3, kByAddress = 4;
+  return rt_kind <= 3   ? rt_kind
+         : rt_kind == 5 ? kOnDevice
+         : rt_kind == 6 ? kToDevice
+         : rt_kind == 7 ? kToHost
+                        : kByAddress;
+}
+
+}  // namespace npusan::abi

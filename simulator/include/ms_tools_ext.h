@@ -1,0 +1,4 @@
+// Programs include the mstx client with or without its folder.
+#pragma once
+
+#include "mstx/ms_tools_ext.h"

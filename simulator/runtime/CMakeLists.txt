@@ -1,0 +1,40 @@
+npusan_sources(sources .)
+add_library(npusan_runtime OBJECT ${sources})
+target_compile_options(npusan_runtime PRIVATE -O1 -include ${CMAKE_CURRENT_SOURCE_DIR}/served_names.h)
+target_link_libraries(npusan_runtime PUBLIC npusan_aicore npusan_isa Threads::Threads)
+
+foreach(layer PUBLIC IMPL EARLY RT FORWARD)
+  string(TOLOWER ${layer}_layer name)
+  add_library(${name} OBJECT layers/layer.cc)
+  target_compile_definitions(${name} PRIVATE ${layer}_LAYER)
+  target_compile_options(${name} PRIVATE -O1 -foptimize-sibling-calls)
+endforeach()
+
+# What `npusan cc` links: every layer in one file.
+add_library(ascendcl SHARED)
+target_link_libraries(ascendcl PRIVATE public_layer impl_layer rt_layer npusan_runtime)
+
+# One library of an arrangement of the vendor's, in a folder named after the release that has it.
+function(npusan_arranged_library release name)
+  set(target ${name}-${release})
+  add_library(${target} SHARED layers/empty.cc)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name}
+                        LIBRARY_OUTPUT_DIRECTORY ${runtime_folder}/cann-${release})
+  target_link_libraries(${target} PRIVATE ${ARGN})
+  target_link_options(${target} PRIVATE LINKER:--no-as-needed LINKER:--disable-new-dtags)
+  add_dependencies(product ${target})
+endfunction()
+
+npusan_arranged_library(8.0 runtime rt_layer npusan_runtime)
+npusan_arranged_library(8.0 ascendcl early_layer runtime-8.0)
+
+npusan_arranged_library(9.1 runtime rt_layer npusan_runtime)
+npusan_arranged_library(9.1 acl_rt_impl impl_layer runtime-9.1)
+npusan_arranged_library(9.1 acl_rt public_layer acl_rt_impl-9.1)
+npusan_arranged_library(9.1 ascendcl acl_rt-9.1)
+
+npusan_arranged_library(9.2 runtime impl_layer rt_layer npusan_runtime)
+target_link_options(runtime-9.2 PRIVATE LINKER:-Bsymbolic)
+npusan_arranged_library(9.2 acl_rt_impl forward_layer runtime-9.2 ${CMAKE_DL_LIBS})
+npusan_arranged_library(9.2 acl_rt public_layer runtime-9.2)
+npusan_arranged_library(9.2 ascendcl acl_rt-9.2)

@@ -1,0 +1,131 @@
+// AscendCL calls on streams, and host functions that run in their order.
+#include "simulator/runtime/runtime.h"
+
+using npusan::simulator::Runtime;
+using npusan::simulator::Stream;
+using npusan::simulator::Submit;
+
+namespace {
+
+aclError Destroy(aclrtStream handle, bool waits) {
+  if (handle == nullptr) return ACL_ERROR_INVALID_PARAM;
+  return Runtime::WithStream(handle, [&](Stream& stream, auto& lock) {
+    Runtime& runtime = Runtime::Get();
+    for (const auto& [key, context] : runtime.contexts) {
+      if (context->default_stream == handle) return ACL_ERROR_RT_PARAM_INVALID;
+    }
+    if (!waits) stream.Abort();
+    runtime.Synchronize(lock, stream);
+    for (const auto& [key, context] : runtime.contexts) context->streams.erase(handle);
+    return ACL_SUCCESS;
+  });
+}
+
+aclError CheckStream(aclrtStream stream) {
+  return Runtime::WithStream(stream, [](Stream&, auto&) { return ACL_SUCCESS; });
+}
+
+}  // namespace
+
+aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t flags) {
+  if (stream == nullptr) return ACL_ERROR_INVALID_PARAM;
+  Runtime& runtime = Runtime::Get();
+  const auto lock = runtime.Lock();
+  const auto context = runtime.CurrentContext();
+  if (context == nullptr) return ACL_ERROR_RT_CONTEXT_NULL;
+  *stream = runtime.NewHandle();
+  context->streams[*stream] = std::make_shared<Stream>(runtime.monitor, runtime.memory, flags);
+  return ACL_SUCCESS;
+}
+
+aclError aclrtCreateStream(aclrtStream* stream) {
+  return aclrtCreateStreamWithConfig(stream, 0, 0);
+}
+
+aclError aclrtCtxGetCurrentDefaultStream(aclrtStream* stream) {
+  if (stream == nullptr) return ACL_ERROR_INVALID_PARAM;
+  return Runtime::WithStream(nullptr, [stream](Stream&, auto&) {
+    *stream = Runtime::Get().CurrentContext()->default_stream;
+    return ACL_SUCCESS;
+  });
+}
+
+aclError aclrtDestroyStream(aclrtStream stream) { return Destroy(stream, true); }
+aclError aclrtDestroyStreamForce(aclrtStream stream) { return Destroy(stream, false); }
+
+aclError aclrtStreamAbort(aclrtStream handle) {
+  return Runtime::WithStream(handle, [](Stream& stream, auto&) {
+    stream.Abort();
+    return ACL_SUCCESS;
+  });
+}
+
+aclError aclrtSynchronizeStream(aclrtStream handle) {
+  constexpr uint32_t kNeverAwaited =
+      ACL_STREAM_PERSISTENT | ACL_STREAM_CPU_SCHEDULE | ACL_STREAM_DEVICE_USE_ONLY;
+  return Runtime::WithStream(handle, [](Stream& stream, auto& lock) {
+    return (stream.flags & kNeverAwaited) != 0 ? ACL_SUCCESS
+                                               : Runtime::Get().Synchronize(lock, stream);
+  });
+}
+
+// A limit chosen for the device would be too short for the simulator, so it is not kept.
+aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t) {
+  return aclrtSynchronizeStream(stream);
+}
+
+aclError aclrtStreamQuery(aclrtStream handle, aclrtStreamStatus* status) {
+  if (status == nullptr) return ACL_ERROR_INVALID_PARAM;
+  return Runtime::WithStream(handle, [status](Stream& stream, auto&) {
+    if (stream.graph != nullptr && stream.graph->capture) return ACL_ERROR_RT_STREAM_CAPTURED;
+    *status = stream.idle() ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
+    return ACL_SUCCESS;
+  });
+}
+
+aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc function, void* data) {
+  if (function == nullptr) return ACL_ERROR_INVALID_PARAM;
+  return Submit(stream, {[=](auto&) {
+                  function(data);
+                  return ACL_SUCCESS;
+                }});
+}
+
+// A callback runs on whichever thread calls aclrtProcessReport.
+aclError aclrtSubscribeReport(uint64_t, aclrtStream stream) { return CheckStream(stream); }
+aclError aclrtUnSubscribeReport(uint64_t, aclrtStream stream) { return CheckStream(stream); }
+
+aclError aclrtLaunchCallback(aclrtCallback function, void* data, aclrtCallbackBlockType blocking,
+                             aclrtStream handle) {
+  if (function == nullptr) return ACL_ERROR_INVALID_PARAM;
+  const auto done = std::make_shared<std::atomic<bool>>();
+  const auto hand_over = [=] {
+    *done = false;
+    Runtime::Get().callbacks.emplace_back([=] {
+      function(data);
+      *done = true;
+    });
+  };
+  return Runtime::WithStream(handle, [&](Stream& stream, auto&) {
+    stream.Submit({.on_done = hand_over});
+    if (blocking == ACL_CALLBACK_BLOCK)
+      stream.Submit({.may_start = [done] { return done->load(); }});
+    return ACL_SUCCESS;
+  });
+}
+
+aclError aclrtProcessReport(int32_t milliseconds) {
+  Runtime& runtime = Runtime::Get();
+  auto lock = runtime.Lock();
+  const auto limit = std::chrono::milliseconds(static_cast<uint32_t>(milliseconds));
+  if (!runtime.monitor.changed.wait_for(lock, limit, [&] { return !runtime.callbacks.empty(); })) {
+    return ACL_ERROR_RT_REPORT_TIMEOUT;
+  }
+  const std::function<void()> callback = std::move(runtime.callbacks.front());
+  runtime.callbacks.pop_front();
+  lock.unlock();
+  callback();
+  lock.lock();
+  runtime.monitor.changed.notify_all();
+  return ACL_SUCCESS;
+}
