@@ -11,6 +11,7 @@ option(NPUSAN_TESTS "Build the tests and benchmarks" ON)
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/generated_headers.cmake)
 
 # `product` is what users run; `generated_sources` is what clang-tidy needs to read the rest.
 add_custom_target(product)

@@ -1,5 +1,6 @@
 find_package(CLI11 REQUIRED)
-add_executable(npusan main.cc check_command.cc inspect_commands.cc)
+add_executable(npusan main.cc check_command.cc completion.cc inspect_commands.cc merge_command.cc
+                      report_arguments.cc)
 target_link_libraries(npusan PRIVATE CLI11::CLI11 npusan_analyzer)
 target_compile_definitions(npusan PRIVATE NPUSAN_RECORDER=$<BOOL:${NPUSAN_RECORDER}>
                                           NPUSAN_SIMULATOR=$<BOOL:${NPUSAN_SIMULATOR}>)

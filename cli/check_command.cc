@@ -5,14 +5,17 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
+#include <thread>
 
-#include "analyzer/analyze.h"
+#include "analyzer/check_traces.h"
+#include "analyzer/report/source_finder.h"
 #include "common/system/files.h"
 
 namespace npusan::cli {
 namespace {
+
+namespace fs = std::filesystem;
 
 // A line on a terminal, shown only once a check has taken long enough to need it.
 class Progress {
@@ -33,67 +36,119 @@ class Progress {
   int shown_ = -1;
 };
 
-absl::StatusOr<Report> CheckOne(const std::string& path, const CheckArguments& arguments) {
-  auto trace = Trace::Open(path);
-  if (!trace.ok()) return trace.status();
-  CheckOptions options{arguments.tools,
-                       arguments.fail_on == "error" ? Severity::kError : Severity::kWarning};
-  std::ranges::replace(options.checkers, std::string("syncheck"), std::string("synccheck"));
-  Progress progress;
-  if (isatty(STDERR_FILENO) != 0) options.on_progress = std::ref(progress);
-  return Analyze(*std::move(trace), path, options);
+absl::Status ChooseCheckers(const CheckArguments& arguments, CheckPlan& plan) {
+  CheckerList& checkers = plan.checkers;
+  for (const std::string& plugin : arguments.plugins) NPUSAN_RETURN_IF_ERROR(checkers.Load(plugin));
+  std::vector<std::string> settings = arguments.checker_options;
+  if (!arguments.leak_check.empty()) settings.push_back("memcheck.leaks=" + arguments.leak_check);
+  if (arguments.unused_memory || arguments.check_unused_memory == "yes") {
+    settings.emplace_back("memcheck.unused-memory=yes");
+  }
+  for (const std::string& setting : settings) NPUSAN_RETURN_IF_ERROR(checkers.Set(setting));
+  for (const std::string& tool : arguments.tools) {
+    plan.options.checkers.push_back(tool == "syncheck" ? "synccheck" : tool);
+    if (checkers.Find(plan.options.checkers.back()) == nullptr) {
+      return absl::InvalidArgumentError("there is no checker '" + tool +
+                                        "'; see npusan check --list-checkers");
+    }
+  }
+  return checkers.Validate();
 }
 
-// Unreadable outranks failed, and failed outranks incomplete.
-int Worse(int a, int b) {
-  constexpr std::array kRanks{0, 2, 3, 1};
-  return kRanks[a] >= kRanks[b] ? a : b;
+absl::StatusOr<CheckPlan> PlanOf(const CheckArguments& arguments) {
+  CheckPlan plan;
+  NPUSAN_RETURN_IF_ERROR(ChooseCheckers(arguments, plan));
+  for (const std::string& root : arguments.source_roots) {
+    std::error_code ignored;
+    if (!fs::is_directory(root, ignored)) {
+      return absl::InvalidArgumentError("the source root " + root + " is not a folder");
+    }
+    plan.source_roots.emplace_back(root);
+  }
+  if (plan.source_roots.empty()) plan.source_roots.push_back(DefaultSourceRoot());
+  if (arguments.block != CheckArguments::kAllBlocks) {
+    plan.block = std::min<uint64_t>(arguments.block, UINT32_MAX);
+  }
+  plan.jobs = arguments.jobs != 0 ? arguments.jobs : std::thread::hardware_concurrency();
+  return plan;
+}
+
+Results CheckWithProgress(const std::vector<std::string>& traces, CheckPlan plan) {
+  Progress progress;
+  if (isatty(STDERR_FILENO) != 0) plan.options.on_progress = std::ref(progress);
+  return CheckTraces(traces, plan);
+}
+
+int ListCheckers(const CheckArguments& arguments) {
+  const auto plan = PlanOf(arguments);
+  const absl::Status status = plan.ok() ? Print(plan->checkers.Describe()) : plan.status();
+  return status.ok() ? 0 : Fail(status);
 }
 
 }  // namespace
 
 std::vector<Option> CheckArguments::Options() {
-  std::vector<std::string> names = CheckerNames();
-  names.emplace_back("syncheck");
-  return {
-      {"-t,--tool", &tools, "Report only this checker's findings; may be repeated", false, names},
-      {"--format", &format, "The report's format", false, {"text", "json"}},
-      {"-o,--output", &output, "Write the report to this file"},
-      {"--fail-on", &fail_on, "The least severity that fails", false, {"error", "warning"}}};
+  std::vector<Option> options{
+      {.names = "-t,--tool",
+       .value = &tools,
+       .help = "Report only this checker's findings; may be repeated",
+       .suggestions = CheckerNames()},
+      {"--plugin", &plugins, "Also run the checkers in this library; may be repeated"},
+      {"--option", &checker_options, "CHECKER.OPTION=VALUE, as --list-checkers shows them"},
+      {"--unused-memory", &unused_memory, "Also warn of device memory that nothing touches"},
+      {"--check-unused-memory", &check_unused_memory, "The same", false, {"yes", "no"}},
+      {"--leak-check",
+       &leak_check,
+       "Warn of memory that is never freed (yes)",
+       false,
+       {"yes", "no"}},
+      {"--block-id", &block, "Leave out the findings that only other blocks have"},
+      {"--source-root", &source_roots,
+       "Look for sources under this folder (the current checkout); may be repeated"},
+      {"-j,--jobs", &jobs, "How many traces to check at once (one for each processor)"}};
+  std::ranges::move(ReportArguments::Options(), std::back_inserter(options));
+  return options;
 }
 
-int Check(const CheckArguments& arguments, const std::vector<std::string>& traces) {
-  const bool colour =
-      arguments.output.empty() && isatty(STDOUT_FILENO) != 0 && std::getenv("NO_COLOR") == nullptr;
-  int status = 0;
-  std::string text;
-  for (const std::string& path : traces) {
-    std::error_code ignored;
-    if (std::filesystem::equivalent(path, arguments.output, ignored)) {
-      return Fail(absl::InvalidArgumentError("the report would overwrite the trace " + path));
-    }
-    const auto report = CheckOne(path, arguments);
-    status =
-        Worse(status, report.ok() ? static_cast<int>(report->verdict()) : Fail(report.status()));
-    if (!report.ok()) continue;
-    if (!text.empty()) text += '\n';
-    text += arguments.format == "json" ? JsonReport(*report) : TextReport(*report, colour);
+absl::Status Validate(const CheckArguments& arguments) {
+  NPUSAN_RETURN_IF_ERROR(PlanOf(arguments).status());
+  return Reporter::Make(arguments, {}, "text").status();
+}
+
+int Check(const CheckArguments& arguments, const std::vector<std::string>& paths,
+          const std::string& source) {
+  auto plan = PlanOf(arguments);
+  if (!plan.ok()) return Fail(plan.status());
+  const auto traces = FindTraces(paths);
+  if (!traces.ok()) return Fail(traces.status());
+  const auto reporter = Reporter::Make(arguments, *traces, "text");
+  if (!reporter.ok()) return Fail(reporter.status());
+  if (!source.empty() && arguments.source_roots.empty()) {
+    plan->source_roots.push_back(fs::absolute(source).parent_path());
   }
-  if (text.empty()) return status;
-  const absl::Status written =
-      arguments.output.empty() ? Print(text) : WriteFile(arguments.output, text);
-  return written.ok() ? status : Fail(written);
+  plan->draws = reporter->Writes("html");
+  return reporter->Finish(CheckWithProgress(*traces, *std::move(plan)));
 }
 
 Command CheckCommand() {
   struct Arguments : CheckArguments {
     std::vector<std::string> traces;
+    bool lists_checkers = false;
   };
   auto arguments = std::make_shared<Arguments>();
   std::vector<Option> options = arguments->Options();
-  options.push_back({"traces", &arguments->traces, "Traces to check", true});
-  return {"check", "Check traces; exits 0 if passed, 1 if failed, 3 if incomplete", options,
-          nullptr, [arguments] { return Check(*arguments, arguments->traces); }};
+  options.push_back(
+      {"--list-checkers", &arguments->lists_checkers, "Show the checkers and their options"});
+  options.push_back({"traces", &arguments->traces, "Traces to check, or folders of them"});
+  return {
+      "check", "Check traces; exits 0 if passed, 1 if failed, 3 if incomplete", options, nullptr,
+      [arguments] {
+        if (arguments->lists_checkers) return ListCheckers(*arguments);
+        if (arguments->traces.empty()) {
+          return Fail(absl::InvalidArgumentError("name a trace or a folder of them; see --help"));
+        }
+        return Check(*arguments, arguments->traces);
+      }};
 }
 
 }  // namespace npusan::cli

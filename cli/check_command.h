@@ -1,24 +1,38 @@
 // The part of `npusan check` that `npusan run` shares.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
-#include "cli/commands.h"
+#include "cli/report_arguments.h"
 
 namespace npusan::cli {
 
-struct CheckArguments {
+struct CheckArguments : ReportArguments {
+  static constexpr uint64_t kAllBlocks = UINT64_MAX;
+
   std::vector<std::string> tools;
-  std::string format = "text";
-  std::string output;
-  std::string fail_on = "error";
+  std::vector<std::string> plugins;
+  std::vector<std::string> checker_options;
+  std::vector<std::string> source_roots;
+  uint64_t jobs = 0;
+  uint64_t block = kAllBlocks;
+  bool unused_memory = false;
+  // As msSanitizer spells them.
+  std::string leak_check;
+  std::string check_unused_memory;
 
   // The options that fill this in.
   std::vector<Option> Options();
 };
 
-// Returns the exit status.
-int Check(const CheckArguments& arguments, const std::vector<std::string>& traces);
+// What Check would refuse, so that `run` can say so before the program starts.
+absl::Status Validate(const CheckArguments& arguments);
+
+// Returns the exit status. `source` is a file that the user named, whose folder is a source root
+// unless the arguments give some.
+int Check(const CheckArguments& arguments, const std::vector<std::string>& paths,
+          const std::string& source = "");
 
 }  // namespace npusan::cli

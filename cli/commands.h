@@ -18,6 +18,7 @@ struct Option {
   std::string help;
   bool required = false;
   std::vector<std::string> choices;
+  std::vector<std::string> suggestions;  // For completion, where other values are allowed too.
 };
 
 struct Command {
@@ -33,8 +34,13 @@ Command CcCommand();
 Command RecordCommand();
 Command RunCommand();
 Command CheckCommand();
+Command MergeCommand();
 Command InfoCommand();
 Command DumpCommand();
+
+// What the last of `words` could become, one to a line.
+std::string Completions(const std::vector<Command>& commands,
+                        const std::vector<std::string>& words);
 
 absl::Status Print(std::string_view text);
 // Prints the cause on one line, and returns the exit status for it.

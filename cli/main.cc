@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "analyzer/text.h"
 #include "cli/commands.h"
 #include "common/system/files.h"
 
@@ -13,7 +14,7 @@ std::vector<Command> AllCommands() {
 #if NPUSAN_RECORDER
       RunCommand(),   RecordCommand(),
 #endif
-      CheckCommand(),
+      CheckCommand(), MergeCommand(),
 #if NPUSAN_SIMULATOR
       CcCommand(),
 #endif
@@ -33,6 +34,13 @@ void Declare(const Option& option, CLI::App& parser) {
       option.value);
   declared->required(option.required);
   if (option.names.starts_with('-')) declared->allow_extra_args(false);
+  // The parser would take -1 for the largest number.
+  if (std::holds_alternative<uint64_t*>(option.value)) {
+    const auto is_count = [](const std::string& word) -> std::string {
+      return word.starts_with('-') ? word + " is negative" : "";
+    };
+    declared->check(is_count);
+  }
   if (!option.choices.empty()) declared->check(CLI::IsMember(option.choices));
 }
 
@@ -57,6 +65,9 @@ int Main(std::vector<std::string> words) {
   app.require_subcommand(1);
   const Command* chosen = nullptr;
   const std::vector<Command> commands = AllCommands();
+  if (!words.empty() && words[0] == "--complete") {
+    return Print(Completions(commands, {words.begin() + 1, words.end()})).ok() ? 0 : kBadUsage;
+  }
   for (const Command& command : commands) {
     CLI::App& parser = *app.add_subcommand(command.name, command.help);
     if (words.empty() || words[0] != command.name) continue;
@@ -88,7 +99,7 @@ absl::Status Print(std::string_view text) {
 }
 
 int Fail(const absl::Status& status) {
-  std::cerr << "npusan: " << status.message() << '\n';
+  std::cerr << "npusan: " << Printable(std::string(status.message())) << '\n';
   return kBadUsage;
 }
 

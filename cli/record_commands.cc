@@ -84,6 +84,7 @@ absl::Status Compile([[maybe_unused]] const RunArguments& arguments,
 int Run(const RunArguments& arguments) {
   if (arguments.command.empty())
     return Fail(absl::InvalidArgumentError("name a program or an .asc file to run"));
+  if (const absl::Status status = Validate(arguments); !status.ok()) return Fail(status);
   const fs::path input = arguments.command[0];
   recorder::RecordOptions options{arguments.command, arguments.trace, arguments.label,
                                   arguments.embed_sources};
@@ -101,7 +102,7 @@ int Run(const RunArguments& arguments) {
   if (!result.ok()) return Fail(result.status());
   if (!result->wrote_trace || !result->saw_work) return kIncomplete;
   std::cerr << "npusan: the trace is in " << options.trace.string() << '\n';
-  return Check(arguments, {options.trace});
+  return Check(arguments, {options.trace}, input.extension() == ".asc" ? input : "");
 }
 
 }  // namespace

@@ -1,77 +1,254 @@
-// The report for programs. docs/reports.md lists its fields.
-#include <nlohmann/json.hpp>
+// The report for programs, written and read back. docs/reports.md lists its fields.
+#include <stdexcept>
 
-#include "analyzer/report/report.h"
+#include "analyzer/report/formats.h"
+#include "analyzer/report/json.h"
 #include "analyzer/summary.h"
 #include "analyzer/text.h"
+#include "common/system/files.h"
 
 namespace npusan {
 namespace {
 
-using Json = nlohmann::ordered_json;
+constexpr int kFormatVersion = 1;
 
-std::string Dumped(const Json& json) {
-  return json.dump(1, ' ', true, Json::error_handler_t::replace) + '\n';
+// A number that is written in hexadecimal.
+struct Address {
+  uint64_t& value;
+};
+
+// Each Fields lists the members of one type for both directions. `io(name, member)` is always
+// written and must be there; `io.Optional` is left out when it is empty.
+void Fields(auto& io, CitedFrame& frame) {
+  io("file", frame.file);
+  io("line", frame.line);
+  io("column", frame.column);
+  io("function", frame.function);
+  io("library", frame.library);
+  io.Optional("path", frame.path);
+  io.Optional("source", frame.source);
+  io.Optional("above", frame.above);
+  io.Optional("below", frame.below);
+  io.Optional("source_changed", frame.source_changed);
 }
 
-Json ToJson(const Location& location) {
-  Json frames = Json::array();
-  for (const Frame& frame : location.site->frames) {
-    frames.push_back({{"file", frame.file},
-                      {"line", frame.line},
-                      {"column", frame.column},
-                      {"function", frame.function},
-                      {"library", frame.library}});
+void Fields(auto& io, CitedLocation& location) {
+  io("role", location.role);
+  io("operation", location.operation);
+  io("on_device", location.on_device);
+  io("at_fault", location.at_fault);
+  io("frames", location.frames);
+}
+
+void Fields(auto& io, Extent& extent) {
+  Address address{extent.address};
+  io("space", extent.space);
+  io("buffer", extent.buffer);
+  io("address", address);
+  io("offset", extent.offset);
+  io("size", extent.size);
+  io("buffer_size", extent.buffer_size);
+}
+
+void Fields(auto& io, Lanes::Step& step) {
+  io("lane", step.lane);
+  io("text", step.text);
+  io("where", step.where);
+  io.Optional("at_fault", step.at_fault);
+}
+
+void Fields(auto& io, Lanes::Edge& edge) {
+  io("from", edge.from);
+  io("to", edge.to);
+  io.Optional("missing", edge.missing);
+}
+
+void Fields(auto& io, Lanes& lanes) {
+  io("names", lanes.names);
+  io("steps", lanes.steps);
+  io("edges", lanes.edges);
+}
+
+void Fields(auto& io, Result& finding) {
+  io("checker", finding.checker);
+  io("kind", finding.kind);
+  io("severity", finding.severity);
+  io("message", finding.message);
+  io("fix", finding.fix);
+  io("count", finding.count);
+  io("state", finding.state);
+  io("fingerprint", finding.fingerprint);
+  io("loose_fingerprint", finding.loose_fingerprint);
+  io("traces", finding.traces);
+  io("memory", finding.memory);
+  io("kernels", finding.kernels);
+  io("launches", finding.launches);
+  io("vector_cores", finding.vector_cores);
+  io("cube_cores", finding.cube_cores);
+  io("ranks", finding.scope.ranks);
+  io("tiling_keys", finding.scope.tiling_keys);
+  io("arguments", finding.scope.arguments);
+  io("tests", finding.scope.tests);
+  io("locations", finding.locations);
+  io.Optional("lanes", finding.lanes);
+}
+
+void Fields(auto& io, Coverage& coverage) {
+  for (const auto& [name, count] : kCoverageCounts) io.Counter(name, coverage.*count);
+}
+
+void Fields(auto& io, TraceResult& trace) {
+  io("name", trace.name);
+  io("label", trace.label);
+  io("readable", trace.readable);
+  io("incomplete_because", trace.gaps);
+  io("checkers", trace.checkers);
+  io("kernels", trace.kernels);
+  io("checked", trace.coverage);
+}
+
+void Fields(auto& io, SuppressionUse& use) {
+  io("rule", use.rule);
+  io("where", use.where);
+  io("used", use.used);
+}
+
+// All but the findings, which are written in two lists.
+void Fields(auto& io, Results& results) {
+  io("fail_on", results.fail_on);
+  io("has_baseline", results.has_baseline);
+  io("required_kernels", results.required_kernels);
+  io("suppressions", results.suppressions);
+  io("traces", results.traces);
+}
+
+constexpr size_t ValuesOf(Result::State) { return 3; }
+constexpr size_t ValuesOf(Severity) { return 2; }
+constexpr size_t ValuesOf(Space) { return kSpaceCount; }
+
+template <typename Value>
+constexpr bool kIsPlain = std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>;
+template <typename Value>
+concept List = requires(Value value) { value.emplace_back(); };
+template <typename Value>
+concept Maybe = requires(Value value) { value.has_value(); };
+
+struct Writer {
+  Json json = Json::object();
+
+  template <typename Value>
+  static Json Of(const Value& value) {
+    if constexpr (kIsPlain<Value>) {
+      return value;
+    } else if constexpr (std::is_enum_v<Value>) {
+      return NameOf(value);
+    } else if constexpr (std::is_same_v<Value, Address>) {
+      return Hex(value.value);
+    } else if constexpr (Maybe<Value>) {
+      return value ? Of(*value) : Json();
+    } else if constexpr (List<Value>) {
+      Json list = Json::array();
+      for (const auto& element : value) list.push_back(Of(element));
+      return list;
+    } else {
+      Writer writer;
+      // An object that grows copies its members, children and all.
+      writer.json.template get_ref<Json::object_t&>().reserve(sizeof(Value) / 16 + 4);
+      Fields(writer, const_cast<Value&>(value));
+      return std::move(writer.json);
+    }
   }
-  return {
-      {"role", location.role}, {"operation", location.site->name()}, {"frames", std::move(frames)}};
-}
 
-Json ToJson(const Finding& finding, const Report& report) {
-  Json locations = Json::array();
-  for (const Location& location : finding.locations) locations.push_back(ToJson(location));
-  Json memory;
-  if (const auto& extent = finding.extent) {
-    memory = {{"space", NameOf(extent->space)},
-              {"buffer", extent->buffer},
-              {"address", Hex(extent->address)},
-              {"offset", extent->offset},
-              {"size", extent->size}};
+  void operator()(const char* name, const auto& value) { json[name] = Of(value); }
+  void Counter(const char* name, uint64_t value) { json[name] = value; }
+  void Optional(const char* name, const auto& value) {
+    if constexpr (requires { value.empty(); }) {
+      if (!value.empty()) (*this)(name, value);
+    } else if (value) {
+      (*this)(name, value);
+    }
   }
-  return {{"checker", finding.kind->checker},
-          {"kind", finding.kind->name},
-          {"severity", NameOf(finding.kind->severity)},
-          {"message", finding.message},
-          {"fix", finding.fix},
-          {"count", finding.count},
-          {"memory", std::move(memory)},
-          {"kernels", report.KernelsOf(finding)},
-          {"launches", finding.launches.Sorted()},
-          {"vector_cores", finding.vector_cores.Sorted()},
-          {"cube_cores", finding.cube_cores.Sorted()},
-          {"locations", std::move(locations)}};
-}
+};
+
+struct Reader {
+  const Json& json;
+
+  template <typename Value>
+  static void Read(const Json& json, Value& value) {
+    if constexpr (kIsPlain<Value>) {
+      json.get_to(value);
+    } else if constexpr (std::is_enum_v<Value>) {
+      for (size_t number = 0; number < ValuesOf(value); ++number) {
+        value = static_cast<Value>(number);
+        if (Writer::Of(value) == json) return;
+      }
+      throw std::invalid_argument("it has the unknown value " + json.dump());
+    } else if constexpr (std::is_same_v<Value, Address>) {
+      value.value = std::stoull(json.get<std::string>(), nullptr, 16);
+    } else if constexpr (Maybe<Value>) {
+      if (!json.is_null()) Read(json, *(value = typename Value::value_type{}));
+    } else if constexpr (List<Value>) {
+      for (const Json& element : json.get_ref<const Json::array_t&>()) {
+        Read(element, value.emplace_back());
+      }
+    } else {
+      Reader reader{json};
+      Fields(reader, value);
+    }
+  }
+
+  void operator()(const char* name, auto& value) const { Read(json.at(name), value); }
+  void Counter(const char* name, uint64_t& value) const { Optional(name, value); }
+  void Optional(const char* name, auto& value) const {
+    if (json.contains(name)) (*this)(name, value);
+  }
+};
 
 }  // namespace
 
-std::string JsonReport(const Report& report) {
-  Json findings = Json::array();
-  for (const Finding& finding : report.findings) findings.push_back(ToJson(finding, report));
-  const Coverage& coverage = report.coverage;
-  return Dumped({{"trace", report.trace_name},
-                 {"verdict", NameOf(report.verdict())},
-                 {"complete", report.complete()},
-                 {"incomplete_because", report.gaps},
-                 {"checkers", report.checkers},
-                 {"checked",
-                  {{"launches", coverage.launches},
-                   {"launches_without_probes", coverage.launches_without_probes},
-                   {"launches_with_tensor_bounds", coverage.launches_with_tensor_bounds},
-                   {"launches_with_region_bounds", coverage.launches_with_region_bounds},
-                   {"instructions", coverage.instructions},
-                   {"host_calls", coverage.host_calls},
-                   {"assumed_syncs", coverage.assumed_syncs}}},
-                 {"findings", std::move(findings)}});
+std::string JsonReport(const Results& results, bool is_compact) {
+  const std::vector<std::string> gaps = results.Gaps();
+  const bool is_single = results.traces.size() == 1;
+  Writer report{{{"npusan_report", kFormatVersion},
+                 {"trace", is_single ? Json(results.traces[0].name) : Json()},
+                 {"label", is_single ? Json(results.traces[0].label) : Json()},
+                 {"verdict", NameOf(results.verdict())},
+                 {"complete", gaps.empty()},
+                 {"incomplete_because", gaps},
+                 {"checkers", results.Checkers()},
+                 {"checked", Writer::Of(results.TotalCoverage())},
+                 {"suppressed", results.CountOf(Result::State::kSuppressed)}}};
+  Fields(report, const_cast<Results&>(results));
+  report.json["findings"] = Json::array();
+  report.json["suppressed_findings"] = Json::array();
+  for (const Result& finding : results.findings) {
+    report.json[finding.state == Result::State::kSuppressed ? "suppressed_findings" : "findings"]
+        .push_back(Writer::Of(finding));
+  }
+  return Dumped(report.json, is_compact);
+}
+
+absl::StatusOr<Results> ReadJsonReport(const std::filesystem::path& path) {
+  const auto text = ReadFile(path);
+  if (!text.ok()) return text.status();
+  try {
+    const Json json = Json::parse(*text);
+    if (json.at("npusan_report") != kFormatVersion) {
+      throw std::invalid_argument("another version of npusan wrote it");
+    }
+    Results results;
+    Reader reader{json};
+    Fields(reader, results);
+    reader("findings", results.findings);
+    reader("suppressed_findings", results.findings);
+    if (results.traces.empty()) throw std::invalid_argument("it names no trace");
+    return results;
+  } catch (const std::exception& error) {
+    const std::string_view cause = error.what();
+    return absl::InvalidArgumentError(
+        Cat(path.string(), " is not a report of npusan check --format=json: ",
+            cause.starts_with('[') ? cause.substr(cause.find(' ') + 1) : cause));
+  }
 }
 
 std::string JsonSummary(const Summary& summary) {

@@ -1,4 +1,4 @@
-// The result of checking one trace, and the formats that it is written in.
+// The result of checking one trace.
 #pragma once
 
 #include <memory>
@@ -33,7 +33,7 @@ struct Report {
 std::string_view NameOf(Severity severity);
 std::string_view NameOf(Verdict verdict);
 
+// Without source lines. formats.h has all the formats.
 std::string TextReport(const Report& report, bool colour);
-std::string JsonReport(const Report& report);
 
 }  // namespace npusan

@@ -1,9 +1,11 @@
 // The report for people.
+#include <algorithm>
 #include <filesystem>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "analyzer/report/report.h"
-#include "analyzer/report/source_lines.h"
+#include "analyzer/report/detach.h"
+#include "analyzer/report/formats.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 
@@ -16,33 +18,51 @@ constexpr std::string_view kRed = "1;31";
 constexpr std::string_view kGreen = "1;32";
 constexpr std::string_view kYellow = "1;33";
 
+// "a, b, c and 2 more".
+template <typename Value>
+std::string Some(const std::vector<Value>& values) {
+  const size_t shown = std::min<size_t>(values.size(), 3);
+  return Cat(absl::StrJoin(values.begin(), values.begin() + shown, ", "),
+             shown == values.size() ? "" : Cat(" and ", values.size() - shown, " more"));
+}
+
 class TextWriter {
  public:
-  TextWriter(const Report& report, bool colour) : report_(report), colour_(colour) {}
+  explicit TextWriter(TextStyle style) : style_(style) {}
 
-  std::string Write() {
-    for (const Finding& finding : report_.findings) WriteFinding(finding);
-    WriteCoverage();
-    WriteVerdict();
+  std::string Write(const Results& results) {
+    names_traces_ = results.traces.size() > 1;
+    for (const Result& finding : results.findings) {
+      if (finding.state == Result::State::kNew) WriteFinding(finding);
+    }
+    WriteCoverage(results);
+    for (const SuppressionUse& use : results.suppressions) {
+      if (!use.used) Line(Cat("  unused suppression at ", use.where, ": ", use.rule));
+    }
+    WriteVerdict(results);
+    return std::move(out_);
+  }
+
+  std::string Write(const Result& finding) {
+    WriteFinding(finding);
     return std::move(out_);
   }
 
  private:
   // Everything that is printed passes through here.
   std::string Styled(std::string_view style, std::string_view text) const {
-    return colour_ && !style.empty() ? Cat("\x1b[", style, "m", Printable(text), "\x1b[0m")
-                                     : Printable(text);
+    return style_.colour && !style.empty() ? Cat("\x1b[", style, "m", Printable(text), "\x1b[0m")
+                                           : Printable(text);
   }
   void Line(std::string_view text, std::string_view style = "") {
     out_ += Styled(style, text) + '\n';
   }
 
-  void WriteFinding(const Finding& finding) {
-    const Kind& kind = *finding.kind;
-    out_ += Styled(kind.severity == Severity::kError ? kRed : kYellow,
-                   Cat(NameOf(kind.severity), "[", kind.name, "]"));
+  void WriteFinding(const Result& finding) {
+    out_ += Styled(finding.severity == Severity::kError ? kRed : kYellow,
+                   Cat(NameOf(finding.severity), "[", finding.kind, "]"));
     Line(Cat(": ", finding.message), kBold);
-    if (const auto& extent = finding.extent) {
+    if (const auto& extent = finding.memory) {
       Line(Cat("  memory: ", Count(extent->size, "byte"), " at offset ", extent->offset, " of ",
                extent->buffer,
                extent->buffer == NameOf(extent->space)
@@ -50,7 +70,9 @@ class TextWriter {
                    : Cat(" (", NameOf(extent->space), " ", Hex(extent->address), ")")));
     }
     WriteAffected(finding);
-    for (const Location& location : finding.locations) WriteLocation(location);
+    if (!finding.scope.tests.empty()) Line("  in tests: " + Some(finding.scope.tests));
+    if (names_traces_) Line("  in traces: " + Some(finding.traces));
+    for (const CitedLocation& location : finding.locations) WriteLocation(location);
     if (!finding.fix.empty()) {
       out_ += Styled(kGreen, "  fix: ");
       Line(finding.fix);
@@ -58,45 +80,53 @@ class TextWriter {
     out_ += '\n';
   }
 
-  void WriteAffected(const Finding& finding) {
+  void WriteAffected(const Result& finding) {
     std::vector<std::string> parts;
-    const auto add = [&](const IdSet& set, std::string_view singular, std::string_view plural) {
-      const std::vector<uint32_t> ids = set.Sorted();
+    const auto add = [&](std::vector<uint32_t> ids, const char* singular, const char* plural) {
+      std::ranges::sort(ids);
       if (!ids.empty()) parts.push_back(Cat(ids.size() == 1 ? singular : plural, " ", Ranges(ids)));
       return !ids.empty();
     };
+    add(finding.scope.ranks, "rank", "ranks");
     add(finding.vector_cores, "vector core", "vector cores");
     add(finding.cube_cores, "cube core", "cube cores");
-    if (add(finding.launches, "launch", "launches")) {
-      parts.back() += Cat(" (", absl::StrJoin(report_.KernelsOf(finding), ", "), ")");
+    if (finding.traces.size() > 1 && !finding.kernels.empty()) {
+      parts.push_back(Some(finding.kernels));
+    } else if (add(finding.launches, "launch", "launches")) {
+      parts.back() += Cat(" (", Some(finding.kernels), ")");
     }
+    if (const auto& keys = finding.scope.tiling_keys; !keys.empty()) {
+      parts.push_back(Cat(keys.size() == 1 ? "tiling key " : "tiling keys ", Some(keys)));
+    }
+    add(finding.scope.arguments, "argument", "arguments");
     if (finding.count > 1) parts.push_back(Cat("seen ", finding.count, " times"));
     if (!parts.empty()) Line(Cat("  affects: ", absl::StrJoin(parts, "; ")));
   }
 
-  void WriteLocation(const Location& location) {
-    const std::span<const Frame> frames = location.site->frames;
-    const bool has_user_frame = std::ranges::count(frames, false, &Frame::library) != 0;
+  void WriteLocation(const CitedLocation& location) {
+    const bool folds =
+        !style_.full_backtrace && std::ranges::count(location.frames, false, &Frame::library) != 0;
     std::string lead = Cat("  ", location.role, " at ");
-    if (frames.empty()) Line(lead + "an unknown place");
+    if (location.frames.empty()) Line(lead + "an unknown place");
     size_t folded = 0;
     bool is_first = true;
-    for (const Frame& frame : frames) {
-      if (frame.library && has_user_frame) {
+    for (const CitedFrame& frame : location.frames) {
+      if (frame.library && folds) {
         ++folded;
         continue;
       }
-      out_ +=
-          Styled("", Cat(lead, Shortened(frame.file), frame.line == 0 ? "" : Cat(":", frame.line),
-                         frame.function.empty() ? "" : " in ", frame.function));
+      out_ += Styled("", Cat(lead, Shortened(frame), frame.line == 0 ? "" : Cat(":", frame.line),
+                             frame.function.empty() ? "" : " in ", frame.function));
       // On the host, the frames inside a call are only the runtime's.
-      const bool says_folded = folded != 0 && (!is_first || location.site->instruction != nullptr);
-      if (says_folded)
+      if (folded != 0 && (!is_first || location.on_device)) {
         out_ += Styled(kFaint, Cat(" (through ", Count(folded, "library frame"), ")"));
+      }
+      if (frame.source_changed) out_ += Styled(kYellow, " (file changed since it was recorded)");
       out_ += '\n';
-      if (const auto source = sources_.Find(frame.file, frame.line)) {
+      if (!frame.source.empty()) {
         const std::string number = std::to_string(frame.line);
-        Line(Cat(std::string(8 - std::min<size_t>(number.size(), 4), ' '), number, " | ", *source),
+        Line(Cat(std::string(8 - std::min<size_t>(number.size(), 4), ' '), number, " | ",
+                 absl::StripAsciiWhitespace(frame.source)),
              kFaint);
       }
       lead = "    called from ";
@@ -105,37 +135,59 @@ class TextWriter {
     }
   }
 
-  std::string Shortened(const std::string& file) const {
-    return file.starts_with(folder_) ? file.substr(folder_.size()) : file;
+  std::string Shortened(const CitedFrame& frame) const {
+    return frame.file.starts_with(folder_) ? frame.file.substr(folder_.size()) : frame.best_path();
   }
 
-  void WriteCoverage() {
-    const Coverage& coverage = report_.coverage;
-    Line(Cat("Checked ", report_.trace_name, " with ", absl::StrJoin(report_.checkers, ", "), ":"));
-    Line(Cat("  ", Count(coverage.launches, "launch", "launches"), " (",
-             coverage.launches_without_probes, " without probes), ",
-             Count(coverage.instructions, "instruction"), ", ",
-             Count(coverage.host_calls, "host call")));
+  void WriteCoverage(const Results& results) {
+    const Coverage coverage = results.TotalCoverage();
+    const TraceResult& first = results.traces[0];
+    const size_t readable = std::ranges::count(results.traces, true, &TraceResult::readable);
+    const std::string what = readable != results.traces.size()
+                                 ? Cat(readable, " of ", Count(results.traces.size(), "trace"))
+                             : names_traces_       ? Count(readable, "trace")
+                             : first.label.empty() ? first.name
+                                                   : Cat(first.name, " (", first.label, ")");
+    Line(Cat("Checked ", what, readable == 0 ? "" : " with ",
+             absl::StrJoin(results.Checkers(), ", "), ":"));
+    Line(Cat(
+        "  ", Count(coverage.launches, "launch", "launches"), " (",
+        coverage.launches_without_probes, " without probes",
+        coverage.launches_left_out == 0 ? "" : Cat(", ", coverage.launches_left_out, " left out"),
+        "), ", Count(coverage.instructions, "instruction"), ", ",
+        Count(coverage.host_calls, "host call")));
     if (coverage.launches > coverage.launches_without_probes) {
       std::string bounds = "  bounds: allocations and on-chip capacities";
-      const auto add = [&](uint64_t launches, std::string_view what) {
-        if (launches != 0) bounds += Cat("; ", what, " in ", Count(launches, "launch", "launches"));
+      const auto add = [&](uint64_t launches, std::string_view kind) {
+        if (launches != 0) bounds += Cat("; ", kind, " in ", Count(launches, "launch", "launches"));
       };
       add(coverage.launches_with_region_bounds, "reported regions");
       add(coverage.launches_with_tensor_bounds, "Ascend C tensors");
+      add(coverage.launches_with_segment_bounds, "only a pool's segment");
       Line(bounds);
     }
     if (coverage.assumed_syncs != 0) {
       Line(Cat("  ", Count(coverage.assumed_syncs, "UB hazard"),
                " left to the compiler's automatic synchronization"));
     }
-    for (const std::string& gap : report_.gaps) Line(Cat("  incomplete: ", gap), kYellow);
+    if (coverage.unchecked_accesses != 0) {
+      Line(Cat("  ", Count(coverage.unchecked_accesses, "access", "accesses"),
+               " to memory that the trace knows too little of to check"));
+    }
+    for (const std::string& gap : results.Gaps()) Line(Cat("  incomplete: ", gap), kYellow);
   }
 
-  void WriteVerdict() {
-    const std::string counts = Cat(Count(report_.CountOf(Severity::kError), "error"), ", ",
-                                   Count(report_.CountOf(Severity::kWarning), "warning"));
-    switch (report_.verdict()) {
+  void WriteVerdict(const Results& results) {
+    const std::string_view age = results.has_baseline ? "new " : "";
+    std::string counts = Cat(Count(results.CountNew(Severity::kError), Cat(age, "error")), ", ",
+                             Count(results.CountNew(Severity::kWarning), Cat(age, "warning")));
+    if (results.has_baseline) {
+      counts += Cat(", ", results.CountOf(Result::State::kInBaseline), " in the baseline");
+    }
+    if (!results.suppressions.empty()) {
+      counts += Cat(", ", results.CountOf(Result::State::kSuppressed), " suppressed");
+    }
+    switch (results.verdict()) {
       case Verdict::kPassed:
         return Line("PASSED: " + counts, kGreen);
       case Verdict::kFailed:
@@ -150,17 +202,22 @@ class TextWriter {
     return std::filesystem::current_path(ignored).string() + '/';
   }
 
-  const Report& report_;
-  bool colour_;
+  TextStyle style_;
+  bool names_traces_ = false;
   std::string folder_ = WorkingFolder();
-  SourceLines sources_;
   std::string out_;
 };
 
 }  // namespace
 
+std::string TextReport(const Results& results, TextStyle style) {
+  return TextWriter(style).Write(results);
+}
+
+std::string TextOf(const Result& finding) { return TextWriter({}).Write(finding); }
+
 std::string TextReport(const Report& report, bool colour) {
-  return TextWriter(report, colour).Write();
+  return TextReport(Detach(report, {}), {colour});
 }
 
 }  // namespace npusan

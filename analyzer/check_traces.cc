@@ -1,0 +1,141 @@
+#include "analyzer/check_traces.h"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "analyzer/report/detach.h"
+#include "analyzer/report/lane_recorder.h"
+#include "analyzer/text.h"
+
+namespace npusan {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Which kernels had their instructions checked, and the most blocks that one had.
+struct Census {
+  std::set<std::string, std::less<>> kernels;
+  uint32_t blocks = 0;
+};
+
+class CensusTaker : public Checker {
+ public:
+  explicit CensusTaker(Census& census) : census_(census) {}
+
+  std::unique_ptr<Shard> StartCore(const Actor& core) override {
+    if (core.core != 0) return nullptr;
+    const Launch& launch = *core.launch;
+    if (!census_.kernels.contains(launch.kernel)) census_.kernels.emplace(launch.kernel);
+    census_.blocks = std::max(census_.blocks, launch.shape.blocks);
+    return nullptr;
+  }
+
+ private:
+  Census& census_;
+};
+
+void KeepBlock(uint32_t block, const Census& census, Report& report) {
+  std::erase_if(report.findings, [&](const Finding& finding) {
+    const std::vector<uint32_t> blocks = finding.blocks.Sorted();
+    return !blocks.empty() && !std::ranges::binary_search(blocks, block);
+  });
+  if (block >= census.blocks) report.gaps.push_back(Cat("no launch has a block ", block));
+}
+
+Results CheckTrace(const std::shared_ptr<const Trace>& trace, const std::string& path,
+                   CheckOptions options, const CheckPlan& plan) {
+  Census census;
+  LaneBook drawings;
+  auto& more = options.more_checkers;
+  more.emplace_back([&](Findings&) { return std::make_unique<CensusTaker>(census); });
+  if (plan.draws) more.emplace_back([&](Findings&) { return MakeLaneRecorder(*trace, drawings); });
+  std::vector<std::string> plugged_in;
+  for (const CheckerInfo& checker : plan.checkers.all()) {
+    if (checker.make == nullptr) continue;
+    if (!options.checkers.empty() && std::ranges::count(options.checkers, checker.name) == 0) {
+      continue;
+    }
+    more.emplace_back([&](Findings& found) { return checker.make(found, SettingsOf(checker)); });
+    plugged_in.push_back(checker.name);
+  }
+  Report report = Analyze(trace, path, options);
+  report.checkers.insert(report.checkers.end(), plugged_in.begin(), plugged_in.end());
+  if (!plan.checkers.IsOn("memcheck", "leaks")) {
+    std::erase_if(report.findings, [](const Finding& finding) {
+      return finding.kind->checker == "memcheck" && finding.kind->name == "leak";
+    });
+  }
+  if (plan.block) KeepBlock(*plan.block, census, report);
+  Results results = Detach(report, plan.source_roots, plan.draws ? &drawings : nullptr);
+  results.traces[0].kernels.assign(census.kernels.begin(), census.kernels.end());
+  return results;
+}
+
+Results CheckFile(const std::string& path, const CheckOptions& options, const CheckPlan& plan) {
+  std::string cause;
+  try {
+    auto trace = Trace::Open(path);
+    if (trace.ok()) return CheckTrace(*std::move(trace), path, options, plan);
+    cause = std::string(trace.status().message());
+  } catch (const std::exception& error) {
+    cause = Cat("cannot check ", path, ": ", error.what());
+  }
+  return Unreadable(path, cause);
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<std::string>> FindTraces(const std::vector<std::string>& paths) {
+  std::vector<std::string> traces;
+  std::set<fs::path> seen;
+  for (const std::string& path : paths) {
+    std::error_code error;
+    std::set<std::string> found;
+    if (fs::is_directory(path, error)) {
+      for (fs::recursive_directory_iterator it(path, error), end; !error && it != end;
+           it.increment(error)) {
+        std::error_code ignored;
+        if (it->path().extension() == ".npt" && !it->is_directory(ignored))
+          found.insert(it->path());
+      }
+      if (error)
+        return absl::InvalidArgumentError(Cat("cannot list ", path, ": ", error.message()));
+      if (found.empty()) return absl::InvalidArgumentError(Cat(path, " holds no .npt file"));
+    } else {
+      found.insert(path);
+    }
+    for (const std::string& trace : found) {
+      const fs::path real = fs::canonical(trace, error);
+      if (error || seen.insert(real).second) traces.push_back(trace);
+    }
+  }
+  return traces;
+}
+
+Results CheckTraces(const std::vector<std::string>& traces, const CheckPlan& plan) {
+  CheckOptions options = plan.options;
+  const bool is_single = traces.size() == 1;
+  if (!is_single) options.on_progress = nullptr;
+  std::vector<Results> parts(traces.size());
+  std::atomic<size_t> next = 0;
+  std::mutex progress;
+  size_t done = 0;
+  const auto work = [&] {
+    for (size_t i = next++; i < traces.size(); i = next++) {
+      parts[i] = CheckFile(traces[i], options, plan);
+      if (is_single || !plan.options.on_progress) continue;
+      const std::lock_guard lock(progress);
+      plan.options.on_progress(static_cast<double>(++done) / traces.size());
+    }
+  };
+  std::vector<std::thread> helpers;
+  while (helpers.size() + 1 < std::min(plan.jobs, traces.size())) helpers.emplace_back(work);
+  work();
+  for (std::thread& helper : helpers) helper.join();
+  return Merge(std::move(parts));
+}
+
+}  // namespace npusan

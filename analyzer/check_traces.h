@@ -1,0 +1,31 @@
+// Checks many traces at once.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "analyzer/analyze.h"
+#include "analyzer/checker_list.h"
+#include "analyzer/report/results.h"
+
+namespace npusan {
+
+struct CheckPlan {
+  CheckOptions options;
+  CheckerList checkers;
+  std::vector<std::filesystem::path> source_roots;
+  std::optional<uint32_t> block;  // Leave out the findings that only other blocks have.
+  bool draws = false;             // Keep what the HTML page shows.
+  size_t jobs = 1;
+};
+
+// Each folder is replaced by the .npt files under it, sorted. No file is listed twice.
+absl::StatusOr<std::vector<std::string>> FindTraces(const std::vector<std::string>& paths);
+
+// A trace that cannot be checked is listed as such, and stops no other.
+Results CheckTraces(const std::vector<std::string>& traces, const CheckPlan& plan);
+
+}  // namespace npusan

@@ -1,0 +1,113 @@
+#include "analyzer/checker_list.h"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "analyzer/finding_set.h"
+#include "analyzer/text.h"
+
+namespace npusan {
+
+CheckerList::CheckerList()
+    : checkers_{{"memcheck",
+                 "Accesses outside their bounds or their buffer's life, and misused calls",
+                 {{"leaks", "yes", "Report memory that is never freed"},
+                  {"unused-memory", "no", "Report memory that is never used"}}},
+                {"racecheck", "Accesses that nothing orders, and faults of the scalar cache"},
+                {"initcheck", "Uses of memory that was never written"},
+                {"synccheck", "Waits that never end, and flags that are set twice or left set"}} {}
+
+absl::Status CheckerList::Load(const std::filesystem::path& library) {
+  const auto refuse = [&](const std::string& cause) {
+    return absl::InvalidArgumentError(
+        Cat("cannot use the plug-in ", library.string(), ": ", cause));
+  };
+  // It stays loaded, because findings point to its constants. Lazy binding lets the version be
+  // compared before anything else can go wrong.
+  void* handle = dlopen(std::filesystem::absolute(library).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (handle == nullptr) return refuse(dlerror());
+  const auto version = reinterpret_cast<const char* (*)()>(dlsym(handle, "npusan_plugin_version"));
+  if (version != nullptr && std::string_view(version()) != NPUSAN_PLUGIN_VERSION) {
+    return refuse(Cat("it was built for interface ", version(),
+                      ", and this npusan has " NPUSAN_PLUGIN_VERSION
+                      "; build it again against this installation"));
+  }
+  const auto list = reinterpret_cast<void (*)(std::vector<CheckerInfo>*)>(
+      dlsym(handle, "npusan_plugin_checkers"));
+  if (version == nullptr || list == nullptr) return refuse("it has no NPUSAN_PLUGIN(...)");
+  std::vector<CheckerInfo> added;
+  list(&added);
+  if (added.empty()) return refuse("it has no checker");
+  for (CheckerInfo& checker : added) {
+    if (Find(checker.name) != nullptr) {
+      return refuse(Cat("there is a checker named ", checker.name, " already"));
+    }
+    if (checker.make == nullptr) return refuse(Cat(checker.name, " has no function to make it"));
+    checkers_.push_back(std::move(checker));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckerList::Set(const std::string& assignment) {
+  const std::vector<std::string> sides = absl::StrSplit(assignment, absl::MaxSplits('=', 1));
+  for (CheckerInfo& checker : checkers_) {
+    for (CheckerInfo::Option& option : checker.options) {
+      if (sides.size() != 2 || sides[0] != Cat(checker.name, ".", option.name)) continue;
+      if (checker.make == nullptr && sides[1] != "yes" && sides[1] != "no") {
+        return absl::InvalidArgumentError(Cat(sides[0], " is yes or no, not '", sides[1], "'"));
+      }
+      option.value = sides[1];
+      return absl::OkStatus();
+    }
+  }
+  return absl::InvalidArgumentError(
+      Cat("'", assignment, "' is not CHECKER.OPTION=VALUE for any option in --list-checkers"));
+}
+
+absl::Status CheckerList::Validate() const {
+  for (const CheckerInfo& checker : checkers_) {
+    if (checker.make == nullptr) continue;
+    try {
+      FindingSet unused;
+      if (checker.make(unused, SettingsOf(checker)) == nullptr) {
+        return absl::InvalidArgumentError(Cat("the plug-in made no ", checker.name));
+      }
+    } catch (const std::exception& error) {
+      return absl::InvalidArgumentError(Cat(checker.name, " refuses its options: ", error.what()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+const CheckerInfo* CheckerList::Find(const std::string& name) const {
+  const auto found = std::ranges::find(checkers_, name, &CheckerInfo::name);
+  return found == checkers_.end() ? nullptr : &*found;
+}
+
+bool CheckerList::IsOn(const std::string& checker, const std::string& option) const {
+  return SettingsOf(*Find(checker)).at(option) == "yes";
+}
+
+std::string CheckerList::Describe() const {
+  std::string text;
+  for (const CheckerInfo& checker : checkers_) {
+    text += absl::StrFormat("%-11s %s\n", Printable(checker.name), Printable(checker.help));
+    for (const CheckerInfo::Option& option : checker.options) {
+      text += absl::StrFormat("%11s --option %-27s %s\n", "",
+                              Printable(Cat(checker.name, ".", option.name, "=", option.value)),
+                              Printable(option.help));
+    }
+  }
+  return text;
+}
+
+Settings SettingsOf(const CheckerInfo& checker) {
+  Settings settings;
+  for (const CheckerInfo::Option& option : checker.options) settings[option.name] = option.value;
+  return settings;
+}
+
+}  // namespace npusan

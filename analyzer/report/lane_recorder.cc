@@ -1,0 +1,92 @@
+#include "analyzer/report/lane_recorder.h"
+
+#include <algorithm>
+
+#include "analyzer/report/core_lanes.h"
+#include "analyzer/report/stream_lanes.h"
+
+namespace npusan {
+namespace {
+
+std::pair<uint32_t, uint32_t> KeyOf(const Site& site, const Site* other) {
+  if (other == nullptr) return {site.place, UINT32_MAX};
+  return std::minmax(site.place, other->place);
+}
+
+class LogShard : public Shard {
+ public:
+  explicit LogShard(CoreLog& log) : log_(log) { wants_controls = true; }
+
+  void OnAccess(const Event& event) override { log_.Add(event); }
+  void OnControl(const Event& event) override {
+    if (event.effect == Effect::kSync) log_.Add(event);
+  }
+
+ private:
+  CoreLog& log_;
+};
+
+class LaneRecorder : public Checker {
+ public:
+  LaneRecorder(const Trace& trace, LaneBook& book) : trace_(trace), book_(book) {}
+
+  std::unique_ptr<Shard> StartCore(const Actor& core) override {
+    if (core.launch != launch_) logs_.clear();
+    launch_ = core.launch;
+    return std::make_unique<LogShard>(LogOf(core));
+  }
+
+  void OnConflict(const Conflict& conflict) override {
+    Lanes* lanes = book_.Start(*conflict.earlier.site, conflict.later.site);
+    if (lanes == nullptr) return;
+    const Actor& earlier = conflict.earlier.actor;
+    const Actor& later = conflict.later.actor;
+    if (later.launch == nullptr || later.launch != earlier.launch) {
+      *lanes = DrawStreamRace(trace_, conflict);
+    } else if (later.core == earlier.core) {
+      *lanes = DrawPipeRace(LogOf(later), conflict);
+    } else {
+      *lanes = DrawCoreRace(LogOf(earlier), LogOf(later), conflict);
+    }
+  }
+
+  void OnDeadlock(std::span<const BlockedWait> waits) override {
+    Lanes* lanes = book_.Start(*waits.front().site, nullptr);
+    if (lanes == nullptr) return;
+    *lanes = waits.front().actor.launch == nullptr
+                 ? DrawStreamDeadlock(trace_, waits)
+                 : DrawDeadlock(waits, [this](const Actor& core) -> auto& { return LogOf(core); });
+  }
+  void OnStreamDeadlock(std::span<const BlockedWait> waits) override { OnDeadlock(waits); }
+
+ private:
+  CoreLog& LogOf(const Actor& core) { return logs_.try_emplace(core.core, clock_).first->second; }
+
+  const Trace& trace_;
+  LaneBook& book_;
+  const Launch* launch_ = nullptr;
+  uint64_t clock_ = 0;
+  std::map<uint32_t, CoreLog> logs_;
+};
+
+}  // namespace
+
+Lanes* LaneBook::Start(const Site& site, const Site* other) {
+  const auto [entry, is_new] = drawings_.try_emplace(KeyOf(site, other));
+  return is_new ? &entry->second : nullptr;
+}
+
+std::optional<Lanes> LaneBook::Of(const Finding& finding) const {
+  const std::string_view kind = finding.kind->name;
+  const bool is_deadlock = kind == "deadlock";
+  if (!is_deadlock && kind != "race" && kind != "false-sharing") return std::nullopt;
+  const auto found =
+      drawings_.find(KeyOf(*finding.sites[0], is_deadlock ? nullptr : finding.sites[1]));
+  return found == drawings_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::unique_ptr<Checker> MakeLaneRecorder(const Trace& trace, LaneBook& book) {
+  return std::make_unique<LaneRecorder>(trace, book);
+}
+
+}  // namespace npusan
