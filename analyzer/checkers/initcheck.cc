@@ -22,8 +22,13 @@ struct Origin {
   Extent extent;
   const Site* allocated = nullptr;
   bool is_filler = false;       // The site did not read them, but wrote them as filler.
+  bool is_echo = false;         // The filler repeats an element of the data.
   const Site* mixed = nullptr;  // The reduction or product that combined them with defined ones.
 };
+
+bool PicksExtreme(Op op) {
+  return op == Op::vcmax || op == Op::vcmin || op == Op::vcgmax || op == Op::vcgmin;
+}
 
 // The address of byte `position` of an access's packed data.
 uint64_t AddressAt(const Footprint& footprint, const Access& access, uint64_t position) {
@@ -121,6 +126,11 @@ class Initcheck : public Checker {
       shadow.AppendUndefined({address, address + bytes}, position, parts);
       position += bytes;
     });
+    if (event.effect == Effect::kReduce && PicksExtreme(event.instruction.op())) {
+      std::erase_if(parts, [&](const Tagged& part) {
+        return origins_[part.tag].is_echo && origins_[part.tag].mixed == nullptr;
+      });
+    }
     if (parts.empty()) return parts;
     const bool never_written =
         parts[0].tag == kUnwritten && parts[0].range.size() == access.data_bytes;
@@ -142,15 +152,17 @@ class Initcheck : public Checker {
     }
     const auto pieces = event.footprint->PiecesOf(access);
     for (const Piece& piece : pieces) {
-      if (piece.content != Content::kFiller || access.kind != AccessKind::kWrite) continue;
+      const bool is_filler = piece.content == Content::kFiller || piece.is_echo;
+      if (!is_filler || access.kind != AccessKind::kWrite) continue;
       const Tag tag =
           OriginAt(event, index, {piece.extent.base, piece.extent.base + piece.extent.run}, true);
+      origins_[tag].is_echo = piece.is_echo;
       piece.extent.ForEachRun([&](uint64_t address, uint64_t bytes) {
         shadow.Assign({address, address + bytes}, tag);
       });
     }
     for (const Piece& piece : pieces) {
-      if (piece.content != Content::kFiller) shadow.Define(piece.extent);
+      if (piece.content != Content::kFiller && !piece.is_echo) shadow.Define(piece.extent);
     }
   }
 
@@ -234,8 +246,8 @@ class Initcheck : public Checker {
     if (is_direct) return "nothing has written";
     return Cat(
         origin.mixed != nullptr ? Cat(Operation(*origin.mixed), " computed from ") : "came from ",
-        origin.is_filler ? "the arbitrary filler" : "unwritten bytes", " at offset ",
-        origin.extent.offset, " of ", origin.extent.buffer);
+        origin.is_filler ? "the filler" : "unwritten bytes", " at offset ", origin.extent.offset,
+        " of ", origin.extent.buffer);
   }
 
   Findings& findings_;

@@ -22,8 +22,7 @@ inline std::optional<std::string_view> FindSection(std::string_view image, std::
   };
   const auto read = [&]<typename T>(uint64_t offset, T& value) {
     const std::string_view bytes = part(offset, sizeof value);
-    if (!bytes.empty()) std::memcpy(&value, bytes.data(), sizeof value);
-    return !bytes.empty();
+    return bytes.copy(reinterpret_cast<char*>(&value), sizeof value) != 0;
   };
   Elf64_Ehdr header{};
   Elf64_Shdr section{};

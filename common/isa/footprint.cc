@@ -32,8 +32,9 @@ const Footprint& FootprintCache::Get(const Instruction& instruction, const Regis
     info_ = instruction.list.empty() ? instruction.info : nullptr;
     types_ = instruction.types;
     fingerprint_ = registers.fingerprint();
-    const bool anchored = std::ranges::all_of(
-        footprint_.accesses, [](const Access& access) { return access.operand >= 0; });
+    const bool anchored = std::ranges::all_of(footprint_.accesses, [](const Access& access) {
+      return access.operand >= 0 && access.hull.end <= INT64_MAX;
+    });
     movable_ = anchored ? instruction.info->address_mask : 0;
   } else if (changed != 0) {
     for (Access& access : footprint_.accesses) {

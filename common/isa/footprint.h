@@ -39,6 +39,8 @@ struct Piece {
   Content content = Content::kData;
   // Shares its outermost level with the previous piece: the two alternate, row by row.
   bool interleaved = false;
+  // Data that only repeats an element to fill a block. It changes a sum, but not a maximum.
+  bool is_echo = false;
 };
 
 // All that an instruction does through one operand.

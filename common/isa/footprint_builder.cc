@@ -54,8 +54,15 @@ void FootprintBuilder::Add(const Box& box, Content content) {
   Access& access = out_.accesses.back();
   const Piece& piece = out_.pieces.emplace_back(Piece{box, box.Normalized(), content});
   ++access.piece_count;
-  access.hull = Span(access.hull, piece.extent.hull());
+  // A piece that starts below address zero has wrapped around, and is outside any bounds.
+  const Range hull = piece.extent.hull();
+  access.hull = Span(access.hull, hull.empty() ? Range{hull.begin, UINT64_MAX} : hull);
   if (content == Content::kData) access.data_bytes += box.bytes();
+}
+
+void FootprintBuilder::AddEcho(const Box& box) {
+  Add(box);
+  if (!box.empty()) out_.pieces.back().is_echo = true;
 }
 
 void FootprintBuilder::AddRows(std::span<const Box> row, uint64_t count, int64_t stride) {

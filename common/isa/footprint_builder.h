@@ -38,6 +38,8 @@ class FootprintBuilder {
   // Adds `count` rows, `stride` bytes apart, each of which visits all of `row` in turn.
   void AddRows(std::span<const Box> row, uint64_t count, int64_t stride);
 
+  void AddEcho(const Box& box);
+
   void AddGroup(uint32_t elements) { out_.groups.push_back(elements); }
   void SetMatrix(uint32_t m, uint32_t k, uint32_t n) { out_.matrix = {m, k, n}; }
   void SetPadding(uint64_t element) { out_.padding = element; }

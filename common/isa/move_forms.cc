@@ -66,7 +66,8 @@ void PaddedLoad::Describe(FootprintBuilder& out) const {
   out.Target(dst);
   out.Add(Box{dst + left, length}.Repeated(bursts, stride));
   out.Add(Box{dst, left}.Repeated(bursts, stride), pad);
-  out.Add(Box{dst + left + length, right}.Repeated(bursts, stride), echoes ? Content::kData : pad);
+  const Box tail = Box{dst + left + length, right}.Repeated(bursts, stride);
+  echoes ? out.AddEcho(tail) : out.Add(tail, pad);
   out.Source(src);
   out.Add(Box{src, length}.Repeated(bursts, length + src_gap));
   if (echoes && right != 0) {

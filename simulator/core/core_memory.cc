@@ -51,7 +51,7 @@ bool CopyPieces(std::span<const Piece> pieces, Range bounds, uint64_t offset, By
     const Range hull = piece.extent.hull();
     if (piece.interleaved || hull.empty() || !bounds.Contains(hull)) return false;
   }
-  for (const auto& [box, extent, content, interleaved] : pieces) {
+  for (const auto& [box, extent, content, interleaved, is_echo] : pieces) {
     if (content != Content::kData) continue;
     const auto copy = box.run == 1    ? CopyRuns<1, Byte>
                       : box.run == 2  ? CopyRuns<2, Byte>
