@@ -24,6 +24,8 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   for (const auto& make : options.more_checkers) {
     checkers.push_back(more.emplace_back(make(findings)).get());
   }
+  const auto unused_memory = MakeUnusedMemoryCheck(findings);
+  if (options.report_unused_memory) checkers.push_back(unused_memory.get());
   ReplayContext context{*trace, checkers, options.on_progress};
   HostReplay(context).Run();
 

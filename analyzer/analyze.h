@@ -18,6 +18,7 @@ struct CheckOptions {
   std::function<void(double)> on_progress;
   // Make the checkers that run after the built-in ones, such as those of plug-ins.
   std::vector<std::function<std::unique_ptr<Checker>(Findings&)>> more_checkers;
+  bool report_unused_memory = false;
 };
 
 // The names of the built-in checkers.

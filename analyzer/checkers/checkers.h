@@ -8,6 +8,7 @@
 namespace npusan {
 
 std::unique_ptr<Checker> MakeMemcheck(Findings& findings);
+std::unique_ptr<Checker> MakeUnusedMemoryCheck(Findings& findings);
 std::unique_ptr<Checker> MakeRacecheck(Findings& findings);
 std::unique_ptr<Checker> MakeInitcheck(Findings& findings);
 std::unique_ptr<Checker> MakeSynccheck(Findings& findings);

@@ -1,7 +1,9 @@
 // memcheck: accesses outside their bounds or their buffer's life, misalignment, and misused calls.
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/register_check.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
+#include "common/isa/operand_overlap.h"
 
 namespace npusan {
 namespace {
@@ -10,6 +12,7 @@ constexpr Kind kOutOfBounds{"memcheck", "out-of-bounds", Severity::kError};
 constexpr Kind kUseAfterFree{"memcheck", "use-after-free", Severity::kError};
 constexpr Kind kMisaligned{"memcheck", "misaligned", Severity::kError};
 constexpr Kind kInvalidFree{"memcheck", "invalid-free", Severity::kError};
+constexpr Kind kOperandOverlap{"memcheck", "operand-overlap", Severity::kWarning};
 constexpr Kind kLeak{"memcheck", "leak", Severity::kWarning};
 constexpr Kind kApiError{"memcheck", "api-error", Severity::kWarning};
 
@@ -97,21 +100,51 @@ void CheckAccesses(const Event& event, Findings& findings) {
   }
 }
 
+void CheckOverlap(const Event& event, Findings& findings) {
+  const std::vector<Access>& accesses = event.footprint->accesses;
+  const auto meets_target = [&](const Access& source) {
+    return source.hull.Overlaps(accesses[0].hull);
+  };
+  if (std::none_of(accesses.begin() + 1, accesses.end(), meets_target)) return;
+  const auto shared = IllegalOperandOverlap(event.instruction, *event.footprint, *event.registers);
+  if (!shared) return;
+  Finding& finding = findings.Report(kOperandOverlap, event.actor, event.site);
+  if (!finding.is_new()) return;
+  finding.message =
+      Cat(Operation(*event.site),
+          " writes over a source that it has yet to read, so its result is undefined");
+  finding.fix = "make the target the same bytes as the source, or none of them";
+  finding.extent = ExtentOf(Space::kUb, nullptr, *shared);
+  finding.Cite("issued", event.site);
+}
+
 class MemcheckShard : public Shard {
  public:
-  explicit MemcheckShard(Findings& findings) : findings_(findings) {}
-  void OnAccess(const Event& event) override { CheckAccesses(event, findings_); }
+  MemcheckShard(const Actor& core, Findings& findings) : core_(core), findings_(findings) {
+    wants_controls = true;
+  }
+
+  void OnAccess(const Event& event) override {
+    CheckAccesses(event, findings_);
+    if (event.actor.pipe == Pipe::kVector) CheckOverlap(event, findings_);
+  }
+  void OnControl(const Event& event) override {
+    if (event.effect == Effect::kRegister) registers_.OnWrite(event);
+  }
+  void OnEnd(const Registers& registers) override { registers_.OnEnd(registers, core_, findings_); }
 
  private:
+  Actor core_;
   Findings& findings_;
+  RegisterCheck registers_;
 };
 
 class Memcheck : public Checker {
  public:
   explicit Memcheck(Findings& findings) : findings_(findings) {}
 
-  std::unique_ptr<Shard> StartCore(const Actor&) override {
-    return std::make_unique<MemcheckShard>(findings_);
+  std::unique_ptr<Shard> StartCore(const Actor& core) override {
+    return std::make_unique<MemcheckShard>(core, findings_);
   }
   void OnTransfer(const Event& event) override { CheckAccesses(event, findings_); }
   void OnFreeInFlight(const Buffer& buffer, const Touch& touch) override {
