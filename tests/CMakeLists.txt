@@ -11,6 +11,18 @@ target_compile_options(npusan_test_support PRIVATE -O1)
 target_compile_definitions(npusan_test_support PRIVATE NPUSAN_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                                                        NPUSAN_BINARY_DIR="${PROJECT_BINARY_DIR}")
 
+npusan_sources(sources model)
+add_library(npusan_naive_model STATIC ${sources})
+target_link_libraries(npusan_naive_model PUBLIC npusan_analyzer)
+add_executable(npusan_mutate mutate.cc)
+target_link_libraries(npusan_mutate PRIVATE npusan_naive_model)
+
+npusan_sources(sources benchmarks)
+add_executable(npusan_bench ${sources})
+target_compile_options(npusan_bench PRIVATE -O1)
+target_link_libraries(npusan_bench PRIVATE npusan_test_support benchmark::benchmark_main)
+add_dependencies(npusan_bench product)
+
 # One program for all the files of a folder. Tests spend their time in the product, so they are
 # compiled for a quick build.
 function(npusan_test_folder folder)
@@ -22,6 +34,6 @@ function(npusan_test_folder folder)
                        PROPERTIES TIMEOUT 300)
 endfunction()
 
-npusan_test_folder(unit npusan_compiler)
+npusan_test_folder(unit npusan_naive_model npusan_compiler)
 npusan_test_folder(end_to_end nlohmann_json::nlohmann_json)
 add_dependencies(end_to_end_tests product)

@@ -1,0 +1,336 @@
+#include "tests/model/naive_model.h"
+
+#include <algorithm>
+#include <deque>
+#include <unordered_map>
+
+#include "common/isa/cube_forms.h"
+#include "tests/model/naive_memory.h"
+#include "tests/model/naive_order.h"
+
+namespace npusan::testing {
+namespace {
+
+constexpr size_t kMostSteps = 6000;
+constexpr uint64_t kMostBytes = 8 << 20;
+
+Fault Pair(const std::string& kind, const Site* a, const Site* b) {
+  return {kind, std::min(a->place, b->place), std::max(a->place, b->place)};
+}
+
+template <typename Visit>
+void ForEachByte(const Footprint& footprint, const Access& access, Visit&& visit) {
+  for (const Piece& piece : footprint.PiecesOf(access)) {
+    piece.box.ForEachRun([&](uint64_t address, uint64_t bytes) {
+      for (uint64_t i = 0; i < bytes; ++i) visit(address + i, piece.content);
+    });
+  }
+}
+
+bool UsesTensors(const Site* site) {
+  return std::ranges::any_of(site->frames, [](const Frame& frame) {
+    return frame.library && frame.file.find("/basic_api/") != std::string::npos;
+  });
+}
+
+class Model {
+ public:
+  explicit Model(const Trace& trace) : trace_(trace) {}
+
+  std::optional<Faults> Run() {
+    for (const HostCall& call : trace_.calls) {
+      if (call.status() != 0) continue;
+      const Call id = call.site->call->call;
+      if (id == Call::aclrtMalloc) blocks_.push_back({call[0], call[0] + call[1]});
+      if (id == Call::aclrtMemset || id == Call::aclrtMemsetAsync) Transfer(call, std::nullopt);
+      if (id == Call::aclrtMemcpy || id == Call::aclrtMemcpyAsync) Transfer(call, call[2]);
+      if (call.is_launch() && !Launch(call)) return std::nullopt;
+      if (bytes_ > kMostBytes) return std::nullopt;
+    }
+    return faults_;
+  }
+
+ private:
+  struct Entry {
+    size_t step;
+    const Access* access;
+    uint32_t earlier;  // The rest of the list.
+  };
+
+  Range BlockAt(uint64_t address) const {
+    const auto found =
+        std::ranges::find_if(blocks_, [&](Range block) { return block.Contains(address); });
+    return found == blocks_.end() ? Range() : *found;
+  }
+
+  void Transfer(const HostCall& call, std::optional<uint64_t> source) {
+    if ((bytes_ += call[3]) > kMostBytes) return;
+    const auto is_outside = [&](uint64_t address) {
+      return !BlockAt(address).empty() && address + call[3] > BlockAt(address).end;
+    };
+    const bool is_faulty = is_outside(call[0]) || (source && is_outside(*source));
+    if (is_faulty) faults_.insert(Pair("out-of-bounds", call.site, call.site));
+    States data(call[3], State::kDefined);
+    if (source && !BlockAt(*source).empty() && !is_faulty) {
+      for (uint64_t i = 0; i < data.size(); ++i) data[i] = gm_[*source + i].state;
+    }
+    const size_t defined = std::ranges::count(data, State::kDefined);
+    if (!BlockAt(call[0]).empty()) {
+      for (uint64_t i = 0; i < data.size(); ++i)
+        gm_[call[0] + i].state = data[i] == State::kUnwritten ? State::kUndefined : data[i];
+    } else if (defined != data.size()) {
+      const bool is_error = defined == 0 || std::ranges::count(data, State::kMixed) != 0;
+      faults_.insert(
+          Pair(is_error ? "uninitialized-read" : "uninitialized-read (w)", call.site, call.site));
+    }
+  }
+
+  bool ReadSteps(const HostCall& call) {
+    steps_.clear();
+    InstructionCursor cursor;
+    for (uint32_t core = 0; core < shape_.cores(); ++core) {
+      const auto chunks = std::ranges::equal_range(trace_.ChunksOf(call.entry_number()), core, {},
+                                                   &InstructionChunk::core);
+      cursor.Start(trace_.sites, {chunks.begin(), chunks.end()});
+      Registers registers;
+      for (Instruction instruction; const Site* site = cursor.Next(instruction);) {
+        const InstructionInfo& info = *instruction.info;
+        if (info.effect == Effect::kRegister) registers.Apply(instruction);
+        if (info.effect == Effect::kRegister || info.op == Op::npusan_end ||
+            info.op == Op::npusan_tensor)
+          continue;
+        if (!info.touches_memory() && (info.effect != Effect::kSync || info.op > Op::dcci))
+          return false;
+        Step& step = steps_.emplace_back(
+            Step{site,
+                 core,
+                 info.pipe,
+                 {instruction.operands, instruction.operands + info.operands.size()}});
+        if (info.pipe == Pipe::kAll)
+          step.pipe = PipeFromOperand(step.operands[info.op == Op::wait_flag ? 1 : 0]);
+        if (info.touches_memory()) ComputeFootprint(instruction, registers, step.footprint);
+        for (const Piece& piece : step.footprint.pieces) bytes_ += piece.box.bytes();
+        if (UnitFlagOf(instruction) != 0 || steps_.size() > kMostSteps || bytes_ > kMostBytes)
+          return false;
+      }
+    }
+    return true;
+  }
+
+  bool Launch(const HostCall& call) {
+    const KernelInfo& kernel = trace_.KernelOf(call);
+    shape_ = {static_cast<uint32_t>(call[1]), kernel.cubes_per_block, kernel.vectors_per_block};
+    assumes_sync_ = kernel.auto_sync == KernelInfo::AutoSync::kAssumed;
+    if (!kernel.probed || !ReadSteps(call)) return false;
+    on_chip_.clear();
+    gm_.ForgetHistories();
+    entries_.assign(1, {});
+    cached_stores_.clear();
+    NaiveOrder order(steps_, shape_, faults_);
+    if (!order.Run([&](size_t step) { Execute(step, order); })) faults_.emplace("deadlock", 0, 0);
+    return true;
+  }
+
+  ByteMemory& MemoryOf(const Step& step, const Access& access) {
+    return access.space == Space::kGm ? gm_ : on_chip_[{step.core, access.space}];
+  }
+
+  bool IsInBounds(const Step& step, const Access& access) const {
+    const uint64_t bank = access.space == Space::kFixpipe ? access.address >> 16 << 16 : 0;
+    const uint64_t capacity = HasSpace(shape_.KindOf(step.core), access.space)
+                                  ? trace_.chip->capacity[Index(access.space)]
+                                  : 0;
+    const Range bounds =
+        access.space == Space::kGm ? BlockAt(access.address) : Range{bank, bank + capacity};
+    bool inside = true;
+    ForEachByte(step.footprint, access,
+                [&](uint64_t address, Content) { inside &= bounds.Contains(address); });
+    return inside;
+  }
+
+  void Execute(size_t index, NaiveOrder& order) {
+    const Step& step = steps_[index];
+    std::vector<bool> sound;
+    std::set<std::pair<const Entry*, const Access*>> shared;
+    for (const Access& access : step.footprint.accesses) {
+      sound.push_back(IsInBounds(step, access));
+      if (!sound.back()) faults_.insert(Pair("out-of-bounds", step.site, step.site));
+      if (access.address % access.alignment != 0)
+        faults_.insert(Pair("misaligned", step.site, step.site));
+      if (sound.back()) Remember(index, access, shared);
+    }
+    const auto conflicts = [&](const Entry& entry, const Access& access) {
+      const Step& earlier = steps_[entry.step];
+      const bool both_scalar =
+          earlier.core == step.core && earlier.pipe == Pipe::kScalar && step.pipe == Pipe::kScalar;
+      const bool harmless =
+          entry.access->kind == access.kind &&
+          (access.kind == AccessKind::kRead || access.kind == AccessKind::kAtomic);
+      const auto [m, k, n] = step.footprint.matrix;
+      const bool interlocked = step.pipe == Pipe::kMatrix && earlier.pipe == Pipe::kMatrix &&
+                               access.kind == AccessKind::kUpdate &&
+                               (m + 15) / 16 * ((n + 15) / 16) >= 10;
+      return entry.step != index && !both_scalar && !harmless && !interlocked &&
+             !order.CompletesBefore(entry.step, index);
+    };
+    std::set<Pipe> assumed;
+    for (const auto& [entry, access] : shared) {
+      const Step& earlier = steps_[entry->step];
+      const bool covered = earlier.pipe == Pipe::kScalar || step.pipe == Pipe::kScalar ||
+                           (earlier.pipe == Pipe::kVector && step.pipe == Pipe::kVector);
+      if (assumes_sync_ && access->space == Space::kUb && covered && conflicts(*entry, *access) &&
+          (UsesTensors(step.site) || UsesTensors(earlier.site))) {
+        assumed.insert(earlier.pipe);
+      }
+    }
+    for (const Pipe pipe : assumed) order.Drain(pipe, index);
+    for (const auto& [entry, access] : shared) {
+      if (!conflicts(*entry, *access)) continue;
+      const bool is_load = steps_[entry->step].pipe == Pipe::kScalar && !entry->access->writes();
+      faults_.insert(Pair(is_load && order.IsIssuedBefore(entry->step, index) ? "race (w)" : "race",
+                          steps_[entry->step].site, step.site));
+    }
+    if (!sound.empty() && sound[0]) CheckCacheLines(index, order);
+    if (!sound.empty()) FollowData(step, sound);
+  }
+
+  // Adds the access to the list of each of its bytes, and collects what those lists held.
+  void Remember(size_t index, const Access& access,
+                std::set<std::pair<const Entry*, const Access*>>& shared) {
+    ByteMemory& memory = MemoryOf(steps_[index], access);
+    std::unordered_map<uint32_t, uint32_t> extended;
+    ForEachByte(steps_[index].footprint, access, [&](uint64_t address, Content) {
+      uint32_t& list = memory[address].history;
+      const auto [known, is_new] = extended.try_emplace(list, entries_.size());
+      if (is_new) {
+        for (uint32_t at = list; at != 0 && shared.emplace(&entries_[at], &access).second;)
+          at = entries_[at].earlier;
+        entries_.push_back({index, &access, list});
+      }
+      list = known->second;
+    });
+  }
+
+  void CheckCacheLines(size_t index, const NaiveOrder& order) {
+    const Access& access = steps_[index].footprint.accesses[0];
+    if (!access.cached || !access.writes()) return;
+    for (uint64_t line = access.hull.begin / 64; line * 64 < access.hull.end; ++line) {
+      for (const size_t earlier : cached_stores_[line]) {
+        if (steps_[earlier].core != steps_[index].core && !order.CompletesBefore(earlier, index)) {
+          faults_.insert(Pair("false-sharing", steps_[earlier].site, steps_[index].site));
+        }
+      }
+      cached_stores_[line].push_back(index);
+    }
+  }
+
+  void FollowData(const Step& step, const std::vector<bool>& sound) {
+    const Footprint& footprint = step.footprint;
+    const auto for_data = [&](const Access& access, auto&& visit) {
+      footprint.ForEachDataRun(access, [&](uint64_t address, uint64_t bytes) {
+        for (uint64_t i = 0; i < bytes; ++i) visit(MemoryOf(step, access)[address + i].state);
+      });
+    };
+    std::vector<States> inputs(sound.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const Access& access = footprint.accesses[i];
+      if (!access.reads()) continue;
+      States& states = inputs[i];
+      for_data(access, [&](State state) { states.push_back(sound[i] ? state : State::kDefined); });
+      const auto all = [&](State state) {
+        return static_cast<size_t>(std::ranges::count(states, state)) == states.size();
+      };
+      if (!all(State::kDefined) && (all(State::kUnwritten) || access.use == Use::kDecides)) {
+        faults_.insert(Pair("uninitialized-read", step.site, step.site));
+        std::ranges::fill(states, State::kDefined);
+      }
+      std::ranges::replace(states, State::kUnwritten, State::kUndefined);
+    }
+    const Access& target = footprint.accesses[0];
+    if (!target.writes()) return;
+    for (const Content wanted : {Content::kFiller, Content::kPadding}) {
+      ForEachByte(footprint, target, [&](uint64_t address, Content content) {
+        if (content != wanted || (content == Content::kFiller && target.reads())) return;
+        MemoryOf(step, target)[address].state =
+            content == Content::kFiller ? State::kUndefined : State::kDefined;
+      });
+    }
+    const States results = NaiveFlow(step.site->instruction->effect, footprint, inputs);
+    size_t next = 0;
+    for_data(target, [&](State& state) { state = results[next++]; });
+    for (const Piece& piece : footprint.PiecesOf(target)) {
+      if (!piece.is_echo) continue;
+      piece.box.ForEachRun([&](uint64_t address, uint64_t bytes) {
+        for (uint64_t i = 0; i < bytes; ++i) {
+          State& state = MemoryOf(step, target)[address + i].state;
+          state = std::max(state, State::kUndefined);
+        }
+      });
+    }
+  }
+
+  const Trace& trace_;
+  Faults faults_;
+  std::vector<Range> blocks_;
+  ByteMemory gm_;
+  uint64_t bytes_ = 0;
+
+  LaunchShape shape_;
+  bool assumes_sync_ = false;
+  std::vector<Step> steps_;
+  std::map<std::pair<uint32_t, Space>, ByteMemory> on_chip_;
+  std::deque<Entry> entries_;
+  std::map<uint64_t, std::vector<size_t>> cached_stores_;  // By cache line.
+};
+
+}  // namespace
+
+std::optional<Faults> NaiveFaults(const Trace& trace) {
+  std::optional<Faults> faults = Model(trace).Run();
+  if (!faults) return faults;
+  const Faults all = *faults;
+  std::erase_if(*faults, [&](const Fault& fault) {
+    const auto& [kind, a, b] = fault;
+    return ((kind == "race (w)" || kind == "false-sharing") && all.contains({"race", a, b})) ||
+           (kind == "uninitialized-read (w)" && all.contains({"uninitialized-read", a, b}));
+  });
+  return faults;
+}
+
+Faults FaultsOf(const Report& report) {
+  Faults faults;
+  for (const Finding& finding : report.findings) {
+    const std::string kind(finding.kind->name);
+    const bool is_pair = kind == "race" || kind == "false-sharing" || kind == "double-set";
+    const std::set<std::string> singles{"out-of-bounds", "misaligned", "uninitialized-read",
+                                        "unpaired-set"};
+    if (kind == "deadlock") faults.emplace(kind, 0, 0);
+    const Site* first = finding.locations[0].site;
+    const bool is_cross_core_flag =
+        first->instruction != nullptr && first->instruction->op == Op::ffts_cross_core_sync;
+    if ((!is_pair && !singles.contains(kind)) || is_cross_core_flag) continue;
+    // A pair of one place in one role is cited once.
+    const bool has_second = is_pair && finding.locations.size() > 1 &&
+                            finding.locations[1].site->instruction != nullptr;
+    faults.insert(Pair(finding.kind->severity == Severity::kError ? kind : kind + " (w)", first,
+                       has_second ? finding.locations[1].site : first));
+  }
+  return faults;
+}
+
+Faults Comparable(Faults faults) {
+  const auto has = [&](const std::string& prefix) {
+    return std::ranges::any_of(
+        faults, [&](const Fault& fault) { return std::get<0>(fault).starts_with(prefix); });
+  };
+  const bool is_stuck = has("deadlock");
+  const bool is_unsettled = is_stuck || has("race") || has("out-of-bounds");
+  std::erase_if(faults, [&](const Fault& fault) {
+    const std::string& kind = std::get<0>(fault);
+    return (is_unsettled && kind.starts_with("uninitialized")) ||
+           (is_stuck && kind.ends_with("-set"));
+  });
+  return faults;
+}
+
+}  // namespace npusan::testing
