@@ -61,6 +61,7 @@ Results CheckTrace(const std::shared_ptr<const Trace>& trace, const std::string&
     more.emplace_back([&](Findings& found) { return checker.make(found, SettingsOf(checker)); });
     plugged_in.push_back(checker.name);
   }
+  options.report_unused_memory = plan.checkers.IsOn("memcheck", "unused-memory");
   Report report = Analyze(trace, path, options);
   report.checkers.insert(report.checkers.end(), plugged_in.begin(), plugged_in.end());
   if (!plan.checkers.IsOn("memcheck", "leaks")) {
