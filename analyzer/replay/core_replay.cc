@@ -176,7 +176,10 @@ void CoreReplay::Run(const Queues::Slot& slot, const Event& event, Role role) {
   if (event.footprint->accesses.empty()) return;
   if (role.is_seen) history_.Publish();
   const uint32_t number = history_.Add(event, launch_->sites.Of(*event.site), order_, role.polls);
-  if (event.footprint->accesses[0].cached || !launch_->cached_stores.empty()) {
+  const bool concerns_caches = event.effect == Effect::kScalar
+                                   ? event.placements[0].block != nullptr
+                                   : !launch_->cached_stores.empty();
+  if (concerns_caches) {
     CheckCaches(event, number, role.polls);
   }
   if (role.is_seen) ShowToPolls(event, role.record, number);

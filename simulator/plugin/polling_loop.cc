@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
@@ -13,6 +14,12 @@ namespace {
 namespace pattern = llvm::PatternMatch;
 
 using Nodes = std::set<Node>;
+using Barred = std::set<std::pair<llvm::BasicBlock*, Frame*>>;
+
+// What a function may return, as bits.
+constexpr unsigned kFalse = 1;
+constexpr unsigned kTrue = 2;
+constexpr unsigned kAnything = kFalse | kTrue;
 
 // How far a dependence is followed. Each takes in the one before.
 enum class Reach { kValues, kAddresses, kControl };
@@ -40,6 +47,34 @@ int64_t BytesOf(Node access) {
   if (!llvm::isa<llvm::LoadInst, llvm::StoreInst>(instruction)) return 1 << 20;
   const llvm::DataLayout& layout = instruction->getDataLayout();
   return static_cast<int64_t>(layout.getTypeStoreSize(llvm::getLoadStoreType(instruction)));
+}
+
+// What `value` can be on paths that stay in the blocks `passed`.
+unsigned ResultsOf(llvm::Value* value, const std::set<llvm::BasicBlock*>& passed) {
+  if (value == nullptr || !value->getType()->isIntegerTy(1)) return kAnything;
+  const auto of_constant = [](const llvm::Value* constant) {
+    if (!llvm::isa<llvm::ConstantInt>(constant)) return kAnything;
+    return llvm::cast<llvm::ConstantInt>(constant)->isOne() ? kTrue : kFalse;
+  };
+  if (auto* phi = llvm::dyn_cast<llvm::PHINode>(value)) {
+    unsigned results = 0;
+    for (llvm::BasicBlock* from : phi->blocks()) {
+      if (passed.contains(from)) results |= of_constant(phi->getIncomingValueForBlock(from));
+    }
+    return results;
+  }
+  auto* test = llvm::dyn_cast<llvm::Instruction>(value);
+  if (test == nullptr) return of_constant(value);
+  auto* branch = llvm::dyn_cast<llvm::BranchInst>(&test->getParent()->back());
+  if (branch == nullptr || !branch->isConditional()) return kAnything;
+  unsigned results = 0;
+  for (const bool taken : {true, false}) {
+    if (!passed.contains(branch->getSuccessor(taken ? 0 : 1))) continue;
+    const auto implied =
+        llvm::isImpliedCondition(branch->getCondition(), test, test->getDataLayout(), taken);
+    results |= !implied ? kAnything : *implied ? kTrue : kFalse;
+  }
+  return results;
 }
 
 class Analysis {
@@ -220,7 +255,7 @@ class Analysis {
 
   bool CanStandStill(Node test) {
     std::vector<std::pair<llvm::PHINode*, llvm::Value*>> goals;
-    std::set<std::pair<llvm::BasicBlock*, Frame*>> barred;
+    Barred barred;
     for (const Node node : Closure({test}, Reach::kAddresses)) {
       if (!Advances(node)) continue;
       if (IsCarried(node)) {
@@ -231,7 +266,7 @@ class Analysis {
     }
     Choices choices;
     return CanKeep(goals, choices, /*may_count=*/goals.size() == 1) &&
-           (barred.empty() || CanPass(loop_.getHeader(), tree_.root(), barred));
+           (barred.empty() || Pass(loop_.getHeader(), tree_.root(), barred) != 0);
   }
 
   // The way that a turn takes at a select (by its condition) or into a block.
@@ -289,28 +324,38 @@ class Analysis {
            bit->getType()->isIntegerTy(1) && via(base);
   }
 
-  // Whether a path from `start` that avoids the barred blocks gets round the loop, or out of the
-  // frame's function.
-  bool CanPass(llvm::BasicBlock* start, Frame* frame,
-               const std::set<std::pair<llvm::BasicBlock*, Frame*>>& barred) {
+  // Follows the paths from `start` that avoid the barred blocks, out of the frame's function or
+  // round the loop. Returns their results, which are none if there is no such path.
+  unsigned Pass(llvm::BasicBlock* start, Frame* frame, const Barred& barred) {
     const bool is_root = frame == tree_.root();
     std::set<llvm::BasicBlock*> seen{start};
+    std::set<llvm::BasicBlock*> passed;
+    std::vector<llvm::ReturnInst*> returns;
     for (std::vector<llvm::BasicBlock*> open{start}; !open.empty();) {
       llvm::BasicBlock* block = open.back();
       open.pop_back();
-      const auto stops = [&](llvm::Instruction& instruction) {
-        Frame* callee = tree_.Callee({&instruction, frame});
-        return callee != nullptr && !CanPass(&callee->function->front(), callee, barred);
-      };
-      if (barred.contains({block, frame}) || llvm::any_of(*block, stops)) continue;
-      if (is_root ? loop_.isLoopLatch(block) : llvm::isa<llvm::ReturnInst>(block->back())) {
-        return true;
+      auto* branch = llvm::dyn_cast<llvm::BranchInst>(&block->back());
+      llvm::Value* condition =
+          branch != nullptr && branch->isConditional() ? branch->getCondition() : nullptr;
+      unsigned ways = barred.contains({block, frame}) ? 0 : kAnything;
+      for (llvm::Instruction& instruction : *block) {
+        Frame* callee = ways == 0 ? nullptr : tree_.Callee({&instruction, frame});
+        if (callee == nullptr) continue;
+        const unsigned results = Pass(&callee->function->front(), callee, barred);
+        if (results == 0 || &instruction == condition) ways = results;
       }
+      if (ways == 0) continue;
+      passed.insert(block);
+      if (auto* exit = llvm::dyn_cast<llvm::ReturnInst>(&block->back())) returns.push_back(exit);
       for (llvm::BasicBlock* next : llvm::successors(block)) {
+        if (ways != kAnything && next != branch->getSuccessor(ways == kTrue ? 0 : 1)) continue;
+        if (is_root && next == start) return kAnything;
         if ((!is_root || loop_.contains(next)) && seen.insert(next).second) open.push_back(next);
       }
     }
-    return false;
+    unsigned results = 0;
+    for (llvm::ReturnInst* exit : returns) results |= ResultsOf(exit->getReturnValue(), passed);
+    return results;
   }
 
   // If the flag is already set, a read ahead of the loop may be the only one that runs.
