@@ -20,7 +20,7 @@ void CoreReplay::Start(LaunchState& launch, uint32_t core,
   issued_ = {};
   records_ = 0;
   next_seen_ = launch.polled.NextSeen(core, 0);
-  poll_ = {};
+  poll_.reset();
   untested_writes_.clear();
   cache_.Start(launch.cached_stores, launch.history, launch.context);
   replaced_flags_.clear();
@@ -71,17 +71,7 @@ void CoreReplay::IssueAccess() {
   launch_->sites.Reserve(site, footprint.accesses.size());
   event_.footprint = &footprint;
   event_.placements = bounds_.Place(footprint, site, event_.effect == Effect::kScalar);
-  Role role;
-  if (poll_.polls) {
-    FinishPoll();
-    role = std::exchange(poll_, {});
-  }
-  if (records_ >= next_seen_) {
-    role.is_seen = launch_->polled.NextSeen(core(), records_) == records_;
-    role.record = records_;
-    next_seen_ = launch_->polled.NextSeen(core(), records_ + 1);
-  }
-  Enqueue(role);
+  Enqueue(poll_ || records_ >= next_seen_ ? TakeRole() : Role());
 }
 
 void CoreReplay::IssueControl() {
@@ -176,12 +166,12 @@ void CoreReplay::Run(const Queues::Slot& slot, const Event& event, Role role) {
   if (event.footprint->accesses.empty()) return;
   if (role.is_seen) history_.Publish();
   const uint32_t number = history_.Add(event, launch_->sites.Of(*event.site), order_, role.polls);
-  const bool concerns_caches = event.effect == Effect::kScalar
-                                   ? event.placements[0].block != nullptr
-                                   : !launch_->cached_stores.empty();
-  if (concerns_caches) {
-    CheckCaches(event, number, role.polls);
-  }
+  const bool concerns_caches =
+      event.effect != Effect::kScalar
+          ? !launch_->cached_stores.empty()
+          : event.placements[0].block != nullptr &&
+                !(view_.empty() && cache_.TryRepeat(event, order_.Known(Pipe::kScalar)));
+  if (concerns_caches) CheckCaches(event, number, role.polls);
   if (role.is_seen) ShowToPolls(event, role.record, number);
   for (Shard* shard : access_shards_) shard->OnAccess(event);
 }

@@ -43,10 +43,9 @@ class CoreReplay {
  private:
   // What an access has to do with polls.
   struct Role {
-    bool polls = false;
-    bool never_refreshed = false;
-    bool is_seen = false;
-    uint64_t record = 0;  // If it is seen.
+    uint64_t polls : 1 = 0;
+    uint64_t is_seen : 1 = 0;
+    uint64_t record : 62 = 0;  // If it is seen.
   };
   // An instruction that waits in its pipe, with all that it will need.
   struct HeldWork {
@@ -87,6 +86,7 @@ class CoreReplay {
   bool TryTakeSignal();
   bool TryTakeAnnotation();
   bool TryStartPoll();
+  Role TakeRole();
   void FinishPoll();
   void Observe(std::vector<uint64_t>& writes);
   void ShowToPolls(const Event& event, uint64_t record, uint32_t number);
@@ -103,8 +103,8 @@ class CoreReplay {
   uint32_t view_changes_ = 0;
   std::array<uint32_t, kPipeCount + 1> issued_{};
   uint64_t records_ = 0;
-  uint64_t next_seen_ = 0;  // The next record that a poll sees.
-  Role poll_;               // Of the next access, after a poll's note.
+  uint64_t next_seen_ = 0;           // The next record that a poll sees.
+  std::optional<forms::Poll> poll_;  // The note of the next access.
   std::vector<uint64_t> poll_writes_;
   std::vector<uint64_t> untested_writes_;  // Those that copies saw, until the scalar unit looks.
   ScalarCache cache_;

@@ -78,9 +78,18 @@ bool CoreReplay::TryStartPoll() {
     write.waiting_cores.push_back(core());
     return false;
   }
-  poll_ = {true, event_.instruction.As<forms::Poll>().never_refreshed != 0};
+  poll_ = event_.instruction.As<forms::Poll>();
   poll_writes_.assign(writes.begin(), writes.end());
   return true;
+}
+
+CoreReplay::Role CoreReplay::TakeRole() {
+  const bool is_seen = launch_->polled.NextSeen(core(), records_) == records_;
+  const Role role{poll_ ? 1U : 0U, is_seen ? 1U : 0U, records_};
+  next_seen_ = launch_->polled.NextSeen(core(), records_ + 1);
+  if (poll_) FinishPoll();
+  poll_.reset();
+  return role;
 }
 
 void CoreReplay::FinishPoll() {
@@ -91,7 +100,7 @@ void CoreReplay::FinishPoll() {
   for (const uint64_t id : poll_writes_) {
     const PolledWrites::Write& write = launch_->polled[id];
     const Actor& writer = write.touch.actor;
-    if (!poll_.never_refreshed || writer.core == core() ||
+    if (poll_->never_refreshed == 0 || writer.core == core() ||
         view_.Of(writer.core)[writer.pipe] >= write.number) {
       continue;
     }

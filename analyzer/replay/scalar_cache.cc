@@ -13,11 +13,6 @@ constexpr uint64_t kUbLines = 1;  // The dcci destination that leaves GM alone.
 uint64_t LineOf(uint64_t address) { return address / kCacheLineBytes * kCacheLineBytes; }
 Range BytesOf(uint64_t line) { return {line, line + kCacheLineBytes}; }
 
-// `bytes` are in one line.
-uint64_t MaskOf(Range bytes) {
-  return ~uint64_t{0} >> (kCacheLineBytes - bytes.size()) << bytes.begin % kCacheLineBytes;
-}
-
 // Some of the stored bytes that a read takes. A write-back undoes a write anywhere in the line.
 std::optional<Range> Used(uint64_t line, uint64_t stored, const Event& event, size_t index) {
   const Access& access = event.footprint->accesses[index];
@@ -102,6 +97,7 @@ void ScalarCache::Learn(const Knowledge& known, uint32_t view_changes) {
   auto now = std::make_shared<View>(known.others);
   now->Join(known.core, known.own);
   now_ = std::move(now);
+  recent_ = {};
   own_ = known.own;
   view_changes_ = view_changes;
 }
@@ -117,16 +113,9 @@ void ScalarCache::Use(const Event& event, uint32_t tick, bool polls) {
 void ScalarCache::UseLine(uint64_t address, Range bytes, const Event& event, uint32_t tick,
                           bool polls) {
   const Access& access = event.footprint->accesses[0];
-  auto& recent = recent_[access.writes() ? 1 : 0];
-  if (recent.second == nullptr || recent.first != address) {
-    const auto [entry, is_new] = lines_.try_emplace(address);
-    if (is_new) {
-      recent_ = {};
-      entry->second.filled = now_;
-    }
-    recent = {address, &entry->second};
-  }
-  Line& line = *recent.second;
+  const auto [entry, is_new] = lines_.try_emplace(address);
+  Line& line = entry->second;
+  if (is_new) line.filled = now_;
   if (line.filled != now_) {
     const auto rewritten = [&](Range range) {
       return history_->FindWriteBetween(Block::Of(*event.placements[0].block), range,
@@ -145,6 +134,8 @@ void ScalarCache::UseLine(uint64_t address, Range bytes, const Event& event, uin
                               event.placements[0].buffer});
     }
   }
+  Recent& recent = recent_[access.writes() ? 1 : 0];
+  recent = {line.filled == now_ ? event.site : nullptr, BytesOf(address)};
   if (!access.writes()) return;
   const auto own = std::ranges::find(line.stores, event.site, &CachedStores::Store::site);
   CachedStores::Store& store =
@@ -152,6 +143,7 @@ void ScalarCache::UseLine(uint64_t address, Range bytes, const Event& event, uin
           ? **own
           : *line.stores.emplace_back(&stores_->Add(address, event.site, event.actor.core, tick));
   store.bytes |= MaskOf(bytes);
+  recent.store = &store;
 }
 
 void ScalarCache::Flush(const Event& event, uint32_t tick, const View& view) {

@@ -10,6 +10,11 @@
 
 namespace npusan {
 
+// A bit for each of `bytes`, which are in one line.
+inline uint64_t MaskOf(Range bytes) {
+  return ~uint64_t{0} >> (kCacheLineBytes - bytes.size()) << bytes.begin % kCacheLineBytes;
+}
+
 // What is complete when an instruction starts.
 struct Knowledge {
   uint32_t core;
@@ -68,6 +73,17 @@ class ScalarCache {
 
   // A cached load or store. A poll reads until it gets a fresh line.
   void Use(const Event& event, uint32_t tick, bool polls);
+  // The same for a core that has heard from no other, if it only uses its latest line again.
+  bool TryRepeat(const Event& event, const Clock& own) {
+    const Access& access = event.footprint->accesses[0];
+    const Recent& recent = recent_[access.writes() ? 1 : 0];
+    if (recent.site != event.site || !recent.bytes.Contains(access.hull) || access.hull.empty() ||
+        IsBehind(own, view_changes_)) {
+      return false;
+    }
+    if (recent.store != nullptr) recent.store->bytes |= MaskOf(access.hull);
+    return true;
+  }
   // A dcci, or the end of the kernel.
   void Flush(const Event& event, uint32_t tick, const View& view);
 
@@ -75,6 +91,11 @@ class ScalarCache {
   struct Line {
     std::shared_ptr<const View> filled;  // The writes that its contents are sure to reflect.
     CachedStores::Line stores;
+  };
+  struct Recent {
+    const Site* site = nullptr;
+    Range bytes;
+    CachedStores::Store* store = nullptr;
   };
 
   void UseLine(uint64_t address, Range bytes, const Event& event, uint32_t tick, bool polls);
@@ -85,8 +106,7 @@ class ScalarCache {
   const LaunchHistory* history_ = nullptr;
   const ReplayContext* context_ = nullptr;
   absl::flat_hash_map<uint64_t, Line> lines_;
-  // The lines of the latest load and the latest store, until `lines_` changes.
-  std::array<std::pair<uint64_t, Line*>, 2> recent_{};
+  std::array<Recent, 2> recent_{};  // The latest load and store, if their lines are up to date.
   std::shared_ptr<const View> now_;
   Clock own_;
   uint32_t view_changes_ = 0;

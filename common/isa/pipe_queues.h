@@ -76,7 +76,8 @@ class PipeQueues {
   };
 
   // Call once for each instruction, in program order. Then Start() it, or Hold() it.
-  Slot Issue(const Instruction& instruction, const Footprint* footprint = nullptr) {
+  [[gnu::always_inline]] Slot Issue(const Instruction& instruction,
+                                    const Footprint* footprint = nullptr) {
     if (!triggered_.empty()) QueueTriggered();
     const Op op = instruction.op();
     Slot slot{PipeOf(instruction), op == Op::set_flag || op == Op::hset_flag,
@@ -144,7 +145,8 @@ class PipeQueues {
     uint32_t fired = 0;
   };
 
-  void IssueOnCube(const Instruction& instruction, const Footprint& footprint, Slot& slot) {
+  [[gnu::noinline]] void IssueOnCube(const Instruction& instruction, const Footprint& footprint,
+                                     Slot& slot) {
     if (const std::optional<UnitUse> use = UnitUse::Of(instruction, footprint)) {
       slot.uses_units = true;
       unit_uses_[slot.pipe == Pipe::kFix ? 1 : 0].push_back(*use);
@@ -158,13 +160,13 @@ class PipeQueues {
     }
   }
 
-  void QueueTriggered() {
+  [[gnu::noinline]] void QueueTriggered() {
     auto& queue = held_[Index(triggered_.front().slot.pipe)];
     held_count_ += triggered_.size();
     queue.splice(queue.end(), triggered_);
   }
 
-  bool TakeUnits(bool needs_set) {
+  [[gnu::noinline]] bool TakeUnits(bool needs_set) {
     std::list<UnitUse>& uses = unit_uses_[needs_set ? 1 : 0];
     const UnitUse& use = uses.front();
     if ((use.units & (needs_set ? ~units_ : units_)).any()) return false;
