@@ -38,7 +38,7 @@ void Core::Start(LaunchState& launch, uint32_t number) {
   spin_ = {};
   has_untested_copy_ = has_polled_ = false;
   recent_reads_ = {};
-  rereads_ = 0;
+  rereads_ = polls_in_turn_ = 0;
   logs_writes_ = launch.function.image->polls() && recorder_->recording();
   cache_epoch_ = 1;
   fiber_.Start([this] {

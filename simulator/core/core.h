@@ -129,6 +129,7 @@ class Core {
   std::vector<uint64_t> poll_frames_;
   std::array<uint64_t, 64> recent_reads_{};
   uint64_t rereads_ = 0;
+  uint64_t polls_in_turn_ = 0;
   bool logs_writes_ = false;
   uint64_t cache_epoch_ = 0;
   std::optional<WriteLog::Write> open_store_;

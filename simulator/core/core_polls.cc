@@ -22,6 +22,7 @@ void Core::GiveWay() {
 
 void Core::Turn(abi::PollLoop& loop, bool again) {
   SettleStore();
+  polls_in_turn_ = 0;
   spin_.Turn(loop, again);
   recorder_->EndTurn(registers_, queues_.idle());
   if (!again || !std::exchange(has_polled_, false)) return;
@@ -45,6 +46,8 @@ void Core::NoteRead(uint64_t address) {
 }
 
 void Core::NotePoll(const Box& extent, bool never_refreshed, std::span<const uint64_t> frames) {
+  // The read may also be in an inner loop that the compiler did not take for a polling one.
+  if (++polls_in_turn_ > kRereadsPerTurn) NoteRead(extent.base);
   SettleStore();
   has_polled_ = true;
   poll_frames_.assign(frames.begin(), frames.end());

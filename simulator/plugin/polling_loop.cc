@@ -6,6 +6,7 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/KnownBits.h"
 #include "simulator/include/npusan/device_abi.h"
 
 namespace npusan::plugin {
@@ -75,6 +76,22 @@ unsigned ResultsOf(llvm::Value* value, const std::set<llvm::BasicBlock*>& passed
     results |= !implied ? kAnything : *implied ? kTrue : kFalse;
   }
   return results;
+}
+
+// The condition of an amount that is zero unless it holds, or null.
+llvm::Value* BitBehind(llvm::Value* amount) {
+  llvm::Value* bit = nullptr;
+  const bool matches =
+      pattern::match(amount, pattern::m_ZExtOrSExt(pattern::m_Value(bit))) ||
+      pattern::match(
+          amount, pattern::m_Select(pattern::m_Value(bit), pattern::m_Value(), pattern::m_Zero()));
+  if (!matches || !llvm::isa<llvm::Instruction>(amount)) return nullptr;
+  if (!bit->getType()->isIntegerTy(1)) {
+    // A bool that has been through memory is a byte.
+    const llvm::DataLayout& layout = llvm::cast<llvm::Instruction>(amount)->getDataLayout();
+    return llvm::computeKnownBits(bit, layout).countMaxActiveBits() <= 1 ? bit : nullptr;
+  }
+  return bit;
 }
 
 class Analysis {
@@ -315,13 +332,14 @@ class Analysis {
         pattern::match(step, pattern::m_Sub(pattern::m_Constant(), pattern::m_Value()))) {
       return rest();
     }
-    // `if (ready) ++i` has become `i += ready`.
-    llvm::Value* base = nullptr;
-    llvm::Value* bit = nullptr;
-    return may_count &&
-           pattern::match(step, pattern::m_c_Add(pattern::m_Value(base),
-                                                 pattern::m_ZExtOrSExt(pattern::m_Value(bit)))) &&
-           bit->getType()->isIntegerTy(1) && via(base);
+    // `if (ready) ++i` has become `i += ready`. Variables stand still together only on one bit.
+    if (step->getOpcode() != llvm::Instruction::Add && !llvm::isa<llvm::GetElementPtrInst>(step))
+      return false;
+    for (unsigned side = 0; side < 2 && step->getNumOperands() == 2; ++side) {
+      llvm::Value* bit = BitBehind(step->getOperand(side));
+      if (bit != nullptr && choose(nullptr, bit, step->getOperand(1 - side))) return true;
+    }
+    return false;
   }
 
   // Follows the paths from `start` that avoid the barred blocks, out of the frame's function or
