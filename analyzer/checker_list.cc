@@ -10,6 +10,19 @@
 #include "analyzer/text.h"
 
 namespace npusan {
+namespace {
+
+// The portable npusan has its own copy of GCC's unwinder, which aborts on an exception from a
+// plug-in unless it has handled one of its own before.
+void PrepareUnwinder() {
+  try {
+    throw std::exception();
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
+}  // namespace
 
 CheckerList::CheckerList()
     : checkers_{{"memcheck",
@@ -38,6 +51,7 @@ absl::Status CheckerList::Load(const std::filesystem::path& library) {
   const auto list = reinterpret_cast<void (*)(std::vector<CheckerInfo>*)>(
       dlsym(handle, "npusan_plugin_checkers"));
   if (version == nullptr || list == nullptr) return refuse("it has no NPUSAN_PLUGIN(...)");
+  PrepareUnwinder();
   std::vector<CheckerInfo> added;
   list(&added);
   if (added.empty()) return refuse("it has no checker");

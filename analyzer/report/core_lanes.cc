@@ -132,7 +132,8 @@ void CoreLog::Add(const Event& event) {
   if (!entries_.empty() && entries_.back().op() == Op::wait_flag_dev) {
     entries_.back().time = meetings_.back().time = ++clock_;
   }
-  Entry& entry = entries_.emplace_back(Entry{event.site, event.actor.pipe, ++clock_});
+  Entry& entry =
+      entries_.emplace_back(Entry{event.site, event.actor.pipe, ++clock_, event.behind_wait});
   if (event.footprint == nullptr) {
     std::copy_n(event.instruction.operands,
                 std::min(entry.operands.size(), event.instruction.info->operands.size()),
@@ -161,6 +162,15 @@ uint64_t CoreLog::TimeOf(const Site* site, Range bytes) const {
     last_run = std::max(last_run, it->time);
   }
   return last_run;
+}
+
+uint64_t CoreLog::TimeOfStall(const Site* site) const {
+  uint64_t time = 1;
+  for (auto it = entries_.rbegin(); it != entries_.rend(); ++it) {
+    if (it->site == site) time = it->time;
+    if (it->is_sync() && !it->behind_wait) break;
+  }
+  return time;
 }
 
 Lanes DrawPipeRace(const CoreLog& log, const Conflict& conflict) {
@@ -232,7 +242,7 @@ Lanes DrawDeadlock(std::span<const BlockedWait> waits,
     if (!drawn.emplace(wait.site, wait.actor.pipe).second) continue;
     const Launch& launch = *wait.actor.launch;
     const CoreLog& log = log_of(wait.actor);
-    const uint64_t time = log.TimeOf(wait.site, {});
+    const uint64_t time = is_between_cores ? log.TimeOf(wait.site, {}) : log.TimeOfStall(wait.site);
     const auto is_before = [&](const Entry& entry) { return entry.time < time; };
     Drawing::Item blocked{{wait.site, wait.actor.pipe, time}, wait.actor, "", "", true};
     Drawing::Item release{{wait.held_set, wait.from, time - 1}, wait.actor};

@@ -17,6 +17,7 @@ class CoreLog {
     const Site* site = nullptr;
     Pipe pipe = Pipe::kAll;
     uint64_t time = 0;
+    bool behind_wait = false;
     std::array<uint64_t, 4> operands{};  // Of synchronization.
     std::array<Range, 3> hulls{};        // Of an access.
 
@@ -34,6 +35,9 @@ class CoreLog {
   const std::deque<Entry>& meetings() const { return meetings_; }
   // When the site last touched `bytes`, or failing that when it last ran. 0 if that is forgotten.
   uint64_t TimeOf(const Site* site, Range bytes) const;
+  // When a wait at `site` began to block for good. The core issues on past it, so this need not be
+  // the last time that it ran.
+  uint64_t TimeOfStall(const Site* site) const;
   uint64_t now() const { return clock_ + 1; }
 
  private:

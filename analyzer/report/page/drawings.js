@@ -21,11 +21,17 @@ const canvas = (id, width, height, title, ...children) =>
 
 // A column for each pipe, core or stream, with time running down.
 function drawLanes({names, steps, edges}) {
-  const top = 28, boxHeight = 24, pitch = 31, gap = 56, margin = 6, letter = 6.7;
+  const top = 28, boxHeight = 24, pitch = 31, gap = 56, margin = 6;
   const texts = steps.map((step) => clipped(step.text, 40));
-  const lines = steps.map((step) => step.where.match(/:\d+$/)?.[0] ?? '');
-  const widths = names.map((name, lane) => 30 + letter * Math.max(
-      name.length, ...steps.map((step, i) => (step.lane === lane ? texts[i].length + lines[i].length : 0))));
+  // Only files other than the most frequent one are named.
+  const files = steps.map((step) => step.where.replace(/:\d+$/, ''));
+  const often = (file) => (file ? files.filter((other) => other === file).length : 0);
+  const usual = files.reduce((best, file) => (often(file) > often(best) ? file : best));
+  const lines = steps.map((step) => clipped(step.where.replace(`${usual}:`, 'line '), 30));
+  const ruler = document.createElement('canvas').getContext('2d');
+  ruler.font = '12px system-ui, sans-serif';
+  const widths = names.map((name, lane) => 40 + Math.max(ruler.measureText(name).width,
+      ...steps.map((step, i) => (step.lane === lane ? ruler.measureText(texts[i] + lines[i]).width : 0))));
   const lefts = widths.map((_, lane) => widths.slice(0, lane).reduce((sum, w) => sum + w + gap, 0));
   const middle = (index) => top + index * pitch + boxHeight / 2;
   const bottom = top + steps.length * pitch;

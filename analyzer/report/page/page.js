@@ -57,17 +57,20 @@ function sourceOf(frame, style) {
 
 function locationOf(location) {
   const main = userFrame(location);
-  const frameOf = (frame, lead) => [
+  const frameOf = (frame, lead, isBrief) => [
     html('div', {class: frame.library ? 'frame faint' : 'frame'}, lead, place(frame),
          frame.function && ` in ${frame.function} `,
          frame.source_changed && tag('warning', 'file changed since it was recorded')),
-    sourceOf(frame, frame === main && location.at_fault ? 'fault' : 'cited')];
+    sourceOf(isBrief ? {...frame, above: [], below: []} : frame,
+             frame === main && location.at_fault ? 'fault' : 'cited')];
   const lead = html('b', {}, `${location.role} at `);
-  const stack = html('details', {}, html('summary', {}, `Call stack, ${count(location.frames.length, 'frame')}`),
-      location.frames.map((frame, i) => frameOf(frame, i === 0 ? '' : 'called from ')));
+  const callers = location.frames.filter((frame) => !frame.library).slice(1, 3);
+  const stack = html('details', {}, html('summary', {}, `Whole call stack, ${count(location.frames.length, 'frame')}`),
+      location.frames.map((frame, i) => frameOf(frame, i === 0 ? '' : 'called from ', true)));
   return html('section', {class: 'place'},
       main ? frameOf(main, lead) : html('div', {class: 'frame'}, lead, 'an unknown place'),
-      location.frames.length > 1 && stack);
+      callers.map((frame) => frameOf(frame, 'called from ', true)),
+      location.frames.length > 1 + callers.length && stack);
 }
 
 // Where no order was recorded, each side still gets a lane.

@@ -1,0 +1,53 @@
+// What the tests of reports share.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "common/system/files.h"
+#include "gmock/gmock.h"
+#include "tests/support/tools.h"
+#include "tests/support/trace_builder.h"
+
+namespace npusan::testing {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+using Json = nlohmann::json;
+
+constexpr LaunchShape kOneCore{.blocks = 1, .vectors_per_block = 1};
+
+// A race between `line` and the next, in test.asc. An unrelated flag lies between the two.
+inline void AddRace(TraceBuilder& trace, uint32_t line) {
+  const uint64_t data = trace.Zeroed(256);
+  trace.Launch(kOneCore, [&](CoreBuilder& core) {
+    core.At(line).Load(0, data, 256).Sync(Pipe::kMte2, Pipe::kMte3).At(line + 1).Double(256, 0);
+  });
+}
+
+inline std::string RacyTrace(uint32_t line) {
+  TraceBuilder trace;
+  AddRace(trace, line);
+  return trace.Finish();
+}
+
+inline std::string CleanTrace() {
+  TraceBuilder trace;
+  trace.Launch(kOneCore, [&](CoreBuilder& core) { core.Fill(0); });
+  return trace.Finish();
+}
+
+class ReportTest : public ToolTest {
+ protected:
+  Json JsonIn(const std::string& name) const { return Json::parse(Read(name)); }
+
+  // Runs a script with the built npusan on the path.
+  Outcome Script(const std::string& script) const {
+    return Shell({"bash", "-ec", "PATH=$0:$PATH\n" + script, BuildPath("bin")});
+  }
+
+  void Copy(const std::string& from, const std::string& to) const {
+    Write(to, ReadFile(SourcePath(from)).value());
+  }
+};
+
+}  // namespace npusan::testing

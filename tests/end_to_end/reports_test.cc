@@ -1,0 +1,310 @@
+// The formats, baselines, suppressions and sources of `npusan check`, and `npusan merge`.
+#include <unistd.h>
+
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
+#include "analyzer/text.h"
+#include "tests/end_to_end/report_fixture.h"
+
+namespace npusan::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::ElementsAre;
+
+// Markup, a terminal's commands, a byte that is not UTF-8, and a change of direction.
+const std::string kHostile =
+    "</script><img src=x>&\"]]>[a](1){0}\x1b[2J\x9b\xe2\x80\xae\xe2\x80\xac/*DATA*/";
+
+// A failed call that cites one frame.
+std::string TraceCiting(const Frame& frame, const std::string& label = "") {
+  std::string file;
+  TraceWriter writer([&](std::string_view bytes) { file += bytes; });
+  writer.AddLabel(label);
+  const uint32_t site =
+      writer.AddCallSite(Index(Call::aclrtFree), kFirstArgument + 1, writer.AddStack({&frame, 1}));
+  ColumnEncoder calls;
+  calls.Add(site, std::array<uint64_t, kFirstArgument + 1>{1, 2, 0, 100000, 0x124000000000}, {});
+  writer.AddCalls(1, 1, calls);
+  writer.Finish(0);
+  return file;
+}
+
+TEST_F(ReportTest, WritesEveryFormatInOneRun) {
+  Write("test.asc", "load();\ncompute();\n");
+  Write("a.npt", RacyTrace(1));
+  const Outcome checked =
+      Npusan({"check", "a.npt", "-o", "r.json", "-o", "r.sarif", "-o", "r.xml", "-o", "r.html"});
+  ASSERT_EQ(checked.status, 1) << checked;
+  EXPECT_THAT(checked.out, HasSubstr("2 | compute();"));
+  const Json result = JsonIn("r.sarif")["runs"][0]["results"][0];
+  EXPECT_EQ(result["ruleId"], "racecheck/race");
+  EXPECT_EQ(result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "test.asc");
+  EXPECT_EQ(result["relatedLocations"][0]["physicalLocation"]["region"]["startLine"], 2);
+  EXPECT_EQ(result["partialFingerprints"]["npusan/v1"],
+            JsonIn("r.json")["findings"][0]["fingerprint"]);
+  EXPECT_EQ(Shell({"xmllint", "--xpath", "concat(/*/@failures, count(//failure))", "r.xml"}).out,
+            "11\n");
+  EXPECT_EQ(Npusan({"check", "a.npt", "--format=junit", "-o-", "--format=text", "-o", "t"}).out,
+            Read("r.xml"));
+  EXPECT_EQ(Npusan({"check", "a.npt", "--format=json", "--format=html"}).status, 2);
+  EXPECT_EQ(Npusan({"check", "a.npt", "-o", "a.npt"}).status, 2);
+  EXPECT_EQ(Read("a.npt"), RacyTrace(1));
+}
+
+TEST_F(ReportTest, TextFromATraceStaysText) {
+  Write("a.npt", TraceCiting({kHostile, kHostile + ".cc", 3}, kHostile));
+  Npusan({"check", "a.npt", "-o", "txt", "-o", "r.json", "-o", "r.sarif", "-o", "r.xml", "-o",
+          "r.html", "--generate-suppressions", "rules"});
+  for (const char* name : {"txt", "r.json", "r.sarif", "r.xml", "r.html", "rules"}) {
+    EXPECT_THAT(Read(name), HasSubstr("img src")) << name;
+    for (const char* code : {"\x1b", "\x9b", "\xe2\x80\xac"}) {
+      EXPECT_THAT(Read(name), Not(HasSubstr(code))) << name;
+    }
+  }
+  EXPECT_THAT(Read("r.html"), Not(HasSubstr("<img")));
+  EXPECT_THAT(JsonIn("r.sarif").dump(), HasSubstr("%3C/script%3E"));
+  EXPECT_EQ(Shell({"xmllint", "--noout", "r.xml"}).status, 0);
+  EXPECT_THAT(Npusan({"check", kHostile}).err, Not(HasSubstr("\x1b")));
+}
+
+TEST_F(ReportTest, ReadsNothingOutsideTheSourceRoot) {
+  Write("secret.cc", "password\n");
+  Write("root/src/own.cc", "mine\n");
+  Write("root/notes.txt", "password\n");
+  fs::create_symlink(Path("secret.cc"), Path("root/link.cc"));
+  fs::create_symlink(Path("root/notes.txt"), Path("root/notes.cc"));
+  const auto report_of = [&](const std::string& file) {
+    Write("a.npt", TraceCiting({"main", file, 1}));
+    return Npusan({"check", "--source-root", "root", "a.npt"}).out;
+  };
+  for (const std::string& file : Words{Path("secret.cc"), "../secret.cc", "src/../../secret.cc",
+                                       "link.cc", "notes.txt", "notes.cc"}) {
+    EXPECT_THAT(report_of(file), Not(HasSubstr("password"))) << file;
+  }
+  EXPECT_THAT(report_of("/container/build/src/own.cc"), HasSubstr("1 | mine"));
+}
+
+TEST_F(ReportTest, BaselineSurvivesMovesAndSeesNewFaults) {
+  const std::string original =
+      ReadFile(SourcePath("tests/programs/cases/race_buffer_released_early.asc")).value();
+  const auto record = [&](const std::string& folder, const std::string& text) {
+    Write(folder + "/kernel.asc", text);
+    ASSERT_EQ(Compile(Path(folder + "/kernel.asc"), {"-DBUG=1"}).status, 0);
+    Npusan({"record", "-o", folder + ".npt", "--label", "job 7", "./program"});
+  };
+  record("old", original);
+  EXPECT_THAT(Npusan({"check", "old.npt", "-o", "base.json"}).out, HasSubstr("(job 7)"));
+  record("moved",
+         "\n\n" + absl::StrReplaceAll(
+                      original, {{"  // expect: race", ""},
+                                 {"  Device device;", "Device device; device.Zeroed<int>(9);"}}));
+  Npusan({"record", "-o", "embedded.npt", "--embed-sources", "./program"});
+  Write("moved/kernel.asc", "// Rewritten.\n");
+  const Outcome moved = Npusan({"check", "moved.npt", "--baseline", "base.json"});
+  EXPECT_EQ(moved.status, 0) << moved;
+  EXPECT_THAT(moved.out, HasSubstr("0 new errors, 0 new warnings, 1 in the baseline"));
+
+  const std::string changed = Npusan({"check", "moved.npt"}).out;
+  EXPECT_THAT(changed, HasSubstr("file changed since"));
+  EXPECT_THAT(changed, Not(HasSubstr("UB_FLOATS")));
+  EXPECT_THAT(Npusan({"check", "embedded.npt"}).out, HasSubstr("Double(UB_FLOATS(4096"));
+  EXPECT_THAT(Script("zstd -dc moved.npt").out, Not(HasSubstr("UB_FLOATS")));
+
+  // The same kind of fault in the same function, on another line.
+  record("other", absl::StrReplaceAll(original, {{"UB_FLOATS(4096", "UB_FLOATS(8192"}}));
+  EXPECT_EQ(Npusan({"check", "other.npt", "--baseline", "base.json"}).status, 1);
+  EXPECT_EQ(Npusan({"check", "other.npt", "--baseline", "base.json", "-o", "base.json"}).status, 2);
+  EXPECT_THAT(Npusan({"check", "other.npt", "--baseline", "old.npt"}).err,
+              HasSubstr("old.npt is not a report"));
+}
+
+TEST_F(ReportTest, BaselineCountsFindingsThatLookAlike) {
+  Write("one.npt", RacyTrace(1));
+  Write("moved.npt", RacyTrace(7));
+  TraceBuilder two;
+  AddRace(two, 1);
+  AddRace(two, 5);
+  Write("two.npt", two.Finish());
+  Npusan({"check", "one.npt", "-o", "base.json"});
+  EXPECT_EQ(Npusan({"check", "moved.npt", "--baseline", "base.json"}).status, 0);
+  EXPECT_THAT(Npusan({"check", "two.npt", "--baseline", "base.json"}).out,
+              HasSubstr("FAILED: 1 new error,"));
+  Write("test.asc", "load();\ncompute();\n");
+  EXPECT_EQ(Npusan({"check", "one.npt", "--baseline", "base.json"}).status, 0);
+}
+
+TEST_F(ReportTest, SuppressionsAreCountedAndUnusedOnesNamed) {
+  Write("a.npt", RacyTrace(1));
+  Npusan({"check", "a.npt", "--generate-suppressions", "generated"});
+  const Outcome silenced =
+      Npusan({"check", "a.npt", "--suppressions", "generated", "-o", "r.json"});
+  EXPECT_EQ(silenced.status, 0) << silenced;
+  EXPECT_EQ(JsonIn("r.json")["suppressed"], 1);
+  EXPECT_EQ(JsonIn("r.json")["findings"].size(), 0);
+
+  const std::string rules =
+      "racecheck file=\"t*.asc\" kernel=Kernel  # Known.\n\nrace function=No\n";
+  const auto check_with = [&](const std::string& text) {
+    Write("rules", text);
+    return Npusan({"check", "a.npt", "--suppressions", "rules"});
+  };
+  const std::string expected = check_with(rules).out;
+  EXPECT_THAT(expected, HasSubstr("PASSED: 0 errors, 0 warnings, 1 suppressed"));
+  EXPECT_THAT(expected, HasSubstr("unused suppression at rules:3: race function=No\n"));
+  const std::string windows = absl::StrReplaceAll(rules, {{"\n", "\r\n"}});
+  std::string wide = "\xff\xfe";
+  for (const char letter : windows) wide += {letter, '\0'};
+  EXPECT_EQ(check_with("\xef\xbb\xbf" + windows).out, expected);
+  EXPECT_EQ(check_with(wide).out, expected);
+  EXPECT_EQ(check_with("leak\nrace file=est.asc\n").status, 1);
+  EXPECT_THAT(check_with("\nrace fiel=a\n").err, HasSubstr("rules:2: expected file="));
+}
+
+TEST_F(ReportTest, RequiredKernelMustHaveBeenChecked) {
+  Write("clean.npt", CleanTrace());
+  TraceBuilder unprobed;
+  unprobed.Launch(kOneCore, nullptr);
+  Write("unprobed.npt", unprobed.Finish());
+  EXPECT_EQ(Npusan({"check", "clean.npt", "--require-kernel", "Kernel"}).status, 0);
+  EXPECT_EQ(Npusan({"check", "clean.npt", "--require-kernel", "Kern"}).status, 3);
+  EXPECT_THAT(Npusan({"check", "unprobed.npt", "--require-kernel", "Kernel"}).out,
+              HasSubstr("no launch of the required kernel Kernel was checked"));
+}
+
+TEST_F(ReportTest, ManyTracesGiveOneReportHoweverTheyAreSplit) {
+  for (uint32_t i = 0; i < 9; ++i)
+    Write(Cat("all/", i / 5, "/", i, ".npt"), RacyTrace(1 + i % 3 * 2));
+  Write("all/0/2a.npt", "not a trace");
+  const Outcome checked = Npusan({"check", "all", "--format=json", "--jobs=1"});
+  EXPECT_EQ(checked.status, 2);
+  EXPECT_THAT(checked.err, HasSubstr("2a.npt"));
+  const Json report = Json::parse(checked.out);
+  EXPECT_EQ(report["traces"].size(), 10);
+  EXPECT_EQ(report["complete"], false);
+  ASSERT_EQ(report["findings"].size(), 3);
+  EXPECT_EQ(report["findings"][0]["traces"], Json({"all/0/0.npt", "all/0/3.npt", "all/1/6.npt"}));
+  EXPECT_EQ(Npusan({"check", "all", "--format=json", "--jobs=7"}).out, checked.out);
+
+  Npusan({"check", "all/0", "-o", "0.json"});
+  Npusan({"check", "all/1", "-o", "1.json"});
+  const Outcome merged = Npusan({"merge", "0.json", "1.json"});
+  EXPECT_EQ(merged.status, 2);
+  EXPECT_EQ(merged.out, checked.out);
+  Write("cut.json", Read("1.json").substr(0, 99));
+  EXPECT_EQ(Npusan({"merge", "1.json"}).status, 1);
+  EXPECT_EQ(Npusan({"merge", "1.json", "cut.json"}).status, 2);
+  fs::create_directory(Path("empty"));
+  EXPECT_EQ(Npusan({"check", "empty"}).status, 2);
+}
+
+TEST_F(ReportTest, TakesTheOptionsOfMsSanitizer) {
+  TraceBuilder trace;
+  const uint64_t data = trace.Zeroed(256);
+  trace.Launch({.blocks = 2, .vectors_per_block = 1}, [&](CoreBuilder& core) {
+    core.At(1, "library.h").Load(0, data, 256 + 32 * core.number);
+  });
+  Write("a.npt", trace.Finish());
+  EXPECT_EQ(Npusan({"check", "a.npt", "--block-id=0"}).status, 0);
+  EXPECT_EQ(Npusan({"check", "a.npt", "--block-id=1"}).status, 1);
+  EXPECT_EQ(Npusan({"check", "a.npt", "--block-id=2"}).status, 3);
+  EXPECT_THAT(Npusan({"check", "a.npt"}).out, Not(HasSubstr("library.h")));
+  EXPECT_THAT(Npusan({"check", "a.npt", "--full-backtrace=yes"}).out, HasSubstr("library.h"));
+
+  ASSERT_EQ(Compile(SourcePath("tests/programs/cases/mem_workspace_leak.asc"), {"-DBUG=1"}).status,
+            0);
+  for (const std::string answer : {"yes", "no"}) {
+    const Outcome ran =
+        Npusan({"run", "--tool=memcheck", "-t", "racecheck", "--leak-check=" + answer,
+                "--check-unused-memory=no", "--log-file", "log", "./program"});
+    EXPECT_EQ(ran.status, 0) << ran;
+    EXPECT_EQ(Read("log").find("[leak]") != std::string::npos, answer == "yes");
+  }
+  EXPECT_EQ(Npusan({"run", "-t", "typo", "touch", "ran"}).status, 2);
+  EXPECT_FALSE(fs::exists(Path("ran")));
+}
+
+class PageTest : public ReportTest {
+ protected:
+  // What tests/projects/page/probe.js sees of the report on some traces.
+  Json Browse(const std::string& traces) const {
+    Npusan({"check", traces, "-o", "r.html"});
+    Write("probed.html",
+          Cat(Read("r.html"), "<script>",
+              ReadFile(SourcePath("tests/projects/page/probe.js")).value(), "</script>"));
+    const Outcome browsed = Script(
+        Cat("chromium --headless --disable-gpu --no-first-run --disable-background-networking "
+            "--disable-component-update --disable-sync --host-resolver-rules='MAP * ~NOTFOUND' "
+            "--window-size=1280,900 --user-data-dir=profile ",
+            geteuid() == 0 ? "--no-sandbox" : "", " --dump-dom \"file://$PWD/probed.html\""));
+    const Words parts = absl::StrSplit(browsed.out, "SEEN");
+    EXPECT_THAT(browsed.err, Not(HasSubstr("CONSOLE")));
+    Json seen = Json::parse(Shell({"bash", "-c", R"(printf %b "${0//%/\\x}")", parts.at(1)}).out);
+    EXPECT_EQ(seen["requests"], 0);
+    EXPECT_EQ(seen["fetching_elements"], 0);
+    return seen;
+  }
+};
+
+TEST_F(PageTest, DrawsEachKindOfFault) {
+  Write("test.asc", "load();\ncompute();\n");
+  Write("all/0.npt", RacyTrace(1));
+  const auto add = [&](const std::string& name, uint32_t blocks, auto body) {
+    TraceBuilder trace;
+    const uint64_t data = trace.Zeroed(256);
+    trace.Launch({.blocks = blocks, .vectors_per_block = 1},
+                 [&](CoreBuilder& core) { body(core.At(3), data); });
+    Write(name, trace.Finish());
+  };
+  add("all/1.npt", 2, [](CoreBuilder& core, uint64_t data) {
+    if (core.number == 0) core.Fill(0).Sync(Pipe::kVector, Pipe::kMte3).Store(data, 0, 256);
+    core.Signal(Pipe::kMte2, 0, 1).WaitForCores(1);
+    if (core.number == 1) core.At(4).Load(0, data, 256);
+  });
+  add("all/2.npt", 1, [](CoreBuilder& core, uint64_t) { core.Wait(Pipe::kMte2, Pipe::kVector); });
+  add("all/3.npt", 1, [](CoreBuilder& core, uint64_t data) { core.Load(0, data, 320); });
+  TraceBuilder streams;
+  const uint64_t data = streams.Zeroed(256);
+  for (const uint64_t stream : {8, 9}) {
+    streams.Add(Call::aclrtCreateStream, {stream});
+    streams.At(stream).Launch(
+        kOneCore,
+        [&](CoreBuilder& core) {
+          core.At(stream).Fill(0).Sync(Pipe::kVector, Pipe::kMte3).Store(data, 0, 256);
+        },
+        stream);
+  }
+  Write("all/4.npt", streams.Finish());
+  Write("all/5.npt", TraceCiting({kHostile, kHostile, 3}));
+
+  const Json views = Browse("all")["views"];
+  ASSERT_EQ(views.size(), 6) << views;
+  EXPECT_THAT(views[0]["lanes"], ElementsAre("pipe MTE2", "pipe MTE3", "pipe V"));
+  EXPECT_THAT(views[0]["source"], ElementsAre("1load();", "2compute();"));
+  EXPECT_EQ(views[0]["edges"], 1);
+  EXPECT_THAT(views[1]["lanes"], ElementsAre("vector core 0", "vector core 1"));
+  EXPECT_GE(views[1]["edges"], 1);
+  EXPECT_THAT(views[2]["lanes"], ElementsAre("pipe MTE2", "pipe V"));
+  EXPECT_EQ(views[3]["map"][0], "64 bytes at offset 256, past the end");
+  EXPECT_THAT(views[4]["lanes"], ElementsAre("stream 1", "stream 2"));
+  for (const int drawn : {0, 1, 2, 4}) EXPECT_EQ(views[drawn]["missing"], 1) << drawn;
+}
+
+TEST_F(PageTest, StaysSmallWithFiveThousandFindings) {
+  TraceBuilder trace;
+  AddRace(trace, 9000);
+  const uint64_t data = trace.Zeroed(256);
+  for (uint32_t line = 1; line < 5000; ++line) {
+    trace.Launch(kOneCore, [&](CoreBuilder& core) { core.At(line).Load(0, data, 320); });
+  }
+  Write("a.npt", trace.Finish());
+  const Json seen = Browse("a.npt");
+  EXPECT_EQ(seen["shown"], "5,000 of 5,000 findings");
+  EXPECT_LT(seen["elements"], 500);
+  EXPECT_THAT(seen["last_row"].get<std::string>(), HasSubstr("test.asc:4999"));
+  EXPECT_EQ(seen["searched"], "1 of 5,000 findings");
+  EXPECT_EQ(seen["of_one_kind"], "4,999 of 5,000 findings");
+}
+
+}  // namespace
+}  // namespace npusan::testing
