@@ -34,7 +34,7 @@ std::string Suffix(std::span<const uint64_t> list, const std::string& where) {
 }  // namespace
 
 Summary Summarize(const Trace& trace) {
-  Summary summary{trace.chip_name, trace.file_bytes, trace.exit_status, trace.gaps};
+  Summary summary{trace.chip_name, trace.label, trace.file_bytes, trace.exit_status, trace.gaps};
   std::set<uint32_t> processes;
   for (const HostCall& call : trace.calls) {
     processes.insert(call.process);
@@ -59,6 +59,7 @@ std::string TextSummary(const Summary& summary) {
   std::string text;
   const auto line = [&](const auto&... parts) { text += Printable(Cat(parts...)) + '\n'; };
   line("chip: ", summary.chip.empty() ? "not recorded" : summary.chip);
+  if (!summary.label.empty()) line("label: ", summary.label);
   line("size: ", Count(summary.bytes, "byte"));
   line("exit status: ", summary.exit_status ? Cat(*summary.exit_status) : "not recorded");
   line("processes: ", summary.processes);

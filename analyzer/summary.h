@@ -20,6 +20,7 @@ struct Summary {
   };
 
   std::string chip;
+  std::string label;
   uint64_t bytes = 0;
   std::optional<uint32_t> exit_status;
   std::vector<std::string> gaps;

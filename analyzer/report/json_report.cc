@@ -261,6 +261,7 @@ std::string JsonSummary(const Summary& summary) {
                        {"auto_sync", kernel.auto_sync}});
   }
   return Dumped({{"chip", summary.chip},
+                 {"label", summary.label},
                  {"bytes", summary.bytes},
                  {"exit_status", summary.exit_status ? Json(*summary.exit_status) : Json()},
                  {"complete", summary.gaps.empty()},

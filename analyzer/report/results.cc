@@ -35,9 +35,12 @@ void Absorb(Result& into, const Result& other) {
 }
 
 std::string Identity(const Result& finding) {
-  const CitedFrame* frame = finding.main_frame();
-  return frame == nullptr ? finding.fingerprint
-                          : Cat(finding.fingerprint, frame->best_path(), ":", frame->line);
+  std::string identity = finding.fingerprint;
+  if (finding.locations.empty()) return identity;
+  for (const CitedFrame& frame : finding.locations[0].frames) {
+    if (!frame.library && frame.line != 0) identity += Cat("|", frame.best_path(), ":", frame.line);
+  }
+  return identity;
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ class TextWriter {
     for (const SuppressionUse& use : results.suppressions) {
       if (!use.used) Line(Cat("  unused suppression at ", use.where, ": ", use.rule));
     }
+    if (lacks_sources_) Line("  some sources were not found; give their folder with --source-root");
     WriteVerdict(results);
     return std::move(out_);
   }
@@ -123,6 +124,8 @@ class TextWriter {
       }
       if (frame.source_changed) out_ += Styled(kYellow, " (file changed since it was recorded)");
       out_ += '\n';
+      lacks_sources_ |=
+          !frame.library && frame.line != 0 && frame.path.empty() && frame.source.empty();
       if (!frame.source.empty()) {
         const std::string number = std::to_string(frame.line);
         Line(Cat(std::string(8 - std::min<size_t>(number.size(), 4), ' '), number, " | ",
@@ -204,6 +207,7 @@ class TextWriter {
 
   TextStyle style_;
   bool names_traces_ = false;
+  bool lacks_sources_ = false;
   std::string folder_ = WorkingFolder();
   std::string out_;
 };
