@@ -12,9 +12,10 @@
 
 namespace npusan {
 
-// A block of memory that the host obtained, or a region that it reported inside one.
+// A block of memory that the host obtained, or a region that it reported inside one. Or an array
+// in the UB of a SIMT block.
 struct Buffer {
-  enum class Kind : uint8_t { kDevice, kHost, kRegion };
+  enum class Kind : uint8_t { kDevice, kHost, kRegion, kUbArray };
 
   Kind kind = Kind::kDevice;
   Range range;  // As requested, without the runtime's padding.
@@ -77,6 +78,9 @@ struct Launch {
   uint32_t device = 0;
   std::optional<uint64_t> tiling_key;
   std::span<const Argument> arguments;
+  // Of a SIMT launch: its blocks, and the threads of each, in x, y and z.
+  std::array<uint64_t, 3> grid{};
+  std::array<uint64_t, 3> threads{};
 };
 
 // Who did something: a pipe of a core, a launch as a whole, or with no launch a host call.
@@ -86,6 +90,9 @@ struct Actor {
   const Launch* launch = nullptr;
   uint32_t core = kNoCore;
   Pipe pipe = Pipe::kAll;
+  // In a SIMT block, which is a core: a bit for each thread of this warp that takes part.
+  uint8_t warp = 0;
+  uint32_t lanes = 0;
 };
 
 // Where an access landed, and the tightest bounds known for it.
@@ -169,6 +176,24 @@ struct BlockedWait {
   const Site* signal = nullptr;
   std::vector<uint32_t> missing_cores;
   Space memory = Space::kNone;  // For an hwait_flag.
+};
+
+// Threads of one SIMT block that wait for others in vain.
+struct StuckThreads {
+  enum class Cause : uint8_t {
+    kReturned,      // They are at the block's barrier, and the missing ones have returned.
+    kOtherBarrier,  // They are at different barriers.
+    kGroup,         // The missing members of their group are elsewhere.
+    kPoll,
+  };
+  struct Wait {
+    const Site* site;
+    Actor actor;
+  };
+
+  Cause cause = Cause::kReturned;
+  std::vector<Wait> waits;
+  std::vector<Actor> missing;
 };
 
 // A signal between cores that may find its counter full.

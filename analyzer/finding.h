@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "analyzer/event.h"
@@ -41,6 +43,32 @@ class IdSet {
 
  private:
   std::vector<bool> present_;
+};
+
+// The SIMT threads that a finding concerns.
+struct ThreadSet {
+  struct Example {
+    uint64_t block;
+    uint64_t thread;
+    std::array<uint64_t, 3> grid_size;
+    std::array<uint64_t, 3> block_size;
+  };
+
+  void Add(const Actor& actor) {
+    constexpr size_t kMostExamples = 2;
+    uint32_t& known = lanes[uint64_t{actor.launch->number} << 32 | actor.core << 8 | actor.warp];
+    uint32_t added = actor.lanes & ~known;
+    known |= added;
+    count += std::popcount(added);
+    for (; added != 0 && examples.size() < kMostExamples; added &= added - 1) {
+      examples.push_back({actor.core, actor.warp * uint64_t{32} + std::countr_zero(added),
+                          actor.launch->grid, actor.launch->threads});
+    }
+  }
+
+  uint64_t count = 0;
+  std::vector<Example> examples;                 // The first ones.
+  std::unordered_map<uint64_t, uint32_t> lanes;  // By launch, block and warp.
 };
 
 struct Location {
@@ -91,6 +119,7 @@ struct Finding {
   // What Findings::Report was first called with. They identify the finding in a baseline.
   std::array<const Site*, 2> sites{};
   IdSet blocks;
+  ThreadSet threads;
   Scope scope;  // Replay fills this in.
 
   // The caller of Findings::Report describes a finding once, when this is true.
@@ -102,6 +131,7 @@ struct Finding {
     if (actor.core == Actor::kNoCore) return;
     const LaunchShape& shape = actor.launch->shape;
     blocks.Add(shape.BlockOf(actor.core));
+    if (actor.lanes != 0) threads.Add(actor);
     (shape.KindOf(actor.core) == CoreKind::kVector ? vector_cores : cube_cores)
         .Add(shape.IndexOf(actor.core));
   }

@@ -55,6 +55,8 @@ std::string Operation(const Site& site) {
   }
   if (site.instruction->op == Op::npusan_load) return "a scalar load";
   if (site.instruction->op == Op::npusan_store) return "a scalar store";
+  if (site.instruction->op == Op::npusan_simt_load) return "a load";
+  if (site.instruction->op == Op::npusan_simt_store) return "a store";
   return std::string(site.name());
 }
 
@@ -113,8 +115,8 @@ std::string Ranges(const std::vector<uint32_t>& sorted) {
 }
 
 std::string Describe(const Buffer& buffer) {
-  constexpr std::array<const char*, 3> kNouns{"allocation", "block of pinned host memory",
-                                              "region"};
+  constexpr std::array<const char*, 4> kNouns{"allocation", "block of pinned host memory", "region",
+                                              "UB array"};
   return Sized(buffer.range.size(), kNouns[Index(buffer.kind)]);
 }
 

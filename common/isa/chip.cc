@@ -5,6 +5,13 @@
 namespace npusan {
 
 std::optional<Chip> FindChip(std::string_view soc_name) {
+  constexpr uint64_t kKib = 1024;
+  if (soc_name == "Ascend950PR_9589") {
+    // Only its SIMT kernels are followed, and they reach no other buffer.
+    Chip chip{3510, 32, 64};
+    chip.capacity[Index(Space::kUb)] = 248 * kKib;
+    return chip;
+  }
   constexpr std::array<std::string_view, 7> kLarge{
       "Ascend910B1",    "Ascend910B2",    "Ascend910B2C",  "Ascend910_9381",
       "Ascend910_9382", "Ascend910_9391", "Ascend910_9392"};
@@ -13,7 +20,6 @@ std::optional<Chip> FindChip(std::string_view soc_name) {
                                                    "Ascend910_9363", "Ascend910_9372"};
   const bool large = std::ranges::count(kLarge, soc_name) != 0;
   if (!large && std::ranges::count(kSmall, soc_name) == 0) return std::nullopt;
-  constexpr uint64_t kKib = 1024;
   Chip chip{2201, large ? 24U : 20U, large ? 48U : 40U};
   chip.capacity[Index(Space::kL1)] = 512 * kKib;
   chip.capacity[Index(Space::kL0A)] = 64 * kKib;

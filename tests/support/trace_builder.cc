@@ -31,8 +31,9 @@ void CoreBuilder::Finish(bool returns) {
   trace_.writer_.AddInstructions(launch_, number, chunks_++, events_);
 }
 
-TraceBuilder::TraceBuilder() : writer_([this](std::string_view bytes) { file_ += bytes; }) {
-  writer_.AddChip("Ascend910B1", *FindChip("Ascend910B1"));
+TraceBuilder::TraceBuilder(const std::string& chip)
+    : writer_([this](std::string_view bytes) { file_ += bytes; }) {
+  writer_.AddChip(chip, *FindChip(chip));
   At(0).Add(Call::aclrtSetDevice, {0});
 }
 

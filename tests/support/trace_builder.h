@@ -89,7 +89,7 @@ class CoreBuilder {
 
 class TraceBuilder {
  public:
-  TraceBuilder();
+  explicit TraceBuilder(const std::string& chip = "Ascend910B1");
   TraceBuilder(const TraceBuilder&) = delete;
   TraceBuilder& operator=(const TraceBuilder&) = delete;
 
