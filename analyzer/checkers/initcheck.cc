@@ -231,9 +231,9 @@ class Initcheck : public Checker {
       const uint64_t address = AddressAt(*event.footprint, access, parts[0].range.begin);
       finding.extent = ExtentOf(access.space, event.placements[index], {address, address + bytes});
       finding.message =
-          Cat(Operation(*event.site), reaches_host ? " copies " : " reads ", Count(bytes, "byte"),
-              " of ", NameOf(access.space), reaches_host ? " to the host" : "", " that ",
-              Story(*origin, is_direct));
+          Cat(Operation(*event.site), " ", reaches_host ? "copies" : Verb(access.kind), " ",
+              Count(bytes, "byte"), " of ", NameOf(access.space),
+              reaches_host ? " to the host" : "", " that ", Story(*origin, is_direct));
       finding.Cite(reaches_host ? "copied" : "read", event.site);
     }
     finding.Cite("mixed in", origin->mixed);
