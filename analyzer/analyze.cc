@@ -5,18 +5,30 @@
 #include "analyzer/checkers/checkers.h"
 #include "analyzer/finding_set.h"
 #include "analyzer/replay/host_replay.h"
+#include "analyzer/scoped_findings.h"
 #include "analyzer/text.h"
 
 namespace npusan {
+namespace {
+
+constexpr const char* kOnlySegments =
+    "a launch was bounded only by segments of a memory pool, which hide overruns; turn the pool "
+    "off (for PyTorch, PYTORCH_NO_NPU_MEMORY_CACHING=1), or report its tensors as mstx regions or "
+    "with __sanitizer_report_malloc";
+
+}  // namespace
 
 std::vector<std::string> CheckerNames() {
   return {"memcheck", "racecheck", "initcheck", "synccheck"};
 }
 
 Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const CheckOptions& options) {
-  FindingSet findings;
+  ReplayContext context{*trace, {}, options.on_progress};
+  context.filter = options.filter;
+  FindingSet grouped;
+  ScopedFindings findings(grouped, context);
   const std::array owned{MakeMemcheck(findings), MakeRacecheck(findings), MakeInitcheck(findings),
-                         MakeSynccheck(findings)};
+                         MakeSynccheck(findings), MakeHostcheck(findings)};
   std::vector<Checker*> checkers;
   checkers.reserve(owned.size());
   for (const auto& checker : owned) checkers.push_back(checker.get());
@@ -26,13 +38,16 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   }
   const auto unused_memory = MakeUnusedMemoryCheck(findings);
   if (options.report_unused_memory) checkers.push_back(unused_memory.get());
-  ReplayContext context{*trace, checkers, options.on_progress};
+  context.checkers = checkers;
   HostReplay(context).Run();
+  if (options.requires_tensor_bounds && context.coverage.launches_with_segment_bounds != 0) {
+    context.gaps[kOnlySegments] = context.coverage.launches_with_segment_bounds;
+  }
 
   Report report{.trace = std::move(trace),
                 .trace_name = std::move(name),
                 .checkers = CheckerNames(),
-                .findings = findings.Take(),
+                .findings = grouped.Take(),
                 .coverage = context.coverage,
                 .gaps = context.trace.gaps,
                 .fail_on = options.fail_on};
@@ -42,6 +57,7 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   std::erase_if(report.checkers, is_left_out);
   std::erase_if(report.findings,
                 [&](const Finding& finding) { return is_left_out(finding.kind->checker); });
+  for (Finding& finding : report.findings) findings.Complete(finding);
   for (const Launch& launch : context.launches) report.kernel_of_launch.emplace_back(launch.kernel);
   for (const auto& [gap, count] : context.gaps) {
     report.gaps.push_back(count == 1 ? gap : Cat(gap, " (", count, " times)"));

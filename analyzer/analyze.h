@@ -19,6 +19,9 @@ struct CheckOptions {
   // Make the checkers that run after the built-in ones, such as those of plug-ins.
   std::vector<std::function<std::unique_ptr<Checker>(Findings&)>> more_checkers;
   bool report_unused_memory = false;
+  LaunchFilter filter;
+  // A launch whose only bound on some tensor is the segment of a pool makes the check incomplete.
+  bool requires_tensor_bounds = false;
 };
 
 // The names of the built-in checkers.

@@ -60,7 +60,7 @@ struct Task {
 
 // An argument of a kernel that could be an address.
 struct Argument {
-  enum class Role : uint8_t { kUnknown, kInput, kOutput, kWorkspace, kPointerTable, kPeerContext };
+  enum class Role : uint8_t { kUnknown, kInput, kOutput, kWorkspace, kPeerContext };
 
   uint64_t address = 0;
   uint32_t position = 0;  // From 1, counting 8-byte words. 0 if unknown.

@@ -4,22 +4,19 @@
 
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
+#include "common/host/launch_facts.h"
+#include "common/trace/instruction_walk.h"
 
 namespace npusan {
 namespace {
 
-// Calls visit(core, site, instruction) for the instructions of a launch, core by core.
+// Calls visit(core, site, instruction) for each execution of a launch in turn.
 template <typename Visit>
-void ForEachInstruction(const Trace& trace, const HostCall& launch, Visit&& visit) {
-  InstructionCursor cursor;
-  for (auto rest = trace.ChunksOf(launch.entry_number()); !rest.empty();) {
-    const uint32_t core = rest[0].core;
-    const size_t count =
-        std::ranges::upper_bound(rest, core, {}, &InstructionChunk::core) - rest.begin();
-    cursor.Start(trace.sites, rest.first(count));
-    for (Instruction instruction; const Site* site = cursor.Next(instruction);)
-      visit(core, *site, instruction);
-    rest = rest.subspan(count);
+void ForEachExecuted(const Trace& trace, const HostCall& launch, Visit&& visit) {
+  for (uint64_t execution = 0;; ++execution) {
+    const uint64_t id = ExecutionOf(launch.entry_number(), execution);
+    if (execution != 0 && trace.ChunksOf(id).empty()) return;
+    ForEachInstruction(trace, id, visit);
   }
 }
 
@@ -46,7 +43,7 @@ Summary Summarize(const Trace& trace) {
     ++kernel.launches;
     kernel.launches_without_probes += info.probed ? 0 : 1;
     kernel.auto_sync = kAutoSync[Index(info.auto_sync) % kAutoSync.size()];
-    ForEachInstruction(trace, call, [&](uint32_t, const Site&, const Instruction& instruction) {
+    ForEachExecuted(trace, call, [&](uint32_t, const Site&, const Instruction& instruction) {
       kernel.instructions +=
           instruction.info == nullptr || instruction.info->effect != Effect::kNote ? 1 : 0;
     });
@@ -90,7 +87,7 @@ void Dump(const Trace& trace, std::ostream& out) {
     }
     out << (call.status() == 0 ? "" : Cat("; status ", call.status()))
         << Suffix(call.list, places[call.site->id]);
-    ForEachInstruction(
+    ForEachExecuted(
         trace, call, [&](uint32_t core, const Site& site, const Instruction& instruction) {
           std::string line = Cat("  core ", core, ": ", site.name());
           if (site.types[0] != Type::kNone) line += Cat(".", NameOf(site.types[0]));

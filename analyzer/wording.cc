@@ -127,16 +127,20 @@ Extent ExtentOf(Space space, const Buffer* buffer, Range bytes) {
   const std::string name = buffer != nullptr     ? Describe(*buffer)
                            : space == Space::kGm ? "no allocation"
                                                  : std::string(NameOf(space));
+  const uint64_t address = bytes.begin - (buffer != nullptr ? buffer->shift : 0);
   return {space,        name,
-          bytes.begin,  static_cast<int64_t>(bytes.begin - start),
+          address,      static_cast<int64_t>(bytes.begin - start),
           bytes.size(), buffer != nullptr ? buffer->range.size() : 0};
 }
 
 Extent ExtentOf(Space space, const Placement& placement, Range bytes) {
   if (placement.bound != Placement::Bound::kTensor) return ExtentOf(space, placement.buffer, bytes);
-  return {space,        Sized(placement.bounds.size(), std::string(NameOf(space)) + " tensor"),
-          bytes.begin,  static_cast<int64_t>(bytes.begin - placement.bounds.begin),
-          bytes.size(), placement.bounds.size()};
+  return {space,
+          Sized(placement.bounds.size(), std::string(NameOf(space)) + " tensor"),
+          bytes.begin - placement.shift,
+          static_cast<int64_t>(bytes.begin - placement.bounds.begin),
+          bytes.size(),
+          placement.bounds.size()};
 }
 
 void CiteLifetime(const Buffer* buffer, Finding& finding) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analyzer/replay/launch_filter.h"
 #include "cli/report_arguments.h"
 
 namespace npusan::cli {
@@ -19,6 +20,8 @@ struct CheckArguments : ReportArguments {
   uint64_t jobs = 0;
   uint64_t block = kAllBlocks;
   bool unused_memory = false;
+  std::string required_bounds;
+  LaunchFilter filter;
   // As msSanitizer spells them.
   std::string leak_check;
   std::string check_unused_memory;

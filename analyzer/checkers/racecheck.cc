@@ -1,5 +1,6 @@
 // racecheck: accesses that nothing orders, and the synchronization that would.
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/host_wording.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 
@@ -37,8 +38,10 @@ bool InOneCore(const Conflict& conflict) {
 std::string Who(const Touch& touch, const Conflict& conflict) {
   const std::string operation = Operation(*touch.site);
   const Actor& actor = touch.actor;
-  if (actor.launch == nullptr) return operation;
-  if (!InOneLaunch(conflict)) return Cat(operation, " in ", actor.launch->kernel);
+  if (actor.launch == nullptr) return operation + Whereabouts(conflict, touch);
+  if (!InOneLaunch(conflict)) {
+    return Cat(operation, " in ", actor.launch->kernel, Whereabouts(conflict, touch));
+  }
   if (!InOneCore(conflict)) return Cat(operation, " on ", CoreName(*actor.launch, actor.core));
   return actor.pipe == Pipe::kScalar ? operation : Cat(operation, " on ", NameOf(actor.pipe));
 }
@@ -48,30 +51,10 @@ std::string_view Hazard(const Conflict& conflict) {
   return conflict.later.kind == AccessKind::kWrite ? "write after write" : "read after write";
 }
 
-// The host call that stands for a side in the order of streams.
-const Site& CallOf(const Touch& touch) {
-  return touch.actor.launch != nullptr ? *touch.actor.launch->site : *touch.site;
-}
-
-bool RunsInStream(const Touch& touch) {
-  return touch.actor.launch != nullptr ||
-         touch.site->name().find("Async") != std::string_view::npos;
-}
-
 std::string Fix(const Conflict& conflict) {
   const Touch& earlier = conflict.earlier;
   const Touch& later = conflict.later;
-  if (!InOneLaunch(conflict)) {
-    if (RunsInStream(earlier) && RunsInStream(later)) {
-      return Cat(
-          "add an aclrtRecordEvent on the first stream and an aclrtStreamWaitEvent on the second ",
-          Between(CallOf(earlier), CallOf(later)));
-    }
-    const bool later_runs_at_once = !RunsInStream(later);
-    return Cat("add an aclrtSynchronizeStream ", later_runs_at_once
-                                                     ? Between(CallOf(earlier), CallOf(later))
-                                                     : Between(CallOf(later), CallOf(earlier)));
-  }
+  if (!InOneLaunch(conflict)) return MissingOrder(conflict);
   const std::string between = Between(*earlier.site, *later.site);
   const std::string_view from = NameOf(earlier.actor.pipe);
   if (InOneCore(conflict)) {
@@ -139,10 +122,7 @@ class Racecheck : public Checker {
     }
     finding.Cite(Participle(earlier.kind), earlier.site);
     finding.Cite(Participle(later.kind), later.site);
-    if (!InOneLaunch(conflict)) {
-      CiteLaunch(earlier.actor, finding);
-      CiteLaunch(later.actor, finding);
-    }
+    if (!InOneLaunch(conflict)) CiteTasks(conflict, finding);
     CiteLifetime(conflict.buffer, finding);
   }
 

@@ -215,11 +215,7 @@ class Synccheck : public Checker {
     finding.Cite("set too late", cause.held_set);
     finding.Cite("signalled", cause.signal);
     if (!finding.is_new()) return;
-    if (cause.actor.launch == nullptr) {
-      finding.message = "a stream waits forever for an event that is never recorded";
-      finding.fix = Cat("record the event that ", Where(*cause.site),
-                        " waits for, on a stream that is not waiting itself");
-    } else if (cause.site->instruction->op == Op::wait_flag_dev) {
+    if (cause.site->instruction->op == Op::wait_flag_dev) {
       DescribeCoreWait(cause, finding);
     } else if (cause.site->instruction->op == Op::npusan_endless_poll) {
       DescribeEndlessPoll(cause, finding);

@@ -6,9 +6,11 @@
 #include <map>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "analyzer/checker.h"
+#include "analyzer/replay/launch_filter.h"
 #include "common/trace/trace.h"
 
 namespace npusan {
@@ -43,11 +45,30 @@ struct ReplayContext {
   std::map<std::string, uint64_t> gaps;
   std::deque<Caller> callers;
   const Caller* caller = nullptr;  // Of the call or task that is being replayed.
+  LaunchFilter filter;
+
+  std::string_view TextOf(uint64_t id) const {
+    return id < trace.texts.size() ? trace.texts[id] : std::string_view();
+  }
 
   template <typename... Parameters, typename... Arguments>
   void Tell(void (Checker::*method)(Parameters...), const Arguments&... arguments) const {
     for (Checker* checker : checkers) (checker->*method)(arguments...);
   }
+};
+
+// Makes a task's caller the current one while the task runs, which may be long after its call.
+class CallerScope {
+ public:
+  CallerScope(ReplayContext& context, const Caller* caller)
+      : context_(context), outer_(std::exchange(context.caller, caller)) {}
+  CallerScope(const CallerScope&) = delete;
+  CallerScope& operator=(const CallerScope&) = delete;
+  ~CallerScope() { context_.caller = outer_; }
+
+ private:
+  ReplayContext& context_;
+  const Caller* outer_;
 };
 
 }  // namespace npusan

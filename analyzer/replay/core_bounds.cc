@@ -43,18 +43,24 @@ void CoreBounds::NarrowToTensor(const Access& access, Placement& placement) {
   if (access.hull.end > end) placement.fault = Placement::Fault::kOutOfBounds;
 }
 
-Placement CoreBounds::PlaceInGm(const Access& access, SiteState::AccessState& last) {
+Placement CoreBounds::PlaceInGm(const Event& event, const Access& access,
+                                SiteState::AccessState& last) {
   if (access.piece_count == 0) return {};
   const uint64_t start = access.hull.Contains(access.address) ? access.address : access.hull.begin;
-  const Placement placement = launch_->memory.Place(start, access.hull, launch_->pointers);
-  launch_->bounds_used |= 1U << Index(placement.bound);
-  // In a pool, the block's own bounds say nothing about the next access.
-  if (placement.fault == Placement::Fault::kNone &&
-      (placement.buffer != placement.block || Block::Of(*placement.block).regions.empty())) {
+  const Placer::Result result =
+      launch_->placer.Place(start, {event.site, event.actor, access.kind, access.hull});
+  launch_->bounds_used |= 1U << Index(result.placement.bound);
+  if (result.is_uniform) {
     last.launch = launch_->launch.number;
-    last.placement = placement;
+    last.placement = result.placement;
   }
-  return placement;
+  return result.placement;
+}
+
+void CoreBounds::Shift(Event& event) {
+  shifted_ = *event.footprint;
+  ShiftFootprint(shifted_, placements_);
+  event.footprint = &shifted_;
 }
 
 }  // namespace npusan

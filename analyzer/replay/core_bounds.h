@@ -14,8 +14,12 @@ class CoreBounds {
   // Takes a note of the tensor behind an operand of the next instruction.
   void AddTensor(const forms::Tensor& tensor);
 
-  // The result is valid until the next call.
-  std::span<const Placement> Place(const Footprint& footprint, SiteState& site, bool is_scalar) {
+  // Sets the event's placements. Where it goes through an alias, also moves its footprint to the
+  // addresses that all aliases share. Both are valid until the next call.
+  void Place(Event& event, SiteState& site) {
+    const Footprint& footprint = *event.footprint;
+    const bool is_scalar = event.effect == Effect::kScalar;
+    bool is_shifted = false;
     placements_.resize(footprint.accesses.size());
     for (size_t i = 0; i < placements_.size(); ++i) {
       const Access& access = footprint.accesses[i];
@@ -27,11 +31,13 @@ class CoreBounds {
                  last.placement.bounds.Contains(access.hull)) {
         placements_[i] = last.placement;
       } else {
-        placements_[i] = PlaceInGm(access, last);
+        placements_[i] = PlaceInGm(event, access, last);
+        is_shifted |= placements_[i].shift != 0;
       }
     }
     if (!is_scalar) tensors_.clear();
-    return placements_;
+    event.placements = placements_;
+    if (is_shifted) Shift(event);
   }
 
  private:
@@ -46,12 +52,14 @@ class CoreBounds {
     }
   }
   void NarrowToTensor(const Access& access, Placement& placement);
-  Placement PlaceInGm(const Access& access, SiteState::AccessState& last);
+  Placement PlaceInGm(const Event& event, const Access& access, SiteState::AccessState& last);
+  void Shift(Event& event);
 
   LaunchState* launch_ = nullptr;
   std::array<uint64_t, kSpaceCount> capacity_{};
   std::vector<forms::Tensor> tensors_;
   std::vector<Placement> placements_;
+  Footprint shifted_;
 };
 
 }  // namespace npusan

@@ -70,7 +70,7 @@ void CoreReplay::IssueAccess() {
   if (footprint.refused) return CutOff("an unknown variant of " + std::string(event_.site->name()));
   launch_->sites.Reserve(site, footprint.accesses.size());
   event_.footprint = &footprint;
-  event_.placements = bounds_.Place(footprint, site, event_.effect == Effect::kScalar);
+  bounds_.Place(event_, site);
   Enqueue(poll_ || records_ >= next_seen_ ? TakeRole() : Role());
 }
 

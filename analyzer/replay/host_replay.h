@@ -2,66 +2,72 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <queue>
 
-#include "analyzer/replay/memory_replay.h"
+#include "analyzer/replay/aliases.h"
+#include "analyzer/replay/kernel_tasks.h"
+#include "analyzer/replay/regions.h"
+#include "analyzer/replay/stream_signals.h"
 
 namespace npusan {
 
 class HostReplay {
  public:
-  explicit HostReplay(ReplayContext& context) : context_(context), memory_(context) {}
+  explicit HostReplay(ReplayContext& context) : context_(context) {}
 
   void Run();
 
  private:
-  using StreamId = StreamOrder::StreamId;
-  struct Context {
-    StreamId default_stream;
-    std::vector<StreamId> streams;
-    int references = 0;
-  };
-  struct HostEvent {
-    std::shared_ptr<Marker> latest;  // Of the latest record that was submitted.
-    std::shared_ptr<Marker> latch;   // Set if a wait may come before its record.
-  };
-  struct Process {
-    std::map<uint64_t, Context*> default_contexts;  // By device.
-    std::map<uint64_t, Context*> contexts;          // By handle.
-    std::map<uint32_t, Context*> current;           // By thread.
-    absl::flat_hash_map<uint64_t, StreamId> streams;
-    absl::flat_hash_map<uint64_t, HostEvent> events;
-  };
   // Releases take effect when a call begins. Acquires wait here until it returns.
   struct Return {
     const HostCall* call;
-    absl::InlinedVector<std::shared_ptr<const Marker>, 1> awaited;
+    const Caller* caller;
+    Awaited awaited;
+    bool closes_device = false;
 
     bool operator<(const Return& other) const {
       return call->return_number() > other.call->return_number();
     }
   };
 
+  void Survey();
   void Enter(const HostCall& call);
-  void EnterDeviceCall(const HostCall& call, Return& pending);
-  void EnterEventCall(const HostCall& call, Return& pending);
-  void EnterMemoryCall(const HostCall& call, Return& pending);
-  void Submit(const Transfer& transfer, uint64_t stream, Return& pending);
   void Leave(const Return& pending);
   void Finish();
+  const Caller*& CallerOf(uint32_t process);
 
-  Context& NewContext();
-  Context& DefaultContext(const HostCall& call, uint64_t device);
-  Context& CurrentContext(const HostCall& call);
-  StreamId StreamOf(const HostCall& call, uint64_t handle);
-  void Await(const Context& context, Return& pending);
+  // These are in host_calls.cc. Each Enter returns whether the call is one of its own.
+  bool EnterWork(const HostCall& call, Return& pending);
+  bool EnterWait(const HostCall& call, Return& pending);
+  bool EnterStreamCall(const HostCall& call);
+  bool EnterSignalCall(const HostCall& call);
+  bool EnterDeviceCall(const HostCall& call, Return& pending);
+  bool EnterMemoryCall(const HostCall& call);
+  void EnterUnmodelled(const HostCall& call);
+  // Returns false if the call frees something that it may not, which has been reported.
+  bool TryFree(const HostCall& call, bool has_returned);
+  void LeaveWithSuccess(const Return& pending);
+
+  void RunAtOnce(const Transfer& transfer);
+  void Submit(Transfer transfer, uint64_t stream, Return& pending);
+  void SubmitLaunch(const HostCall& call);
+  void SubmitAllocation(const HostCall& call);
+  void SubmitFree(const HostCall& call);
+  void Allocate(const HostCall& call);
+  void AllocatePhysical(const HostCall& call);
+  void AdoptDeviceMemory(const HostCall& call, uint64_t address, uint64_t bytes);
 
   ReplayContext& context_;
-  MemoryReplay memory_;
   StreamOrder order_;
-  std::map<uint32_t, Process> processes_;
-  std::deque<Context> contexts_;
+  TaskHistory history_{context_};
+  Allocations allocations_{context_, history_};
+  Aliases aliases_{context_, history_, allocations_, order_.host()};
+  Regions regions_{context_, history_, allocations_, order_};
+  TransferReplay transfers_{context_, history_, allocations_};
+  KernelTasks kernels_{context_, history_, allocations_};
+  Streams streams_{context_, order_};
+  StreamSignals signals_{order_, streams_, history_, allocations_, transfers_};
+  std::map<uint32_t, const Caller*> callers_;  // By process.
   std::priority_queue<Return> returns_;
   bool saw_work_ = false;
 };

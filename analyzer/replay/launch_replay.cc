@@ -9,10 +9,9 @@ namespace npusan {
 using State = CoreReplay::State;
 
 bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
-                       std::span<const InstructionChunk> chunks, std::span<const uint64_t> pointers,
-                       MemoryMap& memory) {
+                       std::span<const InstructionChunk> chunks, Placer& placer) {
   const LaunchShape& shape = launch.shape;
-  LaunchState state{context_, launch, kernel, pointers, memory, sites_, history_};
+  LaunchState state{context_, launch, kernel, placer, sites_, history_};
   history_.Start(launch);
   if (has_polls_) state.polled.Scan(context_.trace.sites, chunks);
   cores_.resize(shape.cores());

@@ -16,7 +16,7 @@ class LaunchReplay {
 
   // Returns whether every core ran to its end.
   bool Run(const Launch& launch, const KernelInfo& kernel, std::span<const InstructionChunk> chunks,
-           std::span<const uint64_t> pointers, MemoryMap& memory);
+           Placer& placer);
 
   // The GM accesses of the last launch.
   const LaunchHistory& history() const { return history_; }

@@ -5,6 +5,7 @@
 
 #include "analyzer/replay/annotated_sync.h"
 #include "analyzer/replay/launch_history.h"
+#include "analyzer/replay/placer.h"
 #include "analyzer/replay/polled_writes.h"
 #include "analyzer/replay/scalar_cache.h"
 #include "analyzer/replay/signal_counters.h"
@@ -17,8 +18,7 @@ struct LaunchState {
   ReplayContext& context;
   const Launch& launch;
   const KernelInfo& kernel;
-  std::span<const uint64_t> pointers;  // Among its arguments.
-  MemoryMap& memory;
+  Placer& placer;
   SiteStates& sites;
   LaunchHistory& history;
 

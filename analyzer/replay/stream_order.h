@@ -45,43 +45,107 @@ struct Agent {
 struct Marker {
   bool reached = false;
   HostClock clock;
+  uint32_t stream = 0;
+};
+
+// What a call waits for. It is taken when the call begins, and orders the host when it returns.
+struct Awaited {
+  HostClock clock;
+  std::vector<std::shared_ptr<const Marker>> markers;  // Not reached when the call began.
+
+  void Add(const std::shared_ptr<const Marker>& marker) {
+    marker->reached ? clock.Join(marker->clock) : markers.push_back(marker);
+  }
+};
+
+// Holds back the later tasks of a stream.
+struct StreamWait {
+  const Site* site = nullptr;
+  const void* object = nullptr;  // What it waits for, as Submit names it.
+  // If the wait is over, orders the agent after what ended it and returns true.
+  std::function<bool(Agent&)> try_pass;
+  // Set for a wait on memory, which any write may end. Tried once the wait is known to be over.
+  std::function<bool(Agent&)> try_explain;
+  bool is_shared = false;  // Another process may end it.
 };
 
 class StreamOrder {
  public:
   using StreamId = uint32_t;
-  using Work = std::function<void(Agent&)>;
 
   Agent& host() { return host_; }
   StreamId AddStream();
+  // Lets a new stream take the place of this one in the clocks, if the host is ordered after it.
+  // Returns whether it is.
+  bool RemoveStream(StreamId stream);
+  bool IsHeld(StreamId stream) const { return !streams_[stream].held.empty(); }
+  bool AnyIsHeld() const { return !blocked_.empty(); }
 
-  // Tasks run as soon as all before them in their stream have, usually at once.
-  void Submit(StreamId stream, Work work);
+  // Runs work(agent) as soon as all before it in the stream has run, usually at once. `released` is
+  // the object of the waits that it ends, and `site` is where.
+  template <typename Work>
+  void Submit(StreamId id, Work&& work, const void* released = nullptr,
+              const Site* site = nullptr) {
+    Stream& stream = streams_[id];
+    if (!stream.held.empty()) {
+      stream.held.push_back({host_.clock, std::forward<Work>(work), {site, released}});
+      return;
+    }
+    stream.agent.clock.Join(host_.clock);
+    work(stream.agent);
+    Resume();
+  }
+  void SubmitWait(StreamId stream, StreamWait wait);
   void SubmitWait(StreamId stream, std::shared_ptr<const Marker> marker, const Site* site);
   // Sets `marker` when the stream gets there.
-  void SubmitMark(StreamId stream, std::shared_ptr<Marker> marker);
-  std::shared_ptr<Marker> Mark(StreamId stream);
+  void SubmitMark(StreamId stream, std::shared_ptr<Marker> marker, const Site* site);
+  std::shared_ptr<Marker> Mark(StreamId stream, const Site* site = nullptr);
+  // Runs what is no longer held back.
+  void Resume() {
+    if (!blocked_.empty()) RunReleased();
+  }
+  // Forgets the tasks that are still held.
+  void Abort(StreamId stream);
 
-  // The waits that nothing has released.
-  std::vector<BlockedWait> BlockedWaits() const;
+  void Await(StreamId stream, Awaited& awaited);
+  // A host call has waited with success, so the waits ahead of it have ended. Returns one that
+  // nothing in the trace ended, if there is one.
+  const Site* Complete(const Awaited& awaited);
+  // A host call has waited in vain. Returns whether a blocked stream explains that.
+  bool GiveUp(const Awaited& awaited);
+
+  // Ends the waits on memory that the host never found blocked. Returns the waits that remain, the
+  // likely cause first. If the program `was_stopped`, more calls might have ended a wait, so it
+  // counts only in a cycle or if the host was stuck behind it.
+  std::vector<BlockedWait> Finish(bool was_stopped);
 
  private:
-  struct Task {
+  struct Step {
     HostClock submitted;
-    Work work;
-    std::shared_ptr<const Marker> awaited;
-    const Site* site = nullptr;
+    std::function<void(Agent&)> work;  // Null for a wait.
+    StreamWait wait;                   // For work, only the site and the object.
+    bool host_gave_up = false;
   };
   struct Stream {
     Agent agent;
-    std::deque<Task> held;
+    std::deque<Step> held;  // The first is a wait.
+  };
+  // The streams that wait for each other, starting from one.
+  struct Chain {
+    std::vector<StreamId> streams;
+    bool is_cycle = false;
   };
 
-  void Add(StreamId id, Task task);
-  static bool TryRun(Stream& stream, const Task& task);
+  void RunReleased();
+  void Pass(StreamId stream);
+  bool ExplainSomeWait();
+  // The held step that would end the wait of `stream`, and the stream that holds it.
+  std::pair<const Step*, StreamId> ReleaseOf(StreamId stream) const;
+  Chain ChainFrom(StreamId stream) const;
 
   Agent host_;
   std::deque<Stream> streams_;
+  std::vector<StreamId> spare_;
   std::set<StreamId> blocked_;
 };
 

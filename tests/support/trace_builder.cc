@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analyzer/analyze.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 
@@ -52,6 +51,13 @@ TraceBuilder& TraceBuilder::At(uint32_t line) {
   return *this;
 }
 
+TraceBuilder& TraceBuilder::In(uint32_t process, uint32_t thread) {
+  writer_.AddCalls(process_, thread_, calls_);
+  process_ = process;
+  thread_ = thread;
+  return *this;
+}
+
 uint64_t TraceBuilder::Add(Call call, std::initializer_list<uint64_t> arguments, int32_t status,
                            std::span<const uint64_t> list) {
   std::vector<uint64_t> operands{counter_ + 1, counter_ + 2, counter_,
@@ -59,7 +65,7 @@ uint64_t TraceBuilder::Add(Call call, std::initializer_list<uint64_t> arguments,
   operands.insert(operands.end(), arguments);
   operands.resize(kFirstArgument + FindCall(Index(call))->arguments.size());
   calls_.Add(writer_.AddCallSite(Index(call), operands.size(), stack_), operands, list);
-  if (calls_.full()) writer_.AddCalls(1, 1, calls_);
+  if (calls_.full()) writer_.AddCalls(process_, thread_, calls_);
   counter_ += 2;
   return operands[kEntryNumber];
 }
@@ -90,34 +96,51 @@ void TraceBuilder::ReadBack(uint64_t address, uint64_t bytes) {
 
 void TraceBuilder::Launch(LaunchShape shape, const std::function<void(CoreBuilder&)>& body,
                           uint64_t stream) {
+  constexpr size_t kMostArguments = 16;
+  LaunchFacts facts;
+  for (uint32_t i = 0; i < std::min(live_.size(), kMostArguments); ++i) {
+    facts.arguments.push_back({live_[i], i});
+  }
+  Launch(shape, body, stream, std::move(facts));
+}
+
+void TraceBuilder::Launch(LaunchShape shape, const std::function<void(CoreBuilder&)>& body,
+                          uint64_t stream, LaunchFacts facts, uint32_t executions) {
   const bool probed = body != nullptr;
   const auto [kernel, is_new] = kernels_.try_emplace(
-      {probed, shape.cubes_per_block, shape.vectors_per_block, auto_sync}, kernels_.size() + 1);
+      {kernel_name, probed, shape.cubes_per_block, shape.vectors_per_block, auto_sync},
+      kernels_.size() + 1);
   if (is_new) {
-    writer_.AddKernel(kernel->second, {"Kernel", probed, shape.cubes_per_block,
+    writer_.AddKernel(kernel->second, {kernel_name, probed, shape.cubes_per_block,
                                        shape.vectors_per_block, auto_sync});
   }
-  constexpr size_t kMostArguments = 16;
-  std::vector<uint64_t> list{kernel->second};
-  list.insert(list.end(), live_.begin(), live_.begin() + std::min(live_.size(), kMostArguments));
+  facts.kernel = kernel->second;
+  std::vector<uint64_t> list;
+  facts.Encode(list);
   const uint64_t launch =
       Add(Call::aclrtLaunchKernelWithHostArgs, {1, shape.blocks, stream}, 0, list);
-  for (uint32_t number = 0; probed && number < shape.cores(); ++number) {
-    CoreBuilder core(*this, launch, shape, number);
+  for (uint32_t i = 0; probed && i < executions * shape.cores(); ++i) {
+    CoreBuilder core(*this, ExecutionOf(launch, i / shape.cores()), shape, i % shape.cores());
     body(core.At(0));
     core.Finish(!core.is_cut);
   }
 }
 
 std::string TraceBuilder::Finish(uint32_t exit_status) {
-  At(0).Add(Call::aclrtSynchronizeDevice, {});
+  In(1).At(0).Add(Call::aclrtSynchronizeDevice, {});
   for (const uint64_t block : std::exchange(live_, {})) Add(Call::aclrtFree, {block});
-  writer_.AddCalls(1, 1, calls_);
+  return Abandon(exit_status);
+}
+
+std::string TraceBuilder::Abandon(uint32_t exit_status) {
+  writer_.AddCalls(process_, thread_, calls_);
   writer_.Finish(exit_status);
   return file_;
 }
 
-Report TraceBuilder::Check() { return Analyze(Trace::Parse(Finish()).value(), "test.npt"); }
+Report TraceBuilder::Check(const CheckOptions& options) {
+  return Analyze(Trace::Parse(Finish()).value(), "test.npt", options);
+}
 
 std::vector<std::string> Found(const Report& report) {
   std::vector<std::string> found;

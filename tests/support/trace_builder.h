@@ -14,7 +14,8 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/report/report.h"
+#include "analyzer/analyze.h"
+#include "common/host/launch_facts.h"
 #include "common/trace/trace_writer.h"
 
 namespace npusan::testing {
@@ -95,6 +96,9 @@ class TraceBuilder {
 
   // The line of the host calls that follow.
   TraceBuilder& At(uint32_t line);
+  // The process and thread of the host calls that follow. Both start as 1.
+  TraceBuilder& In(uint32_t process, uint32_t thread = 1);
+  uint64_t Text(std::string_view text) { return writer_.AddText(text); }
   // Returns the call's entry number.
   uint64_t Add(Call call, std::initializer_list<uint64_t> arguments, int32_t status = 0,
                std::span<const uint64_t> list = {});
@@ -108,12 +112,19 @@ class TraceBuilder {
   // blocks are its arguments.
   void Launch(LaunchShape shape, const std::function<void(CoreBuilder&)>& body,
               uint64_t stream = 0);
+  // The same with its arguments and facts spelled out. A launch in a graph has records for each of
+  // its `executions`.
+  void Launch(LaunchShape shape, const std::function<void(CoreBuilder&)>& body, uint64_t stream,
+              LaunchFacts facts, uint32_t executions = 1);
 
   // Waits for the device, frees what is still allocated, and returns the file.
   std::string Finish(uint32_t exit_status = 0);
-  Report Check();
+  // Returns the file as it stands, as if the program had been stopped.
+  std::string Abandon(uint32_t exit_status);
+  Report Check(const CheckOptions& options = {});
 
   KernelInfo::AutoSync auto_sync = KernelInfo::AutoSync::kOff;
+  std::string kernel_name = "Kernel";
 
  private:
   friend class CoreBuilder;
@@ -123,13 +134,16 @@ class TraceBuilder {
   std::string file_;
   TraceWriter writer_;
   ColumnEncoder calls_;
+  uint32_t process_ = 1;
+  uint32_t thread_ = 1;
   uint64_t counter_ = 0;
   uint32_t stack_ = 0;
   uint64_t next_address_ = 0x124000000000;
   std::vector<uint64_t> live_;
   absl::flat_hash_map<std::pair<uint32_t, std::string>, uint32_t> stacks_;
   absl::flat_hash_map<std::tuple<Op, Types, uint32_t>, uint32_t> sites_;
-  std::map<std::tuple<bool, uint32_t, uint32_t, KernelInfo::AutoSync>, uint32_t> kernels_;
+  std::map<std::tuple<std::string, bool, uint32_t, uint32_t, KernelInfo::AutoSync>, uint32_t>
+      kernels_;
 };
 
 // Each finding as its kind and the lines that it cites, sorted: "race 1 2". Line 0 is left out, and

@@ -77,6 +77,7 @@ TEST_F(HostOrder, ALatchThatIsNeverRecordedIsADeadlock) {
   trace.Add(Call::aclrtCreateEventWithFlag, {kEvent, 1});
   trace.At(7).Add(Call::aclrtStreamWaitEvent, {kSecond, kEvent});
   Consume(kSecond);
+  trace.Add(Call::aclrtSynchronizeStreamWithTimeout, {kSecond, 1}, 507046);
   EXPECT_THAT(Found(trace.Check()), ElementsAre("deadlock 7"));
 }
 

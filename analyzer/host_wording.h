@@ -1,0 +1,17 @@
+// The words of findings between streams, devices, processes and the host.
+#pragma once
+
+#include <string>
+
+#include "analyzer/finding.h"
+
+namespace npusan {
+
+// " on device 1" or " in rank 2", if that tells a side of the conflict from the other.
+std::string Whereabouts(const Conflict& conflict, const Touch& side);
+// The event or wait that would order the two tasks of a conflict.
+std::string MissingOrder(const Conflict& conflict);
+// Cites the calls that submitted the two tasks of a conflict.
+void CiteTasks(const Conflict& conflict, Finding& finding);
+
+}  // namespace npusan

@@ -1,0 +1,62 @@
+// Enters launches into the order of the host and its streams, with or without their instructions.
+#pragma once
+
+#include <deque>
+
+#include "analyzer/replay/allocations.h"
+#include "analyzer/replay/launch_replay.h"
+#include "analyzer/replay/placer.h"
+
+namespace npusan {
+
+// A call that launches a kernel. In a graph it runs once for each execution.
+struct LaunchCall {
+  const HostCall* call = nullptr;
+  const KernelInfo* kernel = nullptr;
+  Reach reach;
+  std::optional<uint64_t> tiling_key;
+  bool was_left_out = false;  // By the recorder.
+  uint64_t executions = 0;
+};
+
+class KernelTasks {
+ public:
+  struct Execution {
+    const LaunchCall* call;
+    const Launch* launch;
+    uint64_t records;  // The id that its instructions are filed under.
+    bool is_checked;
+  };
+
+  KernelTasks(ReplayContext& context, TaskHistory& history, Allocations& allocations)
+      : context_(context), history_(history), allocations_(allocations), launches_(context) {}
+
+  // The result is valid until the replay ends.
+  LaunchCall& Describe(const HostCall& call);
+  // Numbers a launch when it is submitted. It runs when its stream gets to it.
+  Execution Submit(LaunchCall& call, const Task& task);
+  void Run(const Execution& execution, const Task& task, Agent& agent);
+
+  // Whether a launch has failed in a way that the report explains already.
+  bool has_failed_launch() const { return has_failed_launch_; }
+  uint64_t checked() const { return checked_; }
+
+ private:
+  // Returns whether every core ran to its end.
+  bool RunInstructions(const Execution& execution, Placer& placer, const Agent& agent);
+  void RunFromMetadata(const Execution& execution, const MemoryMap& memory, Placer& placer,
+                       const Agent& agent);
+  void DefineWhatItWrote(const Execution& execution, const MemoryMap& memory);
+  void CountSegmentBounds(const Reach& reach, const MemoryMap& memory, const Placer& placer);
+
+  ReplayContext& context_;
+  TaskHistory& history_;
+  Allocations& allocations_;
+  LaunchReplay launches_;
+  std::deque<LaunchCall> calls_;
+  absl::flat_hash_map<const Site*, FootprintCache> footprints_;
+  uint64_t checked_ = 0;
+  bool has_failed_launch_ = false;
+};
+
+}  // namespace npusan

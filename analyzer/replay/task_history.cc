@@ -1,0 +1,95 @@
+#include "analyzer/replay/task_history.h"
+
+namespace npusan {
+
+const TaskHistory::Entry& TaskHistory::Start(const Task& task, const Launch* launch, Agent& agent) {
+  Entry& entry = tasks_.emplace_back(Entry{task, launch, agent.id});
+  entry.number = tasks_.size();
+  agent.clock.Set(agent.id, entry.number);
+  if (keeps_clocks) clocks_.push_back(agent.clock);
+  return entry;
+}
+
+// Calls visit(task, touch, bytes) for earlier accesses that need an order and lack it.
+template <typename KnownOf, typename Visit>
+void TaskHistory::ForEachUnordered(const Block& block, AccessKind kind, const Box& box,
+                                   KnownOf&& known_of, Visit&& visit) const {
+  const Range hull = box.hull();
+  block.history->accesses.ForEachSuspect(
+      kind, hull, known_of, [&](const Track& track, uint32_t known) {
+        const auto hit = track.Find(known, box, hull);
+        if (!hit) return;
+        const Entry& task = tasks_[hit->run->first - 1];
+        visit(task, Touch{track.site, {task.launch}, track.kind, hit->run->hull}, hit->bytes);
+      });
+}
+
+void TaskHistory::Check(const Block& block, const Touch& touch, const Box& box,
+                        const Agent& agent) const {
+  if (!knows_order) return;
+  const Entry& current = tasks_.back();
+  const uint32_t own = current.launch != nullptr ? current.number : current.number - 1;
+  const auto known_of = [&](uint32_t other) {
+    return other == agent.id ? own : agent.clock[other];
+  };
+  const auto report = [&](const Entry& task, const Touch& earlier, Range bytes) {
+    Conflict conflict{Conflict::Kind::kRace, earlier, touch, Space::kGm, bytes, &block};
+    conflict.earlier_task = &task;
+    conflict.later_task = &current;
+    const auto& retired = block.history->retired;
+    const auto found = FirstEndingAfter(retired, bytes.begin);
+    if (found == retired.end() || found->first >= bytes.end ||
+        found->second.tasks_before < task.number) {
+      context_.Tell(&Checker::OnConflict, conflict);
+    } else if (!found->second.was_checked) {
+      conflict.buffer = &found->second;
+      context_.Tell(&Checker::OnReuseInFlight, conflict);
+    }
+  };
+  ForEachUnordered(block, touch.kind, box, known_of, report);
+}
+
+void TaskHistory::Record(const Block& block, const Touch& touch, const Box& box) const {
+  const Entry& current = tasks_.back();
+  BlockHistory& history = *block.history;
+  Track*& track = history.tracks[{touch.site, current.agent, touch.kind}];
+  if (track == nullptr) track = &history.accesses.AddTrack(touch.site, current.agent, touch.kind);
+  history.accesses.Record(*track, box, touch.hull, current.number, true);
+}
+
+void TaskHistory::CheckFree(const Block& block, Range range, const Buffer& buffer,
+                            const Agent& agent,
+                            const std::function<bool(const Entry&)>& counts) const {
+  if (!knows_order) return;
+  ForEachUnordered(
+      block, AccessKind::kWrite, Box::Of(range), [&](uint32_t other) { return agent.clock[other]; },
+      [&](const Entry& task, const Touch& touch, Range) {
+        if (!counts || counts(task)) context_.Tell(&Checker::OnFreeInFlight, buffer, touch);
+      });
+}
+
+void TaskHistory::Retire(const Block& block, Range range, const Buffer& buffer, uint64_t shift,
+                         bool was_checked) const {
+  Retired retired{buffer, count(), was_checked};
+  retired.range = range;
+  retired.shift = shift;
+  EraseOverlapping(block.history->retired, range);
+  block.history->retired[range.begin] = retired;
+}
+
+bool TaskHistory::WasUsedAfter(uint32_t tasks, const Block& block, Range range) const {
+  bool was_used = false;
+  ForEachUnordered(
+      block, AccessKind::kWrite, Box::Of(range), [&](uint32_t) { return tasks; },
+      [&](const Entry&, const Touch&, Range) { was_used = true; });
+  return was_used;
+}
+
+void TaskHistory::ForEachWriter(const Block& block, Range range,
+                                const std::function<void(const Entry&)>& visit) const {
+  ForEachUnordered(
+      block, AccessKind::kRead, Box::Of(range), [](uint32_t) { return 0U; },
+      [&](const Entry& task, const Touch&, Range) { visit(task); });
+}
+
+}  // namespace npusan

@@ -1,0 +1,61 @@
+// The accesses of all tasks so far: finds conflicts between streams, devices, processes and the
+// host, and accesses that are still in flight when their memory is given back.
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "analyzer/replay/context.h"
+#include "analyzer/replay/memory_map.h"
+#include "analyzer/replay/stream_order.h"
+
+namespace npusan {
+
+class TaskHistory {
+ public:
+  struct Entry : Task {
+    const Launch* launch = nullptr;
+    uint32_t agent = 0;
+  };
+
+  explicit TaskHistory(ReplayContext& context) : context_(context) {}
+
+  // Numbers a task and makes it the current one. It counts as complete in the agent's clock.
+  const Entry& Start(const Task& task, const Launch* launch, Agent& agent);
+  uint32_t count() const { return tasks_.size(); }
+
+  // These two are for accesses of the current task. Those of a launch do not conflict with each
+  // other here, but those of a batch of copies do.
+  void Check(const Block& block, const Touch& touch, const Box& box, const Agent& agent) const;
+  void Record(const Block& block, const Touch& touch, const Box& box) const;
+
+  // Reports the accesses to `range` of `block` that are not ordered before `agent`, which frees
+  // `buffer`. If given, `counts` selects tasks.
+  void CheckFree(const Block& block, Range range, const Buffer& buffer, const Agent& agent,
+                 const std::function<bool(const Entry&)>& counts = nullptr) const;
+  // Notes that `range` of `block` was given back as `buffer`, whose addresses are the program's.
+  void Retire(const Block& block, Range range, const Buffer& buffer, uint64_t shift,
+              bool was_checked) const;
+  bool WasUsedAfter(uint32_t tasks, const Block& block, Range range) const;
+
+  // Calls visit(task) for the latest write to `range` by each site and agent.
+  void ForEachWriter(const Block& block, Range range,
+                     const std::function<void(const Entry&)>& visit) const;
+  // Needs `keeps_clocks` from the start.
+  const HostClock& ClockOf(const Task& task) const { return clocks_[task.number - 1]; }
+
+  bool keeps_clocks = false;
+  // Cleared by a call that orders work in a way that replay does not follow.
+  bool knows_order = true;
+
+ private:
+  template <typename KnownOf, typename Visit>
+  void ForEachUnordered(const Block& block, AccessKind kind, const Box& box, KnownOf&& known_of,
+                        Visit&& visit) const;
+
+  ReplayContext& context_;
+  std::deque<Entry> tasks_;
+  std::deque<HostClock> clocks_;
+};
+
+}  // namespace npusan

@@ -1,0 +1,25 @@
+// Reads the instructions of a launch without regard to their synchronization.
+#pragma once
+
+#include <algorithm>
+
+#include "common/trace/trace.h"
+
+namespace npusan {
+
+// Calls visit(core, site, instruction) for the instructions filed under `launch`, core by core.
+template <typename Visit>
+void ForEachInstruction(const Trace& trace, uint64_t launch, Visit&& visit) {
+  InstructionCursor cursor;
+  for (auto rest = trace.ChunksOf(launch); !rest.empty();) {
+    const uint32_t core = rest[0].core;
+    const size_t count =
+        std::ranges::upper_bound(rest, core, {}, &InstructionChunk::core) - rest.begin();
+    cursor.Start(trace.sites, rest.first(count));
+    for (Instruction instruction; const Site* site = cursor.Next(instruction);)
+      visit(core, *site, instruction);
+    rest = rest.subspan(count);
+  }
+}
+
+}  // namespace npusan
