@@ -14,6 +14,7 @@ namespace {
 constexpr uint64_t kPreferredBase = 0x124000000000;  // Where a real device's blocks lie.
 constexpr uint64_t kLargestArena = uint64_t{1} << 42;
 constexpr uint64_t kLargestBlock = uint64_t{64} << 30;  // The memory of an Ascend 910B1.
+constexpr uint64_t kMostLingering = 64 << 20;
 constexpr uint64_t kLeastGap = 64 << 10;
 constexpr uint64_t kHugePage = 2 << 20;
 
@@ -89,7 +90,17 @@ bool GlobalMemory::Free(void* block) {
       !Overlap(reserved_ends_, {found->first, found->second}).empty()) {
     return false;
   }
-  Clear({found->first, found->second});
+  if (!lingering_.insert(found->first).second) return false;
+  const Range freed{found->first, found->second};
+  freed.size() > kMostLingering ? lingering_order_.push_front(freed)
+                                : lingering_order_.push_back(freed);
+  for (lingering_bytes_ += RoundUp(freed.size(), kLeastGap); lingering_bytes_ > kMostLingering;
+       lingering_order_.pop_front()) {
+    const Range oldest = lingering_order_.front();
+    lingering_bytes_ -= RoundUp(oldest.size(), kLeastGap);
+    lingering_.erase(oldest.begin);
+    Clear(oldest);
+  }
   return true;
 }
 

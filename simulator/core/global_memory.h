@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <set>
 #include <shared_mutex>
@@ -45,6 +46,11 @@ class GlobalMemory {
   Range arena_;
   uint64_t next_;
   mutable std::shared_mutex mutex_;
+  // Blocks freed lately keep their contents, as on a device, so that a kernel that still reads its
+  // tiling from one does not go astray.
+  std::set<uint64_t> lingering_;
+  std::deque<Range> lingering_order_;
+  uint64_t lingering_bytes_ = 0;
   std::map<uint64_t, uint64_t> ends_;  // By start.
   std::map<uint64_t, uint64_t> reserved_ends_;
   std::set<uint64_t> in_files_;  // Starts of blocks and mappings.

@@ -56,6 +56,7 @@ void Register(llvm::PassBuilder& builder) {
     passes.addPass(Step([=](llvm::Module& module) {
       AddReachedFacts(module, pass == "cube", *facts);
       Report(*facts);
+      GuardDivisions(module);
       InstrumentAccesses(module);
     }));
   });

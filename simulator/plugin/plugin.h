@@ -53,6 +53,10 @@ void LowerAssembly(llvm::Module& module);
 // Every pass: removes the device's assembly, and keeps calls from different lines apart.
 void PrepareCalls(llvm::Module& module);
 
+// Device pass, after optimization: a division by zero gives some value, and does not kill the
+// process.
+void GuardDivisions(llvm::Module& module);
+
 // Device pass, after optimization: routes loads and stores through the simulator.
 void InstrumentAccesses(llvm::Module& module);
 
