@@ -36,7 +36,7 @@ bool InOneCore(const Conflict& conflict) {
 
 // Names only what tells the two sides apart.
 std::string Who(const Touch& touch, const Conflict& conflict) {
-  const std::string operation = Operation(*touch.site);
+  std::string operation = Operation(*touch.site);
   const Actor& actor = touch.actor;
   if (actor.launch == nullptr) return operation + Whereabouts(conflict, touch);
   if (!InOneLaunch(conflict)) {

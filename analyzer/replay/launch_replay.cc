@@ -120,10 +120,13 @@ bool LaunchReplay::ReportDeadlock(const LaunchState& state) const {
   }
   // A core whose own pipes are blocked sends no signal, so it is the cause of what others wait for.
   // A core that serves others polls for as long as they live.
-  std::ranges::stable_sort(waits, {}, [&](const BlockedWait& wait) {
-    if (op_of(wait) == Op::npusan_endless_poll) return 2;
-    return op_of(wait) == Op::wait_flag_dev ? 1 : 0;
-  });
+  for (const Op later : {Op::wait_flag_dev, Op::npusan_endless_poll}) {
+    const auto is_later = [&](const BlockedWait& wait) { return op_of(wait) == later; };
+    std::vector<BlockedWait> last;
+    std::ranges::copy_if(waits, std::back_inserter(last), is_later);
+    std::erase_if(waits, is_later);
+    std::ranges::move(last, std::back_inserter(waits));
+  }
   if (!waits.empty()) context_.Tell(&Checker::OnDeadlock, std::span<const BlockedWait>(waits));
   return !waits.empty();
 }
