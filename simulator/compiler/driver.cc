@@ -51,6 +51,12 @@ class SourceBuilder {
         MakeOverlay(source_, options_.include_folders, options_.forced_includes, ascendc_, folder_);
     if (!overlay.ok()) return overlay.status();
     overlay_ = *overlay;
+    if (options_.simt && !overlay_.simd_evidence.empty()) {
+      return absl::InvalidArgumentError(
+          overlay_.simd_evidence +
+          ", but for dav-3510 the simulator runs only SIMT kernels, not its register-based SIMD "
+          "code; SIMD code that also suits an Ascend 910B builds with --npu-arch=dav-2201");
+    }
     return absl::OkStatus();
   }
 
@@ -113,13 +119,22 @@ class SourceBuilder {
     const bool is_cube = (pass == Pass::kHost ? first_pass() : pass) == Pass::kCube;
     Words words = PlainCompiler(pass);
     // The prelude goes before any header that the user forces.
-    words.insert(words.begin() + 1, {"-include", headers_ / "npusan/prelude.h"});
-    words = words + Words{"-D__NPU_ARCH__=2201",
-                          "-D__CCE_AICORE__=220",
-                          "-D__CCE__=1",
+    const Words chip = options_.simt ? Words{"-include",
+                                             headers_ / "npusan/simt/prelude.h",
+                                             "-isystem",
+                                             headers_ / "npusan/simt",
+                                             "-D__NPU_ARCH__=3510",
+                                             "-D__CCE_AICORE__=310",
+                                             "-D__DAV_VEC__"}
+                                     : Words{"-include",
+                                             headers_ / "npusan/prelude.h",
+                                             "-D__NPU_ARCH__=2201",
+                                             "-D__CCE_AICORE__=220",
+                                             is_cube ? "-D__DAV_C220_CUBE__" : "-D__DAV_C220_VEC__",
+                                             is_cube ? "-D__DAV_CUBE__" : "-D__DAV_VEC__"};
+    words.insert(words.begin() + 1, chip.begin(), chip.end());
+    words = words + Words{"-D__CCE__=1",
                           "-D__NPU_DEVICE__",
-                          is_cube ? "-D__DAV_C220_CUBE__" : "-D__DAV_C220_VEC__",
-                          is_cube ? "-D__DAV_CUBE__" : "-D__DAV_VEC__",
                           pass == Pass::kHost ? "-DNPUSAN_HOST_PASS" : "-DNPUSAN_DEVICE_PASS",
                           absl::StrCat("-DNPUSAN_DEFAULT_CORES=", options_.default_cubes, ",",
                                        options_.default_vectors),

@@ -54,8 +54,11 @@ absl::Status SetKernelType(const std::string& word, std::string_view type, Optio
 absl::StatusOr<bool> TakeSetting(const std::string& word, Options& options) {
   const std::string value = word.substr(word.find('=') + 1);
   if (word.starts_with("--npu-arch=")) {
-    if (value != "dav-2201") {
-      return absl::InvalidArgumentError("the simulator covers --npu-arch=dav-2201, not " + value);
+    options.simt = value == "dav-3510";
+    if (value != "dav-2201" && !options.simt) {
+      return absl::InvalidArgumentError(
+          "the simulator covers --npu-arch=dav-2201 and the SIMT kernels of dav-3510, not " +
+          value);
     }
   } else if (word == "--cce-auto-sync" || word.starts_with("--cce-auto-sync=")) {
     options.auto_sync = !IsOneOf(value, {"off", "false"});
@@ -75,7 +78,8 @@ absl::StatusOr<bool> TakeSetting(const std::string& word, Options& options) {
 // Reports need the driver's own choice of optimization and line tables. The rest tune the
 // vendor's code generator or its tools.
 bool IsIgnored(std::string_view word) {
-  return StartsWithOneOf(word, {"-O", "-g", "-x", "--cce-", "-mllvm=-cce-", "--sanitizer"});
+  return StartsWithOneOf(
+      word, {"-O", "-g", "-x", "--cce-", "-mllvm=-cce-", "--sanitizer", "--enable-simt"});
 }
 
 bool IsForLinker(std::string_view word) {
@@ -137,6 +141,10 @@ absl::StatusOr<Options> ParseOptions(const Words& words) {
       NoteIncludes(word, options);
       flags->push_back(word);
     }
+  }
+  if (options.simt) {
+    options.default_cubes = 0;
+    options.default_vectors = 1;
   }
   if (options.sources.empty() && !options.print_link_flags &&
       (options.compile_only || options.link_words.empty())) {

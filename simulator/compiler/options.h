@@ -15,6 +15,7 @@ struct Options {
   std::filesystem::path output;
   bool compile_only = false;
   bool auto_sync = true;
+  bool simt = false;                    // For dav-3510, of which the simulator has the SIMT unit.
   bool separate_device_code = false;    // -dc: device functions may be called across files.
   bool all_are_device_sources = false;  // Whatever their suffixes and contents.
   bool debug_types = false;

@@ -13,8 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // The blank line ends any line that the source leaves continued.
-constexpr char kEpilogue[] =
-    "\n\n#ifdef NPUSAN_DEVICE_PASS\n#include <npusan/epilogue.h>\n#endif\n";
+constexpr char kEpilogue[] = "\n\n#ifdef NPUSAN_DEVICE_PASS\n#include NPUSAN_EPILOGUE\n#endif\n";
 
 std::string YamlString(const fs::path& path) {
   return "'" + absl::StrReplaceAll(path.string(), {{"'", "''"}}) + "'";
@@ -69,6 +68,9 @@ absl::StatusOr<Overlay> MakeOverlay(const fs::path& source,
         rewritten->has_kernels || (next == 0 && rewritten->has_device_functions);
     overlay.names_cube_kernels |= rewritten->names_cube_kernels;
     overlay.names_vector_kernels |= rewritten->names_vector_kernels;
+    if (overlay.simd_evidence.empty() && !rewritten->simd_name.empty()) {
+      overlay.simd_evidence = file.string() + " uses " + rewritten->simd_name;
+    }
     for (const std::string& name : rewritten->includes) {
       overlay.has_device_code |= next == 0 && name == "kernel_operator.h";
       NPUSAN_RETURN_IF_ERROR(ForwardHeader(ascendc, name));

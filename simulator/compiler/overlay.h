@@ -15,6 +15,8 @@ struct Overlay {
   bool has_device_code = false;
   bool names_cube_kernels = false;
   bool names_vector_kernels = false;
+  // The first sign of SIMD code, as "FILE uses NAME". Empty if there is none.
+  std::string simd_evidence;
 };
 
 // Rewrites `source`, the headers that it reaches in `include_folders` or beside itself, and those

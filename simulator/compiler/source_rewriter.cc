@@ -173,6 +173,7 @@ class Rewriter {
     if (previous_[0] == "include" && (token[0] == '"' || token[0] == '<')) {
       result_.includes.emplace_back(
           source_.substr(at + 1, source_.find_first_of("\">", at + 1) - at - 1));
+      if (IsSimdHeader(result_.includes.back())) NoteSimd(result_.includes.back());
     }
     if (IsOneOf(previous_[0], {"define", "undef", "ifdef", "ifndef", "defined"})) {
       result_.text += token;
@@ -181,6 +182,10 @@ class Rewriter {
       result_.has_device_functions |= token == "__aicore__";
       result_.names_cube_kernels |= token == "__cube__" || token == "__mix__";
       result_.names_vector_kernels |= token == "__vector__";
+      if (IsOneOf(token, {"__simd_vf__", "__simt_vf__", "__vector__", "__cube__", "__mix__",
+                          "RegTensor", "__VEC_SCOPE__"})) {
+        NoteSimd(token);
+      }
       Append(token, Lookahead(source_, end));
     }
     in_directive_ |= token == "#";
@@ -219,6 +224,14 @@ class Rewriter {
     return previous_[0] == "void" && IsOneOf(previous_[2], {"__aicore__", "inline"}) &&
            IsOneOf(name, {"printf_impl", "printf_impl_assert", "printf_impl_assert_msg",
                           "asc_dump_impl", "asc_dump_shape_impl"});
+  }
+
+  static bool IsSimdHeader(std::string_view name) {
+    return StartsWithOneOf(name, {"kernel_operator", "c_api/", "basic_api/", "adv_api/",
+                                  "tensor_api/", "lib/matmul", "pto/"});
+  }
+  void NoteSimd(std::string_view name) {
+    if (result_.simd_name.empty()) result_.simd_name = name;
   }
 
   void Remember(std::string_view token) { previous_ = {token, previous_[0], previous_[1]}; }

@@ -13,6 +13,7 @@ struct RewrittenSource {
   bool has_device_functions = false;
   bool names_cube_kernels = false;
   bool names_vector_kernels = false;
+  std::string simd_name;              // The first header or keyword that only SIMD code has.
   std::vector<std::string> includes;  // As written, without their quotes or brackets.
 };
 

@@ -9,6 +9,7 @@
 
 #include "common/symbols/symbolizer.h"
 #include "npusan/device_abi.h"
+#include "npusan/simt_abi.h"
 #include "probes/page_pool.h"
 
 // The ELF ABI's way to a module's thread-local block, which it allocates on first use.
@@ -57,8 +58,9 @@ std::unique_ptr<KernelImage> KernelImage::Load(std::string elf, std::string& err
       return reinterpret_cast<KernelFunction::Entry>(
           dlsym(library, (kernel.name + suffix).c_str()));
     };
-    image->functions_[kernel.name] = {image.get(), kernel, entry(abi::kVectorSuffix),
-                                      entry(abi::kCubeSuffix)};
+    image->functions_[kernel.name] = {
+        image.get(), kernel, entry(abi::kVectorSuffix), entry(abi::kCubeSuffix),
+        static_cast<const uint64_t*>(dlsym(library, (kernel.name + abi::kUbArraysSuffix).c_str()))};
   }
   image->elf_ = std::move(elf);
   return image;

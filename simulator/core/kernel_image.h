@@ -21,6 +21,7 @@ struct KernelFunction {
   Manifest::Kernel kernel;
   Entry vector_entry;
   Entry cube_entry;
+  const uint64_t* ub_arrays;  // Only a SIMT kernel has this table. See npusan/simt_abi.h.
 };
 
 class KernelImage {

@@ -13,7 +13,8 @@ namespace npusan::simulator {
 
 class Core;
 
-constexpr char kSocName[] = "Ascend910B1";
+// An Ascend 950 in a program that has SIMT code, and otherwise an Ascend 910B1.
+extern const char* const kSocName;
 
 // Cores take turns in a fixed order, so that a launch always does the same. As many blocks are
 // under way at once as the chip has cores for.

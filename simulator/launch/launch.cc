@@ -3,11 +3,13 @@
 #include "npusan/launch.h"
 
 #include <cstdio>
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <vector>
 
 #include "acl/acl.h"
+#include "npusan/simt_abi.h"
 
 namespace {
 
@@ -70,4 +72,22 @@ extern "C" void __npusan_launch(uint32_t blocks, npusan::IgnoredSetting, void* s
     std::fprintf(stderr, "npusan: the launch of %s failed with status %d\n", staged.name, status);
   }
   staged.name = nullptr;
+}
+
+extern "C" void __npusan_simt_launch(dim3 grid, dim3 block, uint64_t dynamic_ub_bytes,
+                                     void* stream) {
+  constexpr double kMostBlocks = 65535, kMostThreads = 2048;
+  const npusan::abi::SimtShape shape{grid, block, dynamic_ub_bytes};
+  const double blocks = 1.0 * grid.x * grid.y * grid.z, threads = 1.0 * block.x * block.y * block.z;
+  const bool fits = blocks >= 1 && blocks <= kMostBlocks && threads >= 1 && threads <= kMostThreads;
+  if (!fits) {
+    std::fprintf(stderr,
+                 "npusan: a launch has 1 to %.0f blocks of 1 to %.0f threads, not %.0f of %.0f\n",
+                 kMostBlocks, kMostThreads, blocks, threads);
+  }
+  if (staged.arguments.size() >= sizeof shape) {
+    std::memcpy(&staged.arguments[staged.arguments.size() - sizeof shape], &shape, sizeof shape);
+  }
+  // The runtime refuses a launch without blocks, so the trace shows the failure.
+  __npusan_launch(fits ? static_cast<uint32_t>(blocks) : 0, nullptr, stream);
 }

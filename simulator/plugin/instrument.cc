@@ -19,20 +19,6 @@ bool IsDeviceAssembly(const llvm::CallBase& call) {
   return text.contains("SYS_CNT") || text.contains("NOP");
 }
 
-// An access merged from two lines has none. The nearest instruction before it stands in.
-llvm::DebugLoc LocationOf(const llvm::Instruction& access) {
-  for (const llvm::Instruction* at = &access; at != nullptr;) {
-    if (at->getDebugLoc() && at->getDebugLoc().getLine() != 0) return at->getDebugLoc();
-    const llvm::BasicBlock* block = at->getParent();
-    at = at->getPrevNode();
-    if (at == nullptr && block == access.getParent() && !llvm::pred_empty(block) &&
-        *llvm::pred_begin(block) != block) {
-      at = (*llvm::pred_begin(block))->getTerminator();
-    }
-  }
-  return access.getDebugLoc();
-}
-
 class Router {
  public:
   explicit Router(llvm::Instruction& access) : access_(access), builder_(&access) {
@@ -85,6 +71,19 @@ class Router {
 };
 
 }  // namespace
+
+llvm::DebugLoc LocationOf(const llvm::Instruction& access) {
+  for (const llvm::Instruction* at = &access; at != nullptr;) {
+    if (at->getDebugLoc() && at->getDebugLoc().getLine() != 0) return at->getDebugLoc();
+    const llvm::BasicBlock* block = at->getParent();
+    at = at->getPrevNode();
+    if (at == nullptr && block == access.getParent() && !llvm::pred_empty(block) &&
+        *llvm::pred_begin(block) != block) {
+      at = (*llvm::pred_begin(block))->getTerminator();
+    }
+  }
+  return access.getDebugLoc();
+}
 
 void PrepareCalls(llvm::Module& module) {
   for (llvm::Function& function : module) {

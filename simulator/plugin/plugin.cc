@@ -8,6 +8,7 @@
 #include "llvm/IR/PassManager.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/PassPlugin.h"
+#include "simulator/plugin/simt.h"
 
 namespace npusan::plugin {
 namespace {
@@ -36,9 +37,13 @@ void Report(const std::vector<KernelFacts>& kernels) {
 void Register(llvm::PassBuilder& builder) {
   const std::string pass = Setting("NPUSAN_PASS");
   const auto facts = std::make_shared<std::vector<KernelFacts>>();
+  const auto is_simt = std::make_shared<bool>();
   builder.registerPipelineStartEPCallback([=](auto& passes, auto) {
     passes.addPass(Step([=](llvm::Module& module) {
-      const std::vector<Kernel> kernels = TakeKernels(module);
+      *is_simt = IsSimt(module);
+      if (*is_simt) FindUbArrays(module);
+      std::vector<Kernel> kernels = TakeKernels(module);
+      if (*is_simt) AddShapeArguments(kernels);
       std::ranges::transform(kernels, std::back_inserter(*facts), Describe);
       PlaceOnChipArrays(module, kernels);
       LowerAssembly(module);
@@ -47,6 +52,7 @@ void Register(llvm::PassBuilder& builder) {
         ReplaceKernelsWithStubs(kernels, Setting("NPUSAN_IMAGE"));
       } else {
         KeepDeviceCode(module, kernels, pass == "cube");
+        if (*is_simt) PrepareSimt(module, kernels);
       }
       PrepareCalls(module);
     }));
@@ -57,7 +63,7 @@ void Register(llvm::PassBuilder& builder) {
       AddReachedFacts(module, pass == "cube", *facts);
       Report(*facts);
       GuardDivisions(module);
-      InstrumentAccesses(module);
+      *is_simt ? InstrumentSimtAccesses(module) : InstrumentAccesses(module);
     }));
   });
   // These move or merge accesses, which would lose their source lines and their order.

@@ -57,6 +57,9 @@ void PrepareCalls(llvm::Module& module);
 // process.
 void GuardDivisions(llvm::Module& module);
 
+// An access merged from two lines has none. The nearest instruction before it stands in.
+llvm::DebugLoc LocationOf(const llvm::Instruction& access);
+
 // Device pass, after optimization: routes loads and stores through the simulator.
 void InstrumentAccesses(llvm::Module& module);
 

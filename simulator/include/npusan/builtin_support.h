@@ -10,6 +10,9 @@
 // Without a frame of its own, a builtin appears at the line that calls it.
 #define NPUSAN_BUILTIN __attribute__((always_inline, nodebug)) inline
 
+// A function that the plugin adds calls to.
+#define NPUSAN_HOOK extern "C" __attribute__((used, visibility("hidden"))) inline
+
 // Declares a builtin that the simulator lacks. It compiles, because the vendor's headers mention
 // it, and stops the program if a kernel reaches it.
 #define NPUSAN_UNSUPPORTED(name)               \

@@ -1,6 +1,8 @@
 // Stands in for the vendor's compiler. `npusan cc` puts it ahead of every Ascend C source.
 #pragma once
 
+#define NPUSAN_EPILOGUE <npusan/epilogue.h>
+
 // Device headers use these without including them.
 #include <cmath>
 #include <cstddef>

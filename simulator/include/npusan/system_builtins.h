@@ -3,9 +3,6 @@
 
 #include "builtin_support.h"
 
-// A function that the plugin adds calls to.
-#define NPUSAN_HOOK extern "C" __attribute__((used, visibility("hidden"))) inline
-
 NPUSAN_BUILTIN int64_t get_block_idx() { return __npusan_query(npusan::abi::kBlockIndex); }
 NPUSAN_BUILTIN int64_t get_block_num() { return __npusan_query(npusan::abi::kBlockCount); }
 NPUSAN_BUILTIN int64_t get_subblockid() { return __npusan_query(npusan::abi::kSubblockIndex); }

@@ -1,0 +1,82 @@
+// One SIMT thread: a fiber, and what it has done since its warp's records were last written.
+#pragma once
+
+#include <boost/context/detail/fcontext.hpp>
+#include <cstdint>
+#include <vector>
+
+#include "common/geometry/box.h"
+#include "common/isa/simt_forms.h"
+#include "npusan/simt_abi.h"
+
+namespace npusan::simulator {
+
+// A call stack in a kernel, with what is done there.
+struct SimtSite {
+  Op op;
+  uint32_t flags;
+  uint64_t bytes;
+  Space space;
+  std::vector<uint64_t> frames;
+  Range block;  // The block of GM that it reached last.
+};
+
+struct SimtThread {
+  enum class State : uint8_t {
+    kRunnable,
+    kSpinning,  // It polls, and has seen nothing new.
+    kMeeting,
+    kAtBarrier,
+    kDone,
+  };
+  struct Step {
+    const SimtSite* site;
+    uint64_t address;
+  };
+  // The first poll of the loop that the thread is in.
+  struct Watch {
+    const SimtSite* site = nullptr;
+    const void* host = nullptr;
+    uint64_t value = 0;
+    uint64_t trail = 0;  // Of the turn before.
+  };
+
+  State state = State::kDone;
+  bool has_fenced = false;  // Since its last store.
+  // Its first step was one whose order among threads decides what they learn from each other.
+  bool starts_in_order = false;
+  dim3 index;
+  boost::context::detail::fcontext_t context = nullptr;
+  char* stack = nullptr;  // Null until it starts, and after it ends.
+  std::vector<Step> steps;
+  uint64_t trail = 0;  // A sum over its accesses since the watched poll.
+  uint64_t clock = 0;
+  Watch watch;
+
+  std::vector<uint32_t> place;        // Where it is in the source, outermost first.
+  const SimtSite* meeting = nullptr;  // Null if it only converges.
+  uint32_t members = 0;               // Those that it waits for, and afterwards those that it met.
+  uint64_t offered = 0;
+  uint64_t shown = 0;  // What it offered at the last meeting that took place.
+};
+
+// Stacks for fibers. A thread holds one only while it is under way.
+class SimtStacks {
+ public:
+  static constexpr size_t kBytes = 256 << 10;
+
+  SimtStacks() = default;
+  SimtStacks(const SimtStacks&) = delete;
+  SimtStacks& operator=(const SimtStacks&) = delete;
+  ~SimtStacks();
+
+  // The lowest address of kBytes.
+  char* Take();
+  void Return(char* stack) { free_.push_back(stack); }
+
+ private:
+  std::vector<char*> mappings_;
+  std::vector<char*> free_;
+};
+
+}  // namespace npusan::simulator

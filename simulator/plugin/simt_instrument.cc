@@ -1,0 +1,161 @@
+// Routes the loads and stores of SIMT threads through the simulator, with what the code around
+// each says about it.
+#include "common/isa/simt_forms.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "simulator/include/npusan/simt_abi.h"
+#include "simulator/plugin/call_tree.h"
+#include "simulator/plugin/simt.h"
+
+namespace npusan::plugin {
+namespace {
+
+using Flags = llvm::DenseMap<const llvm::Instruction*, uint32_t>;
+
+bool IsAtomic(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  return call != nullptr && call->getCalledOperand()->getName() == "__npusan_simt_atomic";
+}
+
+bool SeesOthers(const llvm::Instruction& instruction) {
+  const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+  return IsAtomic(instruction) || (load != nullptr && !load->isSimple());
+}
+
+// The instructions of a loop that decide when it ends, as far back as its polls.
+llvm::SetVector<llvm::Instruction*> Deciders(const llvm::Loop& loop,
+                                             const llvm::DominatorTree& tree) {
+  llvm::SetVector<llvm::Instruction*> found;
+  const auto add = [&](llvm::Value* value) {
+    auto* instruction = llvm::dyn_cast<llvm::Instruction>(value);
+    if (instruction != nullptr && loop.contains(instruction)) found.insert(instruction);
+  };
+  llvm::SmallVector<llvm::BasicBlock*> exiting;
+  loop.getExitingBlocks(exiting);
+  for (llvm::BasicBlock* block : exiting) add(block->getTerminator());
+  for (size_t next = 0; next < found.size(); ++next) {
+    llvm::Instruction* instruction = found[next];
+    if (SeesOthers(*instruction)) continue;
+    for (llvm::Value* operand : instruction->operands()) add(operand);
+    if (llvm::isa<llvm::PHINode>(instruction)) {
+      add(tree.getNode(instruction->getParent())->getIDom()->getBlock()->getTerminator());
+    }
+  }
+  return found;
+}
+
+void MarkPolls(llvm::Function& function, Flags& flags) {
+  const llvm::DominatorTree tree(function);
+  const llvm::LoopInfo loops(tree);
+  for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    const auto deciders = Deciders(*loop, tree);
+    if (llvm::none_of(deciders, [](const auto* one) { return SeesOthers(*one); })) continue;
+    const bool counts = llvm::any_of(deciders, [&](const llvm::Instruction* step) {
+      const auto* counter =
+          step->isBinaryOp() ? llvm::dyn_cast<llvm::PHINode>(step->getOperand(0)) : nullptr;
+      return counter != nullptr && !step->getType()->isIntegerTy(1) &&
+             llvm::is_contained(counter->incoming_values(), step);
+    });
+    for (const llvm::Instruction* poll : deciders) {
+      if (!SeesOthers(*poll)) continue;
+      const bool is_own = loops.getLoopFor(poll->getParent()) == loop;
+      flags[poll] |= kPolling | (is_own && !counts ? abi::kSimtMayNeverEnd : 0);
+    }
+    for (llvm::BasicBlock* before : llvm::predecessors(loop->getHeader())) {
+      if (loop->contains(before)) continue;
+      llvm::IRBuilder<> builder(before->getTerminator());
+      builder.CreateCall(function.getParent()->getOrInsertFunction(
+          "__npusan_simt_enter_polling_loop", builder.getVoidTy()));
+    }
+  }
+}
+
+// The optimized code no longer knows which integers are signed.
+uint32_t TypeFlags(const llvm::Type& type) {
+  const Type known = type.isFloatTy()       ? Type::kF32
+                     : type.isHalfTy()      ? Type::kF16
+                     : type.isBFloatTy()    ? Type::kBf16
+                     : type.isIntegerTy(8)  ? Type::kU8
+                     : type.isIntegerTy(16) ? Type::kU16
+                     : type.isIntegerTy(32) ? Type::kU32
+                     : type.isIntegerTy(64) ? Type::kU64
+                                            : Type::kNone;
+  return Index(known) << abi::kSimtTypeShift;
+}
+
+void Route(llvm::Instruction& access, unsigned operand, llvm::Value* bytes, llvm::Align alignment,
+           uint32_t flags) {
+  constexpr uint64_t kWidestAccess = 16;
+  llvm::Value* pointer = access.getOperand(operand);
+  if (IsPrivate(pointer)) return;
+  llvm::IRBuilder<> builder(&access);
+  builder.SetCurrentDebugLocation(LocationOf(access));
+  llvm::Type* word = builder.getInt64Ty();
+  llvm::CallInst* call = builder.CreateCall(
+      access.getModule()->getOrInsertFunction("__npusan_simt_access", builder.getPtrTy(), word,
+                                              word, builder.getInt32Ty()),
+      {builder.CreatePtrToInt(pointer, word), builder.CreateZExt(bytes, word),
+       builder.getInt32(flags | std::min(alignment.value(), kWidestAccess)
+                                    << abi::kSimtAlignmentShift)});
+  call->setCannotMerge();
+  access.setOperand(operand, call);
+}
+
+void RouteValue(llvm::Instruction& access, unsigned operand, uint32_t flags) {
+  llvm::Type* type = llvm::getLoadStoreType(&access);
+  Route(access, operand,
+        llvm::ConstantInt::get(llvm::Type::getInt64Ty(access.getContext()),
+                               access.getDataLayout().getTypeStoreSize(type)),
+        llvm::getLoadStoreAlignment(&access), flags | TypeFlags(*type));
+}
+
+bool IsOnlyStored(const llvm::LoadInst& load) {
+  return llvm::all_of(load.uses(), [](const llvm::Use& use) {
+    return llvm::isa<llvm::StoreInst>(use.getUser()) && use.getOperandNo() == 0;
+  });
+}
+
+// The host's code must not count on an alignment that the kernel fails to keep.
+void Instrument(llvm::Instruction& access, uint32_t flags) {
+  const llvm::Align any;
+  if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&access)) {
+    RouteValue(access, 0,
+               flags | (load->isSimple() ? 0 : kVolatile) | (IsOnlyStored(*load) ? kCopying : 0));
+    if (!load->isAtomic()) load->setAlignment(any);
+  } else if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&access)) {
+    RouteValue(access, 1, abi::kSimtStore | (store->isSimple() ? 0 : kVolatile));
+    if (!store->isAtomic()) store->setAlignment(any);
+  } else if (auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&access)) {
+    if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(block)) {
+      Route(access, 1, block->getLength(), copy->getSourceAlign().valueOrOne(), kCopying);
+      copy->setSourceAlignment(any);
+    }
+    Route(access, 0, block->getLength(), block->getDestAlign().valueOrOne(), abi::kSimtStore);
+    block->setDestAlignment(any);
+  } else if (IsAtomic(access)) {
+    llvm::IRBuilder<> builder(&access);
+    access.setOperand(
+        1, builder.CreateOr(access.getOperand(1), flags | (access.use_empty() ? kBlind : 0)));
+  } else if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(access) &&
+             !IsPrivate(access.getOperand(0))) {
+    access.getContext().emitError(&access, "a SIMT kernel's atomics are the asc_atomic_ functions");
+  }
+}
+
+}  // namespace
+
+void InstrumentSimtAccesses(llvm::Module& module) {
+  for (llvm::Function& function : module) {
+    if (function.isDeclaration() || function.hasFnAttribute("npusan.entry")) continue;
+    Flags flags;
+    MarkPolls(function, flags);
+    for (llvm::Instruction& access : llvm::instructions(function)) {
+      Instrument(access, flags.lookup(&access));
+    }
+  }
+}
+
+}  // namespace npusan::plugin
