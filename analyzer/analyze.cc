@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/simt_findings.h"
 #include "analyzer/finding_set.h"
 #include "analyzer/replay/host_replay.h"
 #include "analyzer/scoped_findings.h"
@@ -27,8 +28,9 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   context.filter = options.filter;
   FindingSet grouped;
   ScopedFindings findings(grouped, context);
-  const std::array owned{MakeMemcheck(findings), MakeRacecheck(findings), MakeInitcheck(findings),
-                         MakeSynccheck(findings), MakeHostcheck(findings)};
+  const std::array owned{MakeMemcheck(findings),      MakeRacecheck(findings),
+                         MakeInitcheck(findings),     MakeSynccheck(findings),
+                         MakeSimtSynccheck(findings), MakeHostcheck(findings)};
   std::vector<Checker*> checkers;
   checkers.reserve(owned.size());
   for (const auto& checker : owned) checkers.push_back(checker.get());
@@ -58,6 +60,7 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   std::erase_if(report.findings,
                 [&](const Finding& finding) { return is_left_out(finding.kind->checker); });
   for (Finding& finding : report.findings) findings.Complete(finding);
+  std::ranges::for_each(report.findings, NameThreads);
   for (const Launch& launch : context.launches) report.kernel_of_launch.emplace_back(launch.kernel);
   for (const auto& [gap, count] : context.gaps) {
     report.gaps.push_back(count == 1 ? gap : Cat(gap, " (", count, " times)"));

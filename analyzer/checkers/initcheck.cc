@@ -3,6 +3,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/simt_findings.h"
 #include "analyzer/checkers/undefined_flow.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
@@ -136,6 +137,12 @@ class Initcheck : public Checker {
         parts[0].tag == kUnwritten && parts[0].range.size() == access.data_bytes;
     for (Tagged& part : parts) {
       if (part.tag == kUnwritten) part.tag = OriginAt(event, index, part.range, false);
+    }
+    if (event.actor.lanes != 0) {
+      Event of_some = event;
+      of_some.actor.lanes = LanesUsingUndefined(event, parts);
+      if (of_some.actor.lanes != 0) Report(of_some, index, parts, false);
+      return {};
     }
     const Buffer* target = event.placements[0].block;
     const bool reaches_host =

@@ -1,5 +1,6 @@
 // racecheck: accesses that nothing orders, and the synchronization that would.
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/simt_findings.h"
 #include "analyzer/host_wording.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
@@ -97,7 +98,9 @@ class Racecheck : public Checker {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
     finding.extent = ExtentOf(conflict.space, conflict.buffer, conflict.bytes);
-    if (conflict.kind == Conflict::Kind::kSharedLine) {
+    if (earlier.actor.lanes != 0 && later.actor.lanes != 0) {
+      DescribeThreadRace(conflict, finding);
+    } else if (conflict.kind == Conflict::Kind::kSharedLine) {
       finding.message = Cat(Who(later, conflict), " and ", Who(earlier, conflict),
                             " write different bytes of one cache line, so one can undo the other");
       finding.fix = Cat("give each core its own ", kCacheLineBytes,

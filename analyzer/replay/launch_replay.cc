@@ -4,6 +4,8 @@
 #include <set>
 #include <tuple>
 
+#include "analyzer/replay/simt_replay.h"
+
 namespace npusan {
 
 using State = CoreReplay::State;
@@ -13,6 +15,7 @@ bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
   const LaunchShape& shape = launch.shape;
   LaunchState state{context_, launch, kernel, placer, sites_, history_};
   history_.Start(launch);
+  if (has_simt_ && IsSimtLaunch(context_.trace, chunks)) return ReplaySimt(state, chunks);
   if (has_polls_) state.polled.Scan(context_.trace.sites, chunks);
   cores_.resize(shape.cores());
   const auto start = [&](uint32_t core) {

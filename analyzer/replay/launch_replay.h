@@ -29,13 +29,15 @@ class LaunchReplay {
   bool ReportDeadlock(const LaunchState& state) const;
   void ReportLeftoverSignals(const LaunchState& state) const;
   bool HasRoomForMoreBlocks(const LaunchShape& shape) const;
+  bool TraceHas(Op op) const {
+    return std::ranges::any_of(context_.trace.sites, [op](const Site* site) {
+      return site != nullptr && site->instruction != nullptr && site->instruction->op == op;
+    });
+  }
 
   ReplayContext& context_;
-  // Whether any kernel of the trace polls.
-  bool has_polls_ = std::ranges::any_of(context_.trace.sites, [](const Site* site) {
-    return site != nullptr && site->instruction != nullptr &&
-           site->instruction->op == Op::npusan_poll;
-  });
+  bool has_polls_ = TraceHas(Op::npusan_poll);
+  bool has_simt_ = TraceHas(Op::npusan_simt_begin);
   SiteStates sites_;
   LaunchHistory history_;
   std::vector<std::unique_ptr<CoreReplay>> cores_;  // Null before its start and after its end.

@@ -57,6 +57,8 @@ class Placer {
   // Reports a violation, and counts an unchecked access. What the result points to is valid as
   // long as this is.
   Result Place(uint64_t start, const Touch& touch);
+  // The same, but it tells nobody.
+  Result Find(uint64_t start, Range hull, AccessKind kind);
 
   // The part of `block` that a kernel may reach through `argument`.
   Range ExtentOf(const Argument& argument, const Block& block) const;
@@ -65,7 +67,6 @@ class Placer {
 
  private:
   const Block* BlockOf(uint64_t address) const;
-  Result Find(uint64_t start, Range hull, AccessKind kind);
   Result FindOutside(uint64_t start, Range hull, AccessKind kind);
   void NarrowToRegion(const Block& block, uint64_t start, Placement& placement) const;
   void NarrowToTensor(const Block& block, uint64_t start, Placement& placement) const;

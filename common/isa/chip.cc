@@ -7,10 +7,11 @@ namespace npusan {
 std::optional<Chip> FindChip(std::string_view soc_name) {
   constexpr uint64_t kKib = 1024;
   if (soc_name == "Ascend950PR_9589") {
-    // Only its SIMT kernels are followed, and they reach no other buffer.
-    Chip chip{3510, 32, 64};
-    chip.capacity[Index(Space::kUb)] = 248 * kKib;
-    return chip;
+    return Chip{
+        3510,
+        32,
+        64,
+        {0, 0, 512 * kKib, 64 * kKib, 64 * kKib, 256 * kKib, 248 * kKib, 4 * kKib, 4 * kKib}};
   }
   constexpr std::array<std::string_view, 7> kLarge{
       "Ascend910B1",    "Ascend910B2",    "Ascend910B2C",  "Ascend910_9381",
