@@ -23,6 +23,10 @@ void AddWorkspacePrologue(const Kernel& kernel, llvm::CallInst& call, bool for_c
   llvm::Value* workspace = call.getArgOperand(kernel.workspace->getArgNo());
   llvm::IRBuilder<> builder(&call);
   builder.CreateCall(module.getFunction("__npusan_set_workspace"), workspace);
+  // The kernel itself gets the user's part, which follows the system's.
+  constexpr uint64_t kSystemBytes = 16 << 20;
+  call.setArgOperand(kernel.workspace->getArgNo(),
+                     builder.CreateConstGEP1_64(builder.getInt8Ty(), workspace, kSystemBytes));
   if (!for_cube) return;
   auto* waits = new llvm::GlobalVariable(module, builder.getInt8Ty(), true,
                                          llvm::GlobalValue::ExternalWeakLinkage, nullptr,
