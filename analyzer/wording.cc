@@ -55,6 +55,9 @@ std::string Operation(const Site& site) {
   }
   if (site.instruction->op == Op::npusan_load) return "a scalar load";
   if (site.instruction->op == Op::npusan_store) return "a scalar store";
+  if (site.instruction->op == Op::npusan_load_uncached) return "ld_dev";
+  if (site.instruction->op == Op::npusan_store_uncached) return "st_dev";
+  if (site.instruction->op == Op::npusan_store_atomic) return "st_atomic";
   if (site.instruction->op == Op::npusan_simt_load) return "a load";
   if (site.instruction->op == Op::npusan_simt_store) return "a store";
   return std::string(site.name());

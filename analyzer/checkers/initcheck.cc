@@ -7,6 +7,7 @@
 #include "analyzer/checkers/undefined_flow.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
+#include "common/isa/constant_result.h"
 
 namespace npusan {
 namespace {
@@ -122,6 +123,7 @@ class Initcheck : public Checker {
     const Footprint& footprint = *event.footprint;
     const Access& access = footprint.accesses[index];
     Undefined parts;
+    if (HasConstantResult(event.instruction)) return parts;
     uint64_t position = 0;
     footprint.ForEachDataRun(access, [&](uint64_t address, uint64_t bytes) {
       shadow.AppendUndefined({address, address + bytes}, position, parts);

@@ -4,6 +4,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "common/isa/constant_result.h"
 #include "common/isa/cube_forms.h"
 #include "tests/model/naive_memory.h"
 #include "tests/model/naive_order.h"
@@ -232,11 +233,15 @@ class Model {
       });
     };
     std::vector<States> inputs(sound.size());
+    const bool is_constant =
+        HasConstantResult({step.site->instruction, step.site->types, step.operands.data()});
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Access& access = footprint.accesses[i];
       if (!access.reads()) continue;
       States& states = inputs[i];
-      for_data(access, [&](State state) { states.push_back(sound[i] ? state : State::kDefined); });
+      for_data(access, [&](State state) {
+        states.push_back(sound[i] && !is_constant ? state : State::kDefined);
+      });
       const auto all = [&](State state) {
         return static_cast<size_t>(std::ranges::count(states, state)) == states.size();
       };

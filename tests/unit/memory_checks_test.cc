@@ -75,6 +75,16 @@ TEST(Initcheck, AnAtomicCopyNeedsAWrittenTarget) {
   }
 }
 
+TEST(Initcheck, AnIntegerTimesZeroIsDefinedAndAFloatIsNot) {
+  for (const Type type : {Type::kS16, Type::kF16}) {
+    TraceBuilder trace;
+    trace.Launch(kOneCore, [&](CoreBuilder& core) {
+      core.At(1).Issue(Op::vmuls, {0, 0, 0, 1, 1, 1, 8, 8}, {type, type});
+    });
+    EXPECT_EQ(Found(trace.Check()).size(), type == Type::kS16 ? 0 : 1);
+  }
+}
+
 TEST(Initcheck, UbDoesNotOutliveItsLaunch) {
   TraceBuilder trace;
   trace.Launch(kOneCore, [](CoreBuilder& core) { core.Fill(0); });
