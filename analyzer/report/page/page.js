@@ -104,6 +104,8 @@ function showDetail(finding) {
     'Memory': memory && `${count(memory.size, 'byte')} of ${memory.space} at ${memory.address}`,
     'Traces': report.traces.length > 1 && some(finding.traces)};
   const lanes = lanesOf(finding);
+  // The size of a leak is a sum over many buffers.
+  const hasMap = !lanes && memory?.buffer_size > 0 && !['leak', 'unused-memory'].includes(finding.kind);
   build(detail, {}, [
     html('div', {}, tag(finding.severity, `${finding.severity}: ${finding.kind}`), ' ', stateTag(finding),
          html('span', {class: 'faint'}, ` ${finding.checker}`)),
@@ -112,7 +114,7 @@ function showDetail(finding) {
       value && html('div', {}, html('dt', {}, name), html('dd', {}, value)))),
     finding.fix && html('p', {class: 'fix'}, html('b', {}, 'Fix: '), finding.fix),
     lanes && [html('h3', {}, 'Order'), drawLanes(lanes)],
-    !lanes && memory?.buffer_size > 0 && [html('h3', {}, 'Buffer'), drawBuffer(memory)],
+    hasMap && [html('h3', {}, 'Buffer'), drawBuffer(memory)],
     html('h3', {}, 'Source'), finding.locations.map(locationOf),
     html('p', {class: 'faint'}, 'To suppress it: ',
          html('code', {}, `${finding.kind} fingerprint=${finding.fingerprint}`))]);
