@@ -67,8 +67,8 @@ Signature SignatureOf(const Finding& finding, SourceFinder& sources) {
 void AddFingerprints(const std::vector<Signature>& signatures, std::vector<Result>& findings) {
   std::vector<size_t> order(findings.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](size_t a, size_t b) { return signatures[a].lines < signatures[b].lines; });
+  std::ranges::stable_sort(order, {},
+                           [&](size_t index) -> auto& { return signatures[index].lines; });
   absl::flat_hash_map<std::string, uint32_t> seen;
   const auto numbered = [&](const std::string& text) {
     return Cat(absl::Hex(Digest(text), absl::kZeroPad16), ":", ++seen[text]);

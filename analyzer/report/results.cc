@@ -153,8 +153,8 @@ Results Merge(std::vector<Results> parts) {
       }
     }
   }
-  std::stable_partition(all.findings.begin(), all.findings.end(),
-                        [](const Result& finding) { return finding.severity == Severity::kError; });
+  std::ranges::stable_partition(
+      all.findings, [](const Result& finding) { return finding.severity == Severity::kError; });
   return all;
 }
 

@@ -172,6 +172,20 @@ TEST_F(ReportTest, RequiredKernelMustHaveBeenChecked) {
               HasSubstr("no launch of the required kernel Kernel was checked"));
 }
 
+TEST_F(ReportTest, KernelsWithSixteenBitFloatsHaveTheirNames) {
+  Write("kernel.asc", R"(#include "case.h"
+template <typename T>
+__global__ __vector__ void Cast(__gm__ T*, __gm__ half*) {}
+int main() {
+  Device device;
+  Cast<bfloat16_t><<<1, nullptr, device.stream>>>(nullptr, nullptr);
+})");
+  ASSERT_EQ(Compile(Path("kernel.asc")).status, 0);
+  const Outcome ran = Npusan({"run", "--require-kernel", "Cast", "-o", "r.json", "./program"});
+  EXPECT_EQ(ran.status, 0) << ran;
+  EXPECT_EQ(JsonIn("r.json")["traces"][0]["kernels"][0], "Cast<bfloat16_t>");
+}
+
 TEST_F(ReportTest, ManyTracesGiveOneReportHoweverTheyAreSplit) {
   for (uint32_t i = 0; i < 9; ++i)
     Write(Cat("all/", i / 5, "/", i, ".npt"), RacyTrace(1 + i % 3 * 2));
@@ -208,6 +222,9 @@ TEST_F(ReportTest, TakesTheOptionsOfMsSanitizer) {
   EXPECT_EQ(Npusan({"check", "a.npt", "--block-id=0"}).status, 0);
   EXPECT_EQ(Npusan({"check", "a.npt", "--block-id=1"}).status, 1);
   EXPECT_EQ(Npusan({"check", "a.npt", "--block-id=2"}).status, 3);
+  EXPECT_EQ(Npusan({"check", "a.npt", "--kernel-name=Kern"}).status, 1);
+  EXPECT_THAT(Npusan({"check", "a.npt", "--kernel-name=Other", "--require-kernel=Kernel"}).out,
+              HasSubstr("no launch of the required kernel"));
   EXPECT_THAT(Npusan({"check", "a.npt"}).out, Not(HasSubstr("library.h")));
   EXPECT_THAT(Npusan({"check", "a.npt", "--full-backtrace=yes"}).out, HasSubstr("library.h"));
 
