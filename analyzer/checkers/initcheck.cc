@@ -179,7 +179,9 @@ class Initcheck : public Checker {
     if (event.placements[0].fault != Placement::Fault::kNone) return;
     const Footprint& footprint = *event.footprint;
     const auto mix = [&](Tag tag) { return Mixed(tag, event.site); };
-    for (const Undefined& layer : FlowUndefined(event.effect, footprint, inputs, mix)) {
+    const bool is_bitwise = event.effect == Effect::kLanes && IsBitwise(event.instruction.op());
+    const Effect flow = is_bitwise ? Effect::kCopy : event.effect;
+    for (const Undefined& layer : FlowUndefined(flow, footprint, inputs, mix)) {
       size_t next = 0;
       uint64_t position = 0;
       footprint.ForEachDataRun(footprint.accesses[0], [&](uint64_t address, uint64_t bytes) {

@@ -1,4 +1,5 @@
 // memcheck: accesses outside their bounds or their buffer's life, misalignment, and misused calls.
+#include "absl/container/flat_hash_set.h"
 #include "analyzer/checkers/checkers.h"
 #include "analyzer/checkers/register_check.h"
 #include "analyzer/text.h"
@@ -152,6 +153,9 @@ class Memcheck : public Checker {
   }
 
   void OnInvalidFree(const Site& site, uint64_t address, const Buffer* near) override {
+    if (near != nullptr && near->freed == nullptr) {
+      wrongly_freed_.emplace(near->allocated, near->range.begin);
+    }
     Finding& finding = findings_.Report(kInvalidFree, {}, &site);
     if (!finding.is_new()) return;
     finding.message = Cat(site.name(), " is given ");
@@ -171,6 +175,7 @@ class Memcheck : public Checker {
   }
 
   void OnLeak(const Buffer& buffer) override {
+    if (wrongly_freed_.contains({buffer.allocated, buffer.range.begin})) return;
     Finding& finding = findings_.Report(kLeak, {}, buffer.allocated);
     if (finding.is_new()) {
       finding.extent = ExtentOf(Space::kGm, &buffer, buffer.range);
@@ -192,6 +197,8 @@ class Memcheck : public Checker {
 
  private:
   Findings& findings_;
+  // Blocks that stay allocated because of an invalid free, and so are no leak of their own.
+  absl::flat_hash_set<std::pair<const Site*, uint64_t>> wrongly_freed_;
 };
 
 }  // namespace

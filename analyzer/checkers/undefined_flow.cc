@@ -92,6 +92,8 @@ uint64_t Total(const Undefined& parts) {
 
 }  // namespace
 
+bool IsBitwise(Op op) { return op == Op::vand || op == Op::vor || op == Op::vnot; }
+
 std::vector<Undefined> FlowUndefined(Effect effect, const Footprint& footprint,
                                      std::span<const Undefined> inputs,
                                      const std::function<Tag(Tag)>& mix) {

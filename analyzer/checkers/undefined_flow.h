@@ -13,6 +13,9 @@ namespace npusan {
 // The undefined parts of some packed data, in ascending order.
 using Undefined = std::vector<Tagged>;
 
+// Whether the instruction works bit by bit, so that the bytes of an element do not mix.
+bool IsBitwise(Op op);
+
 // `inputs` has the undefined bytes of each access. Returns those of the target as layers, of which
 // later ones lie over earlier ones. mix(tag) gives the tag of a result that combines undefined and
 // defined elements.

@@ -6,11 +6,15 @@
 
 namespace npusan {
 
-// Library code clears memory by multiplying it by an integer zero. A float could hold a NaN.
+// Code clears integers with x * 0 or x - x. A float could hold a NaN, which survives both.
 inline bool HasConstantResult(const Instruction& instruction) {
-  return instruction.info != nullptr && instruction.op() == Op::vmuls &&
-         instruction.As<forms::WithScalar>().scalar == 0 &&
-         (instruction.types[1] == Type::kS16 || instruction.types[1] == Type::kS32);
+  if (instruction.info == nullptr) return false;
+  if (instruction.types[1] != Type::kS16 && instruction.types[1] != Type::kS32) return false;
+  if (instruction.op() == Op::vmuls) return instruction.As<forms::WithScalar>().scalar == 0;
+  if (instruction.op() != Op::vsub) return false;
+  const auto form = instruction.As<forms::Binary>();
+  return form.src0 == form.src1 && form.src0_block == form.src1_block &&
+         form.src0_repeat == form.src1_repeat;
 }
 
 }  // namespace npusan

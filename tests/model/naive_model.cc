@@ -34,6 +34,11 @@ bool UsesTensors(const Site* site) {
   });
 }
 
+Effect FlowOf(const Step& step) {
+  const bool is_bitwise = step.op() == Op::vand || step.op() == Op::vor || step.op() == Op::vnot;
+  return is_bitwise ? Effect::kCopy : step.site->instruction->effect;
+}
+
 class Model {
  public:
   explicit Model(const Trace& trace) : trace_(trace) {}
@@ -260,7 +265,7 @@ class Model {
             content == Content::kFiller ? State::kUndefined : State::kDefined;
       });
     }
-    const States results = NaiveFlow(step.site->instruction->effect, footprint, inputs);
+    const States results = NaiveFlow(FlowOf(step), footprint, inputs);
     size_t next = 0;
     for_data(target, [&](State& state) { state = results[next++]; });
     for (const Piece& piece : footprint.PiecesOf(target)) {

@@ -1,5 +1,6 @@
 // memcheck and initcheck on built events, each fault beside its correct twin.
 #include "gmock/gmock.h"
+#include "tests/model/naive_model.h"
 #include "tests/support/trace_builder.h"
 
 namespace npusan::testing {
@@ -12,6 +13,14 @@ using enum Pipe;
 constexpr LaunchShape kOneCore{1, 0, 1};
 constexpr uint64_t kFullMask = ~uint64_t{0};
 constexpr char kTensorApi[] = "/cann/include/basic_api/kernel_tensor.h";
+
+// The report, which the naive model must agree with.
+Report CheckWithModel(TraceBuilder& builder) {
+  const std::shared_ptr<const Trace> trace = Trace::Parse(builder.Finish()).value();
+  Report report = Analyze(trace, "");
+  EXPECT_EQ(NaiveFaults(*trace), FaultsOf(report));
+  return report;
+}
 
 // Loads 61 floats, reduces `lanes` of them with `reduction`, and brings the result to the host.
 Report ReducePaddedRow(Op reduction, uint64_t lanes) {
@@ -75,14 +84,52 @@ TEST(Initcheck, AnAtomicCopyNeedsAWrittenTarget) {
   }
 }
 
-TEST(Initcheck, AnIntegerTimesZeroIsDefinedAndAFloatIsNot) {
-  for (const Type type : {Type::kS16, Type::kF16}) {
-    TraceBuilder trace;
-    trace.Launch(kOneCore, [&](CoreBuilder& core) {
-      core.At(1).Issue(Op::vmuls, {0, 0, 0, 1, 1, 1, 8, 8}, {type, type});
-    });
-    EXPECT_EQ(Found(trace.Check()).size(), type == Type::kS16 ? 0 : 1);
-  }
+// Runs `op` in place on unwritten UB, and brings the result to the host.
+Report ClearInPlace(Op op, std::initializer_list<uint64_t> operands, Type type) {
+  TraceBuilder trace;
+  const uint64_t out = trace.Unwritten(256);
+  trace.Launch(kOneCore, [&](CoreBuilder& core) {
+    core.At(1).Issue(op, operands, {type, type, type}).Sync(kVector, kMte3).Store(out, 0, 256);
+  });
+  trace.Synchronize();
+  trace.At(2).ReadBack(out, 256);
+  return CheckWithModel(trace);
+}
+
+TEST(Initcheck, IntegersThatCancelNeedNoValue) {
+  const std::initializer_list<uint64_t> same{0, 0, 0, 1, 1, 1, 1, 8, 8, 8};
+  const std::initializer_list<uint64_t> by_zero{0, 0, 0, 1, 1, 1, 8, 8};
+  const auto is_reported = ElementsAre("uninitialized-read 1");
+  EXPECT_THAT(Found(ClearInPlace(Op::vsub, same, Type::kS32)), IsEmpty());
+  EXPECT_THAT(Found(ClearInPlace(Op::vmuls, by_zero, Type::kS16)), IsEmpty());
+  EXPECT_THAT(Found(ClearInPlace(Op::vsub, same, Type::kF32)), is_reported);
+  EXPECT_THAT(Found(ClearInPlace(Op::vmuls, by_zero, Type::kF16)), is_reported);
+  EXPECT_THAT(Found(ClearInPlace(Op::vsub, {0, 0, 256, 1, 1, 1, 1, 8, 8, 8}, Type::kS32)),
+              is_reported);
+  EXPECT_THAT(Found(ClearInPlace(Op::vsub, {0, 0, 0, 1, 1, 1, 0, 8, 8, 8}, Type::kS32)),
+              is_reported);
+  EXPECT_THAT(Found(ClearInPlace(Op::vmuls, {0, 0, 2, 1, 1, 1, 8, 8}, Type::kS16)), is_reported);
+}
+
+// Loads 63 bytes, combines them as 16-bit lanes, and brings `bytes` of the result to the host.
+Report CombineOddBytes(Op op, uint64_t bytes) {
+  TraceBuilder trace;
+  const uint64_t in = trace.Zeroed(63), out = trace.Unwritten(64);
+  trace.Launch(kOneCore, [&](CoreBuilder& core) {
+    core.At(1).Issue(Op::copy_gm_to_ubuf_align_b8, {0, in, 0, 1, 63}, {Type::kU8, Type::kU8});
+    core.At(0).Sync(kMte2, kVector);
+    core.Issue(op, {256, 0, 0, 1, 1, 1, 1, 8, 8, 8}, {Type::kS16, Type::kS16, Type::kS16});
+    core.Sync(kVector, kMte3).Store(out, 256, 64);
+  });
+  trace.Synchronize();
+  trace.At(2).ReadBack(out, bytes);
+  return CheckWithModel(trace);
+}
+
+TEST(Initcheck, BitwiseInstructionsKeepTheBytesOfALaneApart) {
+  EXPECT_THAT(Found(CombineOddBytes(Op::vand, 63)), IsEmpty());
+  EXPECT_THAT(Found(CombineOddBytes(Op::vor, 64)), ElementsAre("uninitialized-read 1 2 (w)"));
+  EXPECT_THAT(Found(CombineOddBytes(Op::vadd, 63)), ElementsAre("uninitialized-read 1 2 (w)"));
 }
 
 TEST(Initcheck, UbDoesNotOutliveItsLaunch) {
@@ -136,6 +183,15 @@ TEST(Memcheck, InvalidFreesSayWhatWasFreed) {
   trace.At(3).Add(Call::aclrtFree, {0x1234}, 107000);
   EXPECT_THAT(Found(trace.Check()),
               ElementsAre("invalid-free 1", "invalid-free 2", "invalid-free 3"));
+}
+
+TEST(Memcheck, ABlockThatAnInvalidFreeLeavesIsNoLeak) {
+  TraceBuilder trace;
+  constexpr uint64_t kMisfreed = 0x125000000000, kForgotten = 0x126000000000;
+  trace.At(1).Add(Call::aclrtMalloc, {kMisfreed, 256});
+  trace.At(2).Add(Call::aclrtMalloc, {kForgotten, 256});
+  trace.At(3).Add(Call::aclrtFreeHost, {kMisfreed}, 107000);
+  EXPECT_THAT(Found(trace.Check()), ElementsAre("invalid-free 1 3", "leak 2 (w)"));
 }
 
 // A scalar store, then a copy of the same bytes, with no flag between them.
