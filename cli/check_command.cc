@@ -109,6 +109,9 @@ std::vector<Option> CheckArguments::Options() {
        "With tensor, a launch that had only a pool's segments as bounds is no pass",
        false,
        {"allocation", "tensor"}},
+      {"--kernel-name", &filter.names, "Check only kernels whose name holds this; may be repeated"},
+      {"--launch-skip", &filter.skip, "Leave out this many of the launches that match"},
+      {"--launch-count", &filter.count, "Check at most this many of the launches that match"},
       {"--block-id", &block, "Leave out the findings that only other blocks have"},
       {"--source-root", &source_roots,
        "Look for sources under this folder (the current checkout); may be repeated"},
@@ -146,13 +149,6 @@ Command CheckCommand() {
   std::vector<Option> options = arguments->Options();
   options.push_back(
       {"--list-checkers", &arguments->lists_checkers, "Show the checkers and their options"});
-  LaunchFilter& filter = arguments->filter;
-  options.insert(
-      options.end(),
-      {{"--kernel-name", &filter.names,
-        "Check only kernels whose name holds this; may be repeated"},
-       {"--launch-skip", &filter.skip, "Leave out this many of the launches that match"},
-       {"--launch-count", &filter.count, "Check at most this many of the launches that match"}});
   options.push_back({"traces", &arguments->traces, "Traces to check, or folders of them"});
   return {
       "check", "Check traces; exits 0 if passed, 1 if failed, 3 if incomplete", options, nullptr,

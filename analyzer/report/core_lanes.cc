@@ -1,6 +1,7 @@
 #include "analyzer/report/core_lanes.h"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <set>
 
@@ -227,6 +228,20 @@ Lanes DrawCoreRace(const CoreLog& earlier, const CoreLog& later, const Conflict&
   const size_t first = add(conflict.earlier, earlier);
   drawing.Missing(first, add(conflict.later, later));
   return drawing.Finish();
+}
+
+Lanes DrawThreadRace(const Conflict& conflict) {
+  Lanes lanes;
+  for (const Touch* touch : {&conflict.earlier, &conflict.later}) {
+    const Actor& actor = touch->actor;
+    const std::string lane = actor.lanes == 0
+                                 ? Cat("block ", actor.core)
+                                 : Cat("block ", actor.core, ", thread ",
+                                       actor.warp * 32 + std::countr_zero(actor.lanes));
+    lanes.Add(lane, TextOf(*touch, conflict.space), Where(*touch->site), true);
+  }
+  lanes.edges.push_back({0, 1, true});
+  return lanes;
 }
 
 Lanes DrawDeadlock(std::span<const BlockedWait> waits,

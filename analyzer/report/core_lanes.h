@@ -48,6 +48,7 @@ class CoreLog {
 
 Lanes DrawPipeRace(const CoreLog& log, const Conflict& conflict);
 Lanes DrawCoreRace(const CoreLog& earlier, const CoreLog& later, const Conflict& conflict);
+Lanes DrawThreadRace(const Conflict& conflict);
 Lanes DrawDeadlock(std::span<const BlockedWait> waits,
                    const std::function<const CoreLog&(const Actor&)>& log_of);
 

@@ -13,6 +13,8 @@ std::pair<uint32_t, uint32_t> KeyOf(const Site& site, const Site* other) {
   return std::minmax(site.place, other->place);
 }
 
+bool IsSimt(const Launch& launch) { return launch.grid[0] != 0; }
+
 class LogShard : public Shard {
  public:
   explicit LogShard(CoreLog& log) : log_(log) { wants_controls = true; }
@@ -31,6 +33,7 @@ class LaneRecorder : public Checker {
   LaneRecorder(const Trace& trace, LaneBook& book) : trace_(trace), book_(book) {}
 
   std::unique_ptr<Shard> StartCore(const Actor& core) override {
+    if (IsSimt(*core.launch)) return nullptr;
     if (core.launch != launch_) logs_.clear();
     launch_ = core.launch;
     return std::make_unique<LogShard>(LogOf(core));
@@ -43,6 +46,8 @@ class LaneRecorder : public Checker {
     const Actor& later = conflict.later.actor;
     if (later.launch == nullptr || later.launch != earlier.launch) {
       *lanes = DrawStreamRace(trace_, conflict);
+    } else if (IsSimt(*later.launch)) {
+      *lanes = DrawThreadRace(conflict);
     } else if (later.core == earlier.core) {
       *lanes = DrawPipeRace(LogOf(later), conflict);
     } else {

@@ -231,9 +231,9 @@ TEST_F(ReportTest, TakesTheOptionsOfMsSanitizer) {
   ASSERT_EQ(Compile(SourcePath("tests/programs/cases/mem_workspace_leak.asc"), {"-DBUG=1"}).status,
             0);
   for (const std::string answer : {"yes", "no"}) {
-    const Outcome ran =
-        Npusan({"run", "--tool=memcheck", "-t", "racecheck", "--leak-check=" + answer,
-                "--check-unused-memory=no", "--log-file", "log", "./program"});
+    const Outcome ran = Npusan({"run", "--tool=memcheck", "-t", "racecheck",
+                                "--leak-check=" + answer, "--check-unused-memory=no",
+                                "--kernel-name=Kernel", "--log-file", "log", "./program"});
     EXPECT_EQ(ran.status, 0) << ran;
     EXPECT_EQ(Read("log").find("[leak]") != std::string::npos, answer == "yes");
   }
