@@ -90,9 +90,15 @@ inline ThreadRaces::Word& ThreadRaces::WordAt(uint64_t index) {
 
 inline void ThreadRaces::CheckWord(uint64_t index, const Mark& now) {
   Word& word = WordAt(index);
+  std::optional<uint64_t> last_seen;
+  // These stores drop the marks that it is found from.
+  if ((word[kWatches] | word[kAtomics]) != 0 &&
+      Has(SetOf({kWrite, kVolatileWrite}), now.strength)) {
+    last_seen = LastSeen(word, now);
+  }
   for (uint8_t list = 0; list < kLists; ++list) {
     if (word[list] != 0 && (kConflicts[now.strength] & kMembers[list]) != 0) {
-      CheckList(word, static_cast<List>(list), index, now);
+      CheckList(word, static_cast<List>(list), index, now, last_seen);
     }
   }
   uint32_t& newest = word[kListOf[now.strength]];
@@ -145,11 +151,11 @@ uint64_t ThreadRaces::LastSeen(const Word& word, const Mark& now) const {
   return last;
 }
 
-void ThreadRaces::CheckList(Word& word, List list, uint64_t index, const Mark& now) {
+void ThreadRaces::CheckList(Word& word, List list, uint64_t index, const Mark& now,
+                            std::optional<uint64_t>& last_seen) {
   const bool overwrites = now.strength == Index(kWrite);
   const uint16_t block_mark = order_->block() + 1;
   bool all_know = true;
-  std::optional<uint64_t> last_seen;
   const Site* raced = nullptr;
   for (uint32_t* link = &word[list]; *link != 0;) {
     Mark& mark = marks_[*link];

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -50,7 +51,8 @@ class ThreadRaces {
 
   Word& WordAt(uint64_t index);
   void CheckWord(uint64_t index, const Mark& now);
-  void CheckList(Word& word, List list, uint64_t index, const Mark& now);
+  void CheckList(Word& word, List list, uint64_t index, const Mark& now,
+                 std::optional<uint64_t>& last_seen);
   ThreadTime TimeOf(const Mark& mark) const {
     const Record& record = records_[mark.record];
     return {record.block, record.warp, mark.lane, record.time};
