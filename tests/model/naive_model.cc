@@ -70,7 +70,8 @@ class Model {
   }
 
   void Transfer(const HostCall& call, std::optional<uint64_t> source) {
-    if ((bytes_ += call[3]) > kMostBytes) return;
+    bytes_ += call[3];
+    if (bytes_ > kMostBytes) return;
     const auto is_outside = [&](uint64_t address) {
       return !BlockAt(address).empty() && address + call[3] > BlockAt(address).end;
     };
