@@ -20,7 +20,7 @@ struct Page {
   uint32_t number;  // Among the pages of this core in this launch.
   uint32_t used;    // Words. Stored with release order after each record.
   uint32_t is_last;
-  uint64_t reserved;
+  uint64_t serial;  // How many pages of the pool were taken before this one.
   uint64_t words[kWords];
 };
 static_assert(sizeof(Page) == 32768, "device and host must agree on this layout");
@@ -37,6 +37,7 @@ struct PagePool {
   alignas(64) uint32_t lifeline[16];
   alignas(64) uint32_t full_pages;
   uint32_t pages_ever_used;
+  uint64_t pages_taken;
   alignas(64) uint32_t states[kPages];
   alignas(4096) Page pages[kPages];
 

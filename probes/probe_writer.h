@@ -72,6 +72,7 @@ class ProbeWriter {
                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
     page_ = &pool_->pages[index];
+    page_->serial = __atomic_fetch_add(&pool_->pages_taken, 1, __ATOMIC_ACQ_REL);
     page_->launch = launch_;
     page_->core = core_;
     page_->number = pages_++;

@@ -4,7 +4,14 @@ add_library(npusan_recorder SHARED ${sources})
 target_link_libraries(npusan_recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(npusan_recorder PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hooks/exports.map LINKER:--no-undefined)
-add_dependencies(product npusan_recorder)
+target_compile_options(npusan_recorder PRIVATE -ftls-model=initial-exec)
+
+# Has no soname, so that it never stands in for the vendor's library of that name.
+add_library(npusan_pool_switch MODULE pool_switch.cc)
+set_target_properties(npusan_pool_switch PROPERTIES OUTPUT_NAME ascend_kernel_hook
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/npusan)
+target_link_options(npusan_pool_switch PRIVATE -nostdlib)
+add_dependencies(product npusan_recorder npusan_pool_switch)
 
 npusan_sources(sources collector)
 add_library(npusan_collector STATIC ${sources})

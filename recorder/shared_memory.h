@@ -11,7 +11,7 @@ namespace npusan::recorder {
 // Holds a path that opens the memory, such as /proc/COLLECTOR/fd/N. Python closes inherited
 // descriptors, so a path is all that reaches a child.
 constexpr char kSharedMemoryVariable[] = "NPUSAN_SHARED_MEMORY";
-constexpr uint64_t kSharedMagic = 0x3173676e'69726e00;
+constexpr uint64_t kSharedMagic = 0x3273676e'69726e00;
 
 // One thread's messages, as a stream of words. A message is published by advancing `head`, so a
 // killed writer stalls nobody.
@@ -30,15 +30,18 @@ struct Ring {
 // A message is this word, then its `numbers`, then its `bytes` padded to whole words.
 struct MessageHeader {
   enum Kind : uint8_t {
-    // Call id, frame count, argument count; the operands of a trace; return addresses; list.
-    // The bytes are its Text arguments, each ended by a zero.
+    // Call id, stack id, argument count; the operands of a trace; list. The bytes are its Text
+    // arguments, each ended by a zero.
     kCall,
+    kWaiting,        // The same, at the entry of a wait. It counts only if no call follows.
+    kStack,          // Id, which replaces any earlier use of it; return addresses.
     kForgetModules,  // The modules that follow replace the earlier ones.
     kModule,         // Base, first and last address, length of the build id; build id and path.
     kChip,           // Its name.
     kImage,          // Id; the ELF. Only probed images are sent.
     kKernel,         // Id, image id or 0; name.
-    kLaunching,      // Entry number of the launch, kernel id. Sent before the kernel can start.
+    kLaunching,      // Entry number of the launch, kernel id, whether a graph may hold it.
+                     // Sent before the kernel can start.
   };
 
   uint64_t kind : 8;
@@ -48,14 +51,26 @@ struct MessageHeader {
   uint64_t words() const { return 1 + numbers + (bytes + 7) / 8; }
 };
 
+// Which launches get their instructions recorded.
+struct LaunchControls {
+  char names[4096];  // Each ended by a zero, up to an empty one. With none, every kernel matches.
+  uint64_t skip;
+  uint64_t count;
+  std::atomic<uint64_t> matched;
+};
+
 struct SharedMemory {
   static constexpr uint32_t kRings = 1024;
+  static constexpr uint32_t kStackIds = 512;
 
   uint64_t magic;
+  uint64_t salt;  // For the hashes of keys. It never enters the trace.
+  LaunchControls controls;
   alignas(64) std::atomic<uint64_t> call_counter;
   alignas(64) std::atomic<uint32_t> id_counter;
   std::atomic<uint32_t> rings_ever_used;
   std::atomic<uint64_t> lost_calls;
+  std::atomic<bool> user_was_told;
   Ring rings[kRings];
   probes::PagePool pool;
 };

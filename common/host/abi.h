@@ -81,17 +81,6 @@ struct ArgumentBlock {  // rtArgsEx_t
   uint8_t reserved[4];
 };
 
-struct CpuArgumentBlock {  // The start of rtAicpuArgsEx_t.
-  void* data;
-  Placeholder* placeholders;
-  Placeholder* kernel_offsets;
-  uint32_t bytes;
-  uint16_t placeholder_count;
-  uint16_t kernel_offset_count;
-  uint32_t name_offsets[2];
-  bool is_on_device;
-};
-
 struct SizeTable {  // rtArgsSizeInfo_t
   const uint64_t* words;
   uint32_t index;

@@ -37,6 +37,22 @@ struct KernelArguments {
     return arguments;
   }
 
+  // A view of these arguments.
+  abi::ArgumentBlock ToBlock(bool last_is_tiling) {
+    const size_t count = placeholders.size() - (last_is_tiling ? 1 : 0);
+    return {bytes.data(),
+            count == 0 ? nullptr : placeholders.data(),
+            static_cast<uint32_t>(bytes.size()),
+            last_is_tiling ? placeholders.back() : abi::Placeholder(),
+            static_cast<uint16_t>(count),
+            last_is_tiling};
+  }
+
+  void Put(size_t offset, const void* value, size_t size) {
+    bytes.resize(std::max(bytes.size(), offset + size));
+    std::memcpy(&bytes[offset], value, size);
+  }
+
   bool sound() const {
     return std::ranges::all_of(placeholders, [this](abi::Placeholder placeholder) {
       return placeholder.address_offset + sizeof(uint64_t) <= bytes.size() &&
@@ -97,9 +113,8 @@ class ArgumentList {
   std::map<uint32_t, std::string_view> buffers_;  // By the offset of the parameter.
 };
 
-// The variants of a kernel are named NAME_KEY, and those of a mixed one have a further suffix.
+// The variants of a kernel are named NAME_KEY.
 inline bool HasTilingKey(std::string_view symbol, uint64_t key) {
-  if (symbol.ends_with("_mix_aic") || symbol.ends_with("_mix_aiv")) symbol.remove_suffix(8);
   return symbol.ends_with('_' + std::to_string(key));
 }
 

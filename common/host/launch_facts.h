@@ -25,7 +25,8 @@ struct LaunchFacts {
     // never sees: tiling data or another placeholder. The value is its size.
     kInlineData,
     kTilingKey,
-    // --kernel-name, --launch-skip or --launch-count left out the kernel's instructions.
+    // --kernel-name, --launch-skip or --launch-count left out the kernel's instructions, or its
+    // arguments could not be read.
     kLeftOut,
   };
   struct Fact {

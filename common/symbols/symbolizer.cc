@@ -1,6 +1,5 @@
 #include "common/symbols/symbolizer.h"
 
-#include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <elfutils/libdwelf.h>
@@ -92,35 +91,7 @@ std::string FullPath(Unit& unit, const char* file) {
   return (std::filesystem::path(Text(&unit.die, DW_AT_comp_dir)) / file).lexically_normal();
 }
 
-std::string Replaced(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
-  return text;
-}
-
 }  // namespace
-
-std::string Demangled(const std::string& symbol) {
-  const std::unique_ptr<char, decltype(&free)> demangled(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &free);
-  if (symbol[0] != '_') return symbol;
-  if (demangled == nullptr) {
-    // GCC 12 cannot read the codes of the 16-bit floats, so two that it can stand in for them.
-    const std::string older = Replaced(Replaced(symbol, "DF16_", "Dh"), "DF16b", "Df");
-    const std::string name = older == symbol ? older : Demangled(older);
-    return name == older ? symbol : Replaced(name, "decimal32", "bfloat16_t");
-  }
-  const std::string name = demangled.get();
-  size_t end = name.rfind(')');
-  if (end == std::string::npos) return demangled.get();
-  for (int depth = 1; depth > 0 && end > 0;) {
-    --end;
-    depth += (name[end] == ')' ? 1 : 0) - (name[end] == '(' ? 1 : 0);
-  }
-  const size_t begin = name.starts_with("void ") ? 5 : 0;
-  return name.substr(begin, end - begin);
-}
 
 struct Symbolizer::State {
   ~State() {

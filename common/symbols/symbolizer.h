@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "common/symbols/demangle.h"
+
 namespace npusan {
 
 struct SourceFrame {
@@ -14,9 +16,6 @@ struct SourceFrame {
   uint32_t line = 0;
   uint32_t column = 0;
 };
-
-// "Add<float>" for a mangled "void Add<float>(float*)".
-std::string Demangled(const std::string& symbol);
 
 class Symbolizer {
  public:

@@ -38,6 +38,7 @@ size_t CallCollector::Flush() {
 }
 
 void CallCollector::Close(Ring& ring, Thread& thread) {
+  if (!thread.waiting.empty()) AddCall(thread.waiting, {}, thread);
   writer_.AddCalls(ring.process, ring.thread, thread.calls);
   thread = {};
   ring.state.store(Ring::kFree, std::memory_order_release);
@@ -47,7 +48,12 @@ bool CallCollector::DrainRing(Ring& ring, Thread& thread) {
   const uint64_t head = ring.head.load(std::memory_order_acquire);
   uint64_t tail = ring.tail.load(std::memory_order_relaxed);
   if (head == tail || head - tail > Ring::kWords) return false;
-  for (; tail != head; ++tail) thread.unread.push_back(ring.words[tail % Ring::kWords]);
+  while (tail != head) {
+    const uint64_t* first = &ring.words[tail % Ring::kWords];
+    const uint64_t count = std::min(head - tail, Ring::kWords - tail % Ring::kWords);
+    thread.unread.insert(thread.unread.end(), first, first + count);
+    tail += count;
+  }
   ring.tail.store(tail, std::memory_order_release);
   std::span<const uint64_t> rest = thread.unread;
   while (!rest.empty()) {
@@ -66,10 +72,15 @@ void CallCollector::Handle(MessageHeader::Kind kind, std::span<const uint64_t> n
                            std::string_view bytes, Thread& thread) {
   switch (kind) {
     case MessageHeader::kCall:
+      thread.waiting.clear();
       return AddCall(numbers, bytes, thread);
+    case MessageHeader::kWaiting:
+      return thread.waiting.assign(numbers.begin(), numbers.end());
+    case MessageHeader::kStack:
+      return AddStack(numbers[0], numbers.subspan(1), thread);
     case MessageHeader::kForgetModules:
       thread.modules.clear();
-      return thread.sites.clear();
+      return thread.resolved.clear();
     case MessageHeader::kModule:
       thread.modules[numbers[2]] = {numbers[0], numbers[1], std::string(bytes.substr(numbers[3])),
                                     std::string(bytes.substr(0, numbers[3]))};
@@ -84,32 +95,42 @@ void CallCollector::Handle(MessageHeader::Kind kind, std::span<const uint64_t> n
     case MessageHeader::kKernel:
       return kernels_.AddKernel(numbers[0], numbers[1], bytes);
     case MessageHeader::kLaunching:
-      return kernels_.AddLaunch(numbers[0], numbers[1]);
+      return kernels_.AddLaunch(numbers[0], numbers[1], numbers[2] != 0);
   }
+}
+
+void CallCollector::AddStack(uint64_t id, std::span<const uint64_t> addresses, Thread& thread) {
+  const auto [stack, is_new] = thread.resolved.try_emplace({addresses.begin(), addresses.end()});
+  if (is_new) stack->second = writer_.AddStack(Resolve(addresses, thread));
+  thread.stacks.resize(SharedMemory::kStackIds);
+  thread.stacks[id] = stack->second;
 }
 
 void CallCollector::AddCall(std::span<const uint64_t> numbers, std::string_view texts,
                             Thread& thread) {
   const CallInfo& info = *FindCall(numbers[0]);
-  const size_t operand_count = kFirstArgument + numbers[2];
-  const auto frames = numbers.subspan(3 + operand_count, numbers[1]);
-  std::array<uint64_t, kMaxEventOperands> operands{};
-  std::copy_n(&numbers[3], operand_count, operands.begin());
+  const size_t sent = kFirstArgument + numbers[2];
+  const size_t operand_count = kFirstArgument + info.arguments.size();
+  std::array<uint64_t, kMaxEventOperands> operands;
+  std::fill(std::copy_n(&numbers[3], sent, operands.begin()), &operands[operand_count], 0);
   for (uint32_t mask = info.text_mask; mask != 0; mask &= mask - 1) {
     const std::string_view text = texts.substr(0, texts.find('\0'));
     operands[kFirstArgument + std::countr_zero(mask)] = writer_.AddText(text);
     texts.remove_prefix(text.size() + 1);
+    NoteBounds(info.call, text);
   }
-  std::vector<uint64_t> key(frames.begin(), frames.end());
-  key.push_back(numbers[0]);
-  const auto [site, is_new] = thread.sites.try_emplace(std::move(key));
-  if (is_new) {
-    site->second =
-        writer_.AddCallSite(numbers[0], operand_count, writer_.AddStack(Resolve(frames, thread)));
-  }
-  thread.calls.Add(site->second, {operands.data(), operand_count},
-                   numbers.subspan(3 + operand_count + frames.size()));
+  const uint64_t stack =
+      numbers[1] < thread.stacks.size() ? thread.stacks[numbers[1]] : writer_.AddStack({});
+  const auto [site, is_new] = sites_.try_emplace(stack << 32 | numbers[0]);
+  if (is_new) site->second = writer_.AddCallSite(numbers[0], operand_count, stack);
+  thread.calls.Add(site->second, {operands.data(), operand_count}, numbers.subspan(3 + sent));
   saw_work_ |= info.role != CallInfo::Role::kSetup;
+}
+
+void CallCollector::NoteBounds(Call call, std::string_view text) {
+  if (call == Call::PoolNote) pools_.framework = text;
+  // A framework makes its allocator's domain when it has a first tensor to report.
+  if (call == Call::mstxDomainCreateA && IsAllocatorDomain(text)) pools_.reported_tensors = true;
 }
 
 Symbolizer& CallCollector::SymbolizerOf(const Module& module) {

@@ -9,6 +9,7 @@
 #include "common/symbols/symbolizer.h"
 #include "common/trace/trace_writer.h"
 #include "recorder/collector/kernel_catalog.h"
+#include "recorder/collector/record.h"
 #include "recorder/shared_memory.h"
 
 namespace npusan::recorder {
@@ -26,6 +27,7 @@ class CallCollector {
 
   // Whether some call gave the checkers something to check.
   bool saw_work() const { return saw_work_; }
+  const PoolFacts& pools() const { return pools_; }
 
  private:
   struct Module {
@@ -35,9 +37,11 @@ class CallCollector {
     std::string build_id;
   };
   struct Thread {
-    std::vector<uint64_t> unread;                                // May end inside a message.
-    std::map<uint64_t, Module> modules;                          // By last address.
-    absl::flat_hash_map<std::vector<uint64_t>, uint32_t> sites;  // By call id and frames.
+    std::vector<uint64_t> unread;                                   // May end inside a message.
+    std::map<uint64_t, Module> modules;                             // By last address.
+    absl::flat_hash_map<std::vector<uint64_t>, uint32_t> resolved;  // Stacks of the trace.
+    std::vector<uint32_t> stacks;   // The same, by the thread's own ids.
+    std::vector<uint64_t> waiting;  // A wait that has not returned.
     ColumnEncoder calls;
   };
 
@@ -46,6 +50,8 @@ class CallCollector {
   void Handle(MessageHeader::Kind kind, std::span<const uint64_t> numbers, std::string_view bytes,
               Thread& thread);
   void AddCall(std::span<const uint64_t> numbers, std::string_view texts, Thread& thread);
+  void AddStack(uint64_t id, std::span<const uint64_t> addresses, Thread& thread);
+  void NoteBounds(Call call, std::string_view text);
   std::vector<Frame> Resolve(std::span<const uint64_t> addresses, const Thread& thread);
   Symbolizer& SymbolizerOf(const Module& module);
 
@@ -54,6 +60,8 @@ class CallCollector {
   KernelCatalog& kernels_;
   std::vector<Thread> threads_;                                     // By ring.
   std::map<std::string, std::unique_ptr<Symbolizer>> symbolizers_;  // By build id and path.
+  absl::flat_hash_map<uint64_t, uint32_t> sites_;                   // By stack and call id.
+  PoolFacts pools_;
   bool has_chip_ = false;
   bool saw_work_ = false;
 };

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "common/host/manifest.h"
 #include "common/symbols/symbolizer.h"
 #include "common/trace/trace_writer.h"
@@ -42,9 +43,14 @@ class KernelCatalog {
   void AddImage(uint64_t id, std::string_view elf);
   // `image` is 0 for a kernel without probes.
   void AddKernel(uint64_t id, uint64_t image, std::string_view symbol);
-  void AddLaunch(uint64_t launch, uint64_t kernel) { kernel_of_launch_[launch] = kernel; }
+  void AddLaunch(uint64_t launch, uint64_t kernel, bool may_repeat) {
+    kernel_of_launch_[launch] = kernel;
+    if (may_repeat) repeating_.insert(launch);
+  }
 
   ProbedImage* ImageOfLaunch(uint64_t launch);
+  // Whether a graph may hold the launch, and so run it again.
+  bool MayRepeat(uint64_t launch) const { return repeating_.contains(launch); }
 
  private:
   struct Waiting {
@@ -57,6 +63,7 @@ class KernelCatalog {
   std::multimap<uint64_t, Waiting> waiting_;  // By image.
   absl::flat_hash_map<uint64_t, ProbedImage*> image_of_kernel_;
   absl::flat_hash_map<uint64_t, uint64_t> kernel_of_launch_;
+  absl::flat_hash_set<uint64_t> repeating_;
 };
 
 }  // namespace npusan::recorder

@@ -4,6 +4,8 @@
 #include <atomic>
 #include <bit>
 
+#include "common/host/launch_facts.h"
+
 namespace npusan::recorder {
 
 using probes::Page;
@@ -11,29 +13,31 @@ using probes::PagePool;
 
 bool PageCollector::Find(bool is_end) {
   found_.clear();
+  // A core hands over a page before it takes the next. So the scan finds all that came before any
+  // page that had been taken by now, also in earlier executions of a graph.
+  const uint64_t taken = std::atomic_ref(pool_.pages_taken).load();
   const uint32_t used = std::min(std::atomic_ref(pool_.pages_ever_used).load(), PagePool::kPages);
   for (uint32_t index = 0; index < used; ++index) {
     const uint32_t state = std::atomic_ref(pool_.states[index]).load(std::memory_order_acquire);
     Page& page = pool_.pages[index];
-    if (state == probes::kFull ||
-        (is_end && state == probes::kFilling && std::atomic_ref(page.used).load() != 0)) {
-      found_.push_back(&page);
-    }
+    const bool is_ready = state == probes::kFull || (is_end && state == probes::kFilling &&
+                                                     std::atomic_ref(page.used).load() != 0);
+    if (is_ready && page.serial < taken) found_.push_back(&page);
   }
-  std::ranges::sort(found_, {}, [](const Page* page) {
-    return std::tuple(page->launch, page->core, page->number);
-  });
+  std::ranges::sort(found_, {}, &Page::serial);
   return !found_.empty();
 }
 
 void PageCollector::Take() {
   for (Page* page : found_) {
-    const auto stream = streams_.try_emplace({page->launch, page->core}).first;
-    // The scan may have passed an earlier page of this core just before that one was full.
-    if (page->number != stream->second.pages) continue;
+    const auto [stream, is_new] = streams_.try_emplace({page->launch, page->core});
+    if (is_new) {
+      stream->second.execution = ExecutionOf(
+          page->launch, kernels_.MayRepeat(page->launch) ? executions_[stream->first]++ : 0);
+    }
     TakePage(*page, stream->second);
     if (page->is_last != 0) {
-      writer_.AddInstructions(page->launch, page->core, stream->second.chunks,
+      writer_.AddInstructions(stream->second.execution, page->core, stream->second.chunks,
                               stream->second.events);
       streams_.erase(stream);
     }
@@ -46,7 +50,6 @@ void PageCollector::Take() {
 }
 
 void PageCollector::TakePage(const Page& page, CoreStream& stream) {
-  ++stream.pages;
   ProbedImage* image = kernels_.ImageOfLaunch(page.launch);
   if (image == nullptr) return;
   std::span<const uint64_t> rest(page.words, std::min(page.used, Page::kWords));
@@ -68,7 +71,7 @@ void PageCollector::TakePage(const Page& page, CoreStream& stream) {
                       rest.subspan(operands_at, header.operands),
                       rest.subspan(list_at, end - list_at));
     if (stream.events.full()) {
-      writer_.AddInstructions(page.launch, page.core, stream.chunks++, stream.events);
+      writer_.AddInstructions(stream.execution, page.core, stream.chunks++, stream.events);
     }
     rest = rest.subspan(end);
   }
@@ -77,7 +80,7 @@ void PageCollector::TakePage(const Page& page, CoreStream& stream) {
 
 void PageCollector::Finish() {
   for (auto& [key, stream] : streams_) {
-    writer_.AddInstructions(key.first, key.second, stream.chunks, stream.events);
+    writer_.AddInstructions(stream.execution, key.second, stream.chunks, stream.events);
   }
   streams_.clear();
 }

@@ -23,7 +23,7 @@ class PageCollector {
 
  private:
   struct CoreStream {
-    uint32_t pages = 0;
+    uint64_t execution = 0;  // The id that its instructions are filed under.
     uint32_t chunks = 0;
     std::vector<uint64_t> unread;  // The start of a record that goes on in the next page.
     ColumnEncoder events;
@@ -37,6 +37,7 @@ class PageCollector {
   KernelCatalog& kernels_;
   std::vector<probes::Page*> found_;
   std::map<Key, CoreStream> streams_;
+  absl::flat_hash_map<Key, uint64_t> executions_;  // So far, of launches that may repeat.
 };
 
 }  // namespace npusan::recorder

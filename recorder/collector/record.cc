@@ -1,5 +1,6 @@
 #include "recorder/collector/record.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -8,6 +9,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <random>
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
@@ -36,6 +38,7 @@ class Session {
     if (memory == MAP_FAILED) return FileError("create", "shared memory");
     session->shared_ = static_cast<SharedMemory*>(memory);
     session->shared_->magic = kSharedMagic;
+    session->shared_->salt = uint64_t{std::random_device()()} << 32 | std::random_device()();
     session->shared_->pool.magic = probes::kPoolMagic;
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
@@ -52,18 +55,28 @@ class Session {
       munmap(shared_, sizeof(SharedMemory));
     }
     if (file_ >= 0) close(file_);
+    if (folder_ >= 0) close(folder_);
   }
 
   SharedMemory& shared() { return *shared_; }
-  std::string path() const { return absl::StrCat("/proc/", getpid(), "/fd/", file_); }
+  std::string path() const { return PathOf(file_); }
+  // Another name for a folder, which holds while the session does.
+  std::filesystem::path PathOf(const std::filesystem::path& folder) {
+    return PathOf(folder_ = open(folder.c_str(), O_PATH | O_CLOEXEC));
+  }
 
  private:
+  static std::string PathOf(int descriptor) {
+    return absl::StrCat("/proc/", getpid(), "/fd/", descriptor);
+  }
+
   pthread_mutex_t* lifeline() {
     static_assert(sizeof(pthread_mutex_t) <= sizeof(probes::PagePool::lifeline));
     return reinterpret_cast<pthread_mutex_t*>(shared_->pool.lifeline);
   }
 
   int file_ = -1;
+  int folder_ = -1;
   SharedMemory* shared_ = nullptr;
 };
 
@@ -90,23 +103,47 @@ auto RelaySignals() {
   });
 }
 
-std::string Prepended(const std::string& item, const char* variable) {
-  const char* old = std::getenv(variable);
-  return old == nullptr || *old == '\0' ? item : item + ":" + old;
+// A list with colons, of which either part may be empty.
+std::string Joined(const std::string& first, const std::string& second) {
+  return first + (first.empty() || second.empty() ? "" : ":") + second;
 }
 
-Command UnderHooks(const std::vector<std::string>& words, const Session& session) {
-  Command command{words, {{kSharedMemoryVariable, session.path()}}};
+std::string Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+Command UnderHooks(const std::vector<std::string>& words, Session& session) {
+  constexpr char kHooks[] = "libnpusan_recorder.so";
   const std::filesystem::path folder = InstallRoot() / "lib";
-  std::string library = "libnpusan_recorder.so";
-  // LD_PRELOAD splits at spaces, and LD_LIBRARY_PATH does not.
-  if (folder.string().find(' ') == std::string::npos) {
-    library = folder / library;
-  } else {
-    command.environment["LD_LIBRARY_PATH"] = Prepended(folder, "LD_LIBRARY_PATH");
-  }
-  command.environment["LD_PRELOAD"] = Prepended(library, "LD_PRELOAD");
+  Command command{
+      words, {{kSharedMemoryVariable, session.path()}, {"MSTX_INJECTION_PATH", folder / kHooks}}};
+  // LD_PRELOAD splits at spaces. The descriptor's path has none, and the frameworks resolve it.
+  const std::filesystem::path reachable =
+      folder.string().find_first_of(" :") == std::string::npos ? folder : session.PathOf(folder);
+  // The user's libraries stay first, where a sanitizer's runtime has to be.
+  command.environment["LD_PRELOAD"] = Joined(
+      Variable("LD_PRELOAD"), Joined(reachable / kHooks, reachable / "npusan" / kPoolSwitch));
+  // Without this, a program that links AddressSanitizer's shared runtime refuses any preload.
+  command.environment["ASAN_OPTIONS"] =
+      Joined("verify_asan_link_order=0", Variable("ASAN_OPTIONS"));
   return command;
+}
+
+absl::Status SetControls(const RecordOptions& options, LaunchControls& controls) {
+  std::string names;
+  for (const std::string& name : options.kernel_names) {
+    if (name.empty()) return absl::InvalidArgumentError("--kernel-name needs a name");
+    names += name + '\0';
+  }
+  if (names.size() >= sizeof controls.names) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the kernel names together must be shorter than ", sizeof controls.names, " bytes"));
+  }
+  names.copy(controls.names, names.size());
+  controls.skip = options.launch_skip;
+  controls.count = options.launch_count;
+  return absl::OkStatus();
 }
 
 bool HasEnded(pid_t child) {
@@ -129,8 +166,10 @@ class Collector {
     writer_.NoteSources(options.embed_sources);
     auto flushed = std::chrono::steady_clock::now();
     for (auto pause = 0us; !HasEnded(child); std::this_thread::sleep_for(pause)) {
+      const bool had_work = calls_.saw_work();
       pause = Collect(false) ? 0us : std::min<std::chrono::microseconds>(2 * pause + 50us, 2ms);
-      if (std::chrono::steady_clock::now() - flushed > 1s) {
+      // The first work is written at once, so that a killed collector leaves a trace.
+      if (calls_.saw_work() != had_work || std::chrono::steady_clock::now() - flushed > 1s) {
         calls_.Flush();
         writer_.Flush();
         if (calls_.saw_work() && file_.status().ok()) file_.Publish();
@@ -161,7 +200,7 @@ class Collector {
     writer_.Finish(exit_status);
     const bool keep = (calls_.saw_work() && file_.status().ok()) || !file_.would_replace_a_file();
     if (keep) file_.Publish();
-    return {exit_status, calls_.saw_work(), keep, file_.status()};
+    return {exit_status, calls_.saw_work(), keep, file_.status(), calls_.pools()};
   }
 
   SharedMemory& shared_;
@@ -180,6 +219,8 @@ absl::StatusOr<RecordResult> Record(const RecordOptions& options) {
   if (!file.ok()) return file.status();
   const auto session = Session::Open();
   if (!session.ok()) return session.status();
+  if (auto status = SetControls(options, (*session)->shared().controls); !status.ok())
+    return status;
   const auto restore_signals = RelaySignals();
   const auto child = Spawn(UnderHooks(options.command, **session));
   if (!child.ok()) return child.status();

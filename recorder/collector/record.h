@@ -14,6 +14,19 @@ struct RecordOptions {
   std::filesystem::path trace;
   std::string label;
   bool embed_sources = false;
+  // Instructions are recorded for the launches whose kernel's name holds one of these, if there are
+  // any: `launch_count` of them, after the first `launch_skip`.
+  std::vector<std::string> kernel_names;
+  uint64_t launch_skip = 0;
+  uint64_t launch_count = UINT64_MAX;
+};
+
+// The library whose name in LD_PRELOAD makes PyTorch and MindSpore report their tensors to mstx.
+constexpr char kPoolSwitch[] = "libascend_kernel_hook.so";
+
+struct PoolFacts {
+  std::string framework;  // Empty unless one with a memory pool ran.
+  bool reported_tensors = false;
 };
 
 struct RecordResult {
@@ -22,6 +35,7 @@ struct RecordResult {
   // False if the program did no work and an earlier trace was left in place.
   bool wrote_trace = false;
   absl::Status file_status;
+  PoolFacts pools;
 };
 
 // Fails only if the program did not start.

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
@@ -17,7 +18,7 @@ struct ThreadState {
   Ring* ring = nullptr;
   uint64_t head = 0;
   uint64_t limit = 0;  // The head may advance to here without a look at the tail.
-  uint64_t modules_version = 0;
+  void* memory = nullptr;
 };
 
 constinit thread_local ThreadState self;
@@ -38,6 +39,7 @@ void Attach() {
   madvise(memory, sizeof(SharedMemory), MADV_DONTDUMP);
   pthread_key_create(&ring_key, [](void*) {
     if (self.ring != nullptr) self.ring->state.store(Ring::kClosed, std::memory_order_release);
+    std::free(self.memory);
     self = {};
   });
   pthread_atfork(nullptr, nullptr, [] { self = {}; });
@@ -74,8 +76,15 @@ bool WaitForRoom() {
   return true;
 }
 
-void Put(uint64_t word) {
-  if (self.head != self.limit || WaitForRoom()) self.ring->words[self.head++ % Ring::kWords] = word;
+void Put(std::span<const uint64_t> words) {
+  while (!words.empty() && (self.head != self.limit || WaitForRoom())) {
+    const size_t count = std::min(words.size(), self.limit - self.head);
+    uint64_t* const ring = self.ring->words;
+    const uint64_t head = self.head;
+    for (size_t i = 0; i < count; ++i) ring[(head + i) % Ring::kWords] = words[i];
+    self.head += count;
+    words = words.subspan(count);
+  }
 }
 
 }  // namespace
@@ -83,10 +92,19 @@ void Put(uint64_t word) {
 SharedMemory* Shared() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, Attach);
-  return shared != nullptr && shared->pool.has_reader() ? shared : nullptr;
+  if (shared == nullptr || shared->pool.has_reader()) return shared;
+  if (!shared->user_was_told.load(std::memory_order_relaxed) &&
+      !shared->user_was_told.exchange(true)) {
+    std::fputs("npusan: the recording has stopped, and the program runs on without it\n", stderr);
+  }
+  return nullptr;
 }
 
-uint64_t& ModulesVersionSent() { return self.modules_version; }
+void* RingMemory(size_t bytes) {
+  if (self.memory == nullptr && (self.ring != nullptr || ClaimRing()))
+    self.memory = std::calloc(1, bytes);
+  return self.memory;
+}
 
 void Send(MessageHeader::Kind kind, std::initializer_list<std::span<const uint64_t>> numbers,
           std::string_view bytes) {
@@ -99,11 +117,11 @@ void Send(MessageHeader::Kind kind, std::initializer_list<std::span<const uint64
   const MessageHeader header{kind, count & 0xffffff, bytes.size() & 0xffffffff};
   uint64_t word = 0;
   std::memcpy(&word, &header, sizeof word);
-  Put(word);
-  for (const auto part : numbers) std::ranges::for_each(part, Put);
+  Put({&word, 1});
+  for (const auto part : numbers) Put(part);
   for (size_t at = 0; at < bytes.size(); at += sizeof word) {
     std::memcpy(&word, &bytes[at], std::min(sizeof word, bytes.size() - at));
-    Put(word);
+    Put({&word, 1});
   }
   self.ring->head.store(self.head, std::memory_order_release);
 }

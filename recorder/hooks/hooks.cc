@@ -1,100 +1,70 @@
 // The exported hooks, one for each row of calls.def on each layer of the runtime.
-#include "recorder/hooks/kernels.h"
-#include "recorder/hooks/originals.h"
+#include "recorder/hooks/forwarding.h"
 
 namespace npusan::recorder {
 namespace {
 
-template <Call kCall>
-struct Tag {};
-
-// Makes a call that is being recorded. Overloads follow for those that need more than that.
-template <Call kCall, typename Original, typename... Arguments>
-int32_t Forward(Tag<kCall>, Recording&, Original original, Arguments... arguments) {
-  return original(arguments...);
-}
-
-template <typename Original>
-int32_t Forward(Tag<Call::aclrtBinaryLoadFromData>, Recording& recording, Original original,
-                const void* image, size_t bytes, const void* options, Out<void*> binary) {
-  const int32_t status = original(image, bytes, options, binary);
-  if (status == 0) NoteBinary(recording, *binary.value, {static_cast<const char*>(image), bytes});
-  return status;
-}
-
-template <typename Original>
-int32_t Forward(Tag<Call::aclrtBinaryGetFunction>, Recording& recording, Original original,
-                void* binary, Text name, Out<void*> function) {
-  const int32_t status = original(binary, name, function);
-  if (status == 0) NoteFunction(recording, binary, *function.value, name.value);
-  return status;
-}
-
-template <typename Original>
-int32_t Forward(Tag<Call::aclrtLaunchKernelWithHostArgs>, Recording& recording, Original original,
-                void* function, uint32_t blocks, void* stream, void* config, void* arguments,
-                size_t bytes, Placeholder* placeholders, size_t count) {
-  std::vector<uint64_t> extended = PrepareLaunch(
-      recording, function, {static_cast<const char*>(arguments), arguments == nullptr ? 0 : bytes});
-  if (!extended.empty() && count == 0) {
-    arguments = extended.data();
-    bytes = extended.size() * sizeof(uint64_t);
-  }
-  return original(function, blocks, stream, config, arguments, bytes, placeholders, count);
+constexpr bool IsWait(Call meaning) {
+  return meaning == Call::aclrtSynchronizeDevice || meaning == Call::aclrtSynchronizeStream ||
+         meaning == Call::aclrtSynchronizeStreamWithTimeout ||
+         meaning == Call::aclrtSynchronizeEvent || meaning == Call::aclrtDestroyStream ||
+         meaning == Call::aclmdlRIExecute;
 }
 
 // Called with the arguments of the hook.
-template <Call kCall>
-struct Hook {
-  void* original;
-  const void* caller;
-
-  template <typename... Arguments>
-  Result<kCall> operator()(Arguments... arguments) const {
-    // A program may take an exported hook as proof that the runtime has the function.
-    if (original == nullptr) return Unsupported<kCall>();
-    const auto function = reinterpret_cast<Result<kCall> (*)(Arguments...)>(original);
-    Recording recording;
-    if (!recording.active()) return function(arguments...);
-    if constexpr (std::is_pointer_v<Result<kCall>>) {
-      return function(arguments...);
-    } else {
-      const int32_t status = Forward(Tag<kCall>(), recording, function, arguments...);
-      recording.Finish(kCall, status, caller, arguments...);
-      return status;
-    }
-  }
-};
-
-struct Annotation {
-  Call call;
-  const void* caller;
-
-  template <typename... Arguments>
-  void operator()(Arguments... arguments) const {
-    Recording recording;
-    if (recording.active()) recording.Finish(call, 0, caller, arguments...);
-  }
-};
+template <Call kCall, typename Original>
+auto Forwarder(Recording& recording, Original original) {
+  return [&recording, original](auto... arguments) {
+    return Forward(Tag<kCall>(), recording, original, arguments...);
+  };
+}
 
 }  // namespace
 
 #define NPUSAN_EXPORT extern "C" __attribute__((visibility("default")))
-#define NPUSAN_HOOK(symbol, name, parameters, arguments)            \
-  NPUSAN_EXPORT Result<Call::name> symbol parameters {              \
-    static constinit std::atomic<void*> original;                   \
-    return Hook<Call::name>{FindOriginal(#symbol, original),        \
-                            __builtin_return_address(0)} arguments; \
+#define NPUSAN_SPREAD(...) __VA_OPT__(, ) __VA_ARGS__
+
+// What the layers of one row share. A program may take an exported hook as proof that the runtime
+// has the function, so a missing one is an error and no crash.
+#define NPUSAN_BODY(name, meaning, parameters, arguments, operands)                  \
+  [[gnu::noinline]] static Result<Call::name> Hook_##name(                           \
+      void* found, const void* caller NPUSAN_SPREAD parameters) {                    \
+    if (found == nullptr) return Unsupported<Call::name>();                          \
+    const auto original = reinterpret_cast<Result<Call::name>(*) parameters>(found); \
+    Recording recording(Call::name, Call::meaning, caller);                          \
+    if (!recording.active()) return original arguments;                              \
+    if constexpr (IsWait(Call::meaning)) recording.Wait operands;                    \
+    const auto result = Forwarder<Call::name>(recording, original) arguments;        \
+    recording.SetResult(result);                                                     \
+    recording.Finish operands;                                                       \
+    return result;                                                                   \
   }
-#define NPUSAN_CALL(id, name, role, parameters, arguments) \
-  NPUSAN_HOOK(name, name, parameters, arguments)           \
+#define NPUSAN_HOOK(symbol, name, parameters, arguments)                     \
+  NPUSAN_EXPORT Result<Call::name> symbol parameters {                       \
+    static constinit std::atomic<void*> original;                            \
+    return Hook_##name(FindOriginal(#symbol, original),                      \
+                       __builtin_return_address(0) NPUSAN_SPREAD arguments); \
+  }
+
+#define NPUSAN_RT_ALIAS(id, name, meaning, parameters, arguments, operands) \
+  NPUSAN_BODY(name, meaning, parameters, arguments, operands)               \
+  NPUSAN_HOOK(name, name, parameters, arguments)
+#define NPUSAN_ALIAS(id, name, meaning, parameters, arguments, operands) \
+  NPUSAN_RT_ALIAS(id, name, meaning, parameters, arguments, operands)    \
   NPUSAN_HOOK(name##Impl, name, parameters, arguments)
-#define NPUSAN_ANNOTATION(id, name, role, parameters, arguments)   \
-  NPUSAN_EXPORT void name parameters {                             \
-    Annotation{Call::name, __builtin_return_address(0)} arguments; \
-  }
-#define NPUSAN_ALIAS(...)
-#define NPUSAN_RT_CALL(...)
+#define NPUSAN_RT_CALL(id, name, role, parameters, arguments) \
+  NPUSAN_RT_ALIAS(id, name, name, parameters, arguments, arguments)
+#define NPUSAN_CALL(id, name, role, parameters, arguments) \
+  NPUSAN_ALIAS(id, name, name, parameters, arguments, arguments)
+#define NPUSAN_ANNOTATION(...)
 #include "common/host/calls.def"
+
+NPUSAN_EXPORT void __sanitizer_report_malloc(void* memory, uint64_t bytes) {
+  Annotate(Call::__sanitizer_report_malloc, __builtin_return_address(0), {}, memory, bytes);
+}
+
+NPUSAN_EXPORT void __sanitizer_report_free(void* memory) {
+  Annotate(Call::__sanitizer_report_free, __builtin_return_address(0), {}, memory);
+}
 
 }  // namespace npusan::recorder

@@ -1,92 +1,143 @@
 #include "recorder/hooks/kernels.h"
 
-#include <unistd.h>
-
 #include <array>
 #include <cstring>
-#include <mutex>
+#include <fstream>
+#include <map>
 #include <unordered_map>
 
 #include "common/host/manifest.h"
-#include "recorder/hooks/originals.h"
+#include "common/symbols/demangle.h"
+#include "recorder/hooks/channel.h"
+#include "recorder/hooks/process_state.h"
 
 namespace npusan::recorder {
 namespace {
 
-struct Kernel {
-  uint64_t id = 0;
-  bool probed = false;
+struct Binary {
+  uint64_t image = 0;  // The collector's id for it, if it has our probes.
+  // Holds every kernel that the image has, with an id once the collector knows it.
+  std::map<std::string, std::shared_ptr<Kernel>, std::less<>> kernels;
+  std::unordered_map<uint64_t, KernelRef> by_tiling_key;
 };
 
 struct Registry {
-  std::mutex mutex;
-  std::unordered_map<const void*, uint64_t> probed_images;  // By binary handle.
-  std::unordered_map<const void*, Kernel> kernels;          // By function handle.
-  void* pool_on_device = nullptr;
+  std::unordered_map<const void*, std::string_view> created;
+  std::unordered_map<const void*, Binary> binaries;
+  std::unordered_map<const void*, KernelRef> functions;
 };
 
-Registry& TheRegistry() {
-  static Registry& registry = *new Registry;
-  return registry;
+// The two halves of a mixed kernel have one name in the runtime's calls.
+std::string_view WithoutHalf(std::string_view symbol) {
+  const bool is_half = symbol.ends_with("_mix_aic") || symbol.ends_with("_mix_aiv");
+  return symbol.substr(0, symbol.size() - (is_half ? 8 : 0));
 }
 
-void SendChip() {
-  const auto soc_name = reinterpret_cast<const char* (*)()>(FindOriginal("aclrtGetSocName"));
-  const char* name = soc_name == nullptr ? nullptr : soc_name();
-  if (name != nullptr) Send(MessageHeader::kChip, {}, name);
+void AddVendorKernels(std::string_view image, Binary& binary) {
+  const std::string_view symbols = FindSection(image, ".symtab").value_or("");
+  const std::string_view names = FindSection(image, ".strtab").value_or("");
+  for (size_t at = 0; at + sizeof(Elf64_Sym) <= symbols.size(); at += sizeof(Elf64_Sym)) {
+    Elf64_Sym symbol;
+    std::memcpy(&symbol, &symbols[at], sizeof symbol);
+    if (symbol.st_info != ELF64_ST_INFO(STB_GLOBAL, STT_FUNC) || symbol.st_name >= names.size())
+      continue;
+    const std::string name(
+        names.substr(symbol.st_name, names.find('\0', symbol.st_name) - symbol.st_name));
+    auto& kernel = binary.kernels[std::string(WithoutHalf(name))];
+    if (kernel == nullptr) kernel = std::make_shared<Kernel>();
+    if (kernel->parameters.empty()) kernel->parameters = ParametersOf(image, name);
+  }
 }
 
-// Null if the runtime cannot map host memory to the device.
-void* MapPool(probes::PagePool& pool) {
-  using Register = int32_t (*)(void*, uint64_t, uint32_t, void**);
-  const auto host_register = reinterpret_cast<Register>(FindOriginal("aclrtHostRegister"));
-  void* on_device = nullptr;
-  SendChip();
-  return host_register != nullptr && host_register(&pool, sizeof pool, 0, &on_device) == 0
-             ? on_device
-             : nullptr;
+bool IsSelected(const LaunchControls& controls, const std::string& symbol) {
+  if (controls.names[0] == '\0') return true;
+  const std::string name = Demangled(symbol);
+  for (const char* wanted = controls.names; *wanted != '\0'; wanted += std::strlen(wanted) + 1) {
+    if (name.find(wanted) != std::string::npos) return true;
+  }
+  return false;
 }
 
-// Arguments may hold a user's data, so only words that look like addresses enter the trace.
-bool CouldBeAddress(uint64_t word) { return word >> 32 != 0 && word >> 48 == 0; }
+std::shared_ptr<Kernel> Announce(SharedMemory& shared, const void* handle, Binary& binary,
+                                 const std::string& symbol) {
+  std::shared_ptr<Kernel>& kernel = binary.kernels[symbol];
+  if (kernel == nullptr) kernel = std::make_shared<Kernel>();
+  if (kernel->id == 0) {
+    kernel->id = ++shared.id_counter;
+    kernel->binary = handle;
+    kernel->is_selected = IsSelected(shared.controls, symbol);
+    Send(MessageHeader::kKernel, {std::array{kernel->id, binary.image}}, symbol);
+  }
+  return kernel;
+}
 
 }  // namespace
 
-void NoteBinary(const Recording& recording, const void* binary, std::string_view image) {
-  const uint64_t id =
-      FindSection(image, probes::kManifestSection) ? ++recording.shared->id_counter : 0;
-  if (id != 0) Send(MessageHeader::kImage, {std::span(&id, 1)}, image);
-  const std::lock_guard lock(TheRegistry().mutex);
-  TheRegistry().probed_images[binary] = id;
-}
-
-void NoteFunction(const Recording& recording, const void* binary, const void* function,
-                  std::string_view name) {
-  Registry& registry = TheRegistry();
-  const std::lock_guard lock(registry.mutex);
-  const std::array<uint64_t, 2> ids{++recording.shared->id_counter, registry.probed_images[binary]};
-  Send(MessageHeader::kKernel, {ids}, name);
-  registry.kernels[function] = {ids[0], ids[1] != 0};
-}
-
-std::vector<uint64_t> PrepareLaunch(Recording& recording, const void* function,
-                                    std::string_view arguments) {
-  std::vector<uint64_t> words((arguments.size() + 7) / 8);
-  arguments.copy(reinterpret_cast<char*>(words.data()), arguments.size());
-  Registry& registry = TheRegistry();
-  const std::lock_guard lock(registry.mutex);
-  const Kernel kernel = registry.kernels[function];
-  recording.list.push_back(kernel.id);
-  for (const uint64_t word : words) {
-    if (CouldBeAddress(word)) recording.list.push_back(word);
+void NoteBinary(SharedMemory& shared, const void* handle, std::string_view image) {
+  Binary binary;
+  if (const auto manifest = FindSection(image, probes::kManifestSection)) {
+    binary.image = ++shared.id_counter;
+    Send(MessageHeader::kImage, {std::span(&binary.image, 1)}, image);
+    for (const Manifest::Kernel& kernel : Manifest::FromText(*manifest).kernels) {
+      binary.kernels[kernel.name] = std::make_shared<Kernel>(Kernel{
+          .argument_bytes = kernel.argument_bytes, .parameters = ParametersOf(image, kernel.name)});
+    }
+  } else {
+    AddVendorKernels(image, binary);
   }
-  if (!kernel.probed) return {};
-  if (registry.pool_on_device == nullptr) registry.pool_on_device = MapPool(recording.shared->pool);
-  Send(MessageHeader::kLaunching, {std::array{recording.entry_number, kernel.id}});
-  // These are the probes::LaunchWords.
-  words.push_back(reinterpret_cast<uint64_t>(registry.pool_on_device));
-  words.push_back(recording.entry_number);
-  return words;
+  Locked<Registry>()->binaries[handle] = std::move(binary);
+}
+
+void NoteBinaryFile(SharedMemory& shared, const void* binary, const char* path) {
+  std::ostringstream contents;
+  contents << std::ifstream(path, std::ios::binary).rdbuf();
+  NoteBinary(shared, binary, contents.view());
+}
+
+void ForgetBinary(const void* handle) {
+  const Locked<Registry> registry;
+  registry->binaries.erase(handle);
+  // The runtime may give a handle of this binary's to a function that the hooks do not see.
+  std::erase_if(registry->functions,
+                [&](const auto& entry) { return entry.second->binary == handle; });
+}
+
+void NoteCreatedBinary(const void* created, std::string_view image) {
+  Locked<Registry>()->created[created] = image;
+}
+
+std::string_view CreatedBinary(const void* created) { return Locked<Registry>()->created[created]; }
+
+KernelRef KernelNamed(SharedMemory& shared, const void* binary, const char* symbol) {
+  const Locked<Registry> registry;
+  return Announce(shared, binary, registry->binaries[binary],
+                  std::string(WithoutHalf(symbol == nullptr ? "" : symbol)));
+}
+
+KernelRef KernelWithKey(SharedMemory& shared, const void* handle, uint64_t tiling_key) {
+  const Locked<Registry> registry;
+  Binary& binary = registry->binaries[handle];
+  KernelRef& known = binary.by_tiling_key[tiling_key];
+  if (known != nullptr) return known;
+  const auto found = std::ranges::find_if(
+      binary.kernels, [&](const auto& entry) { return HasTilingKey(entry.first, tiling_key); });
+  // A binary with one kernel need not name its key.
+  const std::string symbol = found != binary.kernels.end() ? found->first
+                             : binary.kernels.size() == 1  ? binary.kernels.begin()->first
+                                                           : "kernel_" + std::to_string(tiling_key);
+  auto keyed = std::make_shared<Kernel>(*Announce(shared, handle, binary, symbol));
+  keyed->tiling_key = tiling_key;
+  return known = keyed;
+}
+
+void NoteFunction(const void* function, KernelRef kernel) {
+  Locked<Registry>()->functions[function] = std::move(kernel);
+}
+
+KernelRef KernelOf(const void* function) {
+  const Locked<Registry> registry;
+  const auto found = registry->functions.find(function);
+  return found == registry->functions.end() ? nullptr : found->second;
 }
 
 }  // namespace npusan::recorder

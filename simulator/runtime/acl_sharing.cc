@@ -59,9 +59,9 @@ aclError aclrtReleaseMemAddress(void* memory) {
   return StatusOf(Runtime::Get().memory.Release(memory));
 }
 
-aclError aclrtMallocPhysical(aclrtDrvMemHandle* physical, size_t bytes,
-                             const aclrtPhysicalMemProp* properties, uint64_t) {
-  if (bytes == 0 || properties == nullptr) return ACL_ERROR_INVALID_PARAM;
+aclError aclrtMallocPhysical(aclrtDrvMemHandle* physical, size_t bytes, const aclrtPhysicalMemProp*,
+                             uint64_t) {
+  if (bytes == 0) return ACL_ERROR_INVALID_PARAM;
   return AddPhysical(physical, SharedFile::Create(bytes));
 }
 

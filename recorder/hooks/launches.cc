@@ -1,0 +1,152 @@
+#include "recorder/hooks/launches.h"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "recorder/hooks/originals.h"
+#include "recorder/hooks/probe_pool.h"
+
+namespace npusan::recorder {
+namespace {
+
+constinit std::atomic<bool> has_graphs;
+
+// Arguments may hold a user's data, so only words that look like addresses enter the trace. Inline
+// data is tiling or a small tensor more often than a list of addresses, so its bar is higher.
+void AddAddresses(const KernelArguments& arguments, LaunchFacts& launch) {
+  size_t parameters_end = arguments.bytes.size();
+  for (const Placeholder placeholder : arguments.placeholders) {
+    parameters_end = std::min<size_t>(parameters_end, placeholder.data_offset);
+    launch.facts.push_back({LaunchFacts::kInlineData, placeholder.address_offset / 8,
+                            arguments.DataOf(placeholder).size()});
+  }
+  launch.arguments.reserve(parameters_end / 8);
+  for (uint32_t at = 0; at + 8 <= arguments.bytes.size(); at += 8) {
+    uint64_t word = 0;
+    std::memcpy(&word, &arguments.bytes[at], sizeof word);
+    if (word >> (at < parameters_end ? 32 : 40) != 0 && word >> 48 == 0 &&
+        std::ranges::count(arguments.placeholders, at, &Placeholder::address_offset) == 0) {
+      launch.arguments.push_back({word, at / 8});
+    }
+  }
+}
+
+bool IsAdmitted(LaunchControls& controls, const Kernel& kernel) {
+  if (!kernel.is_selected) return false;
+  if (controls.skip == 0 && controls.count == UINT64_MAX) return true;
+  const uint64_t before = controls.matched++;
+  return before >= controls.skip && before - controls.skip < controls.count;
+}
+
+// The words go at the next multiple of 8 after the parameters. Inline data keeps its alignment.
+void InsertWords(KernelArguments& arguments, uint32_t parameter_bytes, probes::LaunchWords words) {
+  constexpr uint32_t kInserted = 32;
+  if (arguments.bytes.size() < parameter_bytes) arguments.bytes.resize(parameter_bytes);
+  arguments.bytes.insert(parameter_bytes, kInserted, '\0');
+  std::memcpy(&arguments.bytes[(parameter_bytes + 7) / 8 * 8], &words, sizeof words);
+  for (Placeholder& placeholder : arguments.placeholders) {
+    if (placeholder.data_offset >= parameter_bytes) placeholder.data_offset += kInserted;
+    if (placeholder.address_offset >= parameter_bytes) placeholder.address_offset += kInserted;
+  }
+}
+
+// A wait could deadlock or swallow an error, so this asks, for a limited time. A stream that is
+// being captured refuses, and has run nothing.
+bool Drains(void* stream) {
+  constexpr int kMostTries = 10000;
+  uint32_t capture = 0, busy = 0;
+  void* model = nullptr;
+  if (runtime::aclmdlRICaptureGetInfo(stream, {&capture}, {&model}) == 0 && capture != 0)
+    return true;
+  for (int tries = 0; tries < kMostTries; ++tries, usleep(1000)) {
+    if (runtime::aclrtStreamQuery(stream, {&busy}) != 0 || busy == 0) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void StartArguments(const void* function, const void* handle) {
+  const KernelRef kernel = KernelOf(function);
+  ArgumentList list;
+  // The runtime fills in this argument itself, ahead of the program's.
+  if (kernel != nullptr && !kernel->parameters.empty() &&
+      kernel->parameters[0].kind == Parameter::kSyncAddress) {
+    list.Append(nullptr, nullptr, sizeof(void*));
+  }
+  Locked<ArgumentLists>()->by_handle[handle] = std::move(list);
+}
+
+void NoteGraph() { has_graphs = true; }
+
+KernelRef KernelOfHandle(SharedMemory& shared, void* function) {
+  if (KernelRef known = KernelOf(function)) return known;
+  std::array<char, 1024> name{};
+  if (runtime::aclrtGetFunctionName(function, name.size() - 1, name.data()) != 0) return nullptr;
+  KernelRef kernel = KernelNamed(shared, nullptr, name.data());
+  NoteFunction(function, kernel);
+  return kernel;
+}
+
+std::optional<KernelArguments> ArgumentsOnDevice(const void* address, size_t bytes, void* stream) {
+  constexpr size_t kMostBytes = 1 << 20;
+  constexpr uint32_t kToHost = 2;
+  if (bytes == 0) return KernelArguments();
+  // An earlier task of the stream may still be writing them.
+  if (bytes > kMostBytes || !Drains(stream)) return std::nullopt;
+  KernelArguments arguments{std::string(bytes, '\0')};
+  const runtime::RelaxedCapture relaxed;
+  if (runtime::aclrtMemcpy(arguments.bytes.data(), bytes, address, bytes, kToHost) != 0)
+    return std::nullopt;
+  return arguments;
+}
+
+std::optional<KernelArguments> ArgumentsOfArray(const void* function, void* const* values) {
+  size_t count = 0;
+  if (runtime::aclrtFunctionGetParamCount(function, {&count}) != 0) return std::nullopt;
+  KernelArguments arguments;
+  for (size_t index = 0; index < count; ++index) {
+    size_t offset = 0, bytes = 0;
+    if (values == nullptr || values[index] == nullptr ||
+        runtime::aclrtFunctionGetParamInfo(function, index, {&offset}, {&bytes}) != 0) {
+      return std::nullopt;
+    }
+    arguments.Put(offset, values[index], bytes);
+  }
+  return arguments;
+}
+
+std::optional<KernelArguments> ArgumentsOfHandle(const void* handle) {
+  const Locked<ArgumentLists> lists;
+  const auto found = lists->by_handle.find(handle);
+  return found == lists->by_handle.end() ? std::nullopt : std::optional(found->second.Flatten());
+}
+
+bool PrepareLaunch(Recording& recording, const KernelRef& known,
+                   std::optional<KernelArguments>& arguments) {
+  SharedMemory& shared = *recording.shared;
+  const KernelRef kernel =
+      known != nullptr ? known : KernelNamed(shared, nullptr, "an unknown kernel");
+  const bool is_readable = arguments && arguments->sound();
+  const KernelArguments none;
+  LaunchFacts launch{kernel->id};
+  if (is_readable) AddAddresses(*arguments, launch);
+  AddTensorSizes(kernel->parameters, is_readable ? *arguments : none, launch);
+  if (kernel->tiling_key) launch.facts.push_back({LaunchFacts::kTilingKey, 0, *kernel->tiling_key});
+  // A kernel whose arguments are unknown may have written anything, like one that is left out.
+  const bool is_admitted = IsAdmitted(shared.controls, *kernel) && is_readable;
+  if (!is_admitted) launch.facts.push_back({LaunchFacts::kLeftOut});
+  launch.Encode(recording.list);
+  if (!kernel->argument_bytes || !is_readable) return false;
+  probes::LaunchWords words{};
+  if (is_admitted) {
+    words = {static_cast<probes::PagePool*>(PoolOnDevice(shared)), recording.entry_number};
+    Send(MessageHeader::kLaunching,
+         {std::array<uint64_t, 3>{words.launch, kernel->id, has_graphs.load()}});
+  }
+  InsertWords(*arguments, *kernel->argument_bytes, words);
+  return true;
+}
+
+}  // namespace npusan::recorder
