@@ -17,10 +17,22 @@ namespace fs = std::filesystem;
 
 constexpr int kIncomplete = 3;
 
+void ExplainPools(const recorder::PoolFacts& pools) {
+  if (pools.framework.empty()) return;
+  std::cerr << "npusan: added an empty " << recorder::kPoolSwitch << " to LD_PRELOAD, so that "
+            << pools.framework << " reports its tensors; "
+            << (pools.reported_tensors
+                    ? "its memory pool and graph capture are unchanged"
+                    : "it reported none, so an overrun inside its pool goes unseen. Use a newer "
+                      "release, or without graph capture set PYTORCH_NO_NPU_MEMORY_CACHING=1")
+            << '\n';
+}
+
 // Records, and says on one line what the user would not expect.
 absl::StatusOr<recorder::RecordResult> RecordAloud(const recorder::RecordOptions& options) {
   auto result = recorder::Record(options);
   if (!result.ok()) return result;
+  if (result->saw_work) ExplainPools(result->pools);
   if (!result->file_status.ok()) {
     Fail(result->file_status);
   } else if (!result->saw_work) {
@@ -111,19 +123,29 @@ Command RecordCommand() {
   struct Arguments : TraceNotes {
     std::vector<std::string> command;
     std::string trace = "trace.npt";
+    std::vector<std::string> kernel_names;
+    uint64_t launch_skip = 0;
+    uint64_t launch_count = UINT64_MAX;
   };
   auto arguments = std::make_shared<Arguments>();
-  return {"record",
-          "Record a program and its children: npusan record [-o TRACE] [--] PROGRAM [ARGS]",
-          arguments->After({{"-o,--output", &arguments->trace, "The trace to write (trace.npt)"}}),
-          &arguments->command, [arguments] {
-            const auto result = RecordAloud(
-                {arguments->command, arguments->trace, arguments->label, arguments->embed_sources});
-            if (!result.ok()) return Fail(result.status());
-            // A script must not go on to check an earlier trace in place of this one.
-            const bool lost_trace = !result->file_status.ok() && !result->wrote_trace;
-            return result->exit_status == 0 && lost_trace ? kBadUsage : result->exit_status;
-          }};
+  return {
+      "record", "Record a program and its children: npusan record [-o TRACE] [--] PROGRAM [ARGS]",
+      arguments->After({{"-o,--output", &arguments->trace, "The trace to write (trace.npt)"},
+                        {"--kernel-name", &arguments->kernel_names,
+                         "Record instructions only of kernels whose name holds this (repeatable)"},
+                        {"--launch-skip", &arguments->launch_skip,
+                         "Leave out the instructions of this many matching launches first"},
+                        {"--launch-count", &arguments->launch_count,
+                         "Record the instructions of at most this many launches"}}),
+      &arguments->command, [arguments] {
+        const auto result = RecordAloud({arguments->command, arguments->trace, arguments->label,
+                                         arguments->embed_sources, arguments->kernel_names,
+                                         arguments->launch_skip, arguments->launch_count});
+        if (!result.ok()) return Fail(result.status());
+        // A script must not go on to check an earlier trace in place of this one.
+        const bool lost_trace = !result->file_status.ok() && !result->wrote_trace;
+        return result->exit_status == 0 && lost_trace ? kBadUsage : result->exit_status;
+      }};
 }
 
 Command RunCommand() {

@@ -13,6 +13,15 @@ set_target_properties(npusan_pool_switch PROPERTIES OUTPUT_NAME ascend_kernel_ho
 target_link_options(npusan_pool_switch PRIVATE -nostdlib)
 add_dependencies(product npusan_recorder npusan_pool_switch)
 
+# Given a CANN installation's headers, the build checks the hooks' declarations against them.
+set(NPUSAN_CANN_INCLUDE "" CACHE STRING "CANN's include folders, to check the hooks' ABI against")
+if(NPUSAN_CANN_INCLUDE)
+  add_library(npusan_abi_check OBJECT abi_check.cc)
+  target_include_directories(npusan_abi_check SYSTEM PRIVATE ${NPUSAN_CANN_INCLUDE})
+  add_dependencies(npusan_recorder npusan_abi_check)
+endif()
+
+
 npusan_sources(sources collector)
 add_library(npusan_collector STATIC ${sources})
 target_link_libraries(npusan_collector PUBLIC npusan_trace npusan_process

@@ -55,6 +55,24 @@ struct Manifest {
     uint32_t cubes_per_block = 0;
     uint32_t vectors_per_block = 0;
     uint32_t argument_bytes = 0;
+    std::vector<std::pair<uint32_t, uint32_t>> parameters;  // Offset and size.
+
+    // As the rest of a line.
+    friend std::ostream& operator<<(std::ostream& out, const Kernel& kernel) {
+      out << kernel.name << ' ' << kernel.cubes_per_block << ' ' << kernel.vectors_per_block << ' '
+          << kernel.argument_bytes;
+      for (const auto& [offset, size] : kernel.parameters) out << ' ' << offset << ' ' << size;
+      return out;
+    }
+    friend std::istream& operator>>(std::istream& in, Kernel& kernel) {
+      in >> kernel.name >> kernel.cubes_per_block >> kernel.vectors_per_block >>
+          kernel.argument_bytes;
+      kernel.parameters.clear();
+      for (uint32_t offset = 0, size = 0; in.peek() == ' ' && in >> offset >> size;) {
+        kernel.parameters.emplace_back(offset, size);
+      }
+      return in;
+    }
   };
 
   std::vector<Kernel> kernels;
@@ -72,10 +90,7 @@ struct Manifest {
     std::ostringstream out;
     out << "auto-sync " << auto_sync << '\n';
     for (const std::string& root : library_roots) out << "library " << root << '\n';
-    for (const Kernel& kernel : kernels) {
-      out << "kernel " << kernel.name << ' ' << kernel.cubes_per_block << ' '
-          << kernel.vectors_per_block << ' ' << kernel.argument_bytes << '\n';
-    }
+    for (const Kernel& kernel : kernels) out << "kernel " << kernel << '\n';
     return out.str();
   }
 
@@ -84,11 +99,7 @@ struct Manifest {
     std::istringstream in{std::string(text)};
     for (std::string keyword, rest; in >> keyword;) {
       if (keyword == "auto-sync") in >> manifest.auto_sync;
-      if (keyword == "kernel") {
-        Kernel& kernel = manifest.kernels.emplace_back();
-        in >> kernel.name >> kernel.cubes_per_block >> kernel.vectors_per_block >>
-            kernel.argument_bytes;
-      }
+      if (keyword == "kernel") in >> manifest.kernels.emplace_back();
       std::getline(in, rest);
       if (keyword == "library" && !rest.empty()) manifest.library_roots.push_back(rest.substr(1));
     }

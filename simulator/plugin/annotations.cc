@@ -154,10 +154,17 @@ std::vector<Kernel> TakeKernels(llvm::Module& module) {
 }
 
 KernelFacts Describe(const Kernel& kernel) {
-  const uint32_t bytes = kernel.function->getDataLayout().getTypeAllocSize(kernel.arguments);
-  return {
+  const llvm::DataLayout& layout = kernel.function->getDataLayout();
+  const uint32_t bytes = layout.getTypeAllocSize(kernel.arguments);
+  KernelFacts facts{
       {kernel.function->getName().str(), kernel.cubes_per_block, kernel.vectors_per_block, bytes},
       kernel.workspace != nullptr};
+  for (unsigned index = 0; index < kernel.arguments->getNumElements(); ++index) {
+    facts.kernel.parameters.emplace_back(
+        layout.getStructLayout(kernel.arguments)->getElementOffset(index),
+        layout.getTypeAllocSize(kernel.arguments->getElementType(index)));
+  }
+  return facts;
 }
 
 }  // namespace npusan::plugin

@@ -16,17 +16,12 @@ struct KernelFacts {
 };
 
 inline std::ostream& operator<<(std::ostream& out, const KernelFacts& facts) {
-  const Manifest::Kernel& kernel = facts.kernel;
-  return out << kernel.name << ' ' << kernel.cubes_per_block << ' ' << kernel.vectors_per_block
-             << ' ' << kernel.argument_bytes << ' ' << facts.has_workspace << ' '
-             << facts.uses_own_unit << ' ' << facts.meets_other_kind << '\n';
+  return out << facts.has_workspace << ' ' << facts.uses_own_unit << ' ' << facts.meets_other_kind
+             << ' ' << facts.kernel << '\n';
 }
 
 inline std::istream& operator>>(std::istream& in, KernelFacts& facts) {
-  Manifest::Kernel& kernel = facts.kernel;
-  return in >> kernel.name >> kernel.cubes_per_block >> kernel.vectors_per_block >>
-         kernel.argument_bytes >> facts.has_workspace >> facts.uses_own_unit >>
-         facts.meets_other_kind;
+  return in >> facts.has_workspace >> facts.uses_own_unit >> facts.meets_other_kind >> facts.kernel;
 }
 
 }  // namespace npusan::plugin

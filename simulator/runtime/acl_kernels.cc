@@ -150,6 +150,23 @@ aclError aclrtGetFunctionAttribute(aclrtFuncHandle handle, aclrtFuncAttribute at
   return ACL_ERROR_INVALID_PARAM;
 }
 
+aclError aclrtFunctionGetParamCount(const void* handle, size_t* count) {
+  const KernelFunction* function = Known(handle);
+  if (function == nullptr || count == nullptr) return ACL_ERROR_INVALID_PARAM;
+  *count = function->kernel.parameters.size();
+  return ACL_SUCCESS;
+}
+
+aclError aclrtFunctionGetParamInfo(const void* handle, size_t index, size_t* offset,
+                                   size_t* bytes) {
+  const KernelFunction* function = Known(handle);
+  if (function == nullptr || index >= function->kernel.parameters.size())
+    return ACL_ERROR_INVALID_PARAM;
+  if (offset != nullptr) *offset = function->kernel.parameters[index].first;
+  if (bytes != nullptr) *bytes = function->kernel.parameters[index].second;
+  return ACL_SUCCESS;
+}
+
 rtError_t rtDevBinaryRegister(const rtDevBinary_t* image, void** binary) {
   if (image == nullptr) return ACL_ERROR_RT_PARAM_INVALID;
   return aclrtBinaryLoadFromData(image->data, image->length, nullptr, binary);

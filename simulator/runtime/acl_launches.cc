@@ -192,6 +192,17 @@ aclError aclrtLaunchKernelWithConfig(aclrtFuncHandle function, uint32_t blocks, 
   return status == ACL_SUCCESS ? Launch(function, blocks, stream, std::move(flat)) : status;
 }
 
+aclError aclrtLaunchKernelWithArgsArray(void* function, uint32_t blocks, aclrtStream stream,
+                                        aclrtLaunchKernelCfg*, void** values) {
+  KernelArguments arguments;
+  for (size_t index = 0, offset = 0, bytes = 0;
+       aclrtFunctionGetParamInfo(function, index, &offset, &bytes) == ACL_SUCCESS; ++index) {
+    if (values == nullptr || values[index] == nullptr) return ACL_ERROR_INVALID_PARAM;
+    arguments.Put(offset, values[index], bytes);
+  }
+  return Launch(function, blocks, stream, std::move(arguments));
+}
+
 aclError aclrtLaunchKernel(aclrtFuncHandle function, uint32_t blocks, const void* arguments,
                            size_t bytes, aclrtStream stream) {
   const npusan::Range range{AddressOf(arguments), AddressOf(arguments) + bytes};

@@ -67,6 +67,9 @@ aclError aclrtGetFunctionAddr(aclrtFuncHandle function, void** cube_entry, void*
 aclError aclrtGetFunctionName(aclrtFuncHandle function, uint32_t capacity, char* name);
 aclError aclrtGetFunctionAttribute(aclrtFuncHandle function, aclrtFuncAttribute attribute,
                                    int64_t* value);
+aclError aclrtFunctionGetParamCount(const void* function, size_t* count);
+aclError aclrtFunctionGetParamInfo(const void* function, size_t index, size_t* offset,
+                                   size_t* bytes);
 
 aclError aclrtKernelArgsInit(aclrtFuncHandle function, aclrtArgsHandle* arguments);
 aclError aclrtKernelArgsInitByUserMem(aclrtFuncHandle function, aclrtArgsHandle arguments,
@@ -89,6 +92,8 @@ aclError aclrtLaunchKernelV2(aclrtFuncHandle function, uint32_t blocks, const vo
 aclError aclrtLaunchKernelWithConfig(aclrtFuncHandle function, uint32_t blocks, aclrtStream stream,
                                      aclrtLaunchKernelCfg* config, aclrtArgsHandle arguments,
                                      void* reserved);
+aclError aclrtLaunchKernelWithArgsArray(void* function, uint32_t blocks, aclrtStream stream,
+                                        aclrtLaunchKernelCfg* config, void** values);
 aclError aclrtLaunchKernelWithHostArgs(aclrtFuncHandle function, uint32_t blocks,
                                        aclrtStream stream, aclrtLaunchKernelCfg* config,
                                        void* arguments, size_t bytes,
