@@ -12,7 +12,7 @@ namespace {
 
 constexpr int kUnsupportedStatus = 70;
 
-[[gnu::tls_model("initial-exec")]] thread_local Core* current_core = nullptr;
+thread_local Core* current_core = nullptr;
 
 }  // namespace
 
