@@ -37,9 +37,10 @@ set_target_properties(npusan_portable_recorder PROPERTIES OUTPUT_NAME npusan_rec
 set_target_properties(npusan_portable npusan_portable_recorder PROPERTIES LINKER_LANGUAGE CXX
   RUNTIME_OUTPUT_DIRECTORY ${portable}/bin LIBRARY_OUTPUT_DIRECTORY ${portable}/lib)
 add_dependencies(npusan_portable npusan)
-add_dependencies(npusan_portable_recorder npusan_recorder)
+add_dependencies(npusan_portable_recorder npusan_recorder npusan_pool_switch)
 add_custom_target(portable DEPENDS npusan_portable npusan_portable_recorder)
 
 install(DIRECTORY ${portable}/ DESTINATION . USE_SOURCE_PERMISSIONS
         COMPONENT portable EXCLUDE_FROM_ALL)
+install(TARGETS npusan_pool_switch DESTINATION lib/npusan COMPONENT portable EXCLUDE_FROM_ALL)
 npusan_install_shared_files(COMPONENT portable EXCLUDE_FROM_ALL)
