@@ -25,10 +25,15 @@ constinit thread_local ThreadState self;
 SharedMemory* shared = nullptr;
 pthread_key_t ring_key;
 
+void TellUser() {
+  std::fputs("npusan: the recording has stopped, and the program runs on without it\n", stderr);
+}
+
 void Attach() {
   const char* path = std::getenv(kSharedMemoryVariable);
-  const int file = path == nullptr ? -1 : open(path, O_RDWR | O_CLOEXEC);
-  if (file < 0) return;
+  if (path == nullptr) return;
+  const int file = open(path, O_RDWR | O_CLOEXEC);
+  if (file < 0) return TellUser();
   struct stat status{};
   const bool fits = fstat(file, &status) == 0 && status.st_size == sizeof(SharedMemory);
   void* memory =
@@ -95,7 +100,7 @@ SharedMemory* Shared() {
   if (shared == nullptr || shared->pool.has_reader()) return shared;
   if (!shared->user_was_told.load(std::memory_order_relaxed) &&
       !shared->user_was_told.exchange(true)) {
-    std::fputs("npusan: the recording has stopped, and the program runs on without it\n", stderr);
+    TellUser();
   }
   return nullptr;
 }

@@ -8,8 +8,8 @@
 
 // threadIdx, blockIdx, blockDim and gridDim.
 extern "C" {
-[[gnu::tls_model("initial-exec")]] constinit thread_local dim3 __npusan_thread_index,
-    __npusan_block_index, __npusan_block_size, __npusan_grid_size;
+constinit thread_local dim3 __npusan_thread_index, __npusan_block_index, __npusan_block_size,
+    __npusan_grid_size;
 }
 
 namespace npusan::simulator {
@@ -21,7 +21,7 @@ namespace context = boost::context::detail;
 constexpr int kRoundsPerWarp = 256;
 constexpr int kPassesPerTurn = 1024;
 
-[[gnu::tls_model("initial-exec")]] thread_local SimtBlock* current_block = nullptr;
+thread_local SimtBlock* current_block = nullptr;
 
 dim3 IndexIn(dim3 size, uint32_t number) {
   return {number % size.x, number / size.x % size.y, number / size.x / size.y};
