@@ -103,6 +103,15 @@ std::string MissingOrder(const Conflict& conflict) {
                             AsCaptured(later, conflict.later));
 }
 
+std::string OrderBeforeFree(const Site& free) {
+  if (free.call->call == Call::aclrtMemPoolFreeAsync) {
+    return Cat("make the stream of the free at ", Where(free),
+               " wait for the other, with an aclrtRecordEvent and an aclrtStreamWaitEvent");
+  }
+  return Cat("synchronize the stream before the free at ", Where(free),
+             ", which waits for nothing");
+}
+
 void CiteTasks(const Conflict& conflict, Finding& finding) {
   for (const auto& [task, touch] : {std::pair(conflict.earlier_task, &conflict.earlier),
                                     std::pair(conflict.later_task, &conflict.later)}) {

@@ -11,6 +11,8 @@ namespace npusan {
 std::string Whereabouts(const Conflict& conflict, const Touch& side);
 // The event or wait that would order the two tasks of a conflict.
 std::string MissingOrder(const Conflict& conflict);
+// What makes the call at `free` wait for an access that is still in flight.
+std::string OrderBeforeFree(const Site& free);
 // Cites the calls that submitted the two tasks of a conflict.
 void CiteTasks(const Conflict& conflict, Finding& finding);
 

@@ -2,6 +2,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "analyzer/checkers/checkers.h"
 #include "analyzer/checkers/register_check.h"
+#include "analyzer/host_wording.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/isa/operand_overlap.h"
@@ -66,8 +67,7 @@ void ReportUseAfterFree(const Buffer& buffer, const Touch& touch, bool was_in_fl
       Cat(Operation(*touch.site), " ", Verb(touch.kind), " ", Describe(buffer),
           was_in_flight ? " that the host frees without waiting for it" : " after it was freed");
   if (was_in_flight) {
-    finding.fix = Cat("synchronize the stream before the free at ", Where(*buffer.freed),
-                      ", which waits for nothing");
+    finding.fix = OrderBeforeFree(*buffer.freed);
   }
   CiteLifetime(&buffer, finding);
   CiteLaunch(touch.actor, finding);

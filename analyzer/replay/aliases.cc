@@ -82,7 +82,7 @@ void Aliases::Map(const HostCall& call) {
     GiveHome(call, *view, physical, Span(RangeAt(start, physical->block.range.size()), range));
   }
   Mapping& mapping =
-      Allocations::Map(call, *view, range, physical->backing, physical->home.begin - start);
+      allocations_.Map(call, *view, range, physical->backing, physical->home.begin - start);
   // An import names the device that uses it.
   const Caller* owner = physical->block.caller;
   if (owner != nullptr && owner->process == call.process) mapping.device = physical->block.device;
@@ -149,7 +149,7 @@ void Aliases::Import(const HostCall& call) {
     return;
   }
   const Exported& exported = found->second;
-  Allocations::Map(call, allocations_.AddView(call, exported.backing->kind, range), range,
+  allocations_.Map(call, allocations_.AddView(call, exported.backing->kind, range), range,
                    exported.backing, exported.home - range.begin);
 }
 
@@ -199,7 +199,7 @@ void Aliases::AddDeviceAddress(const HostCall& call, uint64_t host_address,
   const auto backing = memory.Share(*block);
   Block& view = allocations_.AddView(call, Buffer::Kind::kHost, range);
   view.rights = backing->rights;
-  Allocations::Map(call, view, range, backing, host.begin - range.begin);
+  allocations_.Map(call, view, range, backing, host.begin - range.begin);
   process.device_addresses[host.begin] = range.begin;
 }
 

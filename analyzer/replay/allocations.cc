@@ -12,13 +12,13 @@ void Allocations::NotePool(uint32_t process, std::string_view framework) {
   processes_[process].framework = framework;
 }
 
-std::shared_ptr<Block> Allocations::NewBlock(const HostCall& call, Buffer::Kind kind,
-                                             Range range) const {
+std::shared_ptr<Block> Allocations::NewBlock(const HostCall& call, Buffer::Kind kind, Range range) {
   auto block = std::make_shared<Block>();
   block->kind = kind;
   block->range = range;
   block->allocated = call.site;
   block->caller = context_.caller;
+  ++changes_;
   return block;
 }
 
@@ -59,6 +59,7 @@ Block& Allocations::AddView(const HostCall& call, Buffer::Kind kind, Range range
 
 Mapping& Allocations::Map(const HostCall& call, Block& view, Range range,
                           std::shared_ptr<Block> backing, uint64_t to_backing) {
+  ++changes_;
   EraseOverlapping(view.mappings, range);
   const Buffer buffer{backing->kind, range, 0, call.site};
   return view.mappings[range.begin] = {buffer, std::move(backing), to_backing};
@@ -176,7 +177,14 @@ void Allocations::Define(const Block& block, Range range) const {
   });
 }
 
+void Allocations::Recycle(const Block& backing, Range range) {
+  ++changes_;
+  context_.Tell(&Checker::OnRecycle, backing, range);
+}
+
+// The launches that a filter leaves out come in long runs, and only the first has work to do.
 void Allocations::DefineAll(uint32_t process) {
+  if (std::exchange(processes_[process].all_defined_at, changes_) == changes_) return;
   for (const auto& [start, block] : MapOf(process).blocks()) Define(*block, block->range);
 }
 

@@ -41,12 +41,14 @@ class Allocations {
   // A block in no map, at the addresses of `range` with a tag of its own.
   std::shared_ptr<Block> NewBacking(const HostCall& call, Buffer::Kind kind, Range range);
   Block& AddView(const HostCall& call, Buffer::Kind kind, Range range);
-  static Mapping& Map(const HostCall& call, Block& view, Range range,
-                      std::shared_ptr<Block> backing, uint64_t to_backing);
+  Mapping& Map(const HostCall& call, Block& view, Range range, std::shared_ptr<Block> backing,
+               uint64_t to_backing);
 
   // Something unseen may have written there.
   void Define(const Block& block, Range range) const;
   void DefineAll(uint32_t process);
+  // The bytes have a new owner, and count as never written.
+  void Recycle(const Block& backing, Range range);
 
  private:
   struct Process {
@@ -54,9 +56,10 @@ class Allocations {
     std::set<uint64_t> exported;
     std::string_view framework;
     std::vector<std::shared_ptr<Block>> reclaimed;
+    uint64_t all_defined_at = 0;  // The value of `changes_` then.
   };
 
-  std::shared_ptr<Block> NewBlock(const HostCall& call, Buffer::Kind kind, Range range) const;
+  std::shared_ptr<Block> NewBlock(const HostCall& call, Buffer::Kind kind, Range range);
   void Open(Block& block);
   void Close(Block& block, const Site* site, const Agent* agent);
   void Release(const HostCall& call, Block& block, const Agent* agent);
@@ -67,6 +70,7 @@ class Allocations {
   uint32_t indices_ = 0;
   std::vector<uint32_t> free_indices_;
   uint64_t backings_ = 0;
+  uint64_t changes_ = 1;  // Counts the calls that bring in undefined bytes.
 };
 
 }  // namespace npusan

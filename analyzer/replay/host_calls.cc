@@ -124,6 +124,9 @@ bool HostReplay::EnterWait(const HostCall& call, Return& pending) {
     case Call::aclrtSynchronizeEvent:
       signals_.SynchronizeEvent(call, awaited);
       break;
+    case Call::HostFunctionNote:
+      functions_.Note(call, awaited);
+      break;
     case Call::aclrtQueryEventStatus:
     case Call::aclrtQueryEvent:
       // The two give opposite answers.
@@ -143,6 +146,8 @@ bool HostReplay::EnterStreamCall(const HostCall& call) {
     case Call::aclrtCtxGetCurrentDefaultStream: streams_.GetDefaultStream(call); break;
     case Call::aclrtDestroyStreamForce: streams_.Destroy(call, nullptr); break;
     case Call::aclrtStreamAbort: order_.Abort(streams_.Of(call, call[0]).id); break;
+    case Call::aclrtLaunchHostFunc: functions_.Launch(call, call[0], true); break;
+    case Call::aclrtLaunchCallback: functions_.Launch(call, call[3], call[2] != 0); break;
     case Call::aclmdlRICaptureBegin: streams_.BeginCapture(call); break;
     case Call::aclmdlRICaptureEnd: streams_.EndCapture(call); break;
     case Call::aclmdlRIBindStream: streams_.Bind(call); break;

@@ -37,6 +37,7 @@ void HostReplay::Survey() {
     const Call id = call.site->call->call;
     if (id == Call::aclrtIpcMemGetExportKey) allocations_.ExpectExport(call.process, call[0]);
     history_.keeps_clocks |= id == Call::aclrtValueWait;
+    functions_.Survey(call);
   }
 }
 
@@ -103,8 +104,8 @@ void HostReplay::Finish() {
   // A program that was stopped had no chance to free its memory or to record its events.
   constexpr uint32_t kKilled = 128;
   const bool has_ended = trace.gaps.empty() && trace.exit_status < kKilled;
-  const std::vector<BlockedWait> waits = order_.Finish(!has_ended);
-  context_.caller = nullptr;
+  const auto [waits, caller] = order_.Finish(!has_ended);
+  context_.caller = caller;
   if (!waits.empty() && history_.knows_order) {
     context_.Tell(&Checker::OnStreamDeadlock, std::span(waits));
   } else if (order_.AnyIsHeld()) {

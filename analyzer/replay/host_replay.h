@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "analyzer/replay/aliases.h"
+#include "analyzer/replay/host_functions.h"
 #include "analyzer/replay/kernel_tasks.h"
 #include "analyzer/replay/regions.h"
 #include "analyzer/replay/stream_signals.h"
@@ -58,7 +59,7 @@ class HostReplay {
   void AdoptDeviceMemory(const HostCall& call, uint64_t address, uint64_t bytes);
 
   ReplayContext& context_;
-  StreamOrder order_;
+  StreamOrder order_{context_};
   TaskHistory history_{context_};
   Allocations allocations_{context_, history_};
   Aliases aliases_{context_, history_, allocations_, order_.host()};
@@ -67,6 +68,7 @@ class HostReplay {
   KernelTasks kernels_{context_, history_, allocations_};
   Streams streams_{context_, order_};
   StreamSignals signals_{order_, streams_, history_, allocations_, transfers_};
+  HostFunctions functions_{order_, streams_};
   std::map<uint32_t, const Caller*> callers_;  // By process.
   std::priority_queue<Return> returns_;
   bool saw_work_ = false;

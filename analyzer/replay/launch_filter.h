@@ -22,7 +22,8 @@ struct LaunchFilter {
       return kernel.find(name) != std::string_view::npos;
     };
     if (!names.empty() && std::ranges::none_of(names, is_held)) return false;
-    return ++matched > skip && matched - skip <= count;
+    ++matched;
+    return matched > skip && matched - skip <= count;
   }
 
   uint64_t matched = 0;

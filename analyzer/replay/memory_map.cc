@@ -19,8 +19,11 @@ void RegionLayer::Erase(Range range) {
 
 Block& MemoryMap::Add(std::shared_ptr<Block> block) {
   const Range range = block->range;
-  EraseOverlapping(blocks_, range);
-  return *(blocks_[range.begin] = std::move(block));
+  const size_t before = blocks_.size();
+  const auto after = EraseOverlapping(blocks_, range);
+  if (blocks_.size() != before) recent_ = {};
+  recent_[lookups_++ % recent_.size()] = block.get();
+  return *blocks_.emplace_hint(after, range.begin, std::move(block))->second;
 }
 
 void MemoryMap::Free(Block& block, const Site* site) {
@@ -34,6 +37,7 @@ void MemoryMap::Free(Block& block, const Site* site) {
   if (oldest != blocks_.end() && oldest->second->freed != nullptr &&
       oldest->second.get() != &block) {
     blocks_.erase(oldest);
+    recent_ = {};
   }
   freed_.pop_front();
 }

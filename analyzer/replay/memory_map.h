@@ -5,6 +5,7 @@
 // the program sees are views of it, and each access is shifted to the backing's addresses.
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 #include <memory>
@@ -94,7 +95,7 @@ struct Block : Buffer {
   void ForEachBacking(Range part, Visit&& visit) const;
 };
 
-// These three take a map of buffers, or of pointers to them, by start.
+// These take a map of buffers, or of pointers to them, by start.
 template <typename Entry>
 auto& BufferOf(Entry& entry) {
   if constexpr (requires { *entry.second; }) {
@@ -114,14 +115,15 @@ auto FirstEndingAfter(Map& buffers, uint64_t address) {
 
 template <typename Map>
 auto* Holding(Map& buffers, uint64_t address) {
-  auto found = buffers.upper_bound(address);
-  const bool holds = found != buffers.begin() && BufferOf(*--found).range.Contains(address);
-  return holds ? &BufferOf(*found) : nullptr;
+  const auto found = FirstEndingAfter(buffers, address);
+  return found != buffers.end() && found->first <= address ? &BufferOf(*found) : nullptr;
 }
 
 template <typename Map>
-void EraseOverlapping(Map& buffers, Range range) {
-  buffers.erase(FirstEndingAfter(buffers, range.begin), buffers.lower_bound(range.end));
+auto EraseOverlapping(Map& buffers, Range range) {
+  auto it = FirstEndingAfter(buffers, range.begin);
+  while (it != buffers.end() && it->first < range.end) it = buffers.erase(it);
+  return it;
 }
 
 inline Range Shifted(Range range, uint64_t shift) {
@@ -158,7 +160,14 @@ class MemoryMap {
   void Free(Block& block, const Site* site);
 
   // The block, live or freed, that holds `address`.
-  Block* BlockAt(uint64_t address) const { return Holding(blocks_, address); }
+  Block* BlockAt(uint64_t address) const {
+    for (Block* block : recent_) {
+      if (block != nullptr && block->range.Contains(address)) return block;
+    }
+    Block* block = Holding(blocks_, address);
+    if (block != nullptr) recent_[lookups_++ % recent_.size()] = block;
+    return block;
+  }
   Block* LiveBlockAt(uint64_t address) const {
     Block* block = BlockAt(address);
     return block != nullptr && block->freed == nullptr ? block : nullptr;
@@ -181,6 +190,9 @@ class MemoryMap {
 
   std::map<uint64_t, std::shared_ptr<Block>> blocks_;  // By start.
   std::deque<uint64_t> freed_;
+  // A task goes back and forth between a few blocks, while the map holds thousands of freed ones.
+  mutable std::array<Block*, 4> recent_{};
+  mutable size_t lookups_ = 0;
 };
 
 }  // namespace npusan

@@ -64,9 +64,8 @@ void Regions::Register(const HostCall& call) {
     const Block& block = Add(call, call[0], range, is_pooled);
     // A task that is held back may yet read what the last owner wrote.
     if (!domain.is_allocators || order_.AnyIsHeld()) continue;
-    block.ForEachBacking(range, [&](const Block& backing, Range part) {
-      context_.Tell(&Checker::OnRecycle, backing, part);
-    });
+    block.ForEachBacking(
+        range, [&](const Block& backing, Range part) { allocations_.Recycle(backing, part); });
   }
 }
 

@@ -24,7 +24,7 @@ bool StreamOrder::RemoveStream(StreamId stream) {
 }
 
 void StreamOrder::SubmitWait(StreamId stream, StreamWait wait) {
-  streams_[stream].held.push_back({host_.clock, nullptr, std::move(wait)});
+  streams_[stream].held.push_back({host_.clock, nullptr, std::move(wait), context_.caller});
   blocked_.insert(stream);
   RunReleased();
 }
@@ -76,6 +76,11 @@ void StreamOrder::RunReleased() {
 }
 
 void StreamOrder::Abort(StreamId stream) {
+  // Ending a deadlock by force does not make it none.
+  if (aborted_.waits.empty() && IsHeld(stream) && streams_[stream].held.front().host_gave_up) {
+    const Chain chain = ChainFrom(stream);
+    aborted_ = WaitsOf({chain.streams.rbegin(), chain.streams.rend()});
+  }
   streams_[stream].held.clear();
   blocked_.erase(stream);
 }
@@ -129,7 +134,7 @@ const Site* StreamOrder::Complete(const Awaited& awaited) {
       const StreamId cause = ChainFrom(marker->stream).streams.back();
       const Step& step = streams_[cause].held.front();
       // The runtime has abandoned this wait, and reported that to an earlier call.
-      if (step.host_gave_up) break;
+      if (step.host_gave_up && !step.wait.try_explain) break;
       if (!step.wait.try_explain) unexplained = step.wait.site;
       Pass(cause);
     }
@@ -152,7 +157,7 @@ bool StreamOrder::GiveUp(const Awaited& awaited) {
   return is_blocked;
 }
 
-std::vector<BlockedWait> StreamOrder::Finish(bool was_stopped) {
+StreamOrder::Deadlock StreamOrder::Finish(bool was_stopped) {
   const auto may_have_ended = [&](StreamId id) {
     const Step& step = streams_[id].held.front();
     return step.wait.try_explain && !step.host_gave_up;
@@ -172,6 +177,10 @@ std::vector<BlockedWait> StreamOrder::Finish(bool was_stopped) {
       if (std::ranges::count(stuck, *it) == 0) stuck.push_back(*it);
     }
   }
+  return stuck.empty() ? aborted_ : WaitsOf(stuck);
+}
+
+StreamOrder::Deadlock StreamOrder::WaitsOf(const std::vector<StreamId>& stuck) const {
   std::vector<BlockedWait> waits;
   waits.reserve(stuck.size());
   for (const StreamId id : stuck) {
@@ -179,7 +188,7 @@ std::vector<BlockedWait> StreamOrder::Finish(bool was_stopped) {
     waits.push_back({.site = streams_[id].held.front().wait.site,
                      .held_set = release == nullptr ? nullptr : release->wait.site});
   }
-  return waits;
+  return {std::move(waits), streams_[stuck.front()].held.front().caller};
 }
 
 }  // namespace npusan

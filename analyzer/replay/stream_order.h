@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "analyzer/event.h"
+#include "analyzer/replay/context.h"
 
 namespace npusan {
 
@@ -72,6 +72,12 @@ struct StreamWait {
 class StreamOrder {
  public:
   using StreamId = uint32_t;
+  struct Deadlock {
+    std::vector<BlockedWait> waits;  // The likely cause first.
+    const Caller* caller = nullptr;  // Of that one.
+  };
+
+  explicit StreamOrder(const ReplayContext& context) : context_(context) {}
 
   Agent& host() { return host_; }
   StreamId AddStream();
@@ -114,16 +120,17 @@ class StreamOrder {
   // A host call has waited in vain. Returns whether a blocked stream explains that.
   bool GiveUp(const Awaited& awaited);
 
-  // Ends the waits on memory that the host never found blocked. Returns the waits that remain, the
-  // likely cause first. If the program `was_stopped`, more calls might have ended a wait, so it
-  // counts only in a cycle or if the host was stuck behind it.
-  std::vector<BlockedWait> Finish(bool was_stopped);
+  // Ends the waits on memory that the host never found blocked. Returns the waits that remain. If
+  // the program `was_stopped`, more calls might have ended a wait, so it counts only in a cycle or
+  // if the host was stuck behind it.
+  Deadlock Finish(bool was_stopped);
 
  private:
   struct Step {
     HostClock submitted;
     std::function<void(Agent&)> work;  // Null for a wait.
     StreamWait wait;                   // For work, only the site and the object.
+    const Caller* caller = nullptr;
     bool host_gave_up = false;
   };
   struct Stream {
@@ -142,11 +149,14 @@ class StreamOrder {
   // The held step that would end the wait of `stream`, and the stream that holds it.
   std::pair<const Step*, StreamId> ReleaseOf(StreamId stream) const;
   Chain ChainFrom(StreamId stream) const;
+  Deadlock WaitsOf(const std::vector<StreamId>& stuck) const;
 
+  const ReplayContext& context_;
   Agent host_;
   std::deque<Stream> streams_;
   std::vector<StreamId> spare_;
   std::set<StreamId> blocked_;
+  Deadlock aborted_;
 };
 
 }  // namespace npusan

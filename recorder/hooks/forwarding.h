@@ -1,6 +1,7 @@
 // How a hook makes the call that it records. Most pass it on as it is.
 #pragma once
 
+#include "recorder/hooks/host_function.h"
 #include "recorder/hooks/launches.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/probe_pool.h"
@@ -25,6 +26,20 @@ int32_t Forward(Tag<kCall>, Recording& recording, auto original, int32_t device)
   ReleaseDevice(*recording.shared, device,
                 OneOf<kCall, Call::aclrtResetDeviceForce, Call::rtDeviceResetForce>);
   return original(device);
+}
+
+int32_t Forward(Tag<Call::aclrtLaunchHostFunc>, Recording& recording, auto original, void* stream,
+                void* function, void* data) {
+  if (function == nullptr) return original(stream, function, data);
+  return original(stream, reinterpret_cast<void*>(&HostFunction::Run),
+                  HostFunction::For(recording, function, data));
+}
+
+int32_t Forward(Tag<Call::aclrtLaunchCallback>, Recording& recording, auto original, void* function,
+                void* data, uint32_t blocking, void* stream) {
+  if (function == nullptr) return original(function, data, blocking, stream);
+  return original(reinterpret_cast<void*>(&HostFunction::Run),
+                  HostFunction::For(recording, function, data), blocking, stream);
 }
 
 // launch(arguments, bytes, placeholders, count) makes the call.

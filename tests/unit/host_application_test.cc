@@ -208,6 +208,13 @@ TEST_P(Application, StreamsThatWaitForEachOtherAreADeadlockThoughKilled) {
   EXPECT_FALSE(report.complete());
 }
 
+TEST_P(Application, DestroyingAStuckStreamLeavesItsDeadlock) {
+  Add(Call::aclrtWaitAndResetNotify, {kEvent, kFirst}, 3);
+  if (bug) trace.Add(Call::aclrtSynchronizeStreamWithTimeout, {kFirst, 1}, kTimedOut);
+  Add(Call::aclrtDestroyStreamForce, {kFirst});
+  Expect("deadlock 3");
+}
+
 TEST_P(Application, AWaitThatSomethingUnseenEndedIsAGap) {
   Add(Call::aclrtWaitAndResetNotify, {kEvent, kSecond}, 8);
   Write(data, kSecond);
@@ -233,6 +240,16 @@ TEST_P(Application, AKernelMayEndAValueWait) {
   Write(flag, kFirst, 3);
   if (bug) Write(data, kFirst);
   Expect("race 1 2");
+}
+
+TEST_P(Application, OnlyABlockingCallbackHoldsBackItsStream) {
+  const uint64_t launch = trace.Add(Call::aclrtLaunchCallback, {1, 0, bug ? 0U : 1U, kFirst});
+  Write(data, kFirst);
+  trace.In(1, 2);
+  Add(Call::HostFunctionNote, {launch, 0});
+  Add(Call::aclrtMemset, {data, 256, 0, 256}, 3);
+  Add(Call::HostFunctionNote, {launch, 1});
+  Expect("race 1 3");
 }
 
 TEST_P(Application, ACallThatIsNotModelledIsAGapAndNoRace) {
@@ -292,7 +309,7 @@ TEST_P(Application, AStreamOrderedBlockEndsInItsStream) {
   Add(Call::aclrtMemPoolMallocAsync, {kFar, 256, 1, kFirst});
   Write(kFar, kFirst);
   Add(Call::aclrtMemPoolFreeAsync, {kFar, bug ? kSecond : kFirst}, 5);
-  Expect("use-after-free 1 5");
+  Expect("use-after-free 1 5", "make the stream of the free at test.asc:5 wait");
 }
 
 // Virtual memory.
