@@ -183,7 +183,8 @@ void ThreadRaces::CheckList(Word& word, List list, uint64_t index, const Mark& n
                (now.bytes & ~mark.bytes) == 0) {
       return;  // It saw all older ones.
     }
-    if (is_spent && (mark.bytes &= ~now.bytes) == 0) {
+    if (is_spent) mark.bytes &= ~now.bytes;
+    if (mark.bytes == 0) {
       const uint32_t spent = std::exchange(*link, mark.older);
       mark.older = std::exchange(free_, spent);
     } else {
