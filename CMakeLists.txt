@@ -31,4 +31,6 @@ include(cmake/install.cmake)
 if(NPUSAN_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  # The sample plug-in is a project of its own. This tells clang-tidy how to compile it.
+  add_library(sample_plugin OBJECT EXCLUDE_FROM_ALL samples/plugin/bankcheck.cc)
 endif()

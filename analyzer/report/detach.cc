@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "absl/strings/str_join.h"
 #include "analyzer/report/lane_recorder.h"
@@ -67,8 +68,9 @@ Signature SignatureOf(const Finding& finding, SourceFinder& sources) {
 void AddFingerprints(const std::vector<Signature>& signatures, std::vector<Result>& findings) {
   std::vector<size_t> order(findings.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {},
-                           [&](size_t index) -> auto& { return signatures[index].lines; });
+  std::ranges::sort(order, [&](size_t a, size_t b) {
+    return std::tie(signatures[a].lines, a) < std::tie(signatures[b].lines, b);
+  });
   absl::flat_hash_map<std::string, uint32_t> seen;
   const auto numbered = [&](const std::string& text) {
     return Cat(absl::Hex(Digest(text), absl::kZeroPad16), ":", ++seen[text]);

@@ -153,8 +153,14 @@ Results Merge(std::vector<Results> parts) {
       }
     }
   }
-  std::ranges::stable_partition(
-      all.findings, [](const Result& finding) { return finding.severity == Severity::kError; });
+  std::vector<Result> errors_first;
+  errors_first.reserve(all.findings.size());
+  for (const Severity severity : {Severity::kError, Severity::kWarning}) {
+    for (Result& finding : all.findings) {
+      if (finding.severity == severity) errors_first.push_back(std::move(finding));
+    }
+  }
+  all.findings = std::move(errors_first);
   return all;
 }
 
