@@ -1,5 +1,6 @@
 // Checks calls.def and our layouts against the headers of a CANN installation. It is only compiled,
 // and only when NPUSAN_CANN_INCLUDE names those headers' folders.
+#if NPUSAN_HAS_CANN
 #define RT_RUNTIME_DISABLE_DEPRECATED_WARNINGS
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
@@ -130,3 +131,4 @@ NPUSAN_FIELD(mstx::Batch<mstx::Permission>, items, mstxMemPermissionsAssignBatch
 
 }  // namespace
 }  // namespace npusan::abi
+#endif

@@ -150,7 +150,8 @@ void Fill(GetTable get_table, uint32_t module, Functions*... functions) {
   unsigned size = 0, id = 0;
   if (get_table(module, &table, &size) != 0 || table == nullptr) return;
   for (const Function function : {reinterpret_cast<Function>(functions)...}) {
-    if (++id < size && table[id] != nullptr) *table[id] = function;
+    ++id;
+    if (id < size && table[id] != nullptr) *table[id] = function;
   }
 }
 
