@@ -118,6 +118,23 @@ bool IsOnlyStored(const llvm::LoadInst& load) {
   });
 }
 
+// These functions of the C library store a 4-byte result through each of their pointers.
+bool StoresResults(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
+  return call != nullptr &&
+         llvm::is_contained<llvm::StringRef>({"sincosf", "modff", "frexpf", "remquof"},
+                                             call->getCalledOperand()->getName());
+}
+
+void RouteResults(llvm::CallBase& call) {
+  constexpr uint64_t kBytes = 4;
+  for (unsigned index = 0; index < call.arg_size(); ++index) {
+    if (!call.getArgOperand(index)->getType()->isPointerTy()) continue;
+    Route(call, index, llvm::ConstantInt::get(llvm::Type::getInt64Ty(call.getContext()), kBytes),
+          llvm::Align(kBytes), abi::kSimtStore);
+  }
+}
+
 // The host's code must not count on an alignment that the kernel fails to keep.
 void Instrument(llvm::Instruction& access, uint32_t flags) {
   const llvm::Align any;
@@ -135,6 +152,8 @@ void Instrument(llvm::Instruction& access, uint32_t flags) {
     }
     Route(access, 0, block->getLength(), block->getDestAlign().valueOrOne(), abi::kSimtStore);
     block->setDestAlignment(any);
+  } else if (StoresResults(access)) {
+    RouteResults(llvm::cast<llvm::CallBase>(access));
   } else if (IsAtomic(access)) {
     llvm::IRBuilder<> builder(&access);
     access.setOperand(
