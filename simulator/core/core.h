@@ -68,6 +68,13 @@ class Core {
     return fiber_.stack().Contains(address) || block_locals_.Contains(address) ||
            image_.Contains(address);
   }
+  // The bytes behind an address in the stack's fixed window, or null for any other address.
+  std::byte* InStackWindow(Range range) {
+    constexpr Range kWindow{0x100000, 0x108000};  // From get_sys_va_base(), which is 0 here.
+    if (range.empty() || !kWindow.Contains(range)) return nullptr;
+    stack_window_.resize(kWindow.size());
+    return &stack_window_[range.begin - kWindow.begin];
+  }
 
  private:
   // An instruction that waits in its pipe, with all that it will need.
@@ -114,6 +121,7 @@ class Core {
   Range image_;
   Range block_locals_;
   std::vector<std::byte> saved_block_locals_;
+  std::vector<std::byte> stack_window_;
   Registers registers_;
   PipeQueues<HeldWork> queues_;
   std::optional<CoreRecorder> recorder_;

@@ -42,8 +42,9 @@ uint64_t __npusan_issue(uint32_t code, ...) noexcept {
 void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept {
   Core& core = RunningCore();
   const uint64_t space = flags & 0xff;
-  if (space == Index(npusan::Space::kGm) && core.IsPrivate(address)) {
-    return reinterpret_cast<void*>(address);
+  if (space == Index(npusan::Space::kGm)) {
+    if (core.IsPrivate(address)) return reinterpret_cast<void*>(address);
+    if (std::byte* stack = core.InStackWindow({address, address + bytes})) return stack;
   }
   return core.AccessScalar({address, space, bytes, flags >> npusan::abi::kWidthShift}, flags,
                            __builtin_frame_address(0));

@@ -24,7 +24,17 @@ NPUSAN_BUILTIN std::remove_cv_t<T> ld_dev(T* address, int16_t offset) {
 }
 template <typename Value, typename T>
 NPUSAN_BUILTIN void st_dev(Value value, T* address, int16_t offset) {
-  *(npusan::builtin::Uncached<T>*)((uint64_t)address + offset) = value;
+  const uint64_t target = (uint64_t)address + offset;
+  if constexpr (sizeof(T) == 8 && __is_integral(T)) {
+    // A message stored at the FFTS base is a signal that waits for no pipe.
+    if (target != 0 && target == (uint64_t)get_ffts_base_addr()) {
+      // Volatile, so that the kernel's type is not inferred from what any st_dev stores.
+      const volatile uint64_t message = value;
+      ffts_cross_core_sync(PIPE_S, (uint64_t)message);
+      return;
+    }
+  }
+  *(npusan::builtin::Uncached<T>*)target = value;
 }
 // Adding is the only operation that set_st_atomic_cfg offers.
 template <typename T>
