@@ -125,7 +125,8 @@ class SynccheckShard : public Shard {
       finding.message = Cat("pipe ", NameOf(repeat.waits ? repeat.flag.to : repeat.flag.from),
                             repeat.waits ? " waits for " : " sets ", FlagName(repeat.flag),
                             " twice with nothing in between");
-      finding.fix = Cat("drop the set and wait pair at ", Where(*repeat.second),
+      finding.fix = Cat("drop the set and wait pair at ",
+                        Where(repeat.waits ? *repeat.first : *repeat.second),
                         ", or check that it names the pipes that you mean");
       finding.Cite("first", repeat.first);
       finding.Cite("repeated", repeat.second);
