@@ -30,7 +30,10 @@ NPUSAN_BUILTIN void __mstx_dfx_report_stub(uint32_t id, uint32_t, const void* pa
   for (uint32_t i = 0; i < npusan::builtin::TensorsInReport(id); ++i) {
     if (tensors[i].space < 2) continue;
     const bool is_scratch = id == 3017 && i == 2;
-    npusan_tensor(tensors[i].address, tensors[i].space,
-                  tensors[i].elements * tensors[i].element_bits / 8, i == 0 || is_scratch);
+    // A comparison ignores the mask, so even the library lets it read the rest of its last repeat.
+    const uint64_t unit = i > 0 && (id == 3009 || id == 3010) ? 256 : 1;
+    const uint64_t bytes = tensors[i].elements * tensors[i].element_bits / 8;
+    npusan_tensor(tensors[i].address, tensors[i].space, (bytes + unit - 1) / unit * unit,
+                  i == 0 || is_scratch);
   }
 }
