@@ -9,7 +9,6 @@
 
 #include <chrono>
 #include <csignal>
-#include <random>
 #include <thread>
 
 #include "absl/cleanup/cleanup.h"
@@ -38,7 +37,10 @@ class Session {
     if (memory == MAP_FAILED) return FileError("create", "shared memory");
     session->shared_ = static_cast<SharedMemory*>(memory);
     session->shared_->magic = kSharedMagic;
-    session->shared_->salt = uint64_t{std::random_device()()} << 32 | std::random_device()();
+    // std::random_device would need glibc 2.36 in the portable build.
+    if (getentropy(&session->shared_->salt, sizeof session->shared_->salt) != 0) {
+      return FileError("read", "random numbers");
+    }
     session->shared_->pool.magic = probes::kPoolMagic;
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
