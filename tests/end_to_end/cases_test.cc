@@ -4,7 +4,7 @@
 // -DBUG=1, each line marked `// expect: KIND` must be cited by a finding of that kind, and no kind
 // may appear but those and the ones after `// also:`. `// flags:` adds options for `npusan cc`, and
 // `// check:` for `npusan check`. A program in selfcheck/ compares its own results, and is built
-// once.
+// once. `// warns:` names a warning that a correct program draws on purpose.
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -62,7 +62,10 @@ class ProgramTest : public ToolTest, public ::testing::WithParamInterface<std::s
   void ExpectClean() const {
     const Outcome checked = CheckProgram(false);
     ASSERT_EQ(checked.status, 0) << Npusan({"check", "trace.npt"});
-    EXPECT_EQ(Json::parse(checked.out)["findings"].size(), 0) << Npusan({"check", "trace.npt"});
+    Words kinds;
+    const Json findings = Json::parse(checked.out)["findings"];
+    for (const Json& finding : findings) kinds.push_back(finding["kind"]);
+    EXPECT_EQ(kinds, With({}, "warns")) << Npusan({"check", "trace.npt"});
   }
 };
 
