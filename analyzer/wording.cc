@@ -72,9 +72,14 @@ std::string Between(const Site& earlier, const Site& later) {
          Where(*first[depth]) == Where(*second[depth])) {
     ++depth;
   }
+  // One site against itself: its line in the outermost file says more than one in a helper's.
+  if (Where(*first[depth]) == Where(*second[depth])) {
+    while (first[depth]->file != first[0]->file) --depth;
+  }
   const Frame& a = *first[depth];
   const Frame& b = *second[depth];
-  if (a.file != b.file || a.line == 0) return absl::StrCat("between ", Where(a), " and ", Where(b));
+  if (a.file != b.file || a.file != first[0]->file || a.line == 0)
+    return absl::StrCat("between ", Where(a), " and ", Where(b));
   if (a.line == b.line)
     return absl::StrCat("between one execution of line ", a.line, " and the next");
   if (a.line < b.line || a.function != b.function) {

@@ -200,11 +200,12 @@ class Initcheck : public Checker {
 
   // `range` holds addresses for filler, and otherwise positions in the access's packed data.
   Tag OriginAt(const Event& event, size_t index, Range range, bool is_filler) {
+    const Placement& placement = event.placements[index];
+    const uint64_t buffer = placement.buffer == nullptr ? 0 : placement.buffer->range.begin;
     const auto [entry, is_new] =
-        tags_.try_emplace({event.site, index * 2 + (is_filler ? 1 : 0)}, origins_.size());
+        tags_.try_emplace({event.site, index * 2 + (is_filler ? 1 : 0), buffer}, origins_.size());
     if (is_new) {
       const Access& access = event.footprint->accesses[index];
-      const Placement& placement = event.placements[index];
       const uint64_t address =
           is_filler ? range.begin : AddressAt(*event.footprint, access, range.begin);
       origins_.push_back({{event.site, access.space, access.hull},
@@ -264,7 +265,7 @@ class Initcheck : public Checker {
   Findings& findings_;
   std::vector<std::unique_ptr<Shadow>> blocks_;  // By Buffer::index.
   std::deque<Origin> origins_;                   // By tag.
-  absl::flat_hash_map<std::pair<const Site*, size_t>, Tag> tags_;
+  absl::flat_hash_map<std::tuple<const Site*, size_t, uint64_t>, Tag> tags_;
   absl::flat_hash_map<std::pair<const Site*, Tag>, Tag> mixed_tags_;
 };
 

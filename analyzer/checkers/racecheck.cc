@@ -70,6 +70,10 @@ std::string Fix(const Conflict& conflict) {
   const bool writer_is_later = earlier.kind == AccessKind::kRead;
   const Touch& writer = writer_is_later ? later : earlier;
   const Touch& other = writer_is_later ? earlier : later;
+  if (writer.actor.pipe == Pipe::kScalar) {
+    return Cat("order the two cores: add a dcci, a PIPE_ALL barrier, a signal and its wait ",
+               Between(*writer.site, *other.site), ", or the other way round");
+  }
   return Cat("order the two cores: signal from PIPE_", NameOf(writer.actor.pipe),
              " (or after a PIPE_ALL barrier) and wait ", Between(*writer.site, *other.site),
              ", or the other way round");
@@ -117,10 +121,12 @@ class Racecheck : public Checker {
       finding.fix = Cat("add a dcci just before the access at ", Where(*later.site),
                         ", after any wait and inside any polling loop");
     } else {
+      const bool on_host =
+          conflict.buffer != nullptr && conflict.buffer->kind == Buffer::Kind::kHost;
       finding.message =
-          Cat(Who(later, conflict), " ", Verb(later.kind), " ", NameOf(conflict.space), " that ",
-              Who(earlier, conflict), " ", Verb(earlier.kind), ", and nothing orders them (",
-              Hazard(conflict), ")");
+          Cat(Who(later, conflict), " ", Verb(later.kind), " ",
+              on_host ? "host memory" : NameOf(conflict.space), " that ", Who(earlier, conflict),
+              " ", Verb(earlier.kind), ", and nothing orders them (", Hazard(conflict), ")");
       finding.fix = Fix(conflict);
     }
     finding.Cite(Participle(earlier.kind), earlier.site);

@@ -164,7 +164,11 @@ std::optional<Box> Joined(const Box& a, const Box& b, bool may_add_level) {
 }
 
 uint64_t BytesOutside(const Box& box, Range bounds) {
-  return box.bytes() - (bounds.empty() ? 0 : BytesInside(Whole(box), box.bytes(), bounds));
+  // Moved to the middle of the address space, a box that starts below zero no longer wraps.
+  constexpr uint64_t kMiddle = uint64_t{1} << 62;
+  const Box moved = box.Shifted(kMiddle);
+  const Range inside{bounds.begin + kMiddle, bounds.end + kMiddle};
+  return box.bytes() - (bounds.empty() ? 0 : BytesInside(Whole(moved), box.bytes(), inside));
 }
 
 }  // namespace npusan

@@ -132,6 +132,19 @@ TEST(Initcheck, BitwiseInstructionsKeepTheBytesOfALaneApart) {
   EXPECT_THAT(Found(CombineOddBytes(Op::vadd, 63)), ElementsAre("uninitialized-read 1 2 (w)"));
 }
 
+TEST(Initcheck, TheOriginIsTheBufferThatTheBytesCameFrom) {
+  TraceBuilder trace;
+  const uint64_t harmless = trace.At(5).Unwritten(256), guilty = trace.At(6).Unwritten(256);
+  for (const uint64_t in : {harmless, guilty}) {
+    trace.At(0).Add(Call::aclrtMemset, {in, 256, 0, 128});
+    trace.Launch(kOneCore, [&](CoreBuilder& core) {
+      core.At(1).Load(0, in, 256).Barrier(kAll);
+      if (in == guilty) core.At(2).ScalarLoad(Space::kUb, 128);
+    });
+  }
+  EXPECT_THAT(Found(trace.Check()), ElementsAre("uninitialized-read 1 2 6"));
+}
+
 TEST(Initcheck, UbDoesNotOutliveItsLaunch) {
   TraceBuilder trace;
   trace.Launch(kOneCore, [](CoreBuilder& core) { core.Fill(0); });
@@ -163,6 +176,7 @@ TEST(Memcheck, AnAddressBelowZeroIsOutOfBoundsEachTimeAndOnlyThen) {
   const Report report = trace.Check();
   ASSERT_THAT(Found(report), ElementsAre("out-of-bounds 1"));
   EXPECT_EQ(report.findings[0].count, 2);
+  EXPECT_EQ(report.findings[0].extent->size, 256);
 }
 
 TEST(Memcheck, OnlyTheModeBitsOfTheControlRegisterMustBeReset) {
