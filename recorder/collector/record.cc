@@ -129,6 +129,8 @@ Command UnderHooks(const std::vector<std::string>& words, Session& session) {
   // Without this, a program that links AddressSanitizer's shared runtime refuses any preload.
   command.environment["ASAN_OPTIONS"] =
       Joined("verify_asan_link_order=0", Variable("ASAN_OPTIONS"));
+  // With its task queue, torch_npu frees a tensor on one thread before another launches its kernel.
+  command.environment["TASK_QUEUE_ENABLE"] = "0";
   return command;
 }
 

@@ -86,6 +86,10 @@ TEST_F(CommandLine, AProgramWithoutNpuCallsIsNoPass) {
   ExpectOneLine(Npusan({"run", "true"}), 3, "nothing was recorded");
 }
 
+TEST_F(CommandLine, RecordTurnsOffTheTaskQueueOfPyTorch) {
+  EXPECT_EQ(Npusan({"record", "sh", "-c", "echo $TASK_QUEUE_ENABLE"}).out, "0\n");
+}
+
 TEST_F(CommandLine, AFailedRunKeepsAnEarlierTrace) {
   const std::string good = SmallTrace(false);
   Write("trace.npt", good);
