@@ -1,6 +1,8 @@
 // synccheck: waits that never end, and flags that are set twice, left set or overrun.
+#include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "analyzer/checkers/checkers.h"
 #include "analyzer/text.h"
@@ -70,6 +72,7 @@ class SynccheckShard : public Shard {
       return;
     }
     if (state.set != nullptr) {
+      state.was_set_twice = true;
       const DoubleSet twice{flag, state.set, event.site};
       event.behind_wait ? doubtful_.push_back(twice) : Report(twice);
     }
@@ -93,6 +96,18 @@ class SynccheckShard : public Shard {
     }
   }
 
+  // For a wait on a flag that the core never sets: a set between the same pipes that it never
+  // waits for, or null.
+  const Site* StraySet(PipeFlag awaited) const {
+    const Site* stray = nullptr;
+    for (const State& state : flags_) {
+      if (state.flag.from != awaited.from || state.flag.to != awaited.to) continue;
+      if (state.flag.index() == awaited.index() && state.latest_set.site != nullptr) return nullptr;
+      if (state.latest_wait.site == nullptr) stray = state.set;
+    }
+    return stray;
+  }
+
  private:
   struct Latest {
     const Site* site = nullptr;
@@ -104,6 +119,7 @@ class SynccheckShard : public Shard {
     const Site* set = nullptr;  // The one that no wait has followed yet.
     Latest latest_set;
     Latest latest_wait;
+    bool was_set_twice = false;
   };
   struct DoubleSet {
     PipeFlag flag;
@@ -119,6 +135,8 @@ class SynccheckShard : public Shard {
   };
 
   void Report(const Repeat& repeat) {
+    // The repeats of a flag that was set twice are part of that fault.
+    if (flags_[positions_[repeat.flag.index()] - 1].was_set_twice) return;
     if (!IsWrittenOut(*repeat.second)) return;
     Finding& finding = findings_.Report(kRedundantSync, core_, repeat.first, repeat.second);
     if (finding.is_new()) {
@@ -153,16 +171,31 @@ class SynccheckShard : public Shard {
   std::map<std::pair<uint32_t, uint32_t>, Repeat> repeats_;  // Likewise. By sites.
 };
 
-void DescribePipeWait(const BlockedWait& wait, Finding& finding) {
+void DescribePipeWait(const BlockedWait& wait, const SynccheckShard& core, Finding& finding) {
   const PipeFlag flag{wait.from, wait.actor.pipe, static_cast<uint8_t>(wait.flag), wait.memory};
   finding.message = Cat(
       "pipe ", NameOf(flag.to), " waits forever for ", FlagName(flag),
       wait.held_set == nullptr ? ", which nothing sets" : ", whose set is itself behind a wait");
-  finding.fix = Cat("add ", FlagCall("set_flag", flag), " before the wait at ", Where(*wait.site),
-                    " first runs");
+  if (const Site* stray = core.StraySet(flag)) {
+    finding.fix = Cat("use the same event id in the set at ", Where(*stray), " and the wait at ",
+                      Where(*wait.site), ", or add ", FlagCall("set_flag", flag));
+    finding.Cite("sets another id", stray);
+    return;
+  }
+  finding.fix = Cat("make sure that ", FlagCall("set_flag", flag), " runs before the wait at ",
+                    Where(*wait.site), " each time");
+  if (wait.held_set != nullptr) {
+    finding.fix += Cat(": either one is missing or skipped, or the one at ", Where(*wait.held_set),
+                       " must move ahead of the wait that holds pipe ", NameOf(flag.from));
+  }
 }
 
-void DescribeCoreWait(const BlockedWait& wait, Finding& finding) {
+// Those of the cores that have started, by core.
+using Shards = std::map<uint32_t, const SynccheckShard*>;
+
+// Describes the first of `waits`.
+void DescribeCoreWait(std::span<const BlockedWait> waits, const Shards& shards, Finding& finding) {
+  const BlockedWait& wait = waits.front();
   const Launch& launch = *wait.actor.launch;
   finding.message =
       Cat(CoreName(launch, wait.actor.core), " waits forever for cross-core flag ", wait.flag);
@@ -176,10 +209,20 @@ void DescribeCoreWait(const BlockedWait& wait, Finding& finding) {
   if (wait.missing_cores.size() > 1)
     missing += Cat(" and ", Count(wait.missing_cores.size() - 1, "other"));
   finding.message += Cat(", because the signal of ", missing, " never comes");
-  finding.fix =
-      Cat("make ", missing, " signal flag ", wait.flag, " too, as at ", Where(*wait.signal));
-  if (wait.missing_cores.size() > 2)
-    finding.fix += ", and launch no more blocks than the chip has cores";
+  const auto held = std::ranges::find(waits, wait.missing_cores[0],
+                                      [](const BlockedWait& other) { return other.actor.core; });
+  if (std::ranges::any_of(wait.missing_cores,
+                          [&](uint32_t core) { return !shards.contains(core); })) {
+    finding.fix =
+        "launch no more blocks than the chip has cores, because the rest start only when others "
+        "end";
+  } else if (held != waits.end()) {
+    finding.fix = Cat("make ", CoreName(launch, held->actor.core), " signal flag ", wait.flag,
+                      " before it waits at ", Where(*held->site));
+  } else {
+    finding.fix =
+        Cat("make ", missing, " signal flag ", wait.flag, " too, as at ", Where(*wait.signal));
+  }
 }
 
 void DescribeUnitWait(const BlockedWait& wait, Finding& finding) {
@@ -203,7 +246,10 @@ class Synccheck : public Checker {
   explicit Synccheck(Findings& findings) : findings_(findings) {}
 
   std::unique_ptr<Shard> StartCore(const Actor& core) override {
-    return std::make_unique<SynccheckShard>(core, findings_);
+    if (std::exchange(launch_, core.launch) != core.launch) shards_.clear();
+    auto shard = std::make_unique<SynccheckShard>(core, findings_);
+    shards_[core.core] = shard.get();
+    return shard;
   }
 
   void OnDeadlock(std::span<const BlockedWait> waits) override {
@@ -217,13 +263,13 @@ class Synccheck : public Checker {
     finding.Cite("signalled", cause.signal);
     if (!finding.is_new()) return;
     if (cause.site->instruction->op == Op::wait_flag_dev) {
-      DescribeCoreWait(cause, finding);
+      DescribeCoreWait(waits, shards_, finding);
     } else if (cause.site->instruction->op == Op::npusan_endless_poll) {
       DescribeEndlessPoll(cause, finding);
     } else if (cause.site->instruction->touches_memory()) {
       DescribeUnitWait(cause, finding);
     } else {
-      DescribePipeWait(cause, finding);
+      DescribePipeWait(cause, *shards_.at(cause.actor.core), finding);
     }
   }
 
@@ -254,6 +300,8 @@ class Synccheck : public Checker {
 
  private:
   Findings& findings_;
+  const Launch* launch_ = nullptr;
+  Shards shards_;  // They live until their launch has ended.
 };
 
 }  // namespace
