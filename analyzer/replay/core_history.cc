@@ -13,6 +13,18 @@ bool IsInterlocked(const Event& event, const Access& access, const Track& earlie
          earlier.agent == Index(Pipe::kMatrix) && (m + 15) / 16 * ((n + 15) / 16) >= kLeastFractals;
 }
 
+// A fault is reported once, as what it is, and not again as a race.
+bool IsChecked(const Event& event, size_t index) {
+  return event.placements[index].fault == Placement::Fault::kNone;
+}
+
+// A core may poll a counter that it adds to, or a row of flags with its own among them, and its
+// scalar unit may watch a copy land. But to copy back only what it has just written is a race.
+bool MayAwait(const Event& poll, const Access& access, const Track& track, const Run& written) {
+  return poll.effect == Effect::kScalar || track.kind == AccessKind::kAtomic ||
+         !written.hull.Contains(access.hull);
+}
+
 }  // namespace
 
 void CoreHistory::Start(LaunchState& launch, uint32_t core, const View& view) {
@@ -25,12 +37,6 @@ void CoreHistory::Start(LaunchState& launch, uint32_t core, const View& view) {
   slots_.clear();
   pending_.clear();
   units_.reset();
-}
-
-// A fault is reported once, as what it is, and not again as a race.
-bool CoreHistory::IsChecked(const Event& event, size_t index) const {
-  return event.placements[index].fault == Placement::Fault::kNone &&
-         !(polls_ && event.footprint->accesses[index].space == Space::kGm);
 }
 
 uint32_t CoreHistory::Add(const Event& event, const SiteState& site, CoreOrder& order, bool polls) {
@@ -95,7 +101,7 @@ void CoreHistory::FindConflicts(const Event& event, const Clock& known) {
         if (hit && access.space == Space::kL0C && units_ != nullptr) {
           hit = FindInUnits(event, track, piece, known);
         }
-        if (!hit) continue;
+        if (!hit || (IsPoll(access) && MayAwait(event, access, track, *hit->run))) continue;
         const Actor earlier{event.actor.launch, core_, static_cast<Pipe>(track.agent)};
         const bool is_load = earlier.pipe == Pipe::kScalar && track.kind == AccessKind::kRead;
         conflicts_.push_back({is_load ? Conflict::Kind::kOvertakenLoad : Conflict::Kind::kRace,
@@ -152,7 +158,10 @@ void CoreHistory::Record(const Event& event, size_t index, uint32_t slot_index, 
   const Buffer* block = event.placements[index].block;
   Slot& slot = SlotFor(event, access, slot_index);
   for (const Piece& piece : event.footprint->PiecesOf(access)) {
-    spaces_[Index(access.space)].Record(*slot.track, piece.extent, access.hull, number);
+    // The core goes on only when it has tested what a poll read, so nothing later can overtake it.
+    if (!IsPoll(access)) {
+      spaces_[Index(access.space)].Record(*slot.track, piece.extent, access.hull, number);
+    }
     if (block == nullptr) continue;
     if (!slot.is_pending) {
       pending_.push_back(&slot - slots_.data());
@@ -162,7 +171,8 @@ void CoreHistory::Record(const Event& event, size_t index, uint32_t slot_index, 
       launch_->history.Add(slot.origin, slot.pending, core_, *view_);
     }
     slot.is_pending = true;
-    slot.origin = {&Block::Of(*block), event.site, access.kind, event.actor.pipe, access.cached};
+    slot.origin = {&Block::Of(*block), event.site,    access.kind,
+                   event.actor.pipe,   access.cached, IsPoll(access)};
     slot.pending = Run(piece.extent, number);
   }
 }

@@ -15,7 +15,7 @@ class CoreHistory {
   void Start(LaunchState& launch, uint32_t core, const View& view);
 
   // Checks and records an instruction, and returns its number. Synchronization that is assumed for
-  // it enters `order`. A poll reads GM without an order on purpose.
+  // it enters `order`. A poll needs no order with the writes that it waits for.
   uint32_t Add(const Event& event, const SiteState& site, CoreOrder& order, bool polls);
 
   // Call before the core signals, before its view changes, and when it ends.
@@ -35,7 +35,7 @@ class CoreHistory {
   void FindConflicts(const Event& event, const Clock& known);
   std::optional<Track::Hit> FindInUnits(const Event& event, const Track& track, const Piece& piece,
                                         const Clock& known) const;
-  bool IsChecked(const Event& event, size_t index) const;
+  bool IsPoll(const Access& access) const { return polls_ && access.space == Space::kGm; }
   bool AssumeAutomaticSync(const SiteState& site, CoreOrder& order);
   void Record(const Event& event, size_t index, uint32_t slot_index, uint32_t number);
   Slot& SlotFor(const Event& event, const Access& access, uint32_t slot_index);

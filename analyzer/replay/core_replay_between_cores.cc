@@ -85,6 +85,9 @@ bool CoreReplay::TryStartPoll() {
 
 CoreReplay::Role CoreReplay::TakeRole() {
   const bool is_seen = launch_->polled.NextSeen(core(), records_) == records_;
+  if (poll_ && event_.effect != Effect::kScalar && !launch_->polled.IsTested(*event_.site)) {
+    poll_.reset();
+  }
   const Role role{poll_ ? 1U : 0U, is_seen ? 1U : 0U, records_};
   next_seen_ = launch_->polled.NextSeen(core(), records_ + 1);
   if (poll_) FinishPoll();

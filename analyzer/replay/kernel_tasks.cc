@@ -117,7 +117,8 @@ bool KernelTasks::RunInstructions(const Execution& execution, Placer& placer, co
     for (const RunIndex::Entry& entry : track->runs.entries()) {
       const Box box = entry.run.Bytes();
       const Touch touch{origin.site, {&launch, entry.owner, origin.pipe}, origin.kind, box.hull()};
-      history_.Check(*origin.block, touch, box, agent);
+      origin.polls ? history_.NotePoll(origin.site)
+                   : history_.Check(*origin.block, touch, box, agent);
       history_.Record(*origin.block, touch, box);
     }
   }

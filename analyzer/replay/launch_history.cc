@@ -73,6 +73,7 @@ void LaunchHistory::Add(const Origin& origin, const Run& run, uint32_t core, con
   SharedTrack* own = nullptr;
   for (SharedTrack* track : tracks) {
     if (track->origin == origin) own = track;
+    if (origin.polls || track->origin.polls) continue;
     if (NeedOrder(track->origin.kind, origin.kind)) Check(*track, origin, run, core, view);
   }
   if (own == nullptr) {

@@ -21,6 +21,7 @@ class LaunchHistory {
     AccessKind kind = AccessKind::kRead;
     Pipe pipe = Pipe::kScalar;
     bool cached = false;
+    bool polls = false;  // Then it races with no other core or task.
 
     bool operator==(const Origin&) const = default;
   };

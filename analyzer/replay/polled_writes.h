@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "analyzer/event.h"
 #include "analyzer/replay/clock.h"
 #include "common/isa/control_forms.h"
@@ -28,8 +29,11 @@ class PolledWrites {
     for (auto first = chunks.begin(); first != chunks.end();) {
       const auto end = std::ranges::upper_bound(chunks, first->core, {}, &InstructionChunk::core);
       cursor.Start(sites, {first, end});
-      for (Instruction instruction; cursor.Next(instruction) != nullptr;) {
-        if (instruction.info == nullptr || instruction.op() != Op::npusan_poll) continue;
+      Instruction instruction;
+      while (const Site* site = cursor.Next(instruction)) {
+        if (instruction.info == nullptr) continue;
+        if (instruction.op() == Op::npusan_poll_test) tested_stacks_.insert(site->frames.data());
+        if (instruction.op() != Op::npusan_poll) continue;
         for (const uint64_t id : instruction.list) writes_[id];
       }
       first = end;
@@ -43,11 +47,15 @@ class PolledWrites {
     return InstructionId::Unpack(next->first).number;
   }
 
+  // Whether a scalar load of this launch tests bytes that the copy at `site` brought.
+  bool IsTested(const Site& site) const { return tested_stacks_.contains(site.frames.data()); }
+
   // `id` is from a poll's list.
   Write& operator[](uint64_t id) { return writes_.at(id); }
 
  private:
   absl::btree_map<uint64_t, Write> writes_;
+  absl::flat_hash_set<const Frame*> tested_stacks_;  // Sites with one call stack share its frames.
 };
 
 }  // namespace npusan

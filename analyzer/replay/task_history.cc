@@ -40,7 +40,8 @@ void TaskHistory::Check(const Block& block, const Touch& touch, const Box& box,
     const auto found = FirstEndingAfter(retired, bytes.begin);
     if (found == retired.end() || found->first >= bytes.end ||
         found->second.tasks_before < task.number) {
-      context_.Tell(&Checker::OnConflict, conflict);
+      if (!polls_.contains({task.number, earlier.site}))
+        context_.Tell(&Checker::OnConflict, conflict);
     } else if (!found->second.was_checked) {
       conflict.buffer = &found->second;
       context_.Tell(&Checker::OnReuseInFlight, conflict);

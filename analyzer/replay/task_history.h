@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <functional>
+#include <set>
 
 #include "analyzer/replay/context.h"
 #include "analyzer/replay/memory_map.h"
@@ -28,6 +29,8 @@ class TaskHistory {
   // other here, but those of a batch of copies do.
   void Check(const Block& block, const Touch& touch, const Box& box, const Agent& agent) const;
   void Record(const Block& block, const Touch& touch, const Box& box) const;
+  // The current task polls at `site`. Later tasks may write those bytes, but not free them.
+  void NotePoll(const Site* site) { polls_.emplace(count(), site); }
 
   // Reports the accesses to `range` of `block` that are not ordered before `agent`, which frees
   // `buffer`. If given, `counts` selects tasks.
@@ -56,6 +59,7 @@ class TaskHistory {
   ReplayContext& context_;
   std::deque<Entry> tasks_;
   std::deque<HostClock> clocks_;
+  std::set<std::pair<uint32_t, const Site*>> polls_;  // With the number of their task.
 };
 
 }  // namespace npusan

@@ -36,7 +36,8 @@ void Core::Start(LaunchState& launch, uint32_t number) {
   memory_.ForgetBlocks();
   recorder_.emplace(launch.probe_words, number, launch.writes);
   spin_ = {};
-  has_untested_copy_ = has_polled_ = false;
+  untested_.clear();
+  has_polled_ = false;
   recent_reads_ = {};
   rereads_ = polls_in_turn_ = 0;
   logs_writes_ = launch.function.image->polls() && recorder_->recording();
@@ -95,12 +96,13 @@ uint64_t Core::Issue(Instruction instruction, const void* frame) {
   if (instruction.info->touches_memory()) {
     const Footprint& footprint = launch_->footprints[frames_[0]].Get(instruction, registers_);
     const bool polls = std::exchange(expects_polling_copy_, false) && !footprint.accesses.empty();
+    if (!untested_.empty()) ForgetUntested(footprint);
     if (polls) {
       const Access& source = footprint.accesses.back();
       NotePoll(
           source.piece_count == 1 ? footprint.PiecesOf(source)[0].extent : Box::Of(source.hull),
           false, frames);
-      has_untested_copy_ = true;
+      untested_.push_back({footprint.accesses[0].hull, poll_frames_});
     }
     recorder_->Record(instruction, frames);
     if (footprint.refused) Stop("this variant of " + std::string(instruction.info->name), frames);
@@ -193,8 +195,9 @@ void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const 
     NotePoll(Box::Of(range), (flags & (abi::kUncached | abi::kRefreshed)) == 0, frames);
   }
   recorder_->Record(Plain(op, &access.address), frames);
-  if (polls && !is_global && std::exchange(has_untested_copy_, false)) {
-    recorder_->Record(Plain(Op::npusan_poll_test), frames);
+  if (!untested_.empty() && access.space == Index(Space::kUb)) {
+    if (polls) NoteTest(range);
+    if (stores) ForgetUntested(range);
   }
   if (stores && is_global && logs_writes_) {
     BeginWrite(range);

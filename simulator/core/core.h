@@ -87,6 +87,12 @@ class Core {
     uint64_t number;
   };
 
+  // Bytes of UB that a copy in a polling loop brought, and that nothing has tested or changed.
+  struct UntestedBytes {
+    Range range;
+    std::vector<uint64_t> frames;  // Of the copy.
+  };
+
   static Instruction Plain(Op op, const uint64_t* operands = nullptr) {
     return {FindInstruction(Index(op)), {}, operands};
   }
@@ -105,6 +111,9 @@ class Core {
   void GiveWay();
   void NoteRead(uint64_t address);
   void NotePoll(const Box& extent, bool never_refreshed, std::span<const uint64_t> frames);
+  void NoteTest(Range loaded);
+  void ForgetUntested(Range overwritten);
+  void ForgetUntested(const Footprint& footprint);
   Bytes ComparedBytes(Range range);
   void BeginWrite(Range hull);
   bool WriteChangedMemory() const;
@@ -132,7 +141,7 @@ class Core {
 
   SpinWatch spin_;
   bool expects_polling_copy_ = false;
-  bool has_untested_copy_ = false;
+  std::vector<UntestedBytes> untested_;
   bool has_polled_ = false;  // Since the core last gave way.
   std::vector<uint64_t> poll_frames_;
   std::array<uint64_t, 64> recent_reads_{};

@@ -61,6 +61,45 @@ void Core::NotePoll(const Box& extent, bool never_refreshed, std::span<const uin
   recorder_->Record(note, frames);
 }
 
+// The compiler can only guess which copy a loop's exit depends on. The note confirms the guess, and
+// names the copy by its call stack.
+void Core::NoteTest(Range loaded) {
+  const auto tested = std::ranges::find_if(
+      untested_, [&](const UntestedBytes& bytes) { return bytes.range.Overlaps(loaded); });
+  if (tested == untested_.end()) return;
+  const std::vector<uint64_t> frames = tested->frames;
+  recorder_->Record(Plain(Op::npusan_poll_test), frames);
+  std::erase_if(untested_, [&](const UntestedBytes& bytes) { return bytes.frames == frames; });
+}
+
+void Core::ForgetUntested(Range overwritten) {
+  for (size_t i = untested_.size(); i-- > 0;) {
+    const Range old = untested_[i].range;
+    if (!old.Overlaps(overwritten)) continue;
+    if (overwritten.end < old.end) {
+      untested_.push_back({{overwritten.end, old.end}, untested_[i].frames});
+    }
+    untested_[i].range.end = std::max(old.begin, overwritten.begin);
+  }
+  std::erase_if(untested_, [](const UntestedBytes& bytes) { return bytes.range.empty(); });
+}
+
+void Core::ForgetUntested(const Footprint& footprint) {
+  for (const Access& access : footprint.accesses) {
+    const auto is_hit = [&](const UntestedBytes& bytes) {
+      return bytes.range.Overlaps(access.hull);
+    };
+    if (access.space != Space::kUb || !access.writes() || std::ranges::none_of(untested_, is_hit)) {
+      continue;
+    }
+    for (const Piece& piece : footprint.PiecesOf(access)) {
+      piece.extent.ForEachRun([&](uint64_t address, uint64_t bytes) {
+        ForgetUntested(Range{address, address + bytes});
+      });
+    }
+  }
+}
+
 // A polling loop may write its own flag again and again. That is no news to anyone.
 Bytes Core::ComparedBytes(Range range) {
   const bool compares = recorder_->holds_back() && range.size() <= kMostComparedBytes;

@@ -1,4 +1,4 @@
-// What polling loops cost in a trace.
+// Which loops poll, and what they cost in a trace.
 #include <algorithm>
 
 #include "gmock/gmock.h"
@@ -47,6 +47,46 @@ int main(int, char** argv) {
   const auto few = records("64");
   EXPECT_GT(few, 30);
   EXPECT_EQ(records("64000"), few);
+}
+
+TEST_F(Polling, IsNotWhatALoopDoesThatTestsAResult) {
+  Write("iterate.asc", R"(
+#include "case.h"
+
+// Block 0 writes the input while block 1 reads it. Only the bytes at 512 come from the copy.
+template <int kResult, int kTested>
+__global__ __vector__ void Kernel(__gm__ float* input) {
+  Fill(UB_FLOATS(0), 1);
+  pipe_barrier(PIPE_ALL);
+  if (get_block_idx() == 0) return Store(input, UB_FLOATS(0), 256);
+  for (int i = 0; i < 4; ++i) {
+    Load(UB_FLOATS(512), input, 256);
+    pipe_barrier(PIPE_ALL);
+    Double(UB_FLOATS(kResult), UB_FLOATS(512));
+    pipe_barrier(PIPE_ALL);
+    if (*UB_FLOATS(kTested) > 100) break;
+    pipe_barrier(PIPE_ALL);
+  }
+}
+
+int main(int, char** argv) {
+  Device device;
+  float* input = device.Zeroed<float>(64);
+  if (*argv[1] == 'e') Kernel<1024, 1024><<<2, nullptr, device.stream>>>(input);
+  if (*argv[1] == 'i') Kernel<512, 512><<<2, nullptr, device.stream>>>(input);
+  if (*argv[1] == 'c') Kernel<1024, 512><<<2, nullptr, device.stream>>>(input);
+})");
+  const Outcome built = Compile(Path("iterate.asc"));
+  ASSERT_EQ(built.status, 0) << built;
+  const auto races = [&](const std::string& tested) {
+    EXPECT_EQ(Record({tested}).status, 0);
+    const Outcome checked = Npusan({"check", "--format=json", "trace.npt"});
+    EXPECT_LE(checked.status, 1) << checked;
+    return checked.out.find(R"("race")") != std::string::npos;
+  };
+  EXPECT_TRUE(races("elsewhere"));
+  EXPECT_TRUE(races("in place"));
+  EXPECT_FALSE(races("copied"));
 }
 
 }  // namespace

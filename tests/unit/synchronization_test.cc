@@ -7,7 +7,9 @@ namespace npusan::testing {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::Not;
 using enum Pipe;
 
 constexpr LaunchShape kOneVector{1, 0, 1};
@@ -71,7 +73,7 @@ TEST(PipeOrder, AnIdKeepsItsLowThreeBits) {
     });
   };
   EXPECT_THAT(run(1), IsEmpty());
-  EXPECT_THAT(run(2), ElementsAre("deadlock 2"));
+  EXPECT_THAT(run(2), ElementsAre("deadlock 1 2"));
 }
 
 TEST(PipeOrder, DistanceOrdersNothing) {
@@ -129,6 +131,47 @@ TEST(Flags, ARepeatIsRedundantAndASecondSetIsAnError) {
   EXPECT_THAT(run(true, false), ElementsAre("redundant-sync 1 3 (w)", "redundant-sync 2 4 (w)"));
   EXPECT_THAT(run(false, true), ElementsAre("double-set 1 3"));
   EXPECT_THAT(run(false, false), ElementsAre("double-set 1 3"));
+}
+
+TEST(Flags, TheWaitsOfADoubleSetAreNotRedundant) {
+  EXPECT_THAT(Findings(kOneVector,
+                       [](CoreBuilder& core, uint64_t) {
+                         core.At(1).Set(kMte2, kVector).At(2).Set(kMte2, kVector);
+                         core.At(3).Wait(kMte2, kVector).At(4).Wait(kMte2, kVector);
+                       }),
+              ElementsAre("double-set 1 2"));
+}
+
+std::string FixFor(LaunchShape shape, const std::function<void(CoreBuilder&)>& body) {
+  TraceBuilder trace;
+  trace.Launch(shape, body);
+  const Report report = trace.Check();
+  EXPECT_EQ(report.findings.size(), 1);
+  return report.findings.empty() ? "" : report.findings.front().fix;
+}
+
+TEST(Deadlocks, TheFixForAPipeFitsTheCause) {
+  const auto skips = [](CoreBuilder& core) { core.Sync(kVector, kMte2).Wait(kVector, kMte2); };
+  EXPECT_THAT(FixFor(kOneVector, skips), HasSubstr("each time"));
+  const auto mistypes = [](CoreBuilder& core) { core.Set(kVector, kMte2).Wait(kVector, kMte2, 1); };
+  EXPECT_THAT(FixFor(kOneVector, mistypes), HasSubstr("the same event id"));
+  const auto circles = [](CoreBuilder& core) {
+    core.Wait(kVector, kMte2).Sync(kMte2, kVector).Set(kVector, kMte2);
+  };
+  EXPECT_THAT(FixFor(kOneVector, circles), HasSubstr("must move ahead"));
+}
+
+TEST(Deadlocks, TheFixForCoresFitsTheCause) {
+  const auto returns_early = [](CoreBuilder& core) {
+    if (core.number < 4) Meet(core);
+  };
+  EXPECT_THAT(FixFor({8, 0, 1}, returns_early), Not(HasSubstr("no more blocks")));
+  const auto circles = [](CoreBuilder& core) {
+    if (core.number == 1) core.WaitForCores(1);
+    Meet(core);
+    core.Signal(kMte3, 0, 1);
+  };
+  EXPECT_THAT(FixFor(kTwoVectors, circles), HasSubstr("signal flag 0 before it waits"));
 }
 
 TEST(Flags, ARepeatInsideALibraryIsNotTheUsers) {
@@ -284,6 +327,57 @@ TEST(Polls, AFlagMustBeFlushedBeforeItsWriterWaitsForTheAnswer) {
   };
   EXPECT_THAT(run(true), IsEmpty());
   EXPECT_THAT(run(false), ElementsAre("stale-cache 1 2"));
+}
+
+// A copy at line 2 in a polling loop.
+void PollByCopy(CoreBuilder& core, uint64_t gm, uint64_t bytes, bool is_tested) {
+  core.At(2).Issue(Op::npusan_poll).Load(512, gm, bytes).Sync(kMte2, kScalar);
+  if (is_tested) core.ScalarLoad(Space::kUb, 512).Issue(Op::npusan_poll_test);
+}
+
+TEST(Polls, ACopyThatNothingTestsIsAPlainRead) {
+  const auto run = [](bool is_tested) {
+    return Findings(kTwoVectors, [&](CoreBuilder& core, uint64_t gm) {
+      if (core.number == 0) return PollByCopy(core, gm, 32, is_tested);
+      core.Fill(0).Sync(kVector, kMte3).At(1).Store(gm, 0, 32);
+    });
+  };
+  EXPECT_THAT(run(true), IsEmpty());
+  EXPECT_THAT(run(false), ElementsAre("race 1 2"));
+}
+
+TEST(Polls, ACopyRacesWithItsCoresWriteOfAllThatItReads) {
+  const auto run = [](uint64_t bytes, bool syncs) {
+    return Findings(kOneVector, [&](CoreBuilder& core, uint64_t gm) {
+      core.Fill(0).Sync(kVector, kMte3).At(1).Store(gm, 0, 32);
+      if (syncs) core.Sync(kMte3, kMte2);
+      PollByCopy(core, gm, bytes, true);
+    });
+  };
+  EXPECT_THAT(run(32, false), ElementsAre("race 1 2"));
+  EXPECT_THAT(run(32, true), IsEmpty());
+  EXPECT_THAT(run(64, false), IsEmpty());
+}
+
+TEST(Polls, AnotherStreamMayWriteTheFlagButTheHostMayNotFreeIt) {
+  const auto run = [](bool polls_first, bool waits) {
+    TraceBuilder trace;
+    const uint64_t gm = trace.Zeroed(32);
+    const auto write = [&](CoreBuilder& core) {
+      core.Fill(0).Sync(kVector, kMte3).At(1).Store(gm, 0, 32);
+    };
+    if (!polls_first) trace.Launch(kOneVector, write, 8);
+    trace.Launch(kOneVector, [&](CoreBuilder& core) { PollByCopy(core, gm, 32, true); }, 16);
+    if (polls_first) trace.Launch(kOneVector, write, 8);
+    trace.Synchronize(8);
+    if (waits) trace.Synchronize(16);
+    trace.At(3).Free(gm);
+    return Found(trace.At(0).Check());
+  };
+  for (const bool polls_first : {false, true}) {
+    EXPECT_THAT(run(polls_first, true), IsEmpty());
+    EXPECT_THAT(run(polls_first, false), ElementsAre("use-after-free 2 3"));
+  }
 }
 
 // Core 1 writes at line 1 and then does `post`. Core 0 does `wait` and then reads at line 2.
