@@ -42,7 +42,8 @@ void SendNote(SharedMemory& shared, Call note, std::initializer_list<uint64_t> a
 
 Recording::Recording(Call call, Call meaning, const void* caller) : call_(call), meaning_(meaning) {
   const KeepErrno keep;
-  if (depth++ != 0 || (shared = Shared()) == nullptr) return;
+  if (depth++ == 0) shared = Shared();
+  if (shared == nullptr) return;
   stack_ = SendStack(caller);
   SendProcessNotes(*shared);
   entry_number = ++shared->call_counter;

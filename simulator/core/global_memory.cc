@@ -32,7 +32,9 @@ Range ReserveArena() {
 // The last of the ranges, given as ends by start, that overlaps `wanted`. Empty if none does.
 Range Overlap(const std::map<uint64_t, uint64_t>& ends, Range wanted) {
   auto found = ends.lower_bound(wanted.end);
-  if (found == ends.begin() || (--found)->second <= wanted.begin) return {};
+  if (found == ends.begin()) return {};
+  --found;
+  if (found->second <= wanted.begin) return {};
   return {found->first, found->second};
 }
 
@@ -164,7 +166,9 @@ bool GlobalMemory::MoveToFile(Range block, int file) {
 Range GlobalMemory::Find(uint64_t address) const {
   const std::shared_lock lock(mutex_);
   auto last = ends_.upper_bound(address);
-  if (last == ends_.begin() || (--last)->second <= address) return {};
+  if (last == ends_.begin()) return {};
+  --last;
+  if (last->second <= address) return {};
   auto first = last;
   while (first != ends_.begin() && std::prev(first)->second == first->first) --first;
   while (std::next(last) != ends_.end() && std::next(last)->first == last->second) ++last;

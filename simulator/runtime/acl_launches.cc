@@ -52,7 +52,7 @@ aclError Run(LaunchRunner& runner, const KernelFunction& function, uint32_t bloc
 // get_arguments() is called when the kernel starts.
 template <typename GetArguments>
 aclError Queue(const void* function, uint32_t blocks, aclrtStream stream,
-               GetArguments get_arguments) {
+               const GetArguments& get_arguments) {
   constexpr uint32_t kMostBlocks = 65535;
   if (const auto lock = Runtime::Get().Lock();
       !Runtime::Get().kernels.functions.contains(function) || blocks == 0 || blocks > kMostBlocks) {

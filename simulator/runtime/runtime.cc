@@ -23,6 +23,7 @@ constexpr std::chrono::seconds kPatienceWithProcesses{60};
 
 std::vector<std::shared_ptr<Stream>> StreamsOf(const Context& context) {
   std::vector<std::shared_ptr<Stream>> streams;
+  streams.reserve(context.streams.size());
   for (const auto& [handle, stream] : context.streams) streams.push_back(stream);
   return streams;
 }

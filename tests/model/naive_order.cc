@@ -123,7 +123,8 @@ bool NaiveOrder::Reaches(size_t step, Moment moment, size_t later) const {
 }
 
 void NaiveOrder::Drain(Pipe pipe, size_t later) {
-  for (size_t i = later; i-- > 0 && steps_[i].core == steps_[later].core;) {
+  for (size_t i = later; i-- > 0;) {
+    if (steps_[i].core != steps_[later].core) return;
     if (steps_[i].pipe == pipe && blockers_[Node(i, kDrained)] == 0)
       return Merge(Node(i, kDrained), Node(later, kStarted));
   }

@@ -76,7 +76,7 @@ class RandomKernel {
     return Somewhere(blocks_[Below(2)], unit, Chance(2) ? unit : 512);
   }
 
-  static Statement On(CoreKind kind, Statement statement) {
+  static Statement On(CoreKind kind, const Statement& statement) {
     return [=](CoreBuilder& core, uint64_t i) {
       if (core.shape.KindOf(core.number) == kind) statement(core, i);
     };
@@ -160,15 +160,14 @@ class RandomKernel {
         from == kScalar ? core.Issue(Op::dsb) : core.Barrier(from);
       } else if (choice < 27) {
         core.Barrier(kAll);
-      } else if (choice < 34) {
-        core.Signal(sender, mode, mode).WaitForCores(mode);
+      } else if (choice < 34 || choice == 39) {
+        // Now and then one core stays away.
+        if (choice != 39 || core.number != 1) core.Signal(sender, mode, mode).WaitForCores(mode);
       } else if (choice < 36) {
         // A wait that comes before its set, with work queued behind it.
         core.Wait(kVector, kMte2, 5).Barrier(kMte2).Set(kVector, kMte2, 5);
-      } else if (choice < 39) {
+      } else {
         i % 2 == choice % 2 ? core.Set(from, to, id) : core.Wait(from, to, id);
-      } else if (core.number != 1) {
-        core.Signal(sender, mode, mode).WaitForCores(mode);
       }
     };
   }

@@ -39,10 +39,10 @@ struct Served {
 template <Call kCall>
 constexpr auto kLowered = nullptr;
 
-constexpr size_t Padded(size_t bytes, size_t extra) {
+[[maybe_unused]] constexpr size_t Padded(size_t bytes, size_t extra) {
   return bytes == 0 || bytes > SIZE_MAX / 2 ? bytes : (bytes + 31) / 32 * 32 + extra;
 }
-constexpr uint32_t RtCopyKind(uint32_t kind) { return kind <= 3 ? kind : 8; }
+[[maybe_unused]] constexpr uint32_t RtCopyKind(uint32_t kind) { return kind <= 3 ? kind : 8; }
 
 #define NPUSAN_LOWER(name, ...) \
   template <>                   \
