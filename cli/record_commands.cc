@@ -98,6 +98,13 @@ int Run(const RunArguments& arguments) {
     return Fail(absl::InvalidArgumentError("name a program or an .asc file to run"));
   if (const absl::Status status = Validate(arguments); !status.ok()) return Fail(status);
   const fs::path input = arguments.command[0];
+  // These would go to the program, and the user would think that they had been applied.
+  const std::vector<std::string>& words = arguments.command;
+  if (words.size() > 1 && words[1] != "--" && words[1].starts_with('-') &&
+      (input.extension() == ".asc" || std::ranges::count(words, "--") != 0)) {
+    return Fail(absl::InvalidArgumentError("put " + words[1] + " before " + words[0] +
+                                           ", or after -- if it is for the program"));
+  }
   recorder::RecordOptions options{arguments.command, arguments.trace, arguments.label,
                                   arguments.embed_sources};
   if (options.command.size() > 1 && options.command[1] == "--")

@@ -4,17 +4,38 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
 
 #include "common/system/files.h"
+#include "common/trace/frames.h"
 
 namespace npusan::recorder {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+// A slip of the hand must not turn a program or its source into a trace.
+bool HoldsSomethingElse(const fs::path& path) {
+  std::error_code ignored;
+  if (path.extension() == ".npt" || !fs::is_regular_file(path, ignored) ||
+      fs::is_empty(path, ignored))
+    return false;
+  std::string start(32, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+  return absl::IsInvalidArgument(FrameReader::Open(start).status());
+}
+
+}  // namespace
+
 absl::StatusOr<std::unique_ptr<TraceFile>> TraceFile::Create(const fs::path& path) {
   auto file = std::make_unique<TraceFile>();
   std::error_code ignored;
   file->path_ = fs::is_symlink(path, ignored) ? fs::weakly_canonical(path, ignored) : path;
+  if (HoldsSomethingElse(path)) {
+    return absl::InvalidArgumentError(path.string() +
+                                      " exists and is not a trace; name another file");
+  }
   // A pipe or a device is written as it is.
   if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
     file->descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
