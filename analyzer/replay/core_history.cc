@@ -91,7 +91,8 @@ void CoreHistory::FindConflicts(const Event& event, const Clock& known) {
   const auto known_of = [&](uint32_t pipe) {
     return pipe == in_order ? UINT32_MAX : known.entries[pipe];
   };
-  for (size_t i = 0; i < footprint.accesses.size(); ++i) {
+  // Sources come first, so that work in place is reported for what it reads.
+  for (size_t i = footprint.accesses.size(); i-- > 0;) {
     const Access& access = footprint.accesses[i];
     if (!IsChecked(event, i)) continue;
     const auto inspect = [&](const Track& track, uint32_t known_number) {

@@ -94,6 +94,7 @@ void HostReplay::Leave(const Return& pending) {
     if (IsKernelFailure(status)) order_.Complete(pending.awaited);
   }
   if (!TryFree(call, true)) return;
+  if (status != 0 && call.is_launch()) ++context_.gaps["the runtime refused a launch"];
   if (!is_explained) context_.Tell(&Checker::OnFailedCall, *call.site, status);
   if (status == 0) LeaveWithSuccess(pending);
 }

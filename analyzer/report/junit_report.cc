@@ -120,7 +120,7 @@ std::string JunitReport(const Results& results) {
   }
   if (!results.required_kernels.empty()) {
     Suite suite("required kernels", total);
-    suite.AddGaps(results.MissingKernels());
+    suite.AddGaps(results.GapsOfTheSet());
     suites += suite.Xml("");
   }
   return Cat("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"npusan\"",

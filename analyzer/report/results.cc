@@ -6,6 +6,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_replace.h"
+#include "analyzer/report/hidden_blockage.h"
 #include "analyzer/text.h"
 
 namespace npusan {
@@ -82,7 +83,7 @@ Coverage Results::TotalCoverage() const {
   return total;
 }
 
-std::vector<std::string> Results::MissingKernels() const {
+std::vector<std::string> Results::GapsOfTheSet() const {
   std::vector<std::string> gaps;
   for (const std::string& required : required_kernels) {
     const bool was_checked = std::ranges::any_of(traces, [&](const TraceResult& trace) {
@@ -93,11 +94,16 @@ std::vector<std::string> Results::MissingKernels() const {
       gaps.push_back(Cat("no launch of the required kernel ", required, " was checked"));
     }
   }
+  if (std::ranges::any_of(findings, [](const Result& finding) {
+        return BlocksLaterWork(finding.kind) && finding.state != Result::State::kNew;
+      })) {
+    gaps.emplace_back(kHiddenBlockage);
+  }
   return gaps;
 }
 
 std::vector<std::string> Results::Gaps() const {
-  std::vector<std::string> gaps = MissingKernels();
+  std::vector<std::string> gaps = GapsOfTheSet();
   for (const TraceResult& trace : traces) {
     for (const std::string& gap : trace.gaps) {
       gaps.push_back(traces.size() == 1 || !trace.readable ? gap : Cat(trace.name, ": ", gap));

@@ -93,7 +93,7 @@ struct Results {
   std::vector<std::string> Checkers() const;
   Coverage TotalCoverage() const;
   // Why a pass would not be one, each as a clause: of the whole set, and those with each trace's.
-  std::vector<std::string> MissingKernels() const;
+  std::vector<std::string> GapsOfTheSet() const;
   std::vector<std::string> Gaps() const;
   Verdict verdict() const;
   int exit_status() const;

@@ -71,6 +71,10 @@ TEST_F(CommandLine, BadUsageIsNamed) {
   ExpectOneLine(Npusan({"chek"}), 2, "chek");
   ExpectOneLine(Npusan({"check", "-t", "nocheck", "a.npt"}), 2, "nocheck");
   ExpectOneLine(Npusan({"record"}), 2, "program");
+  ExpectOneLine(Npusan({"run", "add.asc", "--format=json"}), 2, "put --format=json before add.asc");
+  Write("add.asc", "int main() {}");
+  ExpectOneLine(Npusan({"record", "-o", "add.asc", "true"}), 2,
+                "add.asc exists and is not a trace");
   ExpectOneLine(Npusan({"cc", "missing.asc"}), 2, "missing.asc: No such file");
   ExpectOneLine(Npusan({"record", "-o", "no/folder.npt", "true"}), 2,
                 "no/folder.npt: No such file");
@@ -99,6 +103,15 @@ TEST_F(CommandLine, AFailedRunKeepsAnEarlierTrace) {
                 "the earlier trace.npt is unchanged");
   EXPECT_EQ(Read("trace.npt"), good);
   EXPECT_EQ(Shell({"ls"}).out, "trace.npt\n");
+}
+
+TEST_F(CommandLine, ADeadlockInTheBaselineIsNoPass) {
+  TraceBuilder trace;
+  trace.Launch({1, 0, 1},
+               [](CoreBuilder& core) { core.At(1).Wait(Pipe::kMte2, Pipe::kVector).Fill(0); });
+  Write("stuck.npt", trace.Finish());
+  EXPECT_EQ(Npusan({"check", "stuck.npt", "-o", "known.json"}).status, 1);
+  EXPECT_EQ(Npusan({"check", "stuck.npt", "--baseline", "known.json"}).status, 3);
 }
 
 TEST_F(CommandLine, StatusFollowsTheVerdict) {

@@ -47,6 +47,22 @@ TEST(TraceDamage, EveryChangedByteIsRefusedIncompleteOrHarmless) {
   }
 }
 
+TEST(Verdict, HidingADeadlockLeavesNoPass) {
+  TraceBuilder trace;
+  trace.Launch({1, 0, 1},
+               [](CoreBuilder& core) { core.Wait(Pipe::kMte2, Pipe::kVector).Fill(1 << 20); });
+  const Report report =
+      Analyze(Trace::Parse(trace.Finish()).value(), "", {.checkers = {"memcheck"}});
+  EXPECT_EQ(report.verdict(), Verdict::kIncomplete);
+}
+
+TEST(Verdict, ARefusedLaunchIsNoPass) {
+  TraceBuilder trace;
+  trace.Zeroed(256);
+  trace.Add(Call::aclrtLaunchKernelWithHostArgs, {1, 0, 0}, 107000);
+  EXPECT_EQ(trace.Check().verdict(), Verdict::kIncomplete);
+}
+
 TEST(TraceDamage, ACoreWhoseRecordsStopIsNoDeadlockOfTheOthers) {
   TraceBuilder trace;
   const uint64_t data = trace.Unwritten(256);
