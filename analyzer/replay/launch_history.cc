@@ -1,5 +1,7 @@
 #include "analyzer/replay/launch_history.h"
 
+#include "analyzer/replay/scattered_run.h"
+
 namespace npusan {
 namespace {
 
@@ -74,7 +76,9 @@ void LaunchHistory::Add(const Origin& origin, const Run& run, uint32_t core, con
   for (SharedTrack* track : tracks) {
     if (track->origin == origin) own = track;
     if (origin.polls || track->origin.polls) continue;
-    if (NeedOrder(track->origin.kind, origin.kind)) Check(*track, origin, run, core, view);
+    if (NeedOrder(track->origin.kind, origin.kind)) {
+      ForEachDensePart(run, [&](const Run& part) { Check(*track, origin, part, core, view); });
+    }
   }
   if (own == nullptr) {
     if (used_ == tracks_.size()) tracks_.push_back(std::make_unique<SharedTrack>());

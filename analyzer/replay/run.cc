@@ -1,5 +1,7 @@
 #include "analyzer/replay/run.h"
 
+#include "analyzer/replay/scattered_run.h"
+
 namespace npusan {
 
 RunIndex::Key RunIndex::KeyOf(const Run& run, uint32_t owner) {
@@ -8,14 +10,7 @@ RunIndex::Key RunIndex::KeyOf(const Run& run, uint32_t owner) {
 }
 
 void RunIndex::Insert(const Run& run, uint32_t owner) {
-  // Any two accesses form a run. If they are far apart, its hull would be in every search.
-  const uint64_t span = run.box.hull().size();
-  if (run.count == 2 && run.hull.size() > 4 * span) {
-    Add(Run(run.box, run.first), owner);
-    Add(Run(run.box.Shifted(run.step), run.last()), owner);
-  } else {
-    Add(run, owner);
-  }
+  ForEachDensePart(run, [&](const Run& part) { Add(part, owner); });
 }
 
 void RunIndex::Add(const Run& run, uint32_t owner) {
