@@ -29,7 +29,7 @@ const bool kRegistered = [] {
                                     {"irregular", 4000}}) {
     benchmark::RegisterBenchmark(("Workload/" + name).c_str(), Workload, name,
                                  name.ends_with("racy") ? 1 : 0)
-        ->Arg(10)
+        ->Arg(80)  // Whole tiles for the strided add, and whole cache lines for the scalar loop.
         ->Arg(large)
         ->Iterations(5)
         ->UseManualTime()

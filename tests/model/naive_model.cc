@@ -47,6 +47,7 @@ class Model {
     for (const HostCall& call : trace_.calls) {
       if (call.status() != 0) continue;
       const Call id = call.site->call->call;
+      if (id == Call::aclmdlRICaptureBegin) return std::nullopt;
       if (id == Call::aclrtMalloc) blocks_.push_back({call[0], call[0] + call[1]});
       if (id == Call::aclrtMemset || id == Call::aclrtMemsetAsync) Transfer(call, std::nullopt);
       if (id == Call::aclrtMemcpy || id == Call::aclrtMemcpyAsync) Transfer(call, call[2]);
