@@ -42,7 +42,9 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   const auto unused_memory = MakeUnusedMemoryCheck(findings);
   if (options.report_unused_memory) checkers.push_back(unused_memory.get());
   context.checkers = checkers;
-  HostReplay(context).Run();
+  // The launches point into the replay, so it must outlive the completion of the findings.
+  HostReplay replay(context);
+  replay.Run();
   if (options.requires_tensor_bounds && context.coverage.launches_with_segment_bounds != 0) {
     context.gaps[kOnlySegments] = context.coverage.launches_with_segment_bounds;
   }
