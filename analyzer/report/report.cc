@@ -4,16 +4,6 @@
 
 namespace npusan {
 
-size_t Report::CountOf(Severity severity) const {
-  return std::ranges::count(findings, severity,
-                            [](const Finding& finding) { return finding.kind->severity; });
-}
-
-Verdict Report::verdict() const {
-  if (CountOf(Severity::kError) + CountOf(fail_on) != 0) return Verdict::kFailed;
-  return complete() ? Verdict::kPassed : Verdict::kIncomplete;
-}
-
 std::vector<std::string> Report::KernelsOf(const Finding& finding) const {
   std::vector<std::string> kernels;
   for (const uint32_t launch : finding.launches.Sorted()) {

@@ -24,8 +24,6 @@ struct Report {
   Severity fail_on = Severity::kError;
 
   bool complete() const { return gaps.empty(); }
-  size_t CountOf(Severity severity) const;
-  Verdict verdict() const;
   // The distinct kernels of a finding's launches.
   std::vector<std::string> KernelsOf(const Finding& finding) const;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/report/detach.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 
@@ -141,6 +142,8 @@ std::string TraceBuilder::Abandon(uint32_t exit_status) {
 Report TraceBuilder::Check(const CheckOptions& options) {
   return Analyze(Trace::Parse(Finish()).value(), "test.npt", options);
 }
+
+Verdict VerdictOf(const Report& report) { return Detach(report, {}).verdict(); }
 
 std::vector<std::string> Found(const Report& report) {
   std::vector<std::string> found;

@@ -146,6 +146,9 @@ class TraceBuilder {
       kernels_;
 };
 
+// The verdict that `npusan check` would give.
+Verdict VerdictOf(const Report& report);
+
 // Each finding as its kind and the lines that it cites, sorted: "race 1 2". Line 0 is left out, and
 // a warning ends in "(w)".
 std::vector<std::string> Found(const Report& report);

@@ -74,7 +74,7 @@ class Application : public ::testing::TestWithParam<bool> {
   void ExpectGap(const std::string& words) {
     Check();
     EXPECT_THAT(Found(report), IsEmpty());
-    EXPECT_EQ(report.verdict(), bug ? Verdict::kIncomplete : Verdict::kPassed);
+    EXPECT_EQ(VerdictOf(report), bug ? Verdict::kIncomplete : Verdict::kPassed);
     if (bug) {
       EXPECT_THAT(report.gaps, Contains(HasSubstr(words)));
     }

@@ -111,12 +111,12 @@ TEST_F(HostOrder, AKernelWithoutProbesDefinesWhatItsArgumentsReach) {
   const Report report = trace.Check();
   EXPECT_THAT(Found(report), IsEmpty());
   EXPECT_EQ(report.coverage.launches_without_probes, 1);
-  EXPECT_EQ(report.verdict(), Verdict::kPassed);
+  EXPECT_EQ(VerdictOf(report), Verdict::kPassed);
 }
 
 TEST_F(HostOrder, KernelsThatAllLackProbesAreNoPass) {
   trace.Launch(kOneCore, nullptr);
-  EXPECT_EQ(trace.Check().verdict(), Verdict::kIncomplete);
+  EXPECT_EQ(VerdictOf(trace.Check()), Verdict::kIncomplete);
 }
 
 TEST_F(HostOrder, ACopyPastTheEndIsOutOfBounds) {

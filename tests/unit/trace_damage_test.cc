@@ -53,14 +53,14 @@ TEST(Verdict, HidingADeadlockLeavesNoPass) {
                [](CoreBuilder& core) { core.Wait(Pipe::kMte2, Pipe::kVector).Fill(1 << 20); });
   const Report report =
       Analyze(Trace::Parse(trace.Finish()).value(), "", {.checkers = {"memcheck"}});
-  EXPECT_EQ(report.verdict(), Verdict::kIncomplete);
+  EXPECT_EQ(VerdictOf(report), Verdict::kIncomplete);
 }
 
 TEST(Verdict, ARefusedLaunchIsNoPass) {
   TraceBuilder trace;
   trace.Zeroed(256);
   trace.Add(Call::aclrtLaunchKernelWithHostArgs, {1, 0, 0}, 107000);
-  EXPECT_EQ(trace.Check().verdict(), Verdict::kIncomplete);
+  EXPECT_EQ(VerdictOf(trace.Check()), Verdict::kIncomplete);
 }
 
 TEST(TraceDamage, ACoreWhoseRecordsStopIsNoDeadlockOfTheOthers) {
@@ -75,7 +75,7 @@ TEST(TraceDamage, ACoreWhoseRecordsStopIsNoDeadlockOfTheOthers) {
   trace.ReadBack(data, 256);
   const Report report = trace.Check();
   EXPECT_THAT(Found(report), IsEmpty());
-  EXPECT_EQ(report.verdict(), Verdict::kIncomplete);
+  EXPECT_EQ(VerdictOf(report), Verdict::kIncomplete);
 }
 
 }  // namespace
