@@ -1,15 +1,16 @@
 find_package(CLI11 REQUIRED)
-add_executable(npusan main.cc check_command.cc completion.cc inspect_commands.cc merge_command.cc
-                      report_arguments.cc)
+add_executable(npusan main.cc check_command.cc completion.cc insight_commands.cc
+                      inspect_commands.cc merge_command.cc report_arguments.cc)
 target_link_libraries(npusan PRIVATE CLI11::CLI11 npusan_analyzer)
 target_compile_definitions(npusan PRIVATE NPUSAN_RECORDER=$<BOOL:${NPUSAN_RECORDER}>
                                           NPUSAN_SIMULATOR=$<BOOL:${NPUSAN_SIMULATOR}>)
 if(NPUSAN_RECORDER)
-  target_sources(npusan PRIVATE record_commands.cc)
+  target_sources(npusan PRIVATE doctor_command.cc record_arguments.cc record_command.cc
+                                run_command.cc)
   target_link_libraries(npusan PRIVATE npusan_collector)
 endif()
 if(NPUSAN_SIMULATOR)
-  target_sources(npusan PRIVATE cc_command.cc)
+  target_sources(npusan PRIVATE case_command.cc cc_command.cc)
   target_link_libraries(npusan PRIVATE npusan_compiler)
 endif()
 set_source_files_properties(main.cc PROPERTIES COMPILE_OPTIONS -O1)

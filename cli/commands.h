@@ -37,6 +37,11 @@ Command CheckCommand();
 Command MergeCommand();
 Command InfoCommand();
 Command DumpCommand();
+Command MemoryCommand();
+Command DiffCommand();
+Command ExportCommand();
+Command CaseCommand();
+Command DoctorCommand();
 
 // What the last of `words` could become, one to a line.
 std::string Completions(const std::vector<Command>& commands,

@@ -12,13 +12,13 @@ namespace {
 std::vector<Command> AllCommands() {
   return {
 #if NPUSAN_RECORDER
-      RunCommand(),   RecordCommand(),
+      RunCommand(),   RecordCommand(), DoctorCommand(),
 #endif
       CheckCommand(), MergeCommand(),
 #if NPUSAN_SIMULATOR
-      CcCommand(),
+      CcCommand(),    CaseCommand(),
 #endif
-      InfoCommand(),  DumpCommand(),
+      InfoCommand(),  DumpCommand(),   MemoryCommand(), DiffCommand(), ExportCommand(),
   };
 }
 

@@ -14,6 +14,8 @@ add_library(npusan_compiler STATIC ${sources})
 target_link_libraries(npusan_compiler PUBLIC npusan_process Threads::Threads)
 target_compile_definitions(npusan_compiler PRIVATE NPUSAN_LLVM_TOOLS="${llvm_root}/bin")
 
+add_subdirectory(operators)
+
 npusan_sources(sources plugin)
 add_library(npusan_plugin MODULE ${sources})
 target_include_directories(npusan_plugin SYSTEM PRIVATE ${llvm_root}/include)
