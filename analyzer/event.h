@@ -178,6 +178,15 @@ struct BlockedWait {
   Space memory = Space::kNone;  // For an hwait_flag.
 };
 
+// What one process was waiting for when the program was stopped.
+struct BlockedCall {
+  const Site* call = nullptr;  // The wait that never returned, if there was one.
+  const Caller* caller = nullptr;
+  const Launch* launch = nullptr;  // That was pending, if one was.
+  bool has_probes = false;
+  bool is_explained = false;  // By a deadlock that has been reported.
+};
+
 // Threads of one SIMT block that wait for others in vain.
 struct StuckThreads {
   enum class Cause : uint8_t {
