@@ -26,30 +26,6 @@ size_t After(std::string_view source, std::string_view closing, size_t from) {
   return found == kNone ? source.size() : found + closing.size();
 }
 
-// Where the word, number, comment, literal or single character at `at` ends.
-size_t TokenEnd(std::string_view source, size_t at) {
-  const std::string_view rest = source.substr(at);
-  if (rest.starts_with("//")) return std::min(source.find('\n', at), source.size());
-  if (rest.starts_with("/*")) return After(source, "*/", at + 2);
-  size_t end = at + 1;
-  if (IsWordLetter(rest[0])) {
-    const bool is_number = std::isdigit(static_cast<unsigned char>(rest[0])) != 0;
-    while (end < source.size() &&
-           (IsWordLetter(source[end]) || (is_number && source[end] == '\''))) {
-      ++end;
-    }
-    if (source.substr(end - 1).starts_with("R\"")) {
-      const size_t body = After(source, "(", end);
-      return After(source, ")" + std::string(source.substr(end + 1, body - end - 2)) + '"', body);
-    }
-  } else if (rest[0] == '"' || rest[0] == '\'') {
-    for (; end < source.size() && source[end] != '\n'; end += source[end] == '\\' ? 2 : 1) {
-      if (source[end] == rest[0]) return end + 1;
-    }
-  }
-  return std::min(end, source.size());
-}
-
 // The first `wanted` from `at` on that is outside all brackets opened since.
 size_t FindOutsideBrackets(std::string_view source, size_t at, std::string_view wanted) {
   for (int depth = 0; at < source.size() && depth >= 0; at = TokenEnd(source, at)) {
@@ -245,6 +221,29 @@ class Rewriter {
 };
 
 }  // namespace
+
+size_t TokenEnd(std::string_view source, size_t at) {
+  const std::string_view rest = source.substr(at);
+  if (rest.starts_with("//")) return std::min(source.find('\n', at), source.size());
+  if (rest.starts_with("/*")) return After(source, "*/", at + 2);
+  size_t end = at + 1;
+  if (IsWordLetter(rest[0])) {
+    const bool is_number = std::isdigit(static_cast<unsigned char>(rest[0])) != 0;
+    while (end < source.size() &&
+           (IsWordLetter(source[end]) || (is_number && source[end] == '\''))) {
+      ++end;
+    }
+    if (source.substr(end - 1).starts_with("R\"")) {
+      const size_t body = After(source, "(", end);
+      return After(source, ")" + std::string(source.substr(end + 1, body - end - 2)) + '"', body);
+    }
+  } else if (rest[0] == '"' || rest[0] == '\'') {
+    for (; end < source.size() && source[end] != '\n'; end += source[end] == '\\' ? 2 : 1) {
+      if (source[end] == rest[0]) return end + 1;
+    }
+  }
+  return std::min(end, source.size());
+}
 
 RewrittenSource RewriteSource(std::string_view source) { return Rewriter(source).Run(); }
 

@@ -26,4 +26,7 @@ struct RewrittenSource {
 // - KERNEL_TASK_TYPE and Ascend C's functions that print give way to those of the prelude.
 RewrittenSource RewriteSource(std::string_view source);
 
+// Where the word, number, comment, literal or single character at `at` ends.
+size_t TokenEnd(std::string_view source, size_t at);
+
 }  // namespace npusan::compiler
