@@ -1,0 +1,9 @@
+# Each NAME_fuzzer.cc is a libFuzzer program, whose saved inputs are in inputs/NAME.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cc)
+foreach(source ${sources})
+  cmake_path(GET source STEM target)
+  add_executable(${target} ${source})
+  target_link_libraries(${target} PRIVATE npusan_analyzer npusan_collector npusan_compiler)
+  target_link_options(${target} PRIVATE -fsanitize=fuzzer)
+endforeach()
