@@ -1,0 +1,5 @@
+// The system headers that the tests include.
+#pragma once
+
+#include "gmock/gmock.h"
+#include "product.h"
