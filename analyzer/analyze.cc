@@ -27,6 +27,7 @@ std::vector<std::string> CheckerNames() {
 Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const CheckOptions& options) {
   ReplayContext context{*trace, {}, options.on_progress};
   context.filter = options.filter;
+  context.tells_calls = options.tells_calls;
   FindingSet grouped;
   ScopedFindings findings(grouped, context);
   const std::array owned{MakeMemcheck(findings),      MakeRacecheck(findings),

@@ -22,7 +22,8 @@ struct CheckOptions {
   LaunchFilter filter;
   // A launch whose only bound on some tensor is the segment of a pool makes the check incomplete.
   bool requires_tensor_bounds = false;
-  size_t jobs = 1;  // Threads. The report is the same for any number.
+  bool tells_calls = false;  // Findings then say which host calls they were seen in.
+  size_t jobs = 1;           // Threads. The report is the same for any number.
 };
 
 // The names of the built-in checkers.

@@ -60,7 +60,6 @@ class Checker {
   virtual void OnDeadlock(std::span<const BlockedWait>) {}
   // The waits of streams that are blocked for good, the likely cause first.
   virtual void OnStreamDeadlock(std::span<const BlockedWait>) {}
-  virtual void OnHang(std::span<const BlockedCall>) {}
   virtual void OnStuckThreads(const StuckThreads&) {}
   virtual void OnLeftoverSignal(const LeftoverSignal&) {}
   virtual void OnFlagOverflow(const FlagOverflow&) {}

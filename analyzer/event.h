@@ -33,6 +33,7 @@ struct Caller {
   uint32_t process = 0;
   std::optional<uint32_t> rank;
   std::string_view test;
+  uint32_t call = 0;  // Its place in Trace::calls, from 1. Only with CheckOptions::tells_calls.
 };
 
 // A stream, and the latest of its calls that a missing order may be traced to. Valid until the
@@ -81,6 +82,7 @@ struct Launch {
   // Of a SIMT launch: its blocks, and the threads of each, in x, y and z.
   std::array<uint64_t, 3> grid{};
   std::array<uint64_t, 3> threads{};
+  uint64_t records = 0;  // The id that its instructions are filed under.
 };
 
 // Who did something: a pipe of a core, a launch as a whole, or with no launch a host call.
@@ -176,15 +178,6 @@ struct BlockedWait {
   const Site* signal = nullptr;
   std::vector<uint32_t> missing_cores;
   Space memory = Space::kNone;  // For an hwait_flag.
-};
-
-// What one process was waiting for when the program was stopped.
-struct BlockedCall {
-  const Site* call = nullptr;  // The wait that never returned, if there was one.
-  const Caller* caller = nullptr;
-  const Launch* launch = nullptr;  // That was pending, if one was.
-  bool has_probes = false;
-  bool is_explained = false;  // By a deadlock that has been reported.
 };
 
 // Threads of one SIMT block that wait for others in vain.

@@ -31,6 +31,9 @@ struct Coverage {
   uint64_t launches_left_out = 0;  // By a filter.
   // Accesses to memory that the trace knows too little of, such as a peer's window.
   uint64_t unchecked_accesses = 0;
+  uint64_t profiler_only_tasks = 0;  // The hooks did not see them.
+  uint64_t skipped_reports = 0;      // Of the profiler: short or unknown.
+  uint64_t snapshots = 0;
 };
 
 struct ReplayContext {
@@ -46,6 +49,7 @@ struct ReplayContext {
   std::deque<Caller> callers;
   const Caller* caller = nullptr;  // Of the call or task that is being replayed.
   LaunchFilter filter;
+  bool tells_calls = false;  // Each call has a Caller of its own.
 
   std::string_view TextOf(uint64_t id) const {
     return id < trace.texts.size() ? trace.texts[id] : std::string_view();

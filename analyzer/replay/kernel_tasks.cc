@@ -79,8 +79,9 @@ KernelTasks::Execution KernelTasks::Submit(LaunchCall& call, const Task& task) {
              .caller = task.caller,
              .device = task.stream->device,
              .tiling_key = call.tiling_key,
-             .arguments = {call.reach.arguments.data(), call.reach.arguments.size()}});
-  return {&call, &launch, ExecutionOf(call.call->entry_number(), call.executions++), is_checked};
+             .arguments = {call.reach.arguments.data(), call.reach.arguments.size()},
+             .records = ExecutionOf(call.call->entry_number(), call.executions++)});
+  return {&call, &launch, is_checked};
 }
 
 void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent) {
@@ -110,7 +111,7 @@ void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent
 bool KernelTasks::RunInstructions(const Execution& execution, Placer& placer, const Agent& agent) {
   const Launch& launch = *execution.launch;
   const bool finished = launches_.Run(launch, *execution.call->kernel,
-                                      context_.trace.ChunksOf(execution.records), placer);
+                                      context_.trace.ChunksOf(execution.launch->records), placer);
   has_failed_launch_ |= !finished;
   for (const auto& track : launches_.history().tracks()) {
     const LaunchHistory::Origin& origin = track->origin;
@@ -176,7 +177,7 @@ void KernelTasks::DefineWhatItWrote(const Execution& execution, const MemoryMap&
       }
     }
   };
-  ForEachInstruction(context_.trace, execution.records, follow);
+  ForEachInstruction(context_.trace, execution.launch->records, follow);
 }
 
 void KernelTasks::CountSegmentBounds(const Reach& reach, const MemoryMap& memory,

@@ -24,7 +24,6 @@ class KernelTasks {
   struct Execution {
     const LaunchCall* call;
     const Launch* launch;
-    uint64_t records;  // The id that its instructions are filed under.
     bool is_checked;
   };
 
