@@ -14,6 +14,9 @@ void AddCaller(const Caller* caller, Scope& scope) {
   if (caller == nullptr) return;
   if (caller->rank) AddOnce(scope.ranks, *caller->rank);
   if (!caller->test.empty()) AddOnce(scope.tests, caller->test);
+  if (caller->call != 0 && (scope.calls.empty() || scope.calls.back() != caller->call)) {
+    scope.calls.push_back(caller->call);
+  }
 }
 
 // The argument that points into the extent's buffer: the nearest at or below its bytes, or else

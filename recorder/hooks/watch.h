@@ -1,0 +1,14 @@
+// `record --watch`: finds where operators begin and end, and which of their outputs to watch.
+#pragma once
+
+#include "recorder/hooks/insight.h"
+
+namespace npusan::recorder {
+
+// Whether `--watch` was given, or the program has called npusan_watch().
+bool IsWatchOn();
+void WatchBefore(const HookedCall& call);
+// For a call that succeeded, and for the end of any capture.
+void WatchAfter(const HookedCall& call);
+
+}  // namespace npusan::recorder
