@@ -1,8 +1,9 @@
-// A run of events stored by column. Each operand is a delta from the previous event of the same
-// site, and an operand that never changes has no column. docs/trace-format.md gives the layout.
+// A run of events stored by site and column, each column in as few bits as its values need.
+// docs/trace-format.md gives the layout.
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,31 +15,50 @@ namespace npusan {
 
 constexpr uint32_t kMaxEventOperands = 31;
 
+// The first number of a column. Add kTable for each entry of a table.
+enum ColumnForm : uint8_t { kConstant = 0, kDeltas = 1, kPacked = 2, kTable = 4 };
+constexpr size_t kMostTableEntries = 16;
+
 class ColumnEncoder {
  public:
   // A site has the same number of operands each time.
   void Add(uint32_t site, std::span<const uint64_t> operands, std::span<const uint64_t> list = {});
 
-  bool empty() const { return order_.empty(); }
+  bool empty() const { return events_ == 0; }
   // Chunks are bounded, so that a reader needs little memory for each core.
-  bool full() const { return order_.size() >= 1 << 15 || list_words_ >= 1 << 18; }
+  bool full() const { return events_ >= 1 << 15 || list_items_ >= 1 << 18; }
   // Returns the bytes, and starts a new run.
   std::string Finish();
 
  private:
-  struct Rows {
-    uint32_t site;
-    uint32_t width;
-    uint32_t count = 0;
-    std::vector<uint64_t> operands;
-    // Each list with its length ahead of it. Empty until one list is not.
-    std::vector<uint64_t> lists;
+  struct Column {
+    uint64_t first = 0;
+    std::vector<uint64_t> values;  // Empty while all equal the first.
+
+    void Add(uint32_t row, uint64_t value) {
+      if (!values.empty()) return values.push_back(value);
+      if (value != first) Start(row, value);
+    }
+    void Start(uint32_t row, uint64_t value);
+  };
+  // Its columns are the operands, the length of the list, and the position of the next site.
+  struct LocalSite {
+    uint32_t id;
+    uint32_t operands;
+    uint32_t first_column;
+    uint32_t rows = 0;
+    uint32_t next = 0;  // The site that followed it last.
+    std::vector<uint64_t> items;
   };
 
-  absl::flat_hash_map<uint32_t, uint32_t> local_index_;
-  std::vector<Rows> rows_;
-  std::vector<uint32_t> order_;
-  size_t list_words_ = 0;
+  uint32_t PositionOf(uint32_t site, uint32_t operands);
+
+  absl::flat_hash_map<uint32_t, uint32_t> positions_;
+  std::vector<LocalSite> sites_;
+  std::vector<Column> columns_;
+  uint32_t last_ = 0;
+  uint32_t events_ = 0;
+  size_t list_items_ = 0;
 };
 
 // Never reads outside its bytes, whatever they hold.
@@ -50,68 +70,84 @@ class ColumnDecoder {
     const uint64_t* operands;
     std::span<const uint64_t> list;
   };
+  // What a run says that it holds. A run that holds more is malformed.
+  struct Size {
+    uint64_t events = 0;
+    uint64_t list_items = 0;
+  };
 
-  // The bytes must outlive their decoding.
+  static Size SizeOf(std::string_view bytes);
+
   void Start(std::string_view bytes);
   // The event is valid until the next call. False at the end, or if the bytes are malformed.
   bool Next(Event& event) {
     if (left_ == 0) return false;
     --left_;
-    const uint64_t local = Varint(order_);
-    if (local >= sites_.size()) return Fail();
-    const LocalSite& site = sites_[local];
-    uint64_t* operands = values_.data() + site.first_value;
-    Column* column = columns_.data() + site.first_column;
-    for (const Column* end = column + site.columns; column != end; ++column) {
-      operands[column->operand] += Signed(Varint(column->next));
-    }
-    event = {site.id, site.operand_count, operands, {}};
-    if (site.has_lists) event.list = ReadList(column->next);
-    return !malformed_;
+    if (next_ >= sites_.size() || sites_[next_].row == sites_[next_].rows) return Fail();
+    LocalSite& site = sites_[next_];
+    uint64_t* values = values_.data() + site.first_value;
+    Apply(site.first_step, site.first_item_step, site.row++, values);
+    next_ = values[site.operands + 1];
+    event = {site.id, site.operands, values, {values + site.operands + 2, site.item_columns}};
+    return site.item_columns == values[site.operands] || ReadList(site, event);
   }
 
-  uint64_t left() const { return left_; }
   bool malformed() const { return malformed_; }
 
  private:
+  class Parser;
+
   struct LocalSite {
     uint32_t id;
+    uint32_t operands;
     uint32_t first_value;
-    uint32_t first_column;
-    uint8_t operand_count;
-    uint8_t columns;
-    bool has_lists;
+    uint32_t row;
+    uint32_t rows;
+    uint32_t first_step;
+    uint32_t first_item_step;
+    uint32_t end_step;
+    // Lists of one length may have a column for each position. Otherwise all items are one column.
+    uint32_t item_columns;
+    uint32_t item;
+    uint32_t items;
   };
-  struct Column {
-    const uint8_t* next;
-    uint32_t operand;
+  // Adds one run of a row's bits to a value.
+  struct Step {
+    uint64_t keep;  // All ones to add to the value, or zero to replace it.
+    uint64_t base;
+    uint64_t scale;
+    uint32_t mask;
+    uint32_t first_bit;
+    uint32_t table;  // Where it starts among the values, or 0.
+    uint16_t value;
+    uint16_t row_bits;
   };
 
-  static uint64_t Signed(uint64_t zigzag) { return zigzag >> 1 ^ -(zigzag & 1); }
-  uint64_t Varint(const uint8_t*& next) {
-    if (next < end_ && *next < 0x80) return *next++;
-    uint64_t value = 0;
-    for (int shift = 0; next < end_ && shift < 64; shift += 7) {
-      value |= uint64_t{*next & 0x7fU} << shift;
-      if (*next++ < 0x80) return value;
+  void Apply(uint32_t first, uint32_t end, uint64_t row, uint64_t* values) const {
+    for (const Step *step = steps_.data() + first, *last = steps_.data() + end; step != last;
+         ++step) {
+      const uint64_t bit = step->first_bit + row * step->row_bits;
+      uint64_t word;
+      std::memcpy(&word, bits_.data() + bit / 8, sizeof word);
+      word = word >> bit % 8 & step->mask;
+      if (step->table != 0) word = values_[step->table + word];
+      values[step->value] = (values[step->value] & step->keep) + step->base + word * step->scale;
     }
-    Fail();
-    return 0;
   }
-  std::span<const uint64_t> ReadList(const uint8_t*& next);
+  bool ReadList(LocalSite& site, Event& event);
   bool Fail() {
     malformed_ = true;
     left_ = 0;
     return false;
   }
 
-  const uint8_t* order_ = nullptr;
-  const uint8_t* end_ = nullptr;
   uint64_t left_ = 0;
+  uint64_t next_ = 0;
   bool malformed_ = false;
   std::vector<LocalSite> sites_;
   std::vector<uint64_t> values_;
-  std::vector<Column> columns_;
+  std::vector<Step> steps_;
+  std::string bits_;  // Padded, so that a word can be loaded at any of its bytes.
   std::vector<uint64_t> list_;
 };
 

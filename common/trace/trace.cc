@@ -232,7 +232,7 @@ void InstructionCursor::Start(std::span<const Site* const> sites,
   chunks_ = chunks;
   next_chunk_ = 0;
   has_gap_ = false;
-  decoder_.Start({"\0\0", 2});
+  decoder_.Start({});
 }
 
 bool InstructionCursor::StartChunk() {

@@ -117,7 +117,7 @@ TEST(ColumnsProperty, EventsComeBackAndDamageIsNeverReadPast) {
       ASSERT_EQ(std::vector(event.list.begin(), event.list.end()), list);
     }
     ASSERT_FALSE(decoder.Next(event) || decoder.malformed());
-    const std::string cut = bytes.substr(0, random() % bytes.size());
+    const std::string cut = bytes.substr(0, 1 + random() % (bytes.size() - 1));
     for (decoder.Start(cut); decoder.Next(event);) {
     }
     ASSERT_TRUE(decoder.malformed());
