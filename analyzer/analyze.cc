@@ -18,6 +18,15 @@ constexpr const char* kOnlySegments =
     "off (for PyTorch, PYTORCH_NO_NPU_MEMORY_CACHING=1), or report its tensors as mstx regions or "
     "with __sanitizer_report_malloc";
 
+std::vector<std::unique_ptr<Checker>> MakeBuiltIns(Findings& findings) {
+  std::vector<std::unique_ptr<Checker>> checkers;
+  for (const auto make : {MakeMemcheck, MakeRacecheck, MakeInitcheck, MakeSynccheck,
+                          MakeSimtSynccheck, MakeHostcheck}) {
+    checkers.push_back(make(findings));
+  }
+  return checkers;
+}
+
 }  // namespace
 
 std::vector<std::string> CheckerNames() {
@@ -30,9 +39,10 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   context.tells_calls = options.tells_calls;
   FindingSet grouped;
   ScopedFindings findings(grouped, context);
-  const std::array owned{MakeMemcheck(findings),      MakeRacecheck(findings),
-                         MakeInitcheck(findings),     MakeSynccheck(findings),
-                         MakeSimtSynccheck(findings), MakeHostcheck(findings)};
+  const std::vector<std::unique_ptr<Checker>> owned = MakeBuiltIns(findings);
+  context.make_built_ins = MakeBuiltIns;
+  context.built_ins = owned.size();
+  context.jobs = options.jobs;
   std::vector<Checker*> checkers;
   checkers.reserve(owned.size());
   for (const auto& checker : owned) checkers.push_back(checker.get());

@@ -12,6 +12,8 @@
 
 namespace npusan {
 
+struct Trace;
+
 // A block of memory that the host obtained, or a region that it reported inside one. Or an array
 // in the UB of a SIMT block.
 struct Buffer {
@@ -83,6 +85,7 @@ struct Launch {
   std::array<uint64_t, 3> grid{};
   std::array<uint64_t, 3> threads{};
   uint64_t records = 0;  // The id that its instructions are filed under.
+  const Trace* trace = nullptr;
 };
 
 // Who did something: a pipe of a core, a launch as a whole, or with no launch a host call.

@@ -42,7 +42,7 @@ uint64_t AddressAt(const Footprint& footprint, const Access& access, uint64_t po
   return found;
 }
 
-class Initcheck : public Checker {
+class Initcheck : public Checker, public BlockShadows {
  public:
   explicit Initcheck(Findings& findings) : findings_(findings), origins_(kUnwritten + 1) {}
 
@@ -67,6 +67,7 @@ class Initcheck : public Checker {
   void OnRecycle(const Buffer& block, Range range) override {
     if (blocks_[block.index] != nullptr) blocks_[block.index]->Assign(range, kUnwritten);
   }
+  Shadow* ShadowOf(const Buffer& block) override { return blocks_[block.index].get(); }
 
  private:
   class CoreShard : public Shard {
@@ -81,7 +82,7 @@ class Initcheck : public Checker {
 
   Shadow* ShadowOf(const Access& access, const Placement& placement, OnChip& on_chip) {
     if (access.space == Space::kGm || access.space == Space::kNone) {
-      return placement.block == nullptr ? nullptr : blocks_[placement.block->index].get();
+      return placement.block == nullptr ? nullptr : Initcheck::ShadowOf(*placement.block);
     }
     std::unique_ptr<Shadow>& shadow = on_chip[Index(access.space)];
     if (shadow == nullptr) shadow = std::make_unique<Shadow>();
@@ -270,6 +271,11 @@ class Initcheck : public Checker {
 };
 
 }  // namespace
+
+BlockShadows& FindShadows(std::span<Checker* const> checkers) {
+  const auto as_shadows = [](Checker* checker) { return dynamic_cast<Initcheck*>(checker); };
+  return *as_shadows(*std::ranges::find_if(checkers, as_shadows));
+}
 
 std::unique_ptr<Checker> MakeInitcheck(Findings& findings) {
   return std::make_unique<Initcheck>(findings);

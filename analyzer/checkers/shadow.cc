@@ -25,16 +25,43 @@ bool Shadow::IsDefined(const Box& box) {
   return defined;
 }
 
-void Shadow::Define(const Box& box) {
-  if (box.depth == 0) {
-    Paint(box.hull(), kDefined);
-  } else if (!IsSurelyDefined(box.hull())) {
-    Push(box, true);
+void Shadow::DefineMore(const Box& box) {
+  constexpr size_t kFewIntervals = 64;
+  const Range hull = box.hull();
+  if (box.depth != 0) {
+    if (!IsSurelyDefined(hull)) Push(box, true);
+  } else if (intervals_.size() < kFewIntervals || ExtendsLast(hull, kDefined)) {
+    Paint(hull, kDefined);
+  } else if (!ranges_.empty() && ranges_.back().end == hull.begin) {
+    ranges_.back().end = hull.end;
+    unsettled_ = Span(unsettled_, hull);
+  } else {
+    ranges_.push_back(hull);
+    unsettled_ = Span(unsettled_, hull);
+    if (ranges_.size() > std::max(most_ranges_, 128 * kFewIntervals)) JoinRanges();
   }
 }
 
+void Shadow::JoinRanges() {
+  const size_t before = ranges_.size();
+  std::ranges::sort(ranges_, {}, &Range::begin);
+  size_t kept = 0;
+  for (const Range range : ranges_) {
+    if (kept != 0 && range.begin <= ranges_[kept - 1].end) {
+      ranges_[kept - 1].end = std::max(ranges_[kept - 1].end, range.end);
+    } else {
+      ranges_[kept++] = range;
+    }
+  }
+  ranges_.resize(kept);
+  most_ranges_ = kept * (kept <= before / 2 ? 4 : 32);
+  if (kept > before / 8) return;
+  for (const Range range : ranges_) Paint(range, kDefined);
+  ranges_.clear();
+}
+
 void Shadow::Push(Box box, bool may_add_level) {
-  boxes_hull_ = Span(boxes_hull_, box.hull());
+  unsettled_ = Span(unsettled_, box.hull());
   for (; !boxes_.empty() && box.depth != 0; boxes_.pop_back()) {
     const auto joined = Joined(boxes_.back(), box, may_add_level);
     if (!joined) break;
@@ -57,7 +84,10 @@ void Shadow::SettleAll() {
         [&](uint64_t address, uint64_t bytes) { Paint({address, address + bytes}, kDefined); });
   }
   boxes_.clear();
-  boxes_hull_ = {};
+  JoinRanges();
+  for (const Range range : ranges_) Paint(range, kDefined);
+  ranges_.clear();
+  unsettled_ = {};
 }
 
 void Shadow::Assign(Range range, Tag tag) {
@@ -68,9 +98,7 @@ void Shadow::Assign(Range range, Tag tag) {
 void Shadow::Paint(Range range, Tag tag) {
   if (range.empty() || (tag == kDefined && known_.Contains(range))) return;
   if (tag != kDefined) known_ = {};
-  const bool extends_last = last_ != intervals_.end() && last_->second.tag == tag &&
-                            last_->second.end == range.begin && range.end < last_limit_;
-  if (extends_last) {
+  if (ExtendsLast(range, tag)) {
     last_->second.end = range.end;
   } else {
     // Make `last_` an interval of this tag that holds the start of the range.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 #include <vector>
 
 #include "common/geometry/box.h"
@@ -21,7 +22,7 @@ struct Tagged {
 
 // Intervals, and beside them strided boxes of defined bytes. Interleaved tiles would split the
 // intervals by the million, so their boxes are first joined with each other, and most of them
-// end as one range.
+// end as one range. Scattered ranges wait too, since they may never be read.
 class Shadow {
  public:
   Shadow() = default;
@@ -32,7 +33,9 @@ class Shadow {
   bool IsSurelyDefined(Range range) { return known_.Contains(range) || LookUp(range); }
   // Boxes must be normalized.
   bool IsDefined(const Box& box);
-  void Define(const Box& box);
+  void Define(const Box& box) {
+    if (!known_.Contains(box.hull())) DefineMore(box);
+  }
   void Assign(Range range, Tag tag);
 
   // Appends the undefined parts of `range`, moved so that the range starts at `position`.
@@ -46,9 +49,15 @@ class Shadow {
   using Intervals = std::map<uint64_t, Interval>;  // By start. Gaps are unwritten.
 
   bool LookUp(Range range);
+  void DefineMore(const Box& box);
+  bool ExtendsLast(Range range, Tag tag) const {
+    return last_ != intervals_.end() && last_->second.tag == tag &&
+           last_->second.end == range.begin && range.end < last_limit_;
+  }
+  void JoinRanges();
   void Paint(Range range, Tag tag);
   void Settle(Range needed) {
-    if (boxes_hull_.Overlaps(needed)) SettleAll();
+    if (unsettled_.Overlaps(needed)) SettleAll();
   }
   void SettleAll();
   void Push(Box box, bool may_add_level);
@@ -59,7 +68,24 @@ class Shadow {
   Intervals::iterator last_ = intervals_.end();
   uint64_t last_limit_ = 0;
   std::vector<Box> boxes_;
-  Range boxes_hull_;
+  std::vector<Range> ranges_;  // Defined, and not yet among the intervals.
+  size_t most_ranges_ = 0;
+  Range unsettled_;  // The hull of the boxes and the ranges.
 };
+
+struct Buffer;
+class Checker;
+
+// Implemented by the checker that keeps the shadows of GM.
+class BlockShadows {
+ public:
+  virtual ~BlockShadows() = default;
+
+  // Null for memory that counts as defined.
+  virtual Shadow* ShadowOf(const Buffer& block) = 0;
+};
+
+// One of `checkers` must be initcheck.
+BlockShadows& FindShadows(std::span<Checker* const> checkers);
 
 }  // namespace npusan

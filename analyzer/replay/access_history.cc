@@ -6,32 +6,48 @@ namespace npusan {
 
 std::optional<Track::Hit> Track::Find(uint32_t known, const Box& box, Range box_hull) const {
   std::optional<Hit> hit;
-  const auto test = [&](const Run& run) {
-    if (const auto bytes = run.OverlapAfter(known, box, box_hull)) hit = {&run, *bytes};
+  const auto test = [&](const Run& run, uint32_t) {
+    if (const auto bytes = run.OverlapAfter(known, box, box_hull))
+      hit = {run.hull, run.first, *bytes};
     return hit.has_value();
   };
-  if (std::none_of(recent_.rbegin(), recent_.rend(), test) && last_indexed_ > known) {
-    indexed_->Any(box_hull, [&](const RunIndex::Entry& entry) { return test(entry.run); });
+  for (uint32_t i = used_; i-- > 0;) {
+    const Run& run = recent_[order_[i]];
+    if (run.last() <= known) break;
+    if (run.hull.Overlaps(box_hull) && test(run, 0)) return hit;
   }
+  if (last_indexed_ > known && indexed_.Any(box_hull, test)) return hit;
+  if (last_stamped_ <= known) return hit;
+  if (const auto bytes = stamps_.Find(known, box)) hit = {hull_, last_stamped_, *bytes};
   return hit;
 }
 
 void Track::StartRun(const Box& box, uint32_t number) {
-  if (recent_.size() > 1) {
-    // A loop over a few buffers repeats its runs, so most of them end here.
-    const auto repeated = std::find_if(recent_.begin(), recent_.end() - 1, [&](const Run& run) {
-      return run.SameBytes(recent_.back());
-    });
-    if (repeated != recent_.end() - 1) {
-      recent_.erase(repeated);
-    } else if (recent_.size() == kRecent) {
-      if (indexed_ == nullptr) indexed_ = std::make_unique<RunIndex>();
-      indexed_->Insert(recent_.front(), 0);
-      last_indexed_ = recent_.front().last();
-      recent_.erase(recent_.begin());
-    }
+  // A loop over a few buffers repeats its runs, so most of them end here.
+  uint32_t freed = 0;
+  while (freed + 1 < used_ && !recent_[order_[freed]].SameBytes(newest())) ++freed;
+  if (freed + 1 >= used_) {
+    freed = used_ == kRecent ? 0 : used_;
+    used_ == kRecent ? Retire(recent_[order_[0]]) : void(++used_);
   }
-  recent_.emplace_back(box, number);
+  for (; freed + 1 < used_; ++freed) std::swap(order_[freed], order_[freed + 1]);
+  newest().Restart(box, number);
+}
+
+void AccessHistory::Record(Track& track, std::span<const Piece> pieces, Range hull,
+                           uint32_t number) {
+  track.stamps_.Record(pieces, hull, number);
+  track.last_stamped_ = number;
+  NoteUse(track, hull, number);
+}
+
+void AccessHistory::Record(Track& track, RunIndex& runs, uint32_t number) {
+  for (uint32_t i = 0; i < track.used_; ++i) track.Retire(track.recent_[track.order_[i]]);
+  track.used_ = 0;
+  NoteUse(track, runs.hull(), number);
+  runs.Renumber(number);
+  track.indexed_.Append(runs);
+  track.last_indexed_ = number;
 }
 
 Track& AccessHistory::AddTrack(const Site* site, uint32_t agent, AccessKind kind) {
@@ -40,11 +56,11 @@ Track& AccessHistory::AddTrack(const Site* site, uint32_t agent, AccessKind kind
   track.site = site;
   track.agent = agent;
   track.kind = kind;
-  track.last_ = track.last_indexed_ = 0;
+  track.used_ = track.last_ = track.last_indexed_ = track.last_stamped_ = 0;
   track.newer_ = track.older_ = nullptr;
   track.hull_ = {};
-  track.recent_.erase(track.recent_.begin(), track.recent_.end());
-  track.indexed_.reset();
+  track.indexed_.Clear();
+  track.stamps_.Clear();
   const auto list = std::ranges::find_if(
       lists_, [&](const List& other) { return other.agent == agent && other.kind == kind; });
   track.list_ = list - lists_.begin();

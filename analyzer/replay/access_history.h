@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "analyzer/replay/run.h"
+#include "analyzer/replay/run_index.h"
+#include "analyzer/replay/stamps.h"
 #include "common/trace/site.h"
 
 namespace npusan {
@@ -18,7 +19,8 @@ namespace npusan {
 class Track {
  public:
   struct Hit {
-    const Run* run;
+    Range hull;       // Of the run that was hit.
+    uint32_t number;  // Of its first access.
     Range bytes;
   };
 
@@ -33,16 +35,25 @@ class Track {
   friend class AccessHistory;
   static constexpr size_t kRecent = 4;
 
+  Run& newest() { return recent_[order_[used_ - 1]]; }
   void StartRun(const Box& box, uint32_t number);
+  void Retire(const Run& run) {
+    indexed_.Insert(run, 0);
+    last_indexed_ = run.last();
+  }
 
   uint32_t last_ = 0;
   uint32_t list_ = 0;
   Track* newer_ = nullptr;
   Track* older_ = nullptr;
   Range hull_;
-  absl::InlinedVector<Run, 2> recent_;  // Oldest first.
+  std::array<uint8_t, kRecent> order_{0, 1, 2, 3};  // Of the recent runs, oldest first.
+  uint32_t used_ = 0;
   uint32_t last_indexed_ = 0;
-  std::unique_ptr<RunIndex> indexed_;
+  uint32_t last_stamped_ = 0;
+  std::array<Run, kRecent> recent_;
+  RunIndex indexed_;
+  Stamps stamps_;
 };
 
 class AccessHistory {
@@ -53,16 +64,15 @@ class AccessHistory {
 
   // `number` may not be below the agent's earlier ones. With `exact`, a run never mixes numbers.
   void Record(Track& track, const Box& box, Range hull, uint32_t number, bool exact = false) {
-    if (track.recent_.empty() || (exact && track.last_ != number) ||
-        !track.recent_.back().TryExtend(box, number)) {
+    if (track.used_ == 0 || (exact && track.last_ != number) ||
+        !track.newest().TryExtend(box, number)) {
       track.StartRun(box, number);
     }
-    track.last_ = number;
-    track.hull_ = Span(track.hull_, hull);
-    List& list = lists_[track.list_];
-    list.last = number;
-    if (list.newest != &track) MoveToFront(track, list);
+    NoteUse(track, hull, number);
   }
+  // The same for many pieces that suit Stamps, and for many runs, which it takes.
+  void Record(Track& track, std::span<const Piece> pieces, Range hull, uint32_t number);
+  void Record(Track& track, RunIndex& runs, uint32_t number);
 
   // Calls visit(track, known) for each track that may hold an access to `hull` which needs an
   // order with one of `kind` and lacks it. known_of(agent) gives the agent's clock entry.
@@ -88,6 +98,13 @@ class AccessHistory {
     Track* newest = nullptr;
   };
 
+  void NoteUse(Track& track, Range hull, uint32_t number) {
+    track.last_ = number;
+    track.hull_ = Span(track.hull_, hull);
+    List& list = lists_[track.list_];
+    list.last = number;
+    if (list.newest != &track) MoveToFront(track, list);
+  }
   static void MoveToFront(Track& track, List& list);
 
   absl::InlinedVector<List, 4> lists_;

@@ -34,6 +34,12 @@ struct Coverage {
   uint64_t profiler_only_tasks = 0;  // The hooks did not see them.
   uint64_t skipped_reports = 0;      // Of the profiler: short or unknown.
   uint64_t snapshots = 0;
+
+  // `used` has a bit for each Placement::Bound that one launch had.
+  void CountBounds(uint32_t used) {
+    launches_with_tensor_bounds += used >> Index(Placement::Bound::kTensor) & 1;
+    launches_with_region_bounds += used >> Index(Placement::Bound::kRegion) & 1;
+  }
 };
 
 struct ReplayContext {
@@ -50,6 +56,18 @@ struct ReplayContext {
   const Caller* caller = nullptr;  // Of the call or task that is being replayed.
   LaunchFilter filter;
   bool tells_calls = false;  // Each call has a Caller of its own.
+
+  // Makes the first `built_ins` of the checkers once more, for a scout.
+  std::function<std::vector<std::unique_ptr<Checker>>(Findings&)> make_built_ins;
+  size_t built_ins = 0;
+  size_t jobs = 1;
+
+  // `share` of a launch's chunks is done.
+  void ShowProgress(std::span<const InstructionChunk> chunks, double share) const {
+    if (!on_progress || chunks.empty()) return;
+    on_progress((chunks.data() - trace.chunks.data() + share * chunks.size()) /
+                trace.chunks.size());
+  }
 
   std::string_view TextOf(uint64_t id) const {
     return id < trace.texts.size() ? trace.texts[id] : std::string_view();

@@ -20,9 +20,9 @@ bool IsChecked(const Event& event, size_t index) {
 
 // A core may poll a counter that it adds to, or a row of flags with its own among them, and its
 // scalar unit may watch a copy land. But to copy back only what it has just written is a race.
-bool MayAwait(const Event& poll, const Access& access, const Track& track, const Run& written) {
+bool MayAwait(const Event& poll, const Access& access, const Track& track, Range written) {
   return poll.effect == Effect::kScalar || track.kind == AccessKind::kAtomic ||
-         !written.hull.Contains(access.hull);
+         !written.Contains(access.hull);
 }
 
 }  // namespace
@@ -34,7 +34,6 @@ void CoreHistory::Start(LaunchState& launch, uint32_t core, const View& view) {
   for (AccessHistory& space : spaces_) space.Clear();
   for (const uint32_t index : used_numbers_) slot_numbers_[index] = 0;
   used_numbers_.clear();
-  slots_.clear();
   pending_.clear();
   units_.reset();
 }
@@ -102,11 +101,11 @@ void CoreHistory::FindConflicts(const Event& event, const Clock& known) {
         if (hit && access.space == Space::kL0C && units_ != nullptr) {
           hit = FindInUnits(event, track, piece, known);
         }
-        if (!hit || (IsPoll(access) && MayAwait(event, access, track, *hit->run))) continue;
+        if (!hit || (IsPoll(access) && MayAwait(event, access, track, hit->hull))) continue;
         const Actor earlier{event.actor.launch, core_, static_cast<Pipe>(track.agent)};
         const bool is_load = earlier.pipe == Pipe::kScalar && track.kind == AccessKind::kRead;
         conflicts_.push_back({is_load ? Conflict::Kind::kOvertakenLoad : Conflict::Kind::kRace,
-                              {track.site, earlier, track.kind, hit->run->hull},
+                              {track.site, earlier, track.kind, hit->hull},
                               {event.site, event.actor, access.kind, access.hull},
                               access.space,
                               hit->bytes,
@@ -138,26 +137,35 @@ bool CoreHistory::AssumeAutomaticSync(const SiteState& site, CoreOrder& order) {
   return assumed != 0;
 }
 
-CoreHistory::Slot& CoreHistory::SlotFor(const Event& event, const Access& access,
-                                        uint32_t slot_index) {
+inline CoreHistory::Slot& CoreHistory::SlotFor(const Event& event, const Access& access,
+                                               uint32_t slot_index) {
   const uint32_t index = slot_index * kKinds + Index(access.kind);
+  const uint32_t number = index < slot_numbers_.size() ? slot_numbers_[index] : 0;
+  return number != 0 && slots_[number - 1].space == access.space ? slots_[number - 1]
+                                                                 : AddSlot(event, access, index);
+}
+
+CoreHistory::Slot& CoreHistory::AddSlot(const Event& event, const Access& access, uint32_t index) {
   if (index >= slot_numbers_.size()) slot_numbers_.resize(index + 1);
-  uint32_t& number = slot_numbers_[index];
-  if (number == 0 || slots_[number - 1].space != access.space) {
-    Slot& slot = slots_.emplace_back();
-    slot.space = access.space;
-    slot.track =
-        &spaces_[Index(access.space)].AddTrack(event.site, Index(event.actor.pipe), access.kind);
-    number = slots_.size();
-    used_numbers_.push_back(index);
-  }
-  return slots_[number - 1];
+  if (used_numbers_.size() == slots_.size()) slots_.emplace_back();
+  Slot& slot = slots_[used_numbers_.size()];
+  slot.space = access.space;
+  slot.is_pending = false;
+  slot.track =
+      &spaces_[Index(access.space)].AddTrack(event.site, Index(event.actor.pipe), access.kind);
+  used_numbers_.push_back(index);
+  slot_numbers_[index] = used_numbers_.size();
+  return slot;
 }
 
 void CoreHistory::Record(const Event& event, size_t index, uint32_t slot_index, uint32_t number) {
   const Access& access = event.footprint->accesses[index];
   const Buffer* block = event.placements[index].block;
   Slot& slot = SlotFor(event, access, slot_index);
+  if (Stamps::Suit(access)) {
+    return spaces_[Index(access.space)].Record(*slot.track, event.footprint->PiecesOf(access),
+                                               access.hull, number);
+  }
   for (const Piece& piece : event.footprint->PiecesOf(access)) {
     // The core goes on only when it has tested what a poll read, so nothing later can overtake it.
     if (!IsPoll(access)) {
@@ -174,7 +182,7 @@ void CoreHistory::Record(const Event& event, size_t index, uint32_t slot_index, 
     slot.is_pending = true;
     slot.origin = {&Block::Of(*block), event.site,    access.kind,
                    event.actor.pipe,   access.cached, IsPoll(access)};
-    slot.pending = Run(piece.extent, number);
+    slot.pending.Restart(piece.extent, number);
   }
 }
 

@@ -39,6 +39,7 @@ class CoreHistory {
   bool AssumeAutomaticSync(const SiteState& site, CoreOrder& order);
   void Record(const Event& event, size_t index, uint32_t slot_index, uint32_t number);
   Slot& SlotFor(const Event& event, const Access& access, uint32_t slot_index);
+  Slot& AddSlot(const Event& event, const Access& access, uint32_t index);
 
   LaunchState* launch_ = nullptr;
   uint32_t core_ = 0;
@@ -46,7 +47,7 @@ class CoreHistory {
   std::array<AccessHistory, kSpaceCount> spaces_;
   std::vector<uint32_t> slot_numbers_;  // One more than the index in `slots_`, or 0.
   std::vector<uint32_t> used_numbers_;
-  std::vector<Slot> slots_;
+  std::vector<Slot> slots_;  // As many are in use as there are used numbers.
   std::vector<uint32_t> pending_;
   std::vector<Conflict> conflicts_;
   bool polls_ = false;

@@ -2,18 +2,21 @@
 
 #include <algorithm>
 
+#include "analyzer/text.h"
 #include "analyzer/wording.h"
+#include "common/isa/vendor_forms.h"
+#include "common/trace/limits.h"
 
 namespace npusan {
 
-void CoreReplay::Start(LaunchState& launch, uint32_t core,
-                       std::span<const InstructionChunk> chunks) {
+void CoreReplay::Start(LaunchState& launch, uint32_t core, std::span<const InstructionChunk> chunks,
+                       Shards shards) {
   launch_ = &launch;
   state_ = State::kRunning;
   cursor_.Start(launch.context.trace.sites, chunks);
   event_ = {.actor = {&launch.launch, core}, .registers = &registers_};
   registers_ = {};
-  queues_ = {};
+  queues_.Clear();
   order_ = {};
   view_.Clear();
   view_changes_ = 0;
@@ -26,16 +29,12 @@ void CoreReplay::Start(LaunchState& launch, uint32_t core,
   replaced_flags_.clear();
   bounds_.Start(launch, launch.launch.shape.KindOf(core));
   history_.Start(launch, core, view_);
-  shards_.clear();
+  shards_ = std::move(shards);
   access_shards_.clear();
   control_shards_.clear();
-  shards_.reserve(launch.context.checkers.size());
-  for (Checker* checker : launch.context.checkers) {
-    std::unique_ptr<Shard> shard = checker->StartCore(event_.actor);
-    if (shard == nullptr) continue;
+  for (const std::unique_ptr<Shard>& shard : shards_) {
     if (shard->wants_accesses) access_shards_.push_back(shard.get());
     if (shard->wants_controls) control_shards_.push_back(shard.get());
-    shards_.push_back(std::move(shard));
   }
 }
 
@@ -71,6 +70,13 @@ void CoreReplay::IssueAccess() {
   launch_->sites.Reserve(site, footprint.accesses.size());
   event_.footprint = &footprint;
   bounds_.Place(event_, site);
+  for (size_t i = 0; i < footprint.accesses.size(); ++i) {
+    // What is out of bounds is never walked.
+    if (footprint.accesses[i].runs > limits::kRunsOfAccess &&
+        event_.placements[i].fault == Placement::Fault::kNone) {
+      return CutOff(Cat("an access of more than ", limits::kRunsOfAccess, " runs of bytes"));
+    }
+  }
   Enqueue(poll_ || records_ >= next_seen_ ? TakeRole() : Role());
 }
 
@@ -110,9 +116,18 @@ void CoreReplay::Note() {
       state_ = State::kEndlessPoll;
       return;
     case Op::npusan_end:
-      cache_.Flush(event_, UINT32_MAX, view_);
+      cache_.Flush(event_, UINT32_MAX, view_, 0);
       state_ = queues_.idle() ? State::kFinished : State::kStuck;
       return;
+    case Op::npusan_rest:
+      state_ = queues_.idle() ? State::kResting : State::kStuck;
+      return;
+    case Op::npusan_undecoded: {
+      const std::string what(note.list.begin(), note.list.end());
+      if (note.As<forms::Undecoded>().goes_on == 0) return CutOff(what);
+      ++launch_->context.gaps[Cat(what, " at ", Where(*event_.site), " was not fully checked")];
+      return;
+    }
     case Op::npusan_tensor:
       return bounds_.AddTensor(note.As<forms::Tensor>());
     case Op::npusan_unsupported:
@@ -164,6 +179,11 @@ void CoreReplay::Hold(const Queues::Slot& slot, Role role) {
 void CoreReplay::Run(const Queues::Slot& slot, const Event& event, Role role) {
   if (event.footprint == nullptr) return RunSync(slot, event);
   if (event.footprint->accesses.empty()) return;
+  if (event.instruction.op() != Op::npusan_untimed) Order(event, role);
+  for (Shard* shard : access_shards_) shard->OnAccess(event);
+}
+
+inline void CoreReplay::Order(const Event& event, Role role) {
   if (role.is_seen) history_.Publish();
   const uint32_t number = history_.Add(event, launch_->sites.Of(*event.site), order_, role.polls);
   const bool concerns_caches =
@@ -173,7 +193,6 @@ void CoreReplay::Run(const Queues::Slot& slot, const Event& event, Role role) {
                 !(view_.empty() && cache_.TryRepeat(event, order_.Known(Pipe::kScalar)));
   if (concerns_caches) CheckCaches(event, number, role.polls);
   if (role.is_seen) ShowToPolls(event, role.record, number);
-  for (Shard* shard : access_shards_) shard->OnAccess(event);
 }
 
 void CoreReplay::RunSync(const Queues::Slot& slot, const Event& event) {
@@ -197,7 +216,7 @@ void CoreReplay::RunSync(const Queues::Slot& slot, const Event& event) {
     case Op::ffts_cross_core_sync:
       return SignalCores(event, slot.pipe);
     case Op::dcci:
-      return cache_.Flush(event, order_.Number(Pipe::kScalar), view_);
+      return FlushCache(event);
     default:
       if (AnnotatedSync::Drains(event.instruction)) order_.Barrier(Pipe::kAll);
       if (AnnotatedSync::Posts(event.instruction.op())) PostAnnotation(event, slot.pipe);

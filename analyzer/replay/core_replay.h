@@ -19,16 +19,19 @@ class CoreReplay {
     kFinished,
     kStuck,  // Its own pipes wait for each other.
     kEndlessPoll,
-    kCutOff,  // Its records end, or cannot be followed, before its kernel does.
+    kResting,  // In a hung launch. It has returned, or is blocked where its records do not show.
+    kCutOff,   // Its records end, or cannot be followed, before its kernel does.
   };
 
+  using Shards = absl::InlinedVector<std::unique_ptr<Shard>, 4>;
   // What checkers still need of a core that has finished.
   struct Remains {
-    std::vector<std::unique_ptr<Shard>> shards;
+    Shards shards;
     Registers registers;
   };
 
-  void Start(LaunchState& launch, uint32_t core, std::span<const InstructionChunk> chunks);
+  void Start(LaunchState& launch, uint32_t core, std::span<const InstructionChunk> chunks,
+             Shards shards);
   // Goes on until the core ends or has to wait.
   void Advance();
 
@@ -71,6 +74,7 @@ class CoreReplay {
   void Hold(const Queues::Slot& slot, Role role);
   void RunReleased();
   void Run(const Queues::Slot& slot, const Event& event, Role role);
+  void Order(const Event& event, Role role);
   void RunSync(const Queues::Slot& slot, const Event& event);
   void CutOff(const std::string& cause);
   uint32_t core() const { return event_.actor.core; }
@@ -90,6 +94,7 @@ class CoreReplay {
   void FinishPoll();
   void Observe(std::vector<uint64_t>& writes);
   void ShowToPolls(const Event& event, uint64_t record, uint32_t number);
+  void FlushCache(const Event& event);
   void CheckCaches(const Event& event, uint32_t number, bool polls);
 
   LaunchState* launch_ = nullptr;
@@ -113,7 +118,7 @@ class CoreReplay {
   std::array<FlagClock, PipeFlag::kCount> flags_;
   // Sets that a later one replaced while their wait was held, by flag and ticket.
   std::map<std::pair<uint16_t, uint32_t>, Clock> replaced_flags_;
-  std::vector<std::unique_ptr<Shard>> shards_;
+  Shards shards_;
   std::vector<Shard*> access_shards_;
   std::vector<Shard*> control_shards_;
 };

@@ -33,6 +33,10 @@ void CoreReplay::SignalCores(const Event& event, Pipe pipe) {
 
 bool CoreReplay::TryWait() {
   const Op op = event_.instruction.op();
+  if (launch_->is_partial && op != Op::wait_flag_dev) {
+    state_ = State::kCutOff;
+    return false;
+  }
   const bool passes = op == Op::wait_flag_dev ? TryTakeSignal()
                       : op == Op::npusan_poll ? TryStartPoll()
                                               : TryTakeAnnotation();
@@ -150,6 +154,12 @@ void CoreReplay::ShowToPolls(const Event& event, uint64_t record, uint32_t numbe
   write.cached = target.cached;
   write.view = Export(clock);
   Wake(write.waiting_cores);
+}
+
+void CoreReplay::FlushCache(const Event& event) {
+  const uint64_t address = event.instruction.As<forms::CacheFlush>().address;
+  const Placer::Result line = launch_->placer.Find(address, RangeAt(address, 1), AccessKind::kRead);
+  cache_.Flush(event, order_.Number(Pipe::kScalar), view_, line.placement.shift);
 }
 
 void CoreReplay::CheckCaches(const Event& event, uint32_t number, bool polls) {

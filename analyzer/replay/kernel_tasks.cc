@@ -11,8 +11,6 @@ namespace {
 
 using Role = Argument::Role;
 
-constexpr uint64_t kMostBlocks = 65535;
-
 void Apply(const LaunchFacts::Fact& fact, LaunchCall& launch) {
   Reach& reach = launch.reach;
   const auto describe = [&](Role role) {
@@ -70,17 +68,17 @@ KernelTasks::Execution KernelTasks::Submit(LaunchCall& call, const Task& task) {
   coverage.launches_left_out += is_checked ? 0 : 1;
   coverage.launches_without_probes += kernel.probed ? 0 : 1;
   checked_ += is_checked && kernel.probed ? 1 : 0;
-  const uint32_t blocks = std::min((*call.call)[1], kMostBlocks);
   const Launch& launch = context_.launches.emplace_back(
       Launch{.number = static_cast<uint32_t>(context_.launches.size() + 1),
              .kernel = kernel.name,
              .site = call.call->site,
-             .shape = {blocks, kernel.cubes_per_block, kernel.vectors_per_block},
+             .shape = ShapeOf(*call.call, kernel),
              .caller = task.caller,
              .device = task.stream->device,
              .tiling_key = call.tiling_key,
              .arguments = {call.reach.arguments.data(), call.reach.arguments.size()},
-             .records = ExecutionOf(call.call->entry_number(), call.executions++)});
+             .records = ExecutionOf(call.call->entry_number(), call.executions++),
+             .trace = &context_.trace});
   return {&call, &launch, is_checked};
 }
 
@@ -111,18 +109,9 @@ void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent
 bool KernelTasks::RunInstructions(const Execution& execution, Placer& placer, const Agent& agent) {
   const Launch& launch = *execution.launch;
   const bool finished = launches_.Run(launch, *execution.call->kernel,
-                                      context_.trace.ChunksOf(execution.launch->records), placer);
+                                      context_.trace.ChunksOf(launch.records), placer);
   has_failed_launch_ |= !finished;
-  for (const auto& track : launches_.history().tracks()) {
-    const LaunchHistory::Origin& origin = track->origin;
-    for (const RunIndex::Entry& entry : track->runs.entries()) {
-      const Box box = entry.run.Bytes();
-      const Touch touch{origin.site, {&launch, entry.owner, origin.pipe}, origin.kind, box.hull()};
-      origin.polls ? history_.NotePoll(origin.site)
-                   : history_.Check(*origin.block, touch, box, agent);
-      history_.Record(*origin.block, touch, box);
-    }
-  }
+  for (const auto& track : launches_.history().tracks()) history_.Take(*track, agent);
   return finished;
 }
 

@@ -6,6 +6,7 @@
 #include "analyzer/replay/allocations.h"
 #include "analyzer/replay/launch_replay.h"
 #include "analyzer/replay/placer.h"
+#include "analyzer/replay/shortcut.h"
 
 namespace npusan {
 
@@ -28,7 +29,7 @@ class KernelTasks {
   };
 
   KernelTasks(ReplayContext& context, TaskHistory& history, Allocations& allocations)
-      : context_(context), history_(history), allocations_(allocations), launches_(context) {}
+      : context_(context), history_(history), allocations_(allocations) {}
 
   // The result is valid until the replay ends.
   LaunchCall& Describe(const HostCall& call);
@@ -51,7 +52,8 @@ class KernelTasks {
   ReplayContext& context_;
   TaskHistory& history_;
   Allocations& allocations_;
-  LaunchReplay launches_;
+  Shortcut shortcut_{context_};
+  LaunchReplay launches_{context_, &shortcut_};
   std::deque<LaunchCall> calls_;
   absl::flat_hash_map<const Site*, FootprintCache> footprints_;
   uint64_t checked_ = 0;

@@ -1,7 +1,5 @@
 #include "analyzer/replay/launch_history.h"
 
-#include "analyzer/replay/scattered_run.h"
-
 namespace npusan {
 namespace {
 
@@ -31,8 +29,9 @@ std::optional<Range> InSameLine(const Run& other, uint32_t known, const Box& byt
 
 }  // namespace
 
-void LaunchHistory::Start(const Launch& launch) {
+void LaunchHistory::Start(const Launch& launch, bool has_polls) {
   launch_ = &launch;
+  has_polls_ = has_polls;
   used_ = 0;
   by_block_.clear();
   observers_.clear();
@@ -46,13 +45,13 @@ std::optional<Touch> LaunchHistory::FindWriteBetween(const Block& block, Range b
   for (const SharedTrack* track : tracks->second) {
     const Origin& origin = track->origin;
     if (origin.kind == AccessKind::kRead) continue;
-    const auto is_between = [&](const RunIndex::Entry& entry) {
-      if (entry.owner == core && origin.pipe == Pipe::kScalar) return false;
+    const auto is_between = [&](const Run& run, uint32_t owner) {
+      if (owner == core && origin.pipe == Pipe::kScalar) return false;
       const auto is_unknown = [&](const View& view) {
-        return entry.run.OverlapAfter(view.Of(entry.owner)[origin.pipe], Box::Of(bytes), bytes);
+        return run.OverlapAfter(view.Of(owner)[origin.pipe], Box::Of(bytes), bytes);
       };
       if (!is_unknown(then) || is_unknown(now)) return false;
-      found = {origin.site, {launch_, entry.owner, origin.pipe}, origin.kind, entry.run.hull};
+      found = {origin.site, {launch_, owner, origin.pipe}, origin.kind, run.hull};
       return true;
     };
     if (track->runs.Any(bytes, is_between)) break;
@@ -60,9 +59,10 @@ std::optional<Touch> LaunchHistory::FindWriteBetween(const Block& block, Range b
   return found;
 }
 
-bool LaunchHistory::IsSeenComplete(const RunIndex::Entry& write, Pipe pipe, uint32_t core,
+bool LaunchHistory::IsSeenComplete(const Actor& writer, uint32_t number, uint32_t core,
                                    const View& view) const {
-  const auto observers = observers_.find(std::tuple(write.owner, pipe, write.run.first));
+  if (observers_.empty()) return false;
+  const auto observers = observers_.find(std::tuple(writer.core, writer.pipe, number));
   return observers != observers_.end() &&
          std::ranges::any_of(observers->second, [&](const auto& observer) {
            return observer.first == core ||
@@ -70,59 +70,109 @@ bool LaunchHistory::IsSeenComplete(const RunIndex::Entry& write, Pipe pipe, uint
          });
 }
 
-void LaunchHistory::Add(const Origin& origin, const Run& run, uint32_t core, const View& view) {
+template <typename Visit>
+LaunchHistory::SharedTrack& LaunchHistory::Meet(const Origin& origin, uint32_t first_block,
+                                                Visit&& visit) {
   auto& tracks = by_block_[origin.block];
   SharedTrack* own = nullptr;
   for (SharedTrack* track : tracks) {
     if (track->origin == origin) own = track;
     if (origin.polls || track->origin.polls) continue;
-    if (NeedOrder(track->origin.kind, origin.kind)) {
-      ForEachDensePart(run, [&](const Run& part) { Check(*track, origin, part, core, view); });
-    }
+    if (NeedOrder(track->origin.kind, origin.kind)) visit(*track);
   }
-  if (own == nullptr) {
-    if (used_ == tracks_.size()) tracks_.push_back(std::make_unique<SharedTrack>());
-    own = tracks.emplace_back(tracks_[used_++].get());
-    own->origin = origin;
-    own->runs.Clear();
-  }
-  own->runs.Insert(run, core);
+  if (own != nullptr) return *own;
+  if (used_ == tracks_.size()) tracks_.push_back(std::make_unique<SharedTrack>());
+  own = tracks.emplace_back(tracks_[used_++].get());
+  own->origin = origin;
+  own->first_block = first_block;
+  own->runs.Clear();
+  // A write that a poll has seen is known by its run's number.
+  own->runs.merges = !has_polls_;
+  return *own;
 }
 
-void LaunchHistory::Check(const SharedTrack& other, const Origin& origin, const Run& run,
-                          uint32_t core, const View& view) const {
+template <typename Counts, typename Visit>
+bool LaunchHistory::AnyConflict(const SharedTrack& other, const Origin& origin, const Run& run,
+                                uint32_t core, const View& view, Counts&& counts,
+                                Visit&& visit) const {
   const Origin& theirs = other.origin;
   const bool may_share_lines = origin.cached && theirs.cached &&
                                origin.kind == AccessKind::kWrite &&
                                theirs.kind == AccessKind::kWrite;
   const bool is_scalar_load = theirs.pipe == Pipe::kScalar && theirs.kind == AccessKind::kRead;
   std::optional<Box> bytes;
-  other.runs.Any(may_share_lines ? WholeLines(run.hull) : run.hull, [&](const auto& entry) {
-    if (entry.owner == core) return false;
-    const Clock& clock = view.Of(entry.owner);
+  const auto test = [&](const Run& earlier, uint32_t owner) {
+    if (!counts(owner)) return false;
+    const Clock& clock = view.Of(owner);
     const uint32_t known = clock[theirs.pipe];
-    if (entry.run.last() <= known) return false;
+    if (earlier.last() <= known) return false;
     if (!bytes) bytes = run.Bytes();
     Conflict::Kind kind = Conflict::Kind::kRace;
-    auto shared = entry.run.OverlapAfter(known, *bytes, run.hull);
+    auto shared = earlier.OverlapAfter(known, *bytes, run.hull);
     if (shared && is_scalar_load &&
-        !entry.run.OverlapAfter(clock.entries[Clock::kScalarIssued], *bytes, run.hull)) {
+        !earlier.OverlapAfter(clock.entries[Clock::kScalarIssued], *bytes, run.hull)) {
       kind = Conflict::Kind::kOvertakenLoad;
     } else if (!shared && may_share_lines) {
       kind = Conflict::Kind::kSharedLine;
-      shared = InSameLine(entry.run, known, *bytes);
+      shared = InSameLine(earlier, known, *bytes);
     }
-    if (!shared || IsSeenComplete(entry, theirs.pipe, core, view)) return false;
-    context_.Tell(
-        &Checker::OnConflict,
-        Conflict{kind,
-                 {theirs.site, {launch_, entry.owner, theirs.pipe}, theirs.kind, entry.run.hull},
-                 {origin.site, {launch_, core, origin.pipe}, origin.kind, run.hull},
-                 Space::kGm,
-                 *shared,
-                 origin.block});
-    return kind == Conflict::Kind::kRace;
-  });
+    const Actor actor{launch_, owner, theirs.pipe};
+    return shared && !IsSeenComplete(actor, earlier.first, core, view) &&
+           visit(Conflict{kind,
+                          {theirs.site, actor, theirs.kind, earlier.hull},
+                          {origin.site, {launch_, core, origin.pipe}, origin.kind, run.hull},
+                          Space::kGm,
+                          *shared,
+                          origin.block});
+  };
+  return other.runs.Any(may_share_lines ? WholeLines(run.hull) : run.hull, test);
+}
+
+void LaunchHistory::Add(const Origin& origin, const Run& run, uint32_t core, const View& view) {
+  const auto is_other = [&](uint32_t owner) { return owner != core; };
+  const auto tell = [&](const Conflict& conflict) {
+    context_.Tell(&Checker::OnConflict, conflict);
+    return conflict.kind == Conflict::Kind::kRace;
+  };
+  const auto check = [&](const SharedTrack& other) {
+    if (other.runs.IsAllOf(core)) return;
+    ForEachDensePart(run, [&](const Run& part) {
+      AnyConflict(other, origin, part, core, view, is_other, tell);
+    });
+  };
+  Meet(origin, 0, check).runs.Insert(run, core);
+}
+
+bool LaunchHistory::MeetsEarlierPart(const SharedTrack& other, const Origin& origin, const Run& run,
+                                     uint32_t first_block) const {
+  static const View kNothing;
+  return AnyConflict(
+      other, origin, run, Actor::kNoCore, kNothing,
+      [&](uint32_t owner) { return launch_->shape.BlockOf(owner) < first_block; },
+      [](const Conflict&) { return true; });
+}
+
+bool LaunchHistory::AddApart(const Origin& origin, const Run& run, uint32_t core,
+                             uint32_t first_block) {
+  bool meets = false;
+  const auto check = [&](const SharedTrack& other) {
+    meets |= other.first_block != first_block && MeetsEarlierPart(other, origin, run, first_block);
+  };
+  Meet(origin, first_block, check).runs.Insert(run, core);
+  return !meets;
+}
+
+bool LaunchHistory::AddApart(const Origin& origin, RunIndex& runs, uint32_t first_block) {
+  bool meets = false;
+  const auto check = [&](const SharedTrack& other) {
+    meets |= other.first_block != first_block &&
+             other.runs.hull().Overlaps(WholeLines(runs.hull())) &&
+             runs.Any([&](const Run& run, uint32_t) {
+               return MeetsEarlierPart(other, origin, run, first_block);
+             });
+  };
+  Meet(origin, first_block, check).runs.Append(runs);
+  return !meets;
 }
 
 }  // namespace npusan

@@ -27,16 +27,23 @@ class LaunchHistory {
   };
   struct SharedTrack {
     Origin origin;
-    RunIndex runs;  // Owned by cores.
+    RunIndex runs;             // Owned by cores.
+    uint32_t first_block = 0;  // Of the part that began it. See AddApart().
   };
 
   explicit LaunchHistory(const ReplayContext& context) : context_(context) {}
 
-  void Start(const Launch& launch);
+  void Start(const Launch& launch, bool has_polls);
 
   // Checks a core's run against those of other cores, and adds it. A core must add its runs before
   // it signals or its view changes. Then no run that is here comes after one that is added.
   void Add(const Origin& origin, const Run& run, uint32_t core, const View& view);
+
+  // Adds runs of a part of the launch whose cores synchronize with no core outside it. Parts come
+  // in the order of their blocks. Returns false, and tells nobody, at a conflict with an earlier
+  // part.
+  bool AddApart(const Origin& origin, const Run& run, uint32_t core, uint32_t first_block);
+  bool AddApart(const Origin& origin, RunIndex& runs, uint32_t first_block);
 
   // `observer` has seen that one write is complete, at `tick` of its scalar pipe. The write must
   // have been added as a run of its own.
@@ -52,15 +59,23 @@ class LaunchHistory {
   std::span<const std::unique_ptr<SharedTrack>> tracks() const { return {tracks_.data(), used_}; }
 
  private:
-  void Check(const SharedTrack& other, const Origin& origin, const Run& run, uint32_t core,
-             const View& view) const;
-  bool IsSeenComplete(const RunIndex::Entry& write, Pipe pipe, uint32_t core,
-                      const View& view) const;
+  // Calls visit(track) for the tracks that `origin` needs an order with, and returns its own.
+  template <typename Visit>
+  SharedTrack& Meet(const Origin& origin, uint32_t first_block, Visit&& visit);
+  // Calls visit(conflict) for those with the cores that counts(core) selects, until it returns
+  // true.
+  template <typename Counts, typename Visit>
+  bool AnyConflict(const SharedTrack& other, const Origin& origin, const Run& run, uint32_t core,
+                   const View& view, Counts&& counts, Visit&& visit) const;
+  bool MeetsEarlierPart(const SharedTrack& other, const Origin& origin, const Run& run,
+                        uint32_t first_block) const;
+  bool IsSeenComplete(const Actor& writer, uint32_t number, uint32_t core, const View& view) const;
 
   const ReplayContext& context_;
   const Launch* launch_ = nullptr;
   std::vector<std::unique_ptr<SharedTrack>> tracks_;
   size_t used_ = 0;
+  bool has_polls_ = false;
   absl::flat_hash_map<const Block*, absl::InlinedVector<SharedTrack*, 4>> by_block_;
   absl::flat_hash_map<std::tuple<uint32_t, Pipe, uint32_t>,
                       std::vector<std::pair<uint32_t, uint32_t>>>

@@ -4,38 +4,83 @@
 #include <set>
 #include <tuple>
 
+#include "analyzer/replay/shortcut.h"
 #include "analyzer/replay/simt_replay.h"
 
 namespace npusan {
 
 using State = CoreReplay::State;
 
+bool LaunchReplay::IsSimt(std::span<const InstructionChunk> chunks) const {
+  return has_simt_ && IsSimtLaunch(context_.trace, chunks);
+}
+
 bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
                        std::span<const InstructionChunk> chunks, Placer& placer) {
+  if (IsSimt(chunks)) {
+    LaunchState state{context_, launch, kernel, placer, sites_, history_};
+    history_.Start(launch, true);
+    return ReplaySimt(state, chunks);
+  }
+  if (!AskGuests(launch, chunks) && shortcut_->TryRun(launch, kernel, chunks, placer, history_)) {
+    return true;
+  }
+  return RunBlocks(launch, kernel, chunks, placer, {0, launch.shape.blocks});
+}
+
+// Returns whether one of them wants to see a core.
+bool LaunchReplay::AskGuests(const Launch& launch, std::span<const InstructionChunk> chunks) {
+  asked_cores_ = 0;
+  for (const InstructionChunk& chunk : chunks) {
+    if (chunk.core < asked_cores_ || chunk.core >= launch.shape.cores()) continue;
+    asked_cores_ = chunk.core + 1;
+    AddShards(context_.checkers.subspan(context_.built_ins), {&launch, chunk.core}, guest_shards_);
+    if (!guest_shards_.empty()) return true;
+  }
+  return false;
+}
+
+void LaunchReplay::AddShards(std::span<Checker* const> checkers, const Actor& core,
+                             CoreReplay::Shards& shards) {
+  for (Checker* checker : checkers) {
+    if (std::unique_ptr<Shard> shard = checker->StartCore(core)) shards.push_back(std::move(shard));
+  }
+}
+
+void LaunchReplay::StartCore(LaunchState& state, uint32_t core,
+                             std::span<const InstructionChunk> chunks) {
+  const auto own = std::ranges::equal_range(chunks, core, {}, &InstructionChunk::core);
+  if (own.empty()) return;
+  CoreReplay::Shards shards;
+  AddShards(core < asked_cores_ ? context_.checkers.first(context_.built_ins) : context_.checkers,
+            {&state.launch, core}, shards);
+  if (core + 1 == asked_cores_) {
+    std::ranges::move(guest_shards_, std::back_inserter(shards));
+    guest_shards_.clear();
+  }
+  if (spare_.empty()) spare_.push_back(std::make_unique<CoreReplay>());
+  cores_[core] = std::move(spare_.back());
+  spare_.pop_back();
+  cores_[core]->Start(state, core, {own.begin(), own.end()}, std::move(shards));
+  Advance(core);
+}
+
+bool LaunchReplay::RunBlocks(const Launch& launch, const KernelInfo& kernel,
+                             std::span<const InstructionChunk> chunks, Placer& placer,
+                             BlockRange blocks) {
   const LaunchShape& shape = launch.shape;
-  LaunchState state{context_, launch, kernel, placer, sites_, history_};
-  history_.Start(launch);
-  if (has_simt_ && IsSimtLaunch(context_.trace, chunks)) return ReplaySimt(state, chunks);
-  if (has_polls_) state.polled.Scan(context_.trace.sites, chunks);
-  cores_.resize(shape.cores());
-  const auto start = [&](uint32_t core) {
-    const auto own = std::ranges::equal_range(chunks, core, {}, &InstructionChunk::core);
-    if (own.empty()) return;
-    if (spare_.empty()) spare_.push_back(std::make_unique<CoreReplay>());
-    cores_[core] = std::move(spare_.back());
-    spare_.pop_back();
-    cores_[core]->Start(state, core, {own.begin(), own.end()});
-    Advance(core);
-    chunks_done_ += own.size();
-  };
-  for (uint32_t block = 0; block < shape.blocks; ++block) {
-    for (uint32_t i = 0; i < shape.vectors_per_block; ++i)
-      start(block * shape.vectors_per_block + i);
-    if (shape.cubes_per_block != 0) start(shape.vectors() + block);
-    AdvanceWoken(state);
-    if (context_.on_progress) {
-      context_.on_progress(static_cast<double>(chunks_done_) / context_.trace.chunks.size());
+  const uint32_t count = blocks.end - blocks.first;
+  LaunchState state{context_, launch, kernel, placer, sites_, history_, count != shape.blocks};
+  if (has_polls_ && !state.is_partial) state.polled.Scan(context_.trace.sites, chunks);
+  history_.Start(launch, !state.polled.empty());
+  if (cores_.size() < shape.cores()) cores_.resize(shape.cores());
+  for (uint32_t block = blocks.first; block < blocks.end; ++block) {
+    for (uint32_t i = 0; i < shape.vectors_per_block; ++i) {
+      StartCore(state, block * shape.vectors_per_block + i, chunks);
     }
+    if (shape.cubes_per_block != 0) StartCore(state, shape.vectors() + block, chunks);
+    AdvanceWoken(state);
+    context_.ShowProgress(chunks, (block + 1.0) / shape.blocks);
   }
   while (!state.annotations.waiting_cores.empty()) {
     const uint32_t core = state.annotations.waiting_cores.front();
@@ -44,33 +89,39 @@ bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
     AdvanceWoken(state);
   }
 
-  const auto any_in = [&](State wanted) {
-    return std::ranges::any_of(cores_,
-                               [&](const auto& core) { return core && core->state() == wanted; });
-  };
-  const bool finished = finished_.size() == shape.cores();
-  const size_t started =
-      finished_.size() + cores_.size() - std::count(cores_.begin(), cores_.end(), nullptr);
-  // A core that waits for one whose records are missing is no evidence of a deadlock.
-  const bool lacks_records =
-      any_in(State::kCutOff) || (started < shape.cores() && HasRoomForMoreBlocks(shape));
+  const bool finished =
+      finished_.size() == count * (shape.cubes_per_block + shape.vectors_per_block);
   if (finished) {
     for (const CoreReplay::Remains& core : finished_) {
       for (const auto& shard : core.shards) shard->OnEnd(core.registers);
     }
     ReportOverflows(state);
     ReportLeftoverSignals(state);
-  } else if (!lacks_records || any_in(State::kStuck)) {
-    if (!ReportDeadlock(state)) ++context_.gaps["a poll saw a write that the trace lacks"];
+  } else {
+    ReportUnfinished(state);
+    cores_.clear();
+  }
+  context_.coverage.CountBounds(state.bounds_used);
+  finished_.clear();
+  return finished;
+}
+
+void LaunchReplay::ReportUnfinished(const LaunchState& state) const {
+  const auto any_in = [&](State wanted) {
+    return std::ranges::any_of(cores_,
+                               [&](const auto& core) { return core && core->state() == wanted; });
+  };
+  const LaunchShape& shape = state.launch.shape;
+  const size_t started =
+      finished_.size() + cores_.size() - std::count(cores_.begin(), cores_.end(), nullptr);
+  // A core that waits for one whose records are missing is no evidence of a deadlock.
+  const bool lacks_records =
+      any_in(State::kCutOff) || (started < shape.cores() && HasRoomForMoreBlocks(shape));
+  if ((!lacks_records || any_in(State::kStuck)) && !ReportDeadlock(state)) {
+    ++context_.gaps[any_in(State::kResting) ? "a kernel hung where its records show no wait"
+                                            : "a poll saw a write that the trace lacks"];
   }
   if (lacks_records) ++context_.gaps["the records of a launch end before the launch does"];
-  context_.coverage.launches_with_tensor_bounds +=
-      state.bounds_used >> Index(Placement::Bound::kTensor) & 1;
-  context_.coverage.launches_with_region_bounds +=
-      state.bounds_used >> Index(Placement::Bound::kRegion) & 1;
-  finished_.clear();
-  cores_.clear();
-  return finished;
 }
 
 void LaunchReplay::AdvanceWoken(LaunchState& state) {
@@ -108,12 +159,16 @@ bool LaunchReplay::ReportDeadlock(const LaunchState& state) const {
   const auto op_of = [](const BlockedWait& wait) { return wait.site->instruction->op; };
   for (BlockedWait& wait : waits) {
     if (op_of(wait) != Op::wait_flag_dev) continue;
+    uint32_t mode = 0;
     state.flags.ForEachOpenMeeting([&](const auto& meeting) {
       const auto [senders, receivers] = meeting.parties;
       if (meeting.flag.id != wait.flag || wait.actor.core - receivers.first >= receivers.count)
         return;
       const Site* signal = meeting.rounds.front().token.site;
-      if (wait.signal == nullptr || signal->id < wait.signal->id) wait.signal = signal;
+      if (wait.signal == nullptr || meeting.flag.mode < mode) {
+        wait.signal = signal;
+        mode = meeting.flag.mode;
+      }
       for (uint32_t i = 0; i < senders.count; ++i) {
         if (meeting.signals[i] == meeting.completed)
           wait.missing_cores.push_back(senders.first + i);
@@ -150,18 +205,21 @@ void LaunchReplay::ReportOverflows(const LaunchState& state) const {
 }
 
 void LaunchReplay::ReportLeftoverSignals(const LaunchState& state) const {
-  std::set<std::tuple<uint32_t, uint32_t, uint32_t>> leftovers;  // Site, sender and flag.
+  // By sender, flag, and the receiver or else the mode.
+  std::map<std::tuple<uint32_t, uint32_t, int64_t>, const Site*> leftovers;
   state.flags.ForEachPending([&](uint32_t core, uint32_t flag, const auto& signals) {
     if (state.counters.IsBystander(core, flag)) return;
-    leftovers.emplace(signals.back().site->id, signals.back().sender, flag);
+    leftovers[{signals.back().sender, flag, core}] = signals.back().site;
   });
   state.flags.ForEachOpenMeeting([&](const auto& meeting) {
     const Signal& signal = meeting.rounds.back().token;
-    leftovers.emplace(signal.site->id, signal.sender, meeting.flag.id);
+    leftovers[{signal.sender, meeting.flag.id, -1 - int64_t{meeting.flag.mode}}] = signal.site;
   });
-  for (const auto& [site, sender, flag] : leftovers) {
-    context_.Tell(&Checker::OnLeftoverSignal,
-                  LeftoverSignal{context_.trace.sites[site], {&state.launch, sender}, flag});
+  std::set<std::tuple<uint32_t, uint32_t, const Site*>> told;
+  for (const auto& [key, site] : leftovers) {
+    const auto [sender, flag, other] = key;
+    if (!told.emplace(sender, flag, site).second) continue;
+    context_.Tell(&Checker::OnLeftoverSignal, LeftoverSignal{site, {&state.launch, sender}, flag});
   }
 }
 

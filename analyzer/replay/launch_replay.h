@@ -9,19 +9,43 @@
 
 namespace npusan {
 
+class Shortcut;
+
+inline LaunchShape ShapeOf(const HostCall& launch, const KernelInfo& kernel) {
+  constexpr uint64_t kMostBlocks = 65535;
+  return {static_cast<uint32_t>(std::min(launch[1], kMostBlocks)), kernel.cubes_per_block,
+          kernel.vectors_per_block};
+}
+
+struct BlockRange {
+  uint32_t first = 0;
+  uint32_t end = 0;
+};
+
 class LaunchReplay {
  public:
-  explicit LaunchReplay(ReplayContext& context)
-      : context_(context), sites_(context.trace.sites.size()), history_(context) {}
+  explicit LaunchReplay(ReplayContext& context, Shortcut* shortcut = nullptr)
+      : context_(context),
+        shortcut_(shortcut),
+        sites_(context.trace.sites.size()),
+        history_(context) {}
 
   // Returns whether every core ran to its end.
   bool Run(const Launch& launch, const KernelInfo& kernel, std::span<const InstructionChunk> chunks,
            Placer& placer);
+  // The same for some blocks of a launch that is not SIMT, as if the others did nothing.
+  bool RunBlocks(const Launch& launch, const KernelInfo& kernel,
+                 std::span<const InstructionChunk> chunks, Placer& placer, BlockRange blocks);
+  bool IsSimt(std::span<const InstructionChunk> chunks) const;
 
   // The GM accesses of the last launch.
   const LaunchHistory& history() const { return history_; }
 
  private:
+  bool AskGuests(const Launch& launch, std::span<const InstructionChunk> chunks);
+  void AddShards(std::span<Checker* const> checkers, const Actor& core, CoreReplay::Shards& shards);
+  void StartCore(LaunchState& state, uint32_t core, std::span<const InstructionChunk> chunks);
+  void ReportUnfinished(const LaunchState& state) const;
   void Advance(uint32_t core);
   void AdvanceWoken(LaunchState& state);
   void ReportOverflows(const LaunchState& state) const;
@@ -36,6 +60,7 @@ class LaunchReplay {
   }
 
   ReplayContext& context_;
+  Shortcut* shortcut_;
   bool has_polls_ = TraceHas(Op::npusan_poll);
   bool has_simt_ = TraceHas(Op::npusan_simt_begin);
   SiteStates sites_;
@@ -43,7 +68,10 @@ class LaunchReplay {
   std::vector<std::unique_ptr<CoreReplay>> cores_;  // Null before its start and after its end.
   std::vector<std::unique_ptr<CoreReplay>> spare_;
   std::vector<CoreReplay::Remains> finished_;
-  size_t chunks_done_ = 0;
+  // Guests are the checkers that are not built in. They have been asked about the cores below this
+  // one, and only the last of those can have shards.
+  uint32_t asked_cores_ = 0;
+  CoreReplay::Shards guest_shards_;
 };
 
 }  // namespace npusan

@@ -21,6 +21,7 @@ struct LaunchState {
   Placer& placer;
   SiteStates& sites;
   LaunchHistory& history;
+  bool is_partial = false;  // Some of its blocks are not replayed here.
 
   CoreFlags<Signal> flags{launch.shape};
   SignalCounters counters{launch.shape};

@@ -40,6 +40,8 @@ class PolledWrites {
     }
   }
 
+  bool empty() const { return writes_.empty(); }
+
   // The number of the core's next record that a poll sees, from `number` on.
   uint64_t NextSeen(uint32_t core, uint64_t number) const {
     const auto next = writes_.lower_bound(InstructionId{core, number}.Packed());

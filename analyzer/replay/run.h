@@ -1,13 +1,9 @@
 // Accesses of one site, merged so that their cost follows patterns and not bytes.
 #pragma once
 
-#include <array>
-#include <bit>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
-#include "absl/container/btree_map.h"
 #include "common/geometry/box.h"
 #include "common/isa/footprint.h"
 
@@ -30,10 +26,28 @@ struct Run {
   Run() = default;
   Run(const Box& access, uint32_t number) : box(access), hull(access.hull()), first(number) {}
 
+  // As assigning a new run, but it copies only the levels in use.
+  void Restart(const Box& access, uint32_t number) {
+    box.base = access.base;
+    box.run = access.run;
+    box.depth = access.depth;
+    for (uint32_t i = 0; i < access.depth; ++i) box.levels[i] = access.levels[i];
+    hull = access.hull();
+    step = pace = 0;
+    count = 1;
+    first = number;
+  }
+
   uint32_t last() const { return first + (count - 1) * pace; }
   bool SameBytes(const Run& other) const {
     return hull == other.hull && count == other.count && box == other.box;
   }
+
+  bool IsScattered() const {
+    constexpr uint32_t kMostByChance = 16;
+    return count > 1 && count <= kMostByChance && hull.size() > 2 * count * box.hull().size();
+  }
+  Run Member(uint32_t index) const { return {box.Shifted(index * step), first + index * pace}; }
 
   // Takes one more access, if it keeps the pattern or replaces the only one.
   bool TryExtend(const Box& access, uint32_t number) {
@@ -70,69 +84,13 @@ struct Run {
   }
 };
 
-// Runs by address. A run replaces an older one of the same owner and bytes: whatever races with
-// the older one from now on races with the newer one too.
-class RunIndex {
- public:
-  struct Entry {
-    Run run;
-    uint32_t owner;
-  };
-
-  void Insert(const Run& run, uint32_t owner);
-  void Clear();
-
-  const std::vector<Entry>& entries() const { return entries_; }
-
-  // Calls visit(entry) for those whose hull overlaps `range`, until it returns true.
-  template <typename Visit>
-  bool Any(Range range, Visit&& visit) const {
-    if (!hull_.Overlaps(range)) return false;
-    if (by_address_.empty()) {
-      for (const Entry& entry : entries_) {
-        if (entry.run.hull.Overlaps(range) && visit(entry)) return true;
-      }
-      return false;
-    }
-    for (uint32_t classes = classes_; classes != 0; classes &= classes - 1) {
-      const uint32_t size_class = std::countr_zero(classes);
-      const uint64_t lowest = range.begin - std::min(range.begin, longest_[size_class] - 1);
-      for (auto it = by_address_.lower_bound({size_class, 0, lowest, 0});
-           it != by_address_.end() && it->first.size_class == size_class &&
-           it->first.begin < range.end;
-           ++it) {
-        const Entry& entry = entries_[it->second];
-        if (entry.run.hull.Overlaps(range) && visit(entry)) return true;
-      }
-    }
-    return false;
-  }
-
- private:
-  // A few runs are scanned. More are sorted, by length first so that one long run does not widen
-  // every search.
-  static constexpr size_t kScanned = 16;
-  struct Key {
-    uint32_t size_class;
-    uint32_t owner;
-    uint64_t begin;
-    uint64_t end;
-
-    bool operator<(const Key& other) const {
-      return std::tie(size_class, begin, end, owner) <
-             std::tie(other.size_class, other.begin, other.end, other.owner);
-    }
-  };
-
-  static Key KeyOf(const Run& run, uint32_t owner);
-  void Add(const Run& run, uint32_t owner);
-  void Sort(uint32_t index);
-
-  std::vector<Entry> entries_;
-  Range hull_;
-  absl::btree_multimap<Key, uint32_t> by_address_;
-  uint32_t classes_ = 0;
-  std::array<uint64_t, 17> longest_{};
-};
+// A few scattered accesses form a run by chance. Its hull spans much that it never touches, so it
+// would be in every search of an index, and its own search would visit everything. This calls
+// visit(part) for the run itself, or if it is scattered for each of its accesses.
+template <typename Visit>
+void ForEachDensePart(const Run& run, Visit&& visit) {
+  if (!run.IsScattered()) return visit(run);
+  for (uint32_t i = 0; i < run.count; ++i) visit(run.Member(i));
+}
 
 }  // namespace npusan

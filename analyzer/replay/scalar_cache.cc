@@ -146,7 +146,7 @@ void ScalarCache::UseLine(uint64_t address, Range bytes, const Event& event, uin
   recent.store = &store;
 }
 
-void ScalarCache::Flush(const Event& event, uint32_t tick, const View& view) {
+void ScalarCache::Flush(const Event& event, uint32_t tick, const View& view, uint64_t shift) {
   if (lines_.empty()) return;
   const bool is_end = event.instruction.op() != Op::dcci;
   // What the kernel's end writes back reaches later launches only, and no poll can have led to it
@@ -164,7 +164,7 @@ void ScalarCache::Flush(const Event& event, uint32_t tick, const View& view) {
     std::ranges::sort(dirty);
     for (const uint64_t address : dirty) WriteBack(address, lines_[address], event, tick, view);
     lines_.clear();
-  } else if (const auto line = lines_.find(LineOf(flush.address)); line != lines_.end()) {
+  } else if (const auto line = lines_.find(LineOf(flush.address + shift)); line != lines_.end()) {
     WriteBack(line->first, line->second, event, tick, view);
     lines_.erase(line);
   }

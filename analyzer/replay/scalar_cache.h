@@ -84,8 +84,8 @@ class ScalarCache {
     if (recent.store != nullptr) recent.store->bytes |= MaskOf(access.hull);
     return true;
   }
-  // A dcci, or the end of the kernel.
-  void Flush(const Event& event, uint32_t tick, const View& view);
+  // A dcci, or the end of the kernel. `shift` is that of its address, if it is an alias.
+  void Flush(const Event& event, uint32_t tick, const View& view, uint64_t shift);
 
  private:
   struct Line {

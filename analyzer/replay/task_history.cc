@@ -19,8 +19,8 @@ void TaskHistory::ForEachUnordered(const Block& block, AccessKind kind, const Bo
       kind, hull, known_of, [&](const Track& track, uint32_t known) {
         const auto hit = track.Find(known, box, hull);
         if (!hit) return;
-        const Entry& task = tasks_[hit->run->first - 1];
-        visit(task, Touch{track.site, {task.launch}, track.kind, hit->run->hull}, hit->bytes);
+        const Entry& task = tasks_[hit->number - 1];
+        visit(task, Touch{track.site, {task.launch}, track.kind, hit->hull}, hit->bytes);
       });
 }
 
@@ -50,12 +50,44 @@ void TaskHistory::Check(const Block& block, const Touch& touch, const Box& box,
   ForEachUnordered(block, touch.kind, box, known_of, report);
 }
 
-void TaskHistory::Record(const Block& block, const Touch& touch, const Box& box) const {
-  const Entry& current = tasks_.back();
+Track& TaskHistory::TrackOf(const Block& block, const Touch& touch) const {
+  const uint32_t agent = tasks_.back().agent;
   BlockHistory& history = *block.history;
-  Track*& track = history.tracks[{touch.site, current.agent, touch.kind}];
-  if (track == nullptr) track = &history.accesses.AddTrack(touch.site, current.agent, touch.kind);
-  history.accesses.Record(*track, box, touch.hull, current.number, true);
+  Track*& track = history.tracks[{touch.site, agent, touch.kind}];
+  if (track == nullptr) track = &history.accesses.AddTrack(touch.site, agent, touch.kind);
+  return *track;
+}
+
+void TaskHistory::Record(const Block& block, const Touch& touch, const Box& box) const {
+  block.history->accesses.Record(TrackOf(block, touch), box, touch.hull, count(), true);
+}
+
+void TaskHistory::Take(LaunchHistory::SharedTrack& shared, const Agent& agent) {
+  const auto& [origin, runs, first_block] = shared;
+  const Block& block = *origin.block;
+  AccessHistory& accesses = block.history->accesses;
+  bool has_suspects = false;
+  if (origin.polls) {
+    polls_.emplace(count(), origin.site);
+  } else {
+    accesses.ForEachSuspect(
+        origin.kind, runs.hull(), [&](uint32_t other) { return agent.clock[other]; },
+        [&](const Track&, uint32_t) { has_suspects = true; });
+  }
+  Track& track = TrackOf(block, {origin.site, {}, origin.kind});
+  // A few runs are often neighbours, and are joined.
+  constexpr size_t kFewRuns = 128;
+  const bool are_few = runs.size() <= kFewRuns;
+  if (has_suspects || are_few) {
+    runs.Any([&](const Run& run, uint32_t core) {
+      const Box box = run.Bytes();
+      const Actor actor{tasks_.back().launch, core, origin.pipe};
+      if (has_suspects) Check(block, {origin.site, actor, origin.kind, run.hull}, box, agent);
+      if (are_few) accesses.Record(track, box, run.hull, count(), true);
+      return false;
+    });
+  }
+  if (!are_few) accesses.Record(track, shared.runs, count());
 }
 
 void TaskHistory::CheckFree(const Block& block, Range range, const Buffer& buffer,

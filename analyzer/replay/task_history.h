@@ -7,7 +7,7 @@
 #include <set>
 
 #include "analyzer/replay/context.h"
-#include "analyzer/replay/memory_map.h"
+#include "analyzer/replay/launch_history.h"
 #include "analyzer/replay/stream_order.h"
 
 namespace npusan {
@@ -29,8 +29,8 @@ class TaskHistory {
   // other here, but those of a batch of copies do.
   void Check(const Block& block, const Touch& touch, const Box& box, const Agent& agent) const;
   void Record(const Block& block, const Touch& touch, const Box& box) const;
-  // The current task polls at `site`. Later tasks may write those bytes, but not free them.
-  void NotePoll(const Site* site) { polls_.emplace(count(), site); }
+  // Checks and records one track of the current launch, and may empty it.
+  void Take(LaunchHistory::SharedTrack& shared, const Agent& agent);
 
   // Reports the accesses to `range` of `block` that are not ordered before `agent`, which frees
   // `buffer`. If given, `counts` selects tasks.
@@ -55,11 +55,13 @@ class TaskHistory {
   template <typename KnownOf, typename Visit>
   void ForEachUnordered(const Block& block, AccessKind kind, const Box& box, KnownOf&& known_of,
                         Visit&& visit) const;
+  Track& TrackOf(const Block& block, const Touch& touch) const;
 
   ReplayContext& context_;
   std::deque<Entry> tasks_;
   std::deque<HostClock> clocks_;
-  std::set<std::pair<uint32_t, const Site*>> polls_;  // With the number of their task.
+  // By task. Later tasks may write the bytes that a site polls, but not free them.
+  std::set<std::pair<uint32_t, const Site*>> polls_;
 };
 
 }  // namespace npusan

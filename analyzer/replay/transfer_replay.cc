@@ -40,7 +40,7 @@ bool Transfer::has_pageable_end() const {
 
 void AddAccess(Footprint& footprint, AccessKind kind, Space space, const Box& box) {
   const uint32_t index = footprint.pieces.size();
-  footprint.pieces.push_back({box, box.Normalized()});
+  footprint.pieces.emplace_back(box, Content::kData);
   footprint.accesses.push_back({.kind = kind,
                                 .space = space,
                                 .address = box.base,

@@ -98,8 +98,7 @@ Box Box::WithLevel(uint64_t count, int64_t stride) const {
   return deeper;
 }
 
-Box Box::Repeated(uint64_t count, int64_t stride) const {
-  if (count == 1) return *this;
+Box Box::RepeatedOtherThanOnce(uint64_t count, int64_t stride) const {
   if (count == 0) return {base, 0};
   Box longer = *this;
   if (depth == 0 && stride == static_cast<int64_t>(run)) {
@@ -113,8 +112,7 @@ Box Box::Repeated(uint64_t count, int64_t stride) const {
   return longer;
 }
 
-Box Box::Normalized() const {
-  if (depth == 0) return *this;
+Box Box::Sorted() const {
   Box result{base, run};
   std::array<Level, kMaxDepth> sorted{};
   uint32_t kept = 0;

@@ -46,7 +46,9 @@ struct Box {
   static Box Of(Range range) { return {range.begin, range.size()}; }
 
   // This box `count` times, `stride` bytes apart, in as few levels as keep the order.
-  Box Repeated(uint64_t count, int64_t stride) const;
+  Box Repeated(uint64_t count, int64_t stride) const {
+    return count == 1 ? *this : RepeatedOtherThanOnce(count, stride);
+  }
   // The same with a level of its own, even where it could be merged.
   Box WithLevel(uint64_t count, int64_t stride) const;
   Box Shifted(int64_t bytes) const {
@@ -55,7 +57,11 @@ struct Box {
     return moved;
   }
   // The same bytes with positive, ascending strides and touching runs joined.
-  Box Normalized() const;
+  Box Normalized() const {
+    const bool is_so = depth == 0 || (depth == 1 && levels[0].count > 1 && levels[0].stride > 0 &&
+                                      static_cast<uint64_t>(levels[0].stride) > run);
+    return is_so ? *this : Sorted();
+  }
 
   bool empty() const { return run == 0; }
   // Counts a byte once for each time it is visited.
@@ -97,8 +103,15 @@ struct Box {
   }
   template <typename Visit>
   void ForEachRun(Visit&& visit) const {
-    if (!empty()) ForEachRun(base, depth, visit);
+    if (empty()) return;
+    if (depth > 1) return ForEachRun(base, depth, visit);
+    const Level level = depth == 0 ? Level{1, 0} : levels[0];
+    for (uint64_t i = 0; i < level.count; ++i) visit(base + i * level.stride, run);
   }
+
+ private:
+  Box RepeatedOtherThanOnce(uint64_t count, int64_t stride) const;
+  Box Sorted() const;
 };
 
 // Some bytes that two normalized boxes share, if there are any. The cost follows the number of

@@ -34,6 +34,9 @@ enum class Content : uint8_t {
 };
 
 struct Piece {
+  Piece() = default;
+  Piece(const Box& box, Content content) : box(box), extent(box.Normalized()), content(content) {}
+
   Box box;     // In the order in which data moves.
   Box extent;  // The same bytes, normalized.
   Content content = Content::kData;
@@ -55,6 +58,7 @@ struct Access {
   uint64_t address = 0;
   Range hull;
   uint64_t data_bytes = 0;
+  uint64_t runs = 0;  // Of all its boxes.
   uint32_t first_piece = 0;
   uint32_t piece_count = 0;
   // For an instruction with repeats: the bytes from one to the next, and from `address` to the end

@@ -1,8 +1,33 @@
 #include "common/isa/footprint_builder.h"
 
-#include <bit>
-
 namespace npusan {
+namespace {
+
+// How many runs a box has, or 0 if no operands of the hardware could give it. No sum over any other
+// box overflows.
+uint64_t CountRuns(const Box& box) {
+  constexpr int64_t kMostBytes = int64_t{1} << 56, kMostRuns = int64_t{1} << 40;
+  int64_t runs = 1, reach = 0;
+  for (uint32_t i = 0; i < box.depth; ++i) {
+    const auto [count, stride] = box.levels[i];
+    if (__builtin_mul_overflow(runs, count, &runs) || runs > kMostRuns ||
+        __builtin_mul_overflow(count, stride, &reach) || reach > kMostBytes ||
+        reach < -kMostBytes) {
+      return 0;
+    }
+  }
+  return box.run <= kMostBytes ? runs : 0;
+}
+
+// Among the addresses, of which only the first three matter.
+size_t PositionOf(int operand, uint32_t address_mask) {
+  size_t position = 0;
+  for (uint32_t rest = address_mask & ((1U << operand) - 1); rest != 0; rest &= rest - 1)
+    ++position;
+  return position;
+}
+
+}  // namespace
 
 FootprintBuilder::FootprintBuilder(const Instruction& instruction, const Registers& registers,
                                    Footprint& out, std::optional<uint64_t> only_repeat)
@@ -23,7 +48,7 @@ int FootprintBuilder::OperandOf(const uint64_t& address) const {
 uint32_t FootprintBuilder::Bits(const uint64_t& address) const {
   if (info().element_bits != 0) return info().element_bits;
   const int operand = OperandOf(address);
-  const size_t position = operand < 0 ? 0 : std::popcount(info().address_mask % (1U << operand));
+  const size_t position = operand < 0 ? 0 : PositionOf(operand, info().address_mask);
   return position < instruction_.types.size() ? BitsOf(instruction_.types[position]) : 8;
 }
 
@@ -52,7 +77,10 @@ Access& FootprintBuilder::Source(const uint64_t& address) {
 void FootprintBuilder::Add(const Box& box, Content content) {
   if (box.empty()) return;
   Access& access = out_.accesses.back();
-  const Piece& piece = out_.pieces.emplace_back(Piece{box, box.Normalized(), content});
+  const uint64_t runs = CountRuns(box);
+  if (runs == 0) return Refuse();
+  access.runs += runs;
+  const Piece& piece = out_.pieces.emplace_back(box, content);
   ++access.piece_count;
   // A piece that starts below address zero has wrapped around, and is outside any bounds.
   const Range hull = piece.extent.hull();

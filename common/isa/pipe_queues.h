@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <list>
 #include <utility>
+#include <vector>
 
 #include "common/isa/control_forms.h"
 #include "common/isa/instruction.h"
@@ -89,6 +90,7 @@ class PipeQueues {
         slot.follows = flag.memory;
       }
       Counts& counts = counts_[slot.flag];
+      if ((counts.sets | counts.waits) == 0) used_flags_.push_back(slot.flag);
       // After a double set, a wait takes the latest one, so that later pairs stay in step.
       slot.ticket = slot.is_set ? ++counts.sets : std::max(counts.sets, ++counts.waits);
     } else if (footprint != nullptr && (slot.pipe == Pipe::kMatrix || slot.pipe == Pipe::kMte1 ||
@@ -126,6 +128,18 @@ class PipeQueues {
         }
       }
     }
+  }
+
+  // As new, for the next core.
+  void Clear() {
+    for (const uint16_t flag : used_flags_) counts_[flag] = {};
+    used_flags_.clear();
+    for (auto& queue : held_) queue.clear();
+    held_count_ = 0;
+    armed_.clear();
+    triggered_.clear();
+    units_.reset();
+    for (auto& uses : unit_uses_) uses.clear();
   }
 
   // Bit 63 of set_fpc does this. Call Release() next.
@@ -182,6 +196,7 @@ class PipeQueues {
   }
 
   std::array<Counts, PipeFlag::kCount> counts_{};
+  std::vector<uint16_t> used_flags_;
   std::array<std::list<Held>, kPipeCount + 1> held_;
   size_t held_count_ = 0;
   std::list<Held> armed_;      // Each hset_flag whose instruction has not been issued.

@@ -221,8 +221,10 @@ std::string ColumnEncoder::Finish() {
   for (LocalSite& site : sites_) {
     const std::span columns(&columns_[site.first_column], site.operands + 2);
     uint64_t changing = 0;
-    for (size_t i = 0; i < columns.size(); ++i) changing |= uint64_t{!columns[i].values.empty()} << i;
-    for (const uint64_t number : std::array<uint64_t, 4>{site.id, site.operands, site.rows, changing}) {
+    for (size_t i = 0; i < columns.size(); ++i)
+      changing |= uint64_t{!columns[i].values.empty()} << i;
+    for (const uint64_t number :
+         std::array<uint64_t, 4>{site.id, site.operands, site.rows, changing}) {
       PutVarint(number, out.head);
     }
     for (Column& column : columns) {

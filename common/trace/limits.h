@@ -24,7 +24,7 @@ constexpr uint64_t kItemsPerCall = 8;
 
 constexpr uint64_t kRunsOfAccess = 1 << 20;
 constexpr uint64_t kStackFrames = 1024;
-constexpr uint64_t kCores = 1024;          // Of one kind, on a chip.
+constexpr uint64_t kCores = 1024;         // Of one kind, on a chip.
 constexpr uint64_t kCapacity = 16 << 20;  // Of one on-chip memory.
 
 }  // namespace npusan::limits

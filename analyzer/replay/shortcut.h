@@ -1,0 +1,26 @@
+// Takes a launch from the reports of scouts, if it is clean. This checks what they assumed: that
+// each GM access is allowed, that what it reads is defined, and that no two parts conflict. Any
+// doubt leaves the launch to the full replay, so every finding comes from there.
+#pragma once
+
+#include "analyzer/checkers/shadow.h"
+#include "analyzer/replay/scout_pool.h"
+
+namespace npusan {
+
+class Shortcut {
+ public:
+  explicit Shortcut(ReplayContext& context)
+      : context_(context), shadows_(FindShadows(context.checkers)), scouts_(context) {}
+
+  // Fills `history`. If it returns false, nothing else has changed.
+  bool TryRun(const Launch& launch, const KernelInfo& kernel,
+              std::span<const InstructionChunk> chunks, Placer& placer, LaunchHistory& history);
+
+ private:
+  ReplayContext& context_;
+  BlockShadows& shadows_;
+  ScoutPool scouts_;
+};
+
+}  // namespace npusan
