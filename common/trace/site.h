@@ -11,6 +11,10 @@
 
 namespace npusan {
 
+namespace vendor {
+struct RecordSite;
+}
+
 struct Frame {
   std::string function;
   std::string file;  // Without debug information, the module, and `line` is 0.
@@ -23,7 +27,8 @@ struct Frame {
 
 struct Site {
   uint32_t id = 0;
-  // One of the two is set, unless a newer writer knew more instructions or calls.
+  // One of the two is set, unless a newer writer knew more instructions or calls, or the site's
+  // events are records of the vendor's that have yet to be lowered.
   const InstructionInfo* instruction = nullptr;
   const CallInfo* call = nullptr;
   Types types{};
@@ -31,8 +36,13 @@ struct Site {
   std::span<const Frame> frames;  // Innermost first, inlined calls included.
   // Equal for sites on the same lines of the user's code. Findings are grouped by it.
   uint32_t place = 0;
+  // Set if the vendor's probes recorded it.
+  const vendor::RecordSite* record = nullptr;
+  // Set if the record does not name its instruction. Then `instruction` has the same footprint.
+  std::string_view label;
 
   std::string_view name() const {
+    if (!label.empty()) return label;
     return instruction != nullptr ? instruction->name : call != nullptr ? call->name : "unknown";
   }
 };

@@ -29,6 +29,7 @@ class Loader {
     if (unknown_ != 0) {
       trace_.gaps.push_back(absl::StrCat(unknown_, " records of a newer npusan were skipped"));
     }
+    vendor::AddLoweredSites(trace_.record_sites, trace_.sites);
     if (!trace_.exit_status) KeepUnbrokenCalls();
     std::ranges::stable_sort(trace_.calls, {}, &HostCall::entry_number);
     const auto key = [](const InstructionChunk& c) {
@@ -119,6 +120,12 @@ class Loader {
                           : site.call != nullptr      ? kFirstArgument + site.call->arguments.size()
                                                       : 0;
     if (site.operand_count < needed) return false;
+    if (message.has_record()) {
+      const proto::VendorRecord& record = message.record();
+      if (auto known = vendor::RecordSite::Of(site, record.layout(), record.type())) {
+        site.record = &trace_.record_sites.emplace_back(*std::move(known));
+      }
+    }
     trace_.sites.push_back(&trace_.site_storage.emplace_back(site));
     return true;
   }
@@ -132,9 +139,12 @@ class Loader {
   }
 
   bool AddKernel(const proto::Kernel& kernel) {
-    trace_.kernels[kernel.id()] = {kernel.name(), kernel.probed(), kernel.cubes_per_block(),
+    trace_.kernels[kernel.id()] = {kernel.name(),
+                                   kernel.probed(),
+                                   kernel.cubes_per_block(),
                                    kernel.vectors_per_block(),
-                                   static_cast<KernelInfo::AutoSync>(kernel.auto_sync())};
+                                   static_cast<KernelInfo::AutoSync>(kernel.auto_sync()),
+                                   kernel.probe_layout()};
     return kernel.cubes_per_block() <= 1 && kernel.vectors_per_block() <= 2;
   }
 
@@ -226,8 +236,8 @@ std::span<const InstructionChunk> Trace::ChunksOf(uint64_t launch) const {
   return {found.begin(), found.end()};
 }
 
-void InstructionCursor::Start(std::span<const Site* const> sites,
-                              std::span<const InstructionChunk> chunks) {
+void EventCursor::Start(std::span<const Site* const> sites,
+                        std::span<const InstructionChunk> chunks) {
   sites_ = sites;
   chunks_ = chunks;
   next_chunk_ = 0;
@@ -235,7 +245,7 @@ void InstructionCursor::Start(std::span<const Site* const> sites,
   decoder_.Start({});
 }
 
-bool InstructionCursor::StartChunk() {
+bool EventCursor::StartChunk() {
   const bool has_more = next_chunk_ < chunks_.size();
   has_gap_ |= decoder_.malformed() || (has_more && chunks_[next_chunk_].number != next_chunk_);
   if (has_gap_ || !has_more) return false;

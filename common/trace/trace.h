@@ -12,6 +12,7 @@
 
 #include "absl/status/statusor.h"
 #include "common/trace/trace_writer.h"
+#include "common/vendor/lowering.h"
 
 namespace npusan {
 
@@ -39,15 +40,13 @@ struct InstructionChunk {
   std::string_view columns;
 };
 
-// Reads one core's instructions in program order.
-class InstructionCursor {
+// Reads one core's events as they are stored.
+class EventCursor {
  public:
   void Start(std::span<const Site* const> sites, std::span<const InstructionChunk> chunks);
 
-  // Null at the end. `instruction` is valid until the next call, and its `info` is null if this
-  // version does not know it.
-  const Site* Next(Instruction& instruction) {
-    ColumnDecoder::Event event;
+  // Null at the end. `event` is valid until the next call.
+  const Site* Next(ColumnDecoder::Event& event) {
     while (!decoder_.Next(event)) {
       if (!StartChunk()) return nullptr;
     }
@@ -56,7 +55,6 @@ class InstructionCursor {
       has_gap_ = true;
       return nullptr;
     }
-    instruction = {site->instruction, site->types, event.operands, event.list};
     return site;
   }
 
@@ -73,6 +71,38 @@ class InstructionCursor {
   bool has_gap_ = false;
 };
 
+// Reads one core's instructions in program order. Records of the vendor's are lowered on the way.
+class InstructionCursor {
+ public:
+  void Start(std::span<const Site* const> sites, std::span<const InstructionChunk> chunks) {
+    events_.Start(sites, chunks);
+    is_lowering_ = false;
+  }
+
+  // Null at the end. `instruction` is valid until the next call, and its `info` is null if this
+  // version does not know it.
+  const Site* Next(Instruction& instruction) {
+    if (is_lowering_) return lowering_.Next(events_, instruction);
+    ColumnDecoder::Event event;
+    const Site* site = events_.Next(event);
+    if (site == nullptr) return nullptr;
+    if (site->record != nullptr) [[unlikely]] {
+      is_lowering_ = true;
+      lowering_.Start(*site, event.operands);
+      return lowering_.Next(events_, instruction);
+    }
+    instruction = {site->instruction, site->types, event.operands, event.list};
+    return site;
+  }
+
+  bool has_gap() const { return events_.has_gap(); }
+
+ private:
+  EventCursor events_;
+  bool is_lowering_ = false;
+  vendor::Lowering lowering_;
+};
+
 struct Trace {
   static absl::StatusOr<std::unique_ptr<Trace>> Open(const std::filesystem::path& path);
   // The error is a predicate, such as "is not an npusan trace".
@@ -86,7 +116,8 @@ struct Trace {
   std::map<std::string, RecordedSource> sources;  // By the path that frames have.
   std::string chip_name;
   std::optional<Chip> chip;
-  std::vector<const Site*> sites;  // By id.
+  // By id. Those that the vendor's records are lowered to come after those of the file.
+  std::vector<const Site*> sites;
   std::vector<std::string> texts;
   std::map<uint64_t, KernelInfo> kernels;
   std::vector<HostCall> calls;  // By entry number.
@@ -99,6 +130,7 @@ struct Trace {
 
   // What the views above point into.
   std::deque<Site> site_storage;
+  std::deque<vendor::RecordSite> record_sites;
   std::deque<std::vector<Frame>> stacks;
   std::deque<std::vector<uint64_t>> call_words;
   std::deque<std::string> frames;

@@ -91,6 +91,20 @@ uint32_t TraceWriter::AddCallSite(uint32_t call, uint32_t operands, uint32_t sta
   return Intern(chunk, site, sites_);
 }
 
+uint32_t TraceWriter::AddRecordSite(const RecordOrigin& origin, uint32_t words, uint32_t stack) {
+  proto::Chunk chunk;
+  proto::Site& site = *chunk.mutable_site();
+  proto::VendorRecord& record = *site.mutable_record();
+  record.set_layout(std::string(origin.layout));
+  record.set_type(origin.type);
+  record.set_file(origin.file);
+  record.set_line(origin.line);
+  record.set_pc(origin.pc);
+  site.set_operands(words);
+  site.set_stack(stack);
+  return Intern(chunk, site, sites_);
+}
+
 uint32_t TraceWriter::AddText(std::string_view text) {
   proto::Chunk chunk;
   chunk.mutable_text()->set_value(std::string(text));
@@ -117,6 +131,7 @@ void TraceWriter::AddKernel(uint32_t id, const KernelInfo& kernel) {
   added.set_cubes_per_block(kernel.cubes_per_block);
   added.set_vectors_per_block(kernel.vectors_per_block);
   added.set_auto_sync(static_cast<proto::Kernel::AutoSync>(kernel.auto_sync));
+  added.set_probe_layout(kernel.probe_layout);
   Add(chunk);
 }
 

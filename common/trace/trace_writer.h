@@ -27,6 +27,16 @@ struct KernelInfo {
   uint32_t cubes_per_block = 0;
   uint32_t vectors_per_block = 0;
   AutoSync auto_sync = AutoSync::kOff;
+  std::string probe_layout;  // Empty unless it has the vendor's probes.
+};
+
+// What all the vendor's records from one site have in common.
+struct RecordOrigin {
+  std::string_view layout;
+  uint32_t type;
+  uint64_t file;
+  uint64_t line;
+  uint64_t pc;
 };
 
 class TraceWriter {
@@ -38,6 +48,7 @@ class TraceWriter {
   uint32_t AddStack(std::span<const Frame> frames);
   uint32_t AddInstructionSite(uint32_t op, Types types, uint32_t operands, uint32_t stack);
   uint32_t AddCallSite(uint32_t call, uint32_t operands, uint32_t stack);
+  uint32_t AddRecordSite(const RecordOrigin& origin, uint32_t words, uint32_t stack);
   uint32_t AddText(std::string_view text);
 
   // From now on, notes the digests of the user's lines that stacks cite, and with `embed` the text
