@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstring>
 #include <mutex>
 
 #include "common/isa/footprint_builder.h"
@@ -161,6 +162,24 @@ bool GlobalMemory::MoveToFile(Range block, int file) {
   }
   in_files_.insert(block.begin);
   return Remap(block, MAP_SHARED, file, 0);
+}
+
+void GlobalMemory::Zero(Range range) {
+  const auto fill = [](uint64_t begin, uint64_t end) {
+    std::memset(reinterpret_cast<void*>(begin), 0, end - begin);
+  };
+  const Range pages{RoundUp(range.begin, kHugePage), range.end / kHugePage * kHugePage};
+  if (pages.empty() || !InArena(range.begin) || MayHaveAliases(Find(range.begin)) ||
+      madvise(reinterpret_cast<void*>(pages.begin), pages.size(), MADV_DONTNEED) != 0) {
+    return fill(range.begin, range.end);
+  }
+  fill(range.begin, pages.begin);
+  fill(pages.end, range.end);
+}
+
+bool GlobalMemory::MayHaveAliases(Range block) const {
+  const std::shared_lock lock(mutex_);
+  return in_files_.contains(block.begin);
 }
 
 Range GlobalMemory::Find(uint64_t address) const {

@@ -34,8 +34,14 @@ class GlobalMemory {
   // Moves the contents of a block into a file, which other processes can then map.
   bool MoveToFile(Range block, int file);
 
+  // Fills bytes of one block, or of the host's memory, with zeros. It leaves whole pages of a block
+  // to the system, which makes them when they are first written.
+  void Zero(Range range);
+
   // The block or the run of adjacent mappings that holds `address`, or an empty range.
   Range Find(uint64_t address) const;
+  // Whether the block that Find() gave may have other addresses too.
+  bool MayHaveAliases(Range block) const;
   // Whether an address is a device address, in use or not.
   bool InArena(uint64_t address) const { return arena_.Contains(address); }
 
