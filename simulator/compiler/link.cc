@@ -68,6 +68,10 @@ absl::Status Link(const Words& words, const fs::path& output, const fs::path& ho
   }
   const auto image = LinkDeviceCode(objects, scratch);
   if (!image.ok()) return image.status();
+#ifdef NPUSAN_SANITIZE_FLAG
+  // The simulator's libraries were built with a sanitizer, whose runtime must be in the program.
+  kept.emplace_back(NPUSAN_SANITIZE_FLAG);
+#endif
   return RunTool(Linker(output) + kept + *image + SimulatorLinkFlags(), scratch);
 }
 
