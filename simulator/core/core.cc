@@ -4,6 +4,7 @@
 
 #include <cstdio>
 
+#include "common/isa/footprint_builder.h"
 #include "npusan/device_abi.h"
 #include "simulator/core/execution.h"
 
@@ -12,7 +13,16 @@ namespace {
 
 constexpr int kUnsupportedStatus = 70;
 
+constexpr uint64_t kWorkToIssue = 1024;
+
 thread_local Core* current_core = nullptr;
+
+uint64_t WorkOf(const Instruction& instruction, const Footprint& footprint) {
+  uint64_t work = 0;
+  for (const Access& access : footprint.accesses) work += access.data_bytes;
+  if (instruction.info->effect != Effect::kMatrix) return std::min<uint64_t>(work, UINT32_MAX);
+  return work + uint64_t{footprint.matrix[0]} * footprint.matrix[1] * footprint.matrix[2] / 4;
+}
 
 }  // namespace
 
@@ -26,11 +36,8 @@ void Core::Start(LaunchState& launch, uint32_t number) {
   number_ = number;
   state_ = State::kRunnable;
   image_ = launch.function.image->addresses();
-  const auto locals = reinterpret_cast<uint64_t>(launch.block_locals.data());
-  block_locals_ = {locals, locals + launch.block_locals.size()};
-  const auto initial = launch.function.image->initial_block_locals();
-  saved_block_locals_.assign(initial.begin(), initial.end());
-  saved_block_locals_.resize(launch.block_locals.size());
+  block_locals_ = {};
+  work_ = turn_end_ = stay_ = 0;
   registers_ = {};
   queues_ = {};
   memory_.ForgetBlocks();
@@ -50,12 +57,21 @@ void Core::Start(LaunchState& launch, uint32_t number) {
   });
 }
 
-void Core::Resume() {
-  std::ranges::copy(saved_block_locals_, launch_->block_locals.begin());
+void Core::Enter() {
   current_core = this;
   fiber_.Switch();
   current_core = nullptr;
-  std::ranges::copy(launch_->block_locals, saved_block_locals_.begin());
+}
+
+void* Core::BlockLocals(Bytes initial) {
+  if (block_locals_.begin == 0) {
+    constexpr uint64_t kAlignment = 1024;
+    block_local_storage_.resize(initial.size() + kAlignment);
+    const uint64_t start = RoundUp(reinterpret_cast<uint64_t>(block_local_storage_.data()), kAlignment);
+    block_locals_ = {start, start + initial.size()};
+    std::ranges::copy(initial, reinterpret_cast<std::byte*>(start));
+  }
+  return reinterpret_cast<void*>(block_locals_.begin);
 }
 
 void Core::Retire() {
@@ -64,9 +80,9 @@ void Core::Retire() {
 }
 
 void Core::Halt(State state) {
-  state_ = state;
+  Rejoin();
   ++launch_->progress;
-  GiveWay();
+  Pause(state);
   __builtin_unreachable();
 }
 
@@ -84,6 +100,7 @@ std::span<const uint64_t> Core::WalkFrames(const void* frame) {
 
 uint64_t Core::Issue(Instruction instruction, const void* frame) {
   const std::span<const uint64_t> frames = WalkFrames(frame);
+  work_ += kWorkToIssue;
   if (instruction.info->pipe == Pipe::kVector) {
     list_.clear();
     ResolveVector(instruction, registers_, memory_, list_);
@@ -94,8 +111,9 @@ uint64_t Core::Issue(Instruction instruction, const void* frame) {
   if (is_mailbox && IsEmptyMailboxWait(instruction)) return 0;
   if (instruction.op() == Op::dcci) ++cache_epoch_;
   if (instruction.info->touches_memory()) {
-    const Footprint& footprint = launch_->footprints[frames_[0]].Get(instruction, registers_);
+    const Footprint& footprint = footprints_[frames_[0]].Get(instruction, registers_);
     const bool polls = std::exchange(expects_polling_copy_, false) && !footprint.accesses.empty();
+    if (!polls) Spend(WorkOf(instruction, footprint));
     if (!untested_.empty()) ForgetUntested(footprint);
     if (polls) {
       const Access& source = footprint.accesses.back();
@@ -121,7 +139,7 @@ uint64_t Core::Issue(Instruction instruction, const void* frame) {
       RunReleased();
     }
   } else if (instruction.op() == Op::wait_flag_dev) {
-    while (!launch_->flags.TryWait(number_, instruction.operands[0])) GiveWay();
+    while (!TryWait(instruction.operands[0])) Pause(State::kRunnable);
   } else if (instruction.info->effect == Effect::kSync) {
     Enqueue(instruction, {});
   } else if (instruction.op() == Op::trap) {
@@ -155,10 +173,12 @@ void Core::RunReleased() {
 void Core::Run(const Instruction& instruction, const Footprint& footprint,
                const Registers& registers, uint64_t number) {
   if (instruction.op() == Op::ffts_cross_core_sync) {
-    launch_->flags.Signal(number_, CoreFlag::Of(instruction.As<forms::CoreSignal>()), {},
-                          [this](uint32_t, const auto&) { ++launch_->progress; });
+    Signal(CoreFlag::Of(instruction.As<forms::CoreSignal>()));
   }
   if (footprint.accesses.empty()) return;
+  for (const Access& access : footprint.accesses) {
+    if (is_apart() && !memory_.CanDefer(footprint, access)) Rejoin();
+  }
   const Access& target = footprint.accesses[0];
   if (!logs_writes_ || target.space != Space::kGm || !target.writes()) {
     return Execute(instruction, footprint, registers);
@@ -167,7 +187,7 @@ void Core::Run(const Instruction& instruction, const Footprint& footprint,
   Execute(instruction, footprint, registers);
   if (!WriteChangedMemory()) return;
   for (const Piece& piece : footprint.PiecesOf(target)) {
-    recorder_->Log({piece.extent, {number_, number}, target.kind == AccessKind::kAtomic});
+    Log({piece.extent, {number_, number}, target.kind == AccessKind::kAtomic});
   }
 }
 
@@ -185,7 +205,18 @@ void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const 
   const bool is_global = access.space == Index(Space::kGm);
   const bool polls = (flags & abi::kPolls) != 0;
   const Range range{access.address, access.address + access.bytes};
+  // The kernel may hold the result of a poll until its next store, so no turn ends there.
+  if (stores || polls) {
+    work_ += kWorkToIssue;
+  } else {
+    Spend(kWorkToIssue);
+  }
   if (is_global && !stores && !polls) NoteRead(access.address);
+  if (is_global && is_apart() &&
+      ((flags & abi::kAtomic) != 0 || !memory_.CanDefer(range, stores) ||
+       (stores && memory_.deferred().full()))) {
+    Rejoin();
+  }
   Op op = stores ? Op::npusan_store : Op::npusan_load;
   if ((flags & abi::kUncached) != 0)
     op = stores ? Op::npusan_store_uncached : Op::npusan_load_uncached;
@@ -206,7 +237,9 @@ void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const 
                    op == Op::npusan_store_atomic,
                    op == Op::npusan_store ? cache_epoch_ : 0};
   }
-  if (std::byte* host = memory_.Find(static_cast<Space>(access.space), range)) return host;
+  std::byte* host = stores && is_global ? memory_.FindForStore(range)
+                                        : memory_.Find(static_cast<Space>(access.space), range);
+  if (host != nullptr) return host;
   // A block copy asks for its source and then its target, and both must stay valid.
   nowhere_.resize(std::max<size_t>(nowhere_.size(), access.bytes));
   std::fill_n(nowhere_.begin(), access.bytes, std::byte{0});
@@ -236,6 +269,7 @@ void Core::StopUnsupported(std::string_view name, const void* frame) {
 
 // Going on would give wrong results, and most programs ignore the status of a launch.
 void Core::Stop(std::string_view what, std::span<const uint64_t> frames) {
+  Rejoin();
   const std::vector<uint64_t> letters(what.begin(), what.end());
   Instruction note = Plain(Op::npusan_unsupported);
   note.list = letters;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -28,19 +29,27 @@ struct LaunchState {
   LaunchShape shape;
   const void* arguments;
   probes::LaunchWords probe_words;
-  std::span<std::byte> block_locals;
   CoreFlags<Signal> flags{shape};
+  std::mutex waiting;  // For cores that look at their flags side by side.
+  uint64_t work = 0;   // That cores did alone.
   // Goes up whenever a core does something that another could be waiting for.
   uint64_t progress = 0;
   uint64_t longest_period = 1;  // Of the cores that poll in circles.
   WriteLog writes;
   std::map<std::pair<uint64_t, uint64_t>, int64_t> mailboxes;  // Annotated sets less waits.
-  std::unordered_map<uint64_t, FootprintCache> footprints;     // By call site.
 };
 
 class Core {
  public:
-  enum class State { kRunnable, kPolling, kFinished, kStuck, kTrapped };
+  enum class State {
+    kRunnable,
+    kPolling,
+    kBusy,       // Its turn is over, and it has work that needs no other core.
+    kRejoining,  // It can go on only alone.
+    kFinished,
+    kStuck,
+    kTrapped,
+  };
 
   Core(const Chip& chip, CoreKind kind, const GlobalMemory& global);
 
@@ -48,8 +57,12 @@ class Core {
   static Core* Current();
 
   void Start(LaunchState& launch, uint32_t number);
-  // Runs until the core finishes or has to wait.
+  // Runs until the core finishes, has to wait or is busy. No other core may run meanwhile.
   void Resume();
+  // The same beside other cores that are apart. Afterwards commit its memory, then Announce().
+  void ResumeApart();
+  CoreMemory& memory() { return memory_; }
+  void Announce();
   // Ends the core's records, wherever it is.
   void Retire();
   State state() const { return state_; }
@@ -61,13 +74,17 @@ class Core {
   void Turn(abi::PollLoop& loop, bool again);
   SpinWatch& spin() { return spin_; }
   void ExpectPollingCopy() { expects_polling_copy_ = true; }
+  // Returns when no other core is running.
+  void Rejoin();
+  // The core's copy of the kernel's block-local variables.
+  void* BlockLocals(Bytes initial);
   uint64_t Query(uint32_t query) const;
   [[noreturn]] void StopUnsupported(std::string_view name, const void* frame);
 
   bool IsPrivate(uint64_t address) const {
-    return fiber_.stack().Contains(address) || block_locals_.Contains(address) ||
-           image_.Contains(address);
+    return fiber_.stack().Contains(address) || block_locals_.Contains(address);
   }
+  bool IsInImage(uint64_t address) const { return image_.Contains(address); }
   // The bytes behind an address in the stack's fixed window, or null for any other address.
   std::byte* InStackWindow(Range range) {
     constexpr Range kWindow{0x100000, 0x108000};  // From get_sys_va_base(), which is 0 here.
@@ -100,15 +117,28 @@ class Core {
   std::span<const uint64_t> WalkFrames(const void* frame);
   void Run(const Instruction& instruction, const Footprint& footprint, const Registers& registers,
            uint64_t number);
-  void Execute(const Instruction& instruction, const Footprint& footprint,
+  // Out of line, so that no address of a thread-local is kept while the core changes threads.
+  [[gnu::noinline]] void Execute(const Instruction& instruction, const Footprint& footprint,
                const Registers& registers);
   void RunReleased();
   void Enqueue(const Instruction& instruction, const Footprint& footprint);
   [[noreturn]] void Halt(State state);
   [[noreturn]] void Stop(std::string_view what, std::span<const uint64_t> frames);
 
+  // See core_turns.cc. A unit of work is about what it takes to move a byte.
+  bool is_apart() const { return memory_.defers(); }
+  void Spend(uint64_t work) {
+    work_ += work;
+    if (work_ >= turn_end_ || memory_.deferred().full()) EndTurn();
+  }
+  void Enter();
+  void EndTurn();
+  void Pause(State state);
+  void Signal(CoreFlag flag);
+  bool TryWait(uint64_t flag);
+  void Log(const WriteLog::Write& write);
+
   // See core_polls.cc.
-  void GiveWay();
   void NoteRead(uint64_t address);
   void NotePoll(const Box& extent, bool never_refreshed, std::span<const uint64_t> frames);
   void NoteTest(Range loaded);
@@ -129,7 +159,8 @@ class Core {
   State state_ = State::kFinished;
   Range image_;
   Range block_locals_;
-  std::vector<std::byte> saved_block_locals_;
+  std::vector<std::byte> block_local_storage_;
+  std::unordered_map<uint64_t, FootprintCache> footprints_;  // By call site.
   std::vector<std::byte> stack_window_;
   Registers registers_;
   PipeQueues<HeldWork> queues_;
@@ -138,6 +169,13 @@ class Core {
   size_t frame_count_ = 0;
   std::vector<uint64_t> list_;
   std::vector<std::byte> nowhere_;  // Where skipped scalar accesses go.
+
+  uint64_t work_ = 0;
+  uint64_t turn_end_ = 0;
+  uint64_t stay_ = 0;  // How much it does alone before it may part again.
+  std::vector<WriteLog::Write> unlogged_;
+  std::vector<CoreFlag> unsent_;
+  std::vector<std::pair<uint64_t, uint64_t>> unposted_;
 
   SpinWatch spin_;
   bool expects_polling_copy_ = false;

@@ -9,6 +9,8 @@
 namespace npusan::simulator {
 namespace {
 
+constexpr uint64_t kMostDeferredBytes = 1 << 20;  // Of one write.
+
 // A memmove that stays inline for a fixed size.
 template <uint64_t kBytes>
 void MoveBytes(void* to, const void* from, uint64_t bytes) {
@@ -97,10 +99,11 @@ CoreMemory::CoreMemory(const Chip& chip, CoreKind kind, const GlobalMemory& glob
 
 CoreMemory::Window CoreMemory::WindowAt(Space space, uint64_t address) {
   if (space == Space::kGm) {
-    for (const Range& block : blocks_) {
-      if (block.Contains(address)) return {block};
+    for (const Window& block : blocks_) {
+      if (block.range.Contains(address)) return block;
     }
-    return {blocks_[next_block_++ % blocks_.size()] = global_.Find(address)};
+    const Range block = global_.Find(address);
+    return blocks_[next_block_++ % blocks_.size()] = {block, 0, global_.MayHaveAliases(block)};
   }
   const uint64_t capacity = capacity_[Index(space)];
   const uint64_t bank = space == Space::kFixpipe ? address / kFixpipeBankStride % kFixpipeBanks : 0;
@@ -167,20 +170,58 @@ void CoreMemory::Scatter(const Footprint& footprint, const Access& access, const
 void CoreMemory::Write(const Footprint& footprint, const Access& access, Bytes data,
                        const Registers& registers) {
   if (IsRunaway(access)) return;
-  std::vector<std::byte> old, result;
+  std::vector<std::byte> longer;
+  Combination combination;
   if (data.size() < access.data_bytes) {  // Operands of types that do not go together.
-    old.assign(data.begin(), data.end());
-    old.resize(access.data_bytes);
-    return Scatter(footprint, access, old.data());
+    longer.assign(data.begin(), data.end());
+    longer.resize(access.data_bytes);
+    data = longer;
+  } else if (access.kind == AccessKind::kAtomic) {
+    combination = {registers.atomic_type(), registers.atomic_operation()};
   }
-  if (access.kind != AccessKind::kAtomic) return Scatter(footprint, access, data.data());
+  data = data.first(access.data_bytes);
+  if (!defers_ || access.space != Space::kGm) return Apply(footprint, access, data, combination);
+  const uint64_t block = WindowAt(Space::kGm, access.hull.begin).range.begin;
+  std::ranges::copy(data, deferred_.Add(block, footprint, access, combination));
+}
+
+void CoreMemory::Apply(const Footprint& footprint, const Access& access, Bytes data,
+                       Combination combination) {
+  if (combination.type == Type::kNone) return Scatter(footprint, access, data.data());
   static std::mutex between_streams;
   const std::lock_guard lock(between_streams);
-  const Type type = registers.atomic_type();
-  (IsFloat(type) ? Combine<float> : Combine<int64_t>)(type, registers.atomic_operation(),
-                                                      Read(footprint, access, old),
-                                                      data.first(access.data_bytes), result);
+  std::vector<std::byte> old, result;
+  (IsFloat(combination.type) ? Combine<float> : Combine<int64_t>)(
+      combination.type, combination.operation, Read(footprint, access, old), data, result);
   Scatter(footprint, access, result.data());
+}
+
+bool CoreMemory::CanDefer(Range range, bool writes) {
+  if (!writes) return !deferred_.Overlaps(Box::Of(range));
+  return range.size() <= kMostDeferredBytes && !WindowAt(Space::kGm, range.begin).may_have_aliases;
+}
+
+bool CoreMemory::CanDefer(const Footprint& footprint, const Access& access) {
+  if (access.space != Space::kGm) return true;
+  if (access.writes()) {
+    return access.kind != AccessKind::kUpdate && access.piece_count != 0 &&
+           CanDefer({access.hull.begin, access.hull.begin + access.data_bytes}, true);
+  }
+  return std::ranges::none_of(footprint.PiecesOf(access),
+                              [&](const Piece& piece) { return deferred_.Overlaps(piece.extent); });
+}
+
+std::byte* CoreMemory::FindForStore(Range range) {
+  const Range block = WindowAt(Space::kGm, range.begin).range;
+  if (range.empty() || !block.Contains(range)) return nullptr;
+  return defers_ ? deferred_.Add(block.begin, range) : reinterpret_cast<std::byte*>(range.begin);
+}
+
+void CoreMemory::Commit() {
+  deferred_.Drain([this](const Footprint& footprint, const auto& write, Bytes data) {
+    if (write.access.piece_count != 0) return Apply(footprint, write.access, data, write.combination);
+    std::memcpy(reinterpret_cast<void*>(write.access.hull.begin), data.data(), data.size());
+  });
 }
 
 }  // namespace npusan::simulator

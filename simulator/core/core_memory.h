@@ -10,6 +10,7 @@
 
 #include "common/isa/chip.h"
 #include "common/isa/footprint.h"
+#include "simulator/core/deferred_writes.h"
 #include "simulator/core/global_memory.h"
 
 namespace npusan::simulator {
@@ -38,6 +39,17 @@ class CoreMemory {
   void Write(const Footprint& footprint, const Access& access, Bytes data,
              const Registers& registers);
 
+  // While writes to GM are deferred, they take effect only at Commit().
+  void Defer(bool defers) { defers_ = defers; }
+  bool defers() const { return defers_; }
+  const DeferredWrites& deferred() const { return deferred_; }
+  // Whether an access to GM does the same then: a write that can wait, or a read of other bytes.
+  bool CanDefer(const Footprint& footprint, const Access& access);
+  bool CanDefer(Range range, bool writes);
+  // Like Find, for a store to GM that the kernel's own code carries out.
+  std::byte* FindForStore(Range range);
+  void Commit();
+
   // The index of each sparse weight in L0B. It is read and written with its weight, so footprints
   // need no space for it.
   std::span<uint8_t> SparseIndices() {
@@ -50,16 +62,20 @@ class CoreMemory {
   struct Window {
     Range range;
     uint64_t offset = 0;
+    bool may_have_aliases = false;
   };
   Window WindowAt(Space space, uint64_t address);
   void Scatter(const Footprint& footprint, const Access& access, const std::byte* data);
+  void Apply(const Footprint& footprint, const Access& access, Bytes data, Combination combination);
 
   const GlobalMemory& global_;
   std::array<uint64_t, kSpaceCount> capacity_{};
   std::array<std::vector<std::byte>, kSpaceCount> on_chip_;
   std::vector<uint8_t> sparse_indices_;
-  std::array<Range, 8> blocks_{};  // Recently used blocks of GM.
+  std::array<Window, 8> blocks_{};  // Recently used blocks of GM.
   size_t next_block_ = 0;
+  bool defers_ = false;
+  DeferredWrites deferred_;
 };
 
 }  // namespace npusan::simulator

@@ -14,18 +14,13 @@ constexpr uint64_t kRereadsPerTurn = 4096;
 
 }  // namespace
 
-void Core::GiveWay() {
-  SettleStore();
-  recorder_->Flush();
-  fiber_.Switch();
-}
-
 void Core::Turn(abi::PollLoop& loop, bool again) {
   SettleStore();
   polls_in_turn_ = 0;
   spin_.Turn(loop, again);
   recorder_->EndTurn(registers_, queues_.idle());
   if (!again || !std::exchange(has_polled_, false)) return;
+  Rejoin();
   if (spin_.circles()) {
     launch_->longest_period = std::max(launch_->longest_period, spin_.period());
   } else {
@@ -41,11 +36,13 @@ void Core::Turn(abi::PollLoop& loop, bool again) {
 void Core::NoteRead(uint64_t address) {
   uint64_t& recent = recent_reads_[Scramble(address) % recent_reads_.size()];
   if (std::exchange(recent, address) != address || ++rereads_ % kRereadsPerTurn != 0) return;
+  Rejoin();
   ++launch_->progress;
-  GiveWay();
+  Pause(State::kRunnable);
 }
 
 void Core::NotePoll(const Box& extent, bool never_refreshed, std::span<const uint64_t> frames) {
+  Rejoin();
   // The read may also be in an inner loop that the compiler did not take for a polling one.
   if (++polls_in_turn_ > kRereadsPerTurn) NoteRead(extent.base);
   SettleStore();
@@ -119,15 +116,21 @@ bool Core::WriteChangedMemory() const {
 
 // The kernel's code carries out a scalar store after the core has returned its address.
 void Core::SettleStore() {
-  if (open_store_ && WriteChangedMemory()) recorder_->Log(*open_store_);
+  if (open_store_ && WriteChangedMemory()) Log(*open_store_);
   open_store_.reset();
 }
 
 // The Matmul library announces a wait on every turn. Only one that finds a set is a wait.
 bool Core::IsEmptyMailboxWait(const Instruction& instruction) {
   const auto mailbox = instruction.As<forms::Mailbox>();
-  int64_t& letters = launch_->mailboxes[{mailbox.address, mailbox.flag}];
   const bool waits = instruction.op() == Op::npusan_mailbox_wait;
+  // A set follows the write of its message, and the two must show at once.
+  if (!waits && is_apart()) {
+    unposted_.emplace_back(mailbox.address, mailbox.flag);
+    return false;
+  }
+  Rejoin();
+  int64_t& letters = launch_->mailboxes[{mailbox.address, mailbox.flag}];
   if (waits && mailbox.repeats != 0 && letters <= 0) return true;
   letters += waits ? -1 : 1;
   return false;

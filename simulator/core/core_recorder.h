@@ -26,6 +26,7 @@ class CoreRecorder {
 
   bool recording() const { return probe_.recording(); }
   bool holds_back() const { return holds_back_; }
+  bool may_be_idle() const { return holds_back_ && !acts_; }
   // The number of the latest record, from 0.
   uint64_t last_number() const { return records_ - 1; }
 

@@ -44,10 +44,21 @@ void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept
   const uint64_t space = flags & 0xff;
   if (space == Index(npusan::Space::kGm)) {
     if (core.IsPrivate(address)) return reinterpret_cast<void*>(address);
+    if (core.IsInImage(address)) {
+      if ((flags & npusan::abi::kStore) != 0) core.Rejoin();
+      return reinterpret_cast<void*>(address);
+    }
     if (std::byte* stack = core.InStackWindow({address, address + bytes})) return stack;
   }
   return core.AccessScalar({address, space, bytes, flags >> npusan::abi::kWidthShift}, flags,
                            __builtin_frame_address(0));
+}
+
+// The plugin alone calls these two.
+extern "C" void __npusan_rejoin() noexcept { RunningCore().Rejoin(); }
+
+extern "C" void* __npusan_block_locals(const std::byte* initial, uint64_t bytes) noexcept {
+  return RunningCore().BlockLocals({initial, bytes});
 }
 
 void __npusan_poll_turn(npusan::abi::PollLoop* loop, uint32_t again) noexcept {

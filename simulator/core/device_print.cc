@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "npusan/print_abi.h"
+#include "simulator/core/core.h"
 #include "simulator/core/numbers.h"
 
 namespace npusan::simulator {
@@ -102,6 +103,7 @@ std::string Elements(const abi::DumpedTensor& tensor, std::span<const uint32_t> 
 
 // Flushed at once, because a kernel often prints just before it fails.
 int Write(const std::string& text) {
+  if (Core* core = Core::Current()) core->Rejoin();
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
   return text.size();

@@ -1,4 +1,4 @@
-// A function with a stack of its own, which can pause and be abandoned.
+// A function with a stack of its own, which can pause, go on in another thread, and be abandoned.
 #pragma once
 
 #include <boost/context/detail/fcontext.hpp>
@@ -16,20 +16,12 @@ class Fiber {
   Fiber() : stack_(Allocator().allocate()) {}
   Fiber(const Fiber&) = delete;
   Fiber& operator=(const Fiber&) = delete;
-  ~Fiber() { Allocator().deallocate(stack_); }
+  ~Fiber();
 
-  // Forgets whatever was running. `body` runs at the next Switch().
-  void Start(std::function<void()> body) {
-    body_ = std::move(body);
-    other_ = boost::context::detail::make_fcontext(stack_.sp, stack_.size, [](auto from) {
-      auto& self = *static_cast<Fiber*>(from.data);
-      self.other_ = from.fctx;
-      self.body_();
-      self.Switch();
-    });
-  }
+  // Forgets whatever was running. `body` runs at the next Switch(), and must not return.
+  void Start(std::function<void()> body);
   // Goes into the fiber from outside, or back out from inside.
-  void Switch() { other_ = boost::context::detail::jump_fcontext(other_, this).fctx; }
+  void Switch();
 
   Range stack() const {
     const auto top = reinterpret_cast<uint64_t>(stack_.sp);
@@ -41,9 +33,16 @@ class Fiber {
     return boost::context::protected_fixedsize_stack(2 << 20);
   }
 
+  void Arrive(boost::context::detail::fcontext_t from, void* fake_stack);
+  void Abandon();
+
   boost::context::stack_context stack_;
   std::function<void()> body_;
+  // The side that is not running, and what the host's sanitizers know it by.
   boost::context::detail::fcontext_t other_ = nullptr;
+  [[maybe_unused]] void* other_fiber_ = nullptr;
+  const void* other_stack_ = nullptr;
+  size_t other_stack_bytes_ = 0;
 };
 
 }  // namespace npusan::simulator

@@ -12,13 +12,6 @@
 #include "npusan/simt_abi.h"
 #include "probes/page_pool.h"
 
-// The ELF ABI's way to a module's thread-local block, which it allocates on first use.
-struct TlsIndex {
-  size_t module;
-  size_t offset;
-};
-extern "C" void* __tls_get_addr(TlsIndex* index);
-
 namespace npusan::simulator {
 
 std::unique_ptr<KernelImage> KernelImage::Load(std::string elf, std::string& error) {
@@ -41,16 +34,12 @@ std::unique_ptr<KernelImage> KernelImage::Load(std::string elf, std::string& err
   }
   link_map* map = nullptr;
   dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map));
-  dlinfo(library, RTLD_DI_TLS_MODID, &image->tls_module_);
   const auto* header = reinterpret_cast<const Elf64_Ehdr*>(map->l_addr);
   const auto* segments = reinterpret_cast<const Elf64_Phdr*>(map->l_addr + header->e_phoff);
   for (const Elf64_Phdr& segment : std::span(segments, header->e_phnum)) {
     const uint64_t start = map->l_addr + segment.p_vaddr;
     if (segment.p_type == PT_LOAD) {
       image->addresses_ = Span(image->addresses_, {start, start + segment.p_memsz});
-    } else if (segment.p_type == PT_TLS) {
-      image->tls_bytes_ = segment.p_memsz;
-      image->initial_block_locals_ = {reinterpret_cast<const std::byte*>(start), segment.p_filesz};
     }
   }
   for (const Manifest::Kernel& kernel : image->manifest_.kernels) {
@@ -69,12 +58,6 @@ std::unique_ptr<KernelImage> KernelImage::Load(std::string elf, std::string& err
 const KernelFunction* KernelImage::Find(const std::string& name) const {
   const auto found = functions_.find(name);
   return found == functions_.end() ? nullptr : &found->second;
-}
-
-std::span<std::byte> KernelImage::BlockLocalsOfThisThread() const {
-  if (tls_bytes_ == 0) return {};
-  TlsIndex index{tls_module_, 0};
-  return {static_cast<std::byte*>(__tls_get_addr(&index)), tls_bytes_};
 }
 
 std::string KernelImage::SourceLine(std::span<const uint64_t> frames) const {

@@ -33,11 +33,6 @@ class KernelImage {
   Range addresses() const { return addresses_; }
   bool polls() const { return polls_; }
 
-  // Block-local variables are the image's thread-locals. Cores share a thread, so each keeps a
-  // copy.
-  std::span<std::byte> BlockLocalsOfThisThread() const;
-  std::span<const std::byte> initial_block_locals() const { return initial_block_locals_; }
-
   // "file:line" of the innermost of `frames` that is outside the libraries.
   std::string SourceLine(std::span<const uint64_t> frames) const;
 
@@ -46,9 +41,6 @@ class KernelImage {
   Manifest manifest_;
   Range addresses_;
   bool polls_ = false;
-  size_t tls_module_ = 0;
-  size_t tls_bytes_ = 0;
-  std::span<const std::byte> initial_block_locals_;
   std::map<std::string, KernelFunction> functions_;
 };
 

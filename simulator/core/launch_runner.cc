@@ -7,8 +7,59 @@
 #include "simulator/core/core.h"
 #include "simulator/core/patience.h"
 #include "simulator/core/simt_runner.h"
+#include "simulator/core/workers.h"
 
 namespace npusan::simulator {
+namespace {
+
+// Whether the cores' deferred writes are worth sharing out, and their order makes no difference.
+bool CanCommitTogether(const std::vector<Core*>& cores) {
+  size_t bytes = 0, writes = 0;
+  for (Core* core : cores) {
+    bytes += core->memory().deferred().bytes();
+    writes += core->memory().deferred().writes().size();
+  }
+  if (bytes < std::max<size_t>(256 << 10, writes << 10)) return false;
+  std::vector<std::pair<Range, Core*>> hulls;
+  for (Core* core : cores) {
+    for (const auto& write : core->memory().deferred().writes()) {
+      hulls.emplace_back(write.access.hull, core);
+    }
+  }
+  std::ranges::sort(hulls, {}, [](const auto& hull) { return hull.first.begin; });
+  uint64_t end = 0;
+  const Core* last = nullptr;
+  for (const auto& [hull, core] : hulls) {
+    if (hull.begin < end && core != last) return false;
+    end = std::max(end, hull.end);
+    last = core;
+  }
+  return true;
+}
+
+// Runs busy cores until each has finished or has to wait.
+void RunSideBySide(std::vector<Core*>& cores) {
+  while (!cores.empty()) {
+    if (cores.size() == 1) {
+      cores[0]->Resume();
+    } else {
+      ForEachInParallel(cores.size(), [&](size_t i) { cores[i]->ResumeApart(); });
+      if (CanCommitTogether(cores)) {
+        ForEachInParallel(cores.size(), [&](size_t i) { cores[i]->memory().Commit(); });
+      }
+      for (Core* core : cores) {
+        core->memory().Commit();
+        core->Announce();
+      }
+      for (Core* core : cores) {
+        if (core->state() == Core::State::kRejoining) core->Resume();
+      }
+    }
+    std::erase_if(cores, [](const Core* core) { return core->state() != Core::State::kBusy; });
+  }
+}
+
+}  // namespace
 
 LaunchRunner::LaunchRunner(const GlobalMemory& global)
     : chip_(*FindChip(kSocName)), global_(global) {}
@@ -29,8 +80,7 @@ LaunchRunner::Outcome LaunchRunner::Run(const KernelFunction& function, uint32_t
                           function.kernel.vectors_per_block};
   const size_t words_at = RoundUp(function.kernel.argument_bytes, 8);
   arguments.resize(words_at + sizeof(probes::LaunchWords));
-  LaunchState launch{
-      function, shape, arguments.data(), {}, function.image->BlockLocalsOfThisThread()};
+  LaunchState launch{function, shape, arguments.data()};
   std::memcpy(&launch.probe_words, &arguments[words_at], sizeof launch.probe_words);
   if (function.ub_arrays != nullptr) {
     return RunSimt(function, blocks, arguments, launch.probe_words, chip_, global_);
@@ -61,11 +111,15 @@ LaunchRunner::Outcome LaunchRunner::Run(const KernelFunction& function, uint32_t
 
   const size_t room =
       shape.cubes_per_block != 0 ? chip_.cube_cores : chip_.vector_cores / shape.vectors_per_block;
-  bool trapped = false;
+  const auto count = [&](Core::State state) {
+    uint64_t cores = 0;
+    for (const Block& block : resident) cores += std::ranges::count(block, state, &Core::state);
+    return cores;
+  };
+  std::vector<Core*> busy;
   Patience patience;
   for (bool goes_on = true; goes_on;) {
     const uint64_t before = launch.progress;
-    uint64_t polling = 0;
     for (auto block = resident.begin();;) {
       if (block == resident.end()) {
         if (started == blocks || resident.size() == room) break;
@@ -74,17 +128,19 @@ LaunchRunner::Outcome LaunchRunner::Run(const KernelFunction& function, uint32_t
       bool finished = true;
       for (const std::unique_ptr<Core>& core : *block) {
         if (core->state() <= Core::State::kPolling) core->Resume();
-        polling += core->state() == Core::State::kPolling ? 1 : 0;
-        trapped |= core->state() == Core::State::kTrapped;
+        if (core->state() == Core::State::kBusy) busy.push_back(core.get());
         finished &= core->state() == Core::State::kFinished;
       }
       if (finished) retire(*block);
       block = finished ? resident.erase(block) : std::next(block);
     }
+    RunSideBySide(busy);
+    const uint64_t polling = count(Core::State::kPolling);
     // A core that leaves its circle may seem idle for one more period, and so may each that it
     // frees.
     goes_on = patience.GoesOn(launch.progress != before, 2 * polling * launch.longest_period);
   }
+  const bool trapped = count(Core::State::kTrapped) != 0;
   std::ranges::for_each(resident, retire);
   return trapped ? Outcome::kTrapped : resident.empty() ? Outcome::kFinished : Outcome::kStuck;
 }

@@ -1,4 +1,4 @@
-// Runs launches to their end on the calling thread.
+// Runs launches to their end.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,8 @@ class Core;
 // An Ascend 950 in a program that has SIMT code, and otherwise an Ascend 910B1.
 extern const char* const kSocName;
 
-// Cores take turns in a fixed order, so that a launch always does the same. As many blocks are
+// Cores take turns in a fixed order, so that a launch always does the same. Those that have
+// much to do take their turns side by side, as core_turns.cc describes. As many blocks are
 // under way at once as the chip has cores for.
 class LaunchRunner {
  public:

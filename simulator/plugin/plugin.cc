@@ -63,7 +63,10 @@ void Register(llvm::PassBuilder& builder) {
       AddReachedFacts(module, pass == "cube", *facts);
       Report(*facts);
       GuardDivisions(module);
-      *is_simt ? InstrumentSimtAccesses(module) : InstrumentAccesses(module);
+      if (*is_simt) return InstrumentSimtAccesses(module);
+      InstrumentAccesses(module);
+      GuardSharedVariables(module);
+      LowerBlockLocals(module);
     }));
   });
   // These move or merge accesses, which would lose their source lines and their order.

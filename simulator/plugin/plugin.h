@@ -63,4 +63,9 @@ llvm::DebugLoc LocationOf(const llvm::Instruction& access);
 // Device pass, after optimization: routes loads and stores through the simulator.
 void InstrumentAccesses(llvm::Module& module);
 
+// Device pass, after that: a core is alone when it uses a variable that all cores share, and gets
+// its thread-locals from the simulator.
+void GuardSharedVariables(llvm::Module& module);
+void LowerBlockLocals(llvm::Module& module);
+
 }  // namespace npusan::plugin

@@ -1,0 +1,85 @@
+// When a core runs beside others, and when alone.
+//
+// A core that is apart sees GM as it was when its turn began, and nobody sees what it does until
+// the turn is over. Before it does anything that cannot wait so, it rejoins the others, and goes on
+// when it is alone. Turns are measured in work and never in time, so what a launch does is the same
+// on any number of the host's threads.
+#include <algorithm>
+
+#include "simulator/core/core.h"
+
+namespace npusan::simulator {
+namespace {
+
+// A launch that is shorter than this never wakes another thread.
+constexpr uint64_t kWarmUp = 32 << 20;
+constexpr uint64_t kTurn = 16 << 20;
+// A turn apart that is shorter than this costs more than it gains.
+constexpr uint64_t kShortTurn = 64 << 10;
+
+}  // namespace
+
+void Core::Resume() {
+  const uint64_t before = work_;
+  // Warming up is the launch's, so its small blocks too end up side by side.
+  turn_end_ = std::max(turn_end_, work_ + kWarmUp - std::min(kWarmUp, launch_->work));
+  if (state_ == State::kBusy) turn_end_ = work_ + kTurn;
+  Enter();
+  launch_->work += work_ - before;
+}
+
+void Core::ResumeApart() {
+  const uint64_t before = work_;
+  turn_end_ = work_ + kTurn;
+  memory_.Defer(true);
+  Enter();
+  memory_.Defer(false);
+  // A core that keeps coming back at once stays longer each time.
+  const bool was_short = work_ - before < kShortTurn && state_ != State::kBusy;
+  stay_ = was_short ? std::clamp(2 * stay_, kShortTurn, kTurn) : 0;
+  turn_end_ = work_ + stay_;
+}
+
+void Core::Announce() {
+  for (const WriteLog::Write& write : unlogged_) launch_->writes.Add(write);
+  for (const CoreFlag flag : unsent_) Signal(flag);
+  for (const auto& mailbox : unposted_) ++launch_->mailboxes[mailbox];
+  unposted_.clear();
+  unlogged_.clear();
+  unsent_.clear();
+}
+
+void Core::Pause(State state) {
+  SettleStore();
+  recorder_->Flush();
+  state_ = state;
+  fiber_.Switch();
+  state_ = State::kRunnable;
+}
+
+void Core::EndTurn() {
+  // The records of a polling loop are held back for as long as its turn may prove idle.
+  if (!recorder_->may_be_idle()) Pause(State::kBusy);
+}
+
+void Core::Rejoin() {
+  if (is_apart()) Pause(State::kRejoining);
+  turn_end_ = std::max(turn_end_, work_ + std::max(stay_, kShortTurn));
+}
+
+void Core::Signal(CoreFlag flag) {
+  if (is_apart()) return unsent_.push_back(flag);
+  launch_->flags.Signal(number_, flag, {}, [this](uint32_t, const auto&) { ++launch_->progress; });
+}
+
+// Only the core itself takes from its counters, and nothing adds to them while it is apart.
+bool Core::TryWait(uint64_t flag) {
+  const std::lock_guard lock(launch_->waiting);
+  return launch_->flags.TryWait(number_, flag).has_value();
+}
+
+void Core::Log(const WriteLog::Write& write) {
+  is_apart() ? unlogged_.push_back(write) : recorder_->Log(write);
+}
+
+}  // namespace npusan::simulator
