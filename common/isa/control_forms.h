@@ -61,6 +61,11 @@ NPUSAN_CONTROL_FORM(Tensor, NPUSAN_TENSOR);
 #define NPUSAN_POLL(F) F(never_refreshed, kBool)
 NPUSAN_CONTROL_FORM(Poll, NPUSAN_POLL);
 
+// `instruction` is its id, or 0 for scalar code. Its results form rows of `row_length`, which are a
+// vector instruction's repeats, unless that is 0.
+#define NPUSAN_NON_FINITE(F) F(id, kU64) F(instruction, kU16) F(row_length, kU32)
+NPUSAN_CONTROL_FORM(NonFinite, NPUSAN_NON_FINITE);
+
 // Counted: the k-th wait follows the k-th set. `repeats` marks a wait inside a polling loop.
 #define NPUSAN_MAILBOX(F) F(pipe, kU8) F(address, kAddress) F(flag, kU16) F(repeats, kBool)
 NPUSAN_CONTROL_FORM(Mailbox, NPUSAN_MAILBOX);

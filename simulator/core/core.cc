@@ -67,7 +67,8 @@ void* Core::BlockLocals(Bytes initial) {
   if (block_locals_.begin == 0) {
     constexpr uint64_t kAlignment = 1024;
     block_local_storage_.resize(initial.size() + kAlignment);
-    const uint64_t start = RoundUp(reinterpret_cast<uint64_t>(block_local_storage_.data()), kAlignment);
+    const uint64_t start =
+        RoundUp(reinterpret_cast<uint64_t>(block_local_storage_.data()), kAlignment);
     block_locals_ = {start, start + initial.size()};
     std::ranges::copy(initial, reinterpret_cast<std::byte*>(start));
   }

@@ -119,7 +119,7 @@ class Core {
            uint64_t number);
   // Out of line, so that no address of a thread-local is kept while the core changes threads.
   [[gnu::noinline]] void Execute(const Instruction& instruction, const Footprint& footprint,
-               const Registers& registers);
+                                 const Registers& registers);
   void RunReleased();
   void Enqueue(const Instruction& instruction, const Footprint& footprint);
   [[noreturn]] void Halt(State state);

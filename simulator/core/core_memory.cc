@@ -191,8 +191,9 @@ void CoreMemory::Apply(const Footprint& footprint, const Access& access, Bytes d
   static std::mutex between_streams;
   const std::lock_guard lock(between_streams);
   std::vector<std::byte> old, result;
-  (IsFloat(combination.type) ? Combine<float> : Combine<int64_t>)(
-      combination.type, combination.operation, Read(footprint, access, old), data, result);
+  (IsFloat(combination.type) ? Combine<float>
+                             : Combine<int64_t>)(combination.type, combination.operation,
+                                                 Read(footprint, access, old), data, result);
   Scatter(footprint, access, result.data());
 }
 
@@ -219,7 +220,8 @@ std::byte* CoreMemory::FindForStore(Range range) {
 
 void CoreMemory::Commit() {
   deferred_.Drain([this](const Footprint& footprint, const auto& write, Bytes data) {
-    if (write.access.piece_count != 0) return Apply(footprint, write.access, data, write.combination);
+    if (write.access.piece_count != 0)
+      return Apply(footprint, write.access, data, write.combination);
     std::memcpy(reinterpret_cast<void*>(write.access.hull.begin), data.data(), data.size());
   });
 }

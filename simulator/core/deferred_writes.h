@@ -53,7 +53,7 @@ class DeferredWrites {
   std::byte* Extend(uint64_t block, Range hull, size_t bytes);
 
   std::vector<Write> writes_;
-  Footprint footprint_;  // Holds the pieces of all.
+  Footprint footprint_;                            // Holds the pieces of all.
   std::vector<std::pair<uint64_t, Range>> hulls_;  // By block.
   std::vector<std::byte> data_;
   size_t used_ = 0;

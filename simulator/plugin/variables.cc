@@ -51,7 +51,8 @@ llvm::GlobalVariable* Gather(llvm::Module& module,
 void GuardSharedVariables(llvm::Module& module) {
   for (llvm::Function& function : module) {
     for (llvm::Instruction& access : llvm::instructions(function)) {
-      if (const llvm::Value* place = PlaceOf(access); place == nullptr || !IsShared(place)) continue;
+      if (const llvm::Value* place = PlaceOf(access); place == nullptr || !IsShared(place))
+        continue;
       llvm::IRBuilder<> builder(&access);
       builder.CreateCall(module.getOrInsertFunction("__npusan_rejoin", builder.getVoidTy()));
     }
