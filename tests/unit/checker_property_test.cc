@@ -8,6 +8,7 @@
 #include "gmock/gmock.h"
 #include "tests/model/mutants.h"
 #include "tests/model/naive_model.h"
+#include "tests/support/rounds.h"
 #include "tests/support/trace_builder.h"
 
 namespace npusan::testing {
@@ -193,8 +194,8 @@ std::string Listing(const Trace& trace) {
 }
 
 TEST(CheckerProperty, AgreesWithTheNaiveModelOnRandomKernels) {
-  std::map<std::string, int> seen;
-  for (uint32_t seed = 0; seed < 2500; ++seed) {
+  std::map<std::string, uint32_t> seen;
+  for (uint32_t seed = 0; seed < Rounds(2500); ++seed) {
     const auto trace = RandomTrace(seed);
     const std::optional<Faults> naive = NaiveFaults(*trace);
     if (!naive) continue;
@@ -207,13 +208,13 @@ TEST(CheckerProperty, AgreesWithTheNaiveModelOnRandomKernels) {
   for (const char* kind :
        {"clean", "race", "race (w)", "false-sharing", "out-of-bounds", "misaligned",
         "uninitialized-read", "uninitialized-read (w)", "deadlock", "double-set", "unpaired-set"}) {
-    EXPECT_GE(seen[kind], 5) << "the kernels hardly exercise " << kind;
+    EXPECT_GE(seen[kind], Rounds(5)) << "the kernels hardly exercise " << kind;
   }
 }
 
 TEST(CheckerProperty, ReportsExactlyTheFaultyMutantsOfCleanKernels) {
   MutationResult result;
-  for (uint32_t seed = 0; seed < 400; ++seed) Mutate(*RandomTrace(seed), 3, result);
+  for (uint32_t seed = 0; seed < Rounds(400); ++seed) Mutate(*RandomTrace(seed), 3, result);
   EXPECT_THAT(result.disagreements, ::testing::IsEmpty());
   for (const char* name :
        {"drop a barrier", "drop a set/wait pair", "drop a cross-core sync", "drop an input copy"}) {

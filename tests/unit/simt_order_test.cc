@@ -7,6 +7,7 @@
 #include "analyzer/text.h"
 #include "common/isa/simt_forms.h"
 #include "gmock/gmock.h"
+#include "tests/support/rounds.h"
 #include "tests/support/trace_builder.h"
 
 namespace npusan::testing {
@@ -316,8 +317,8 @@ class Generator {
 };
 
 TEST(SimtProperty, AgreesWithTheNaiveModel) {
-  int racy = 0, clean_by_flags = 0;
-  for (uint32_t seed = 0; seed < 3000; ++seed) {
+  uint32_t racy = 0, clean_by_flags = 0;
+  for (uint32_t seed = 0; seed < Rounds(3000); ++seed) {
     SCOPED_TRACE(Cat("seed ", seed));
     const Program program = Generator(seed).Make();
     const NaiveModel model(program);
@@ -345,8 +346,8 @@ TEST(SimtProperty, AgreesWithTheNaiveModel) {
     racy += model.races.empty() ? 0 : 1;
     clean_by_flags += model.races.empty() && model.ordered_by_flags != 0 ? 1 : 0;
   }
-  EXPECT_GT(racy, 500);
-  EXPECT_GT(clean_by_flags, 30);
+  EXPECT_GT(racy, Rounds(500));
+  EXPECT_GT(clean_by_flags, Rounds(30));
 }
 
 TEST(SimtFindings, NameTwoThreadsAndCountTheRest) {
