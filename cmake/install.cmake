@@ -16,6 +16,7 @@ function(npusan_install_shared_files)
   endforeach()
   install(FILES ${PROJECT_BINARY_DIR}/generated/npusan/plugin_interface.h
           DESTINATION include/npusan/npusan ${ARGN})
+  install(FILES recorder/include/npusan_watch.h DESTINATION include ${ARGN})
   install(FILES cli/completion/npusan.bash RENAME npusan
           DESTINATION share/bash-completion/completions ${ARGN})
   install(FILES cli/completion/npusan.zsh RENAME _npusan
