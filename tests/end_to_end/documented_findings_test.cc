@@ -1,0 +1,112 @@
+// Runs the examples of docs/findings.md, each as the faulty and as the mended program.
+#include <set>
+
+#include "absl/strings/str_split.h"
+#include "absl/strings/substitute.h"
+#include "tests/end_to_end/report_fixture.h"
+
+namespace npusan::testing {
+namespace {
+
+struct Example {
+  std::string kind;
+  std::string place;  // kernel, simt or host: the word after "```diff".
+  std::string blocks = "1";
+  std::array<std::string, 2> code;  // Mended, then faulty.
+};
+
+Words LinesOfThePage() {
+  return absl::StrSplit(ReadFile(SourcePath("docs/findings.md")).value(), '\n');
+}
+
+std::vector<Example> Examples() {
+  std::vector<Example> examples;
+  bool in_code = false;
+  for (const std::string& line : LinesOfThePage()) {
+    if (line.starts_with("### ")) {
+      examples.push_back({line.substr(4)});
+    } else if (line.starts_with("```")) {
+      const Words words = absl::StrSplit(line, ' ');
+      in_code = words[0] == "```diff";
+      if (in_code) examples.back().place = words.at(1);
+      if (words.size() > 2) examples.back().blocks = words[2];
+    } else if (in_code) {
+      if (line[0] != '-') examples.back().code[0] += line.substr(1) + '\n';
+      if (line[0] != '+') examples.back().code[1] += line.substr(1) + '\n';
+    }
+  }
+  return examples;
+}
+
+// One program for all of them, whose argument is twice an example's index, and one more if faulty.
+std::string ProgramOf(const std::vector<Example>& examples, bool is_simt) {
+  std::string text = is_simt ? "#include \"case.h\"\n#include \"simt_api/asc_simt.h\"\n"
+                             : "#include \"host_case.h\"\n#include \"mstx/ms_tools_ext.h\"\n";
+  std::string cases;
+  for (size_t i = 0; i < 2 * examples.size(); ++i) {
+    const Example& example = examples[i / 2];
+    const std::string& code = example.code[i % 2];
+    if (example.place == "host") {
+      absl::SubstituteAndAppend(&cases, "case $0: {\n$1} break;\n", i, code);
+      continue;
+    }
+    absl::SubstituteAndAppend(&text,
+                              is_simt ? "__global__ void K$0(float* gm) {\n$1}\n"
+                                      : "__global__ __vector__ void K$0(__gm__ float* gm) {\n"
+                                        "auto* ub = UB_FLOATS(0);\n$1}\n",
+                              i, code);
+    absl::SubstituteAndAppend(&cases, "case $0: K$0<<<$1, $2, stream>>>(gm); break;\n", i,
+                              example.blocks, is_simt ? "256, 0" : "nullptr");
+  }
+  return text + R"(int main(int, char** arguments) {
+  Device device;
+  aclrtStream stream = device.stream;
+  float* gm = device.Zeroed<float>(256);
+  device.ReadBack(gm, 256);
+  void* block = nullptr;
+  switch (std::atoi(arguments[1])) {
+)" + cases +
+         "}\n}\n";
+}
+
+class DocumentedFindings : public ReportTest {
+ protected:
+  void ExpectEachKind(bool is_simt, const Words& flags) const {
+    std::vector<Example> examples = Examples();
+    std::erase_if(examples, [&](const Example& one) { return (one.place == "simt") != is_simt; });
+    ASSERT_FALSE(examples.empty());
+    Write("examples.asc", ProgramOf(examples, is_simt));
+    const Outcome built = Compile("examples.asc", flags);
+    ASSERT_EQ(built.status, 0) << built;
+    for (size_t i = 0; i < 2 * examples.size(); ++i) {
+      const std::string& kind = examples[i / 2].kind;
+      Words words{"run", "-o", "r.json", "./program", std::to_string(i)};
+      if (kind == "unused-memory") words.insert(words.begin() + 1, "--unused-memory");
+      const Outcome ran = Npusan(words);
+      std::set<std::string> found;
+      const Json report = JsonIn("r.json");
+      for (const Json& finding : report["findings"]) found.insert(finding["kind"]);
+      EXPECT_EQ(found, i % 2 == 0 ? std::set<std::string>() : std::set{kind}) << kind << ran;
+      EXPECT_TRUE(i % 2 == 1 || ran.status == 0) << kind << ran;
+    }
+  }
+};
+
+TEST_F(DocumentedFindings, SimdAndHostExamplesGiveTheirKind) { ExpectEachKind(false, {}); }
+
+TEST_F(DocumentedFindings, SimtExamplesGiveTheirKind) {
+  ExpectEachKind(true, {"--npu-arch=dav-3510"});
+}
+
+TEST_F(DocumentedFindings, EveryKindOfTheTablesHasAnExample) {
+  std::set<std::string> kinds;
+  for (const Example& example : Examples()) kinds.insert(example.kind);
+  for (const std::string& line : LinesOfThePage()) {
+    if (line == "## Examples") break;
+    if (!line.starts_with("| `")) continue;
+    EXPECT_THAT(kinds, ::testing::Contains(line.substr(3, line.find('`', 3) - 3)));
+  }
+}
+
+}  // namespace
+}  // namespace npusan::testing
