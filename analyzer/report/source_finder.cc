@@ -24,6 +24,9 @@ SourceFinder::SourceFinder(const Trace& trace, const std::vector<fs::path>& root
 // The trace may have been recorded in another folder, so each tail of the path is tried, the
 // longest first. One with the recorded contents is preferred.
 void SourceFinder::Search(const fs::path& name, File& file) const {
+  // No system has a longer path, and the search is quadratic in the length.
+  constexpr size_t kLongestPath = 4096;
+  if (name.native().size() > kLongestPath) return;
   const std::string whole = name.lexically_normal().string();
   for (size_t start = 0; start != std::string::npos;) {
     for (const fs::path& root : roots_) {

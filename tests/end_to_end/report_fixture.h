@@ -36,6 +36,20 @@ inline std::string CleanTrace() {
   return trace.Finish();
 }
 
+// A failed call that cites one frame.
+inline std::string TraceCiting(const Frame& frame, const std::string& label = "") {
+  std::string file;
+  TraceWriter writer([&](std::string_view bytes) { file += bytes; });
+  writer.AddLabel(label);
+  const uint32_t site =
+      writer.AddCallSite(Index(Call::aclrtFree), kFirstArgument + 1, writer.AddStack({&frame, 1}));
+  ColumnEncoder calls;
+  calls.Add(site, std::array<uint64_t, kFirstArgument + 1>{1, 2, 0, 100000, 0x124000000000}, {});
+  writer.AddCalls(1, 1, calls);
+  writer.Finish(0);
+  return file;
+}
+
 class ReportTest : public ToolTest {
  protected:
   Json JsonIn(const std::string& name) const { return Json::parse(Read(name)); }

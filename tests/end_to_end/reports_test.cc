@@ -16,20 +16,6 @@ using ::testing::ElementsAre;
 const std::string kHostile =
     "</script><img src=x>&\"]]>[a](1){0}\x1b[2J\x9b\xe2\x80\xae\xe2\x80\xac/*DATA*/";
 
-// A failed call that cites one frame.
-std::string TraceCiting(const Frame& frame, const std::string& label = "") {
-  std::string file;
-  TraceWriter writer([&](std::string_view bytes) { file += bytes; });
-  writer.AddLabel(label);
-  const uint32_t site =
-      writer.AddCallSite(Index(Call::aclrtFree), kFirstArgument + 1, writer.AddStack({&frame, 1}));
-  ColumnEncoder calls;
-  calls.Add(site, std::array<uint64_t, kFirstArgument + 1>{1, 2, 0, 100000, 0x124000000000}, {});
-  writer.AddCalls(1, 1, calls);
-  writer.Finish(0);
-  return file;
-}
-
 TEST_F(ReportTest, WritesEveryFormatInOneRun) {
   Write("test.asc", "load();\ncompute();\n");
   Write("a.npt", RacyTrace(1));
@@ -66,23 +52,6 @@ TEST_F(ReportTest, TextFromATraceStaysText) {
   EXPECT_THAT(JsonIn("r.sarif").dump(), HasSubstr("%3C/script%3E"));
   EXPECT_EQ(Shell({"xmllint", "--noout", "r.xml"}).status, 0);
   EXPECT_THAT(Npusan({"check", kHostile}).err, Not(HasSubstr("\x1b")));
-}
-
-TEST_F(ReportTest, ReadsNothingOutsideTheSourceRoot) {
-  Write("secret.cc", "password\n");
-  Write("root/src/own.cc", "mine\n");
-  Write("root/notes.txt", "password\n");
-  fs::create_symlink(Path("secret.cc"), Path("root/link.cc"));
-  fs::create_symlink(Path("root/notes.txt"), Path("root/notes.cc"));
-  const auto report_of = [&](const std::string& file) {
-    Write("a.npt", TraceCiting({"main", file, 1}));
-    return Npusan({"check", "--source-root", "root", "a.npt"}).out;
-  };
-  for (const std::string& file : Words{Path("secret.cc"), "../secret.cc", "src/../../secret.cc",
-                                       "link.cc", "notes.txt", "notes.cc"}) {
-    EXPECT_THAT(report_of(file), Not(HasSubstr("password"))) << file;
-  }
-  EXPECT_THAT(report_of("/container/build/src/own.cc"), HasSubstr("1 | mine"));
 }
 
 TEST_F(ReportTest, BaselineSurvivesMovesAndSeesNewFaults) {
