@@ -22,6 +22,9 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
   const File file(std::fopen(path.c_str(), "rb"), &std::fclose);
   if (file == nullptr) return FileError("read", path);
   std::string contents;
+  std::error_code is_no_file;  // A pipe has no size.
+  const uintmax_t size = std::filesystem::file_size(path, is_no_file);
+  if (!is_no_file) contents.reserve(size);
   std::array<char, 1 << 16> buffer;
   while (const size_t count = std::fread(buffer.data(), 1, buffer.size(), file.get())) {
     contents.append(buffer.data(), count);
