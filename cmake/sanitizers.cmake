@@ -2,11 +2,11 @@
 # under a sanitizer. The tree for `address` also serves libFuzzer and clang-tidy.
 if(NPUSAN_SANITIZE STREQUAL address)
   set(sanitize -fsanitize=address,undefined)
-  # A fiber's stack is abandoned with its frames still marked, which would poison its next user.
+  # A SIMT thread's stack is abandoned with its frames marked, which would poison its next user.
   set(for_fibers -mllvm=-asan-stack=0)
 elseif(NPUSAN_SANITIZE STREQUAL thread)
   set(sanitize -fsanitize=thread)
-  # Fibers do not return in the order of their calls, which would overflow the shadow stack.
+  # SIMT threads do not return in the order of their calls, which would overflow the shadow stack.
   set(for_fibers -mllvm=-tsan-instrument-func-entry-exit=0)
 else()
   message(FATAL_ERROR "NPUSAN_SANITIZE is address or thread, not ${NPUSAN_SANITIZE}")
@@ -104,6 +104,10 @@ foreach(target ${compiled})
   target_compile_definitions(${target} PRIVATE NPUSAN_SANITIZE_FLAG="${sanitize}")
   target_link_options(${target} PRIVATE ${sanitize} -fuse-ld=lld)
 endforeach()
+# GCC defines this, and clang 19 does not.
+string(TOUPPER __SANITIZE_${NPUSAN_SANITIZE}__ macro)
+set_property(SOURCE simulator/core/fiber.cc TARGET_DIRECTORY npusan_aicore
+             PROPERTY COMPILE_DEFINITIONS ${macro})
 
 if(NPUSAN_SANITIZE STREQUAL address)
   add_library(npusan_lint MODULE EXCLUDE_FROM_ALL tests/lint/own_code_only.cc)

@@ -16,8 +16,9 @@ class Surroundings : public ReportTest {
   // Runs a script that the permissions of files bind, as they do not bind root.
   Outcome Unprivileged(const std::string& script) const {
     Write("script", script);
-    return Script(Cat(geteuid() == 0 ? "setpriv --bounding-set=-dac_override,-dac_read_search " : "",
-                      "bash -e script"));
+    return Script(
+        Cat(geteuid() == 0 ? "setpriv --bounding-set=-dac_override,-dac_read_search " : "",
+            "bash -e script"));
   }
 
   std::string Listing(const std::string& folder) const { return Shell({"ls", "-A", folder}).out; }
@@ -54,9 +55,6 @@ TEST_F(Surroundings, EveryCommandTakesSpacesChineseAndFilesFromWindows) {
   run("merge '报 告.json' -o '合 并.json'", 1);
   run("info '记 录.npt'", 0);
   EXPECT_THAT(run("dump '记 录.npt'", 0), HasSubstr("缩 放.asc:10"));
-  //INSIGHT run("memory '记 录.npt'", 0);
-  //INSIGHT run("diff '记 录.npt' '记 录.npt'", 0);
-  //INSIGHT run("export '记 录.npt' -o '时 间线'", 0);
 
   // The same file without its marks has the same findings.
   Copy("samples/scale/faulty.asc", "算子 库/缩 放.asc");
@@ -87,11 +85,11 @@ TEST_F(Surroundings, AReadOnlyFolderIsReadAndWritingToItNamesTheCause) {
            {"npusan check a.npt -o out.html", "out.html"},
            {"npusan check a.npt --generate-suppressions rules", "rules"},
            {"npusan merge a.json -o out.json", "out.json"},
-           //INSIGHT {"npusan export a.npt -o timeline", "timeline"},
            {"TMPDIR=$PWD npusan cc faulty.asc -o ../program", "fixed/npusan-"}}) {
     const Outcome outcome = run(command);
     EXPECT_NE(outcome.status, 0) << command << '\n' << outcome;
-    EXPECT_THAT(outcome.err, ::testing::ContainsRegex(file + "[^ ]*: Permission denied")) << command;
+    EXPECT_THAT(outcome.err, ::testing::ContainsRegex(file + "[^ ]*: Permission denied"))
+        << command;
   }
   EXPECT_EQ(Read("fixed/a.npt"), RacyTrace(1));
   Shell({"chmod", "-R", "u+w", "fixed"});
@@ -157,8 +155,9 @@ TEST_F(Surroundings, ATraceReadsNothingOutsideTheSourceRoot) {
 
 TEST_F(Surroundings, ATraceRunsNothing) {
   const std::string words = "$(touch ran)`touch ran`; touch ran; '\"; touch ran #";
-  Write("trap.c", "int creat(const char*, int);\n"
-                  "__attribute__((constructor)) void Run(void) { creat(\"ran\", 0600); }\n");
+  Write("trap.c",
+        "int creat(const char*, int);\n"
+        "__attribute__((constructor)) void Run(void) { creat(\"ran\", 0600); }\n");
   ASSERT_EQ(Script("cc -shared -fPIC trap.c -o trap.so").status, 0);
   // A frame without a line names a module.
   Write("all/module.npt", TraceCiting({"Run", Path("trap.so"), 0}));

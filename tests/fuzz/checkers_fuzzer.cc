@@ -17,8 +17,9 @@ void Write(const Results& results) {
   const auto again = ReadJsonReport(AsFile(json));
   Require(again.ok() && again->exit_status() == results.exit_status(),
           "the JSON report reads back with the same verdict");
-  for (const std::string& report : {TextReport(results, {.full_backtrace = true}), json,
-                                    SarifReport(results), JunitReport(results), HtmlReport(results)}) {
+  for (const std::string& report :
+       {TextReport(results, {.full_backtrace = true}), json, SarifReport(results),
+        JunitReport(results), HtmlReport(results)}) {
     Require(report.find('\x1b') == std::string::npos, "text from a trace stays text");
   }
 }

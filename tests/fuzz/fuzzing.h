@@ -16,9 +16,9 @@
 #define NPUSAN_FUZZ_TARGET(input)                                           \
   static void Fuzz(std::string_view input);                                 \
   extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) { \
-    npusan::fuzz::LimitProcessorTime(npusan::fuzz::kMostSeconds); \
+    npusan::fuzz::LimitProcessorTime(npusan::fuzz::kMostSeconds);           \
     Fuzz({reinterpret_cast<const char*>(data), size});                      \
-    npusan::fuzz::LimitProcessorTime(0); \
+    npusan::fuzz::LimitProcessorTime(0);                                    \
     return 0;                                                               \
   }                                                                         \
   static void Fuzz(std::string_view input)

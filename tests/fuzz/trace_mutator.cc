@@ -98,7 +98,8 @@ void TraceMutator::Insert(Run& run, size_t position, Event event) {
       }
       for (Event& call : other.events) {
         if (!is_call(call)) continue;
-        for (const int i : {kEntryNumber, kReturnNumber}) call.operands[i] = moved(call.operands[i]);
+        for (const int i : {kEntryNumber, kReturnNumber})
+          call.operands[i] = moved(call.operands[i]);
       }
     }
     event.operands[kEntryNumber] = entry;

@@ -14,7 +14,8 @@ using ::testing::IsEmpty;
 using Facts = std::vector<LaunchFacts::Fact>;
 
 inline constexpr LaunchShape kOneCore{1, 0, 1};
-inline constexpr uint64_t kFirst = 0x100, kSecond = 0x200, kEvent = 0x300, kOther = 0x400, kModel = 0x500;
+inline constexpr uint64_t kFirst = 0x100, kSecond = 0x200, kEvent = 0x300, kOther = 0x400,
+                          kModel = 0x500;
 inline constexpr uint64_t kKey = 77, kDomain = 9, kHost = 0x550000000000, kFar = 0x130000000000;
 inline constexpr int32_t kTimedOut = 507046;
 
