@@ -15,8 +15,9 @@ namespace fs = std::filesystem;
 // The blank line ends any line that the source leaves continued.
 constexpr char kEpilogue[] = "\n\n#ifdef NPUSAN_DEVICE_PASS\n#include NPUSAN_EPILOGUE\n#endif\n";
 
+// Only between double quotes does clang take bytes that are not UTF-8.
 std::string YamlString(const fs::path& path) {
-  return "'" + absl::StrReplaceAll(path.string(), {{"'", "''"}}) + "'";
+  return '"' + absl::StrReplaceAll(path.string(), {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}) + '"';
 }
 
 std::string Entry(const fs::path& name, const fs::path& contents) {
