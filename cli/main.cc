@@ -74,7 +74,11 @@ int Main(std::vector<std::string> words) {
     chosen = &command;
     for (const Option& option : command.options) Declare(option, parser);
     if (command.rest == nullptr) continue;
-    const size_t end = EndOfOptions(command, parser, words);
+    size_t end = EndOfOptions(command, parser, words);
+    if (command.options_may_follow && command.options_may_follow({words.begin() + end, words.end()})) {
+      std::rotate(words.begin() + end, words.begin() + end + 1, words.end());
+      end = words.size() - 1;
+    }
     const bool has_dashes = end < words.size() && words[end] == "--";
     command.rest->assign(words.begin() + end + (has_dashes ? 1 : 0), words.end());
     words.resize(end);

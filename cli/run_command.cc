@@ -1,13 +1,16 @@
 // `npusan run`, which may compile first, then records and checks.
 #include <algorithm>
+#include <array>
 #include <iostream>
 #include <memory>
 
+#include "cli/build_arguments.h"
 #include "cli/check_command.h"
 #include "cli/record_arguments.h"
 #include "common/process/process.h"
 #if NPUSAN_SIMULATOR
 #include "simulator/compiler/driver.h"
+#include "simulator/operators/operator_run.h"
 #endif
 
 namespace npusan::cli {
@@ -19,70 +22,125 @@ constexpr int kIncomplete = 3;
 
 struct RunArguments : CheckArguments {
   recorder::RecordOptions recording;
+  BuildArguments build;
   std::vector<std::string> command;
   std::string trace;
-  std::string ascendc;
-  std::string architecture;
-  std::string auto_sync;
-  std::vector<std::string> folders;
-  std::vector<std::string> definitions;
-  std::vector<std::string> library_folders;
-  std::vector<std::string> libraries;
+  std::string case_file;
+  std::string outputs;
 };
 
-absl::Status Compile([[maybe_unused]] const RunArguments& arguments,
-                     [[maybe_unused]] const fs::path& program) {
+bool IsSource(const fs::path& file) {
+  return std::ranges::count(std::array{".asc", ".cce", ".cpp", ".cc"}, file.extension()) != 0;
+}
+
+bool IsSourceWithOptions(const std::vector<std::string>& words) {
+  return !words.empty() && IsSource(words[0]) && std::ranges::count(words, "--") == 0 &&
+         (fs::path(words[0]).extension() != ".asc" ||
+          std::ranges::any_of(words, [](const std::string& word) {
+            return word == "--case" || word.starts_with("--case=");
+          }));
+}
+
+// `after_run` gives the errors that the trace does not show.
+int RecordAndCheck(const RunArguments& arguments, std::vector<std::string> command,
+                   const std::function<std::vector<Result>(const std::string& trace)>& after_run) {
+  const fs::path input = arguments.command[0];
+  recorder::RecordOptions options = arguments.recording;
+  options.command = std::move(command);
+  options.trace = arguments.trace.empty() ? input.stem().string() + ".npt" : arguments.trace;
+  const auto result = RecordAloud(options);
+  if (!result.ok()) return Fail(result.status());
+  if (!result->wrote_trace || !result->saw_work) return kIncomplete;
+  std::cerr << "npusan: the trace is in " << options.trace.string() << '\n';
+  return Check(arguments, {options.trace}, {IsSource(input) ? input : "", arguments.case_file},
+               after_run ? after_run(options.trace) : std::vector<Result>());
+}
+
 #if NPUSAN_SIMULATOR
-  std::vector<std::string> words{arguments.command[0], "-o", program};
-  const auto add = [&](const std::string& option, const std::vector<std::string>& values) {
-    for (const std::string& value : values) {
-      if (!value.empty()) words.push_back(option + value);
-    }
-  };
-  add("--ascendc=", {arguments.ascendc});
-  add("--npu-arch=", {arguments.architecture});
-  add("--cce-auto-sync=", {arguments.auto_sync});
-  add("-I", arguments.folders);
-  add("-D", arguments.definitions);
-  add("-L", arguments.library_folders);
-  add("-l", arguments.libraries);
+absl::Status Compile(const RunArguments& arguments, const fs::path& program) {
+  std::vector<std::string> words = arguments.build.Flags();
+  words.insert(words.begin(), {arguments.command[0], "-o", program});
   const auto options = compiler::ParseOptions(words);
   return options.ok() ? compiler::Build(*options) : options.status();
-#else
-  return absl::UnimplementedError("this npusan was built without the simulator");
-#endif
 }
+
+Result WrongOutput(const operators::OperatorRun::Output& output, const std::string& kernel,
+                   const std::string& case_file, const std::string& trace) {
+  CitedFrame frame;
+  frame.file = case_file;
+  frame.line = output.line;
+  frame.function = output.name;
+  const std::string fingerprint = "wrong-output:" + kernel + ":" + output.name;
+  return {.checker = "case",
+          .kind = "wrong-output",
+          .message = output.difference,
+          .fix = "Mend the other errors first, then check the tiling against the shapes.",
+          .count = 1,
+          .kernels = {kernel},
+          .launches = {1},
+          .locations = {{.role = "expected here", .at_fault = true, .frames = {frame}}},
+          .fingerprint = fingerprint,
+          .loose_fingerprint = fingerprint,
+          .traces = {trace}};
+}
+
+int RunCase(const RunArguments& arguments, const fs::path& scratch) {
+  if (arguments.command.size() > 1) {
+    return Fail(absl::InvalidArgumentError("a case gives the kernel's arguments, so " +
+                                           arguments.command[1] + " has no use"));
+  }
+  const std::string folder = arguments.outputs.empty()
+                                 ? fs::path(arguments.case_file).stem().string() + ".outputs"
+                                 : arguments.outputs;
+  const operators::OperatorRun run({arguments.command[0], arguments.build.Flags(), scratch},
+                                   arguments.case_file, folder);
+  return RecordAndCheck(arguments, {run.program()}, [&](const std::string& trace) {
+    std::vector<Result> wrong;
+    const auto outputs = run.CollectOutputs();
+    size_t compared = 0;
+    for (const auto& output : outputs) {
+      compared += output.was_compared ? 1 : 0;
+      if (output.difference.empty()) continue;
+      wrong.push_back(WrongOutput(output, run.kernel(), arguments.case_file, trace));
+    }
+    if (outputs.empty()) return wrong;
+    std::cerr << "npusan: the outputs are in " << folder << "; of " << outputs.size() << ", " << compared
+              << " had expected values and " << compared - wrong.size() << " matched\n";
+    return wrong;
+  });
+}
+#else
+absl::Status Compile(const RunArguments&, const fs::path&) {
+  return absl::UnimplementedError("this npusan was built without the simulator");
+}
+int RunCase(const RunArguments& arguments, const fs::path&) { return Fail(Compile(arguments, {})); }
+#endif
 
 int Run(const RunArguments& arguments) {
   if (arguments.command.empty())
     return Fail(absl::InvalidArgumentError("name a program or an .asc file to run"));
   if (const absl::Status status = Validate(arguments); !status.ok()) return Fail(status);
   const fs::path input = arguments.command[0];
+  const auto scratch = ScratchFolder::Make();
+  if (!scratch.ok()) return Fail(scratch.status());
+  if (!arguments.case_file.empty()) return RunCase(arguments, scratch->path());
+  if (!arguments.outputs.empty() || (IsSource(input) && input.extension() != ".asc")) {
+    return Fail(absl::InvalidArgumentError("give " + input.string() +
+                                           " a --case, which npusan case can start for you"));
+  }
   // These would go to the program, and the user would think that they had been applied.
-  const std::vector<std::string>& words = arguments.command;
+  std::vector<std::string> words = arguments.command;
   if (words.size() > 1 && words[1] != "--" && words[1].starts_with('-') &&
-      (input.extension() == ".asc" || std::ranges::count(words, "--") != 0)) {
+      (IsSource(input) || std::ranges::count(words, "--") != 0)) {
     return Fail(absl::InvalidArgumentError("put " + words[1] + " before " + words[0] +
                                            ", or after -- if it is for the program"));
   }
-  recorder::RecordOptions options = arguments.recording;
-  options.command = arguments.command;
-  options.trace = arguments.trace;
-  if (options.command.size() > 1 && options.command[1] == "--")
-    options.command.erase(options.command.begin() + 1);
-  if (options.trace.empty()) options.trace = input.stem().string() + ".npt";
-  const auto scratch = ScratchFolder::Make();
-  if (!scratch.ok()) return Fail(scratch.status());
-  if (input.extension() == ".asc") {
-    options.command[0] = scratch->path() / input.stem();
-    if (const absl::Status status = Compile(arguments, options.command[0]); !status.ok())
-      return Fail(status);
+  if (words.size() > 1 && words[1] == "--") words.erase(words.begin() + 1);
+  if (IsSource(input)) {
+    words[0] = scratch->path() / input.stem();
+    if (const absl::Status status = Compile(arguments, words[0]); !status.ok()) return Fail(status);
   }
-  const auto result = RecordAloud(options);
-  if (!result.ok()) return Fail(result.status());
-  if (!result->wrote_trace || !result->saw_work) return kIncomplete;
-  std::cerr << "npusan: the trace is in " << options.trace.string() << '\n';
-  return Check(arguments, {options.trace}, input.extension() == ".asc" ? input : "");
+  return RecordAndCheck(arguments, words, nullptr);
 }
 
 }  // namespace
@@ -91,19 +149,18 @@ Command RunCommand() {
   auto arguments = std::make_shared<RunArguments>();
   std::vector<Option> options = arguments->Options();
   std::ranges::copy(RecordingOptions(arguments->recording), std::back_inserter(options));
-  options.insert(options.end(), {{"--trace", &arguments->trace,
-                                  "Where to keep the trace (the program's name with .npt)"},
-                                 {"--ascendc", &arguments->ascendc, "As for cc"},
-                                 {"--npu-arch", &arguments->architecture, "As for cc"},
-                                 {"--cce-auto-sync", &arguments->auto_sync, "As for cc"},
-                                 {"-I", &arguments->folders, "As for cc"},
-                                 {"-D", &arguments->definitions, "As for cc"},
-                                 {"-L", &arguments->library_folders, "As for cc"},
-                                 {"-l", &arguments->libraries, "As for cc"}});
-  return {
-      "run",
-      "Compile if given source, record and check: npusan run [options] PROGRAM|FILE.asc [-- ARGS]",
-      options, &arguments->command, [arguments] { return Run(*arguments); }};
+  std::ranges::copy(arguments->build.Options(), std::back_inserter(options));
+  options.insert(
+      options.end(),
+      {{"--trace", &arguments->trace, "Where to keep the trace (the program's name with .npt)"},
+       {"--case", &arguments->case_file, "Launch the source's kernel as this JSON file describes"},
+       {"--outputs", &arguments->outputs, "Where to save a case's outputs (its name with .outputs)"},
+       {"-L", &arguments->build.library_folders, "As for cc"},
+       {"-l", &arguments->build.libraries, "As for cc"}});
+  return {"run",
+          "Compile if given source, record and check: npusan run [options] PROGRAM|FILE.asc [-- ARGS]\n"
+          "or, for an operator: npusan run op_kernel/NAME.cpp --case CASE.json",
+          options, &arguments->command, [arguments] { return Run(*arguments); }, IsSourceWithOptions};
 }
 
 }  // namespace npusan::cli

@@ -79,6 +79,16 @@ class SourceBuilder {
     return objects;
   }
 
+  absl::Status Preprocess() const {
+    return RunTool(DeviceCompiler(first_pass()) + Words{"-E", "-o", options_.output}, folder_);
+  }
+
+  absl::Status BuildKernels() const {
+    NPUSAN_RETURN_IF_ERROR(BuildImage(PlanOfImage("__npusan_image")).status());
+    fs::copy_file(folder_ / "image", options_.output, fs::copy_options::overwrite_existing);
+    return absl::OkStatus();
+  }
+
  private:
   // Where the object goes with -c.
   fs::path output() const {
@@ -161,17 +171,21 @@ class SourceBuilder {
             .library_roots = ascendc_.library_roots + Words{headers_}};
   }
 
+  ImagePlan PlanOfImage(const std::string& symbol) const {
+    return {.compiler = [this](Pass pass) { return DeviceCompiler(pass); },
+            .first = first_pass(),
+            .start_both = LikelyNeedsBothKinds(),
+            .manifest = EmptyManifest(),
+            .symbol = symbol,
+            .folder = folder_};
+  }
+
   absl::StatusOr<fs::path> CompileToImage() const {
     // One source may be built twice into a program, with different definitions.
     const std::string key = fs::absolute(source_).string() + " " + fs::absolute(output()).string();
     const std::string symbol = absl::StrCat("__npusan_image_", std::hash<std::string>()(key));
     Job host = StartPass(DeviceCompiler(Pass::kHost), Pass::kHost, folder_, symbol);
-    auto image = BuildImage({.compiler = [this](Pass pass) { return DeviceCompiler(pass); },
-                             .first = first_pass(),
-                             .start_both = LikelyNeedsBothKinds(),
-                             .manifest = EmptyManifest(),
-                             .symbol = symbol,
-                             .folder = folder_});
+    auto image = BuildImage(PlanOfImage(symbol));
     if (image.ok()) NPUSAN_RETURN_IF_ERROR(host.Finish(true));
     return image;
   }
@@ -228,13 +242,9 @@ std::vector<absl::StatusOr<Words>> RunAll(const std::vector<SourceBuilder>& buil
   return results;
 }
 
-}  // namespace
-
-absl::Status Build(const Options& options) {
-  if (options.print_link_flags) {
-    std::cout << absl::StrJoin(SimulatorLinkFlags(), " ") << '\n';
-    return absl::OkStatus();
-  }
+// Calls use(builders, ascendc, scratch) with a builder for each source.
+template <typename Use>
+absl::Status WithBuilders(const Options& options, Use use) {
   const auto scratch = ScratchFolder::Make();
   if (!scratch.ok()) return scratch.status();
   absl::StatusOr<AscendcHeaders> ascendc = AscendcHeaders();
@@ -246,14 +256,35 @@ absl::Status Build(const Options& options) {
                           scratch->path() / std::to_string(builders.size()));
     NPUSAN_RETURN_IF_ERROR(builders.back().Prepare());
   }
-  Words objects;
-  for (const absl::StatusOr<Words>& parts : RunAll(builders)) {
-    if (!parts.ok()) return parts.status();
-    objects = objects + *parts;
+  return use(builders, *ascendc, scratch->path());
+}
+
+}  // namespace
+
+absl::Status Build(const Options& options) {
+  if (options.print_link_flags) {
+    std::cout << absl::StrJoin(SimulatorLinkFlags(), " ") << '\n';
+    return absl::OkStatus();
   }
-  if (options.compile_only) return absl::OkStatus();
-  return Link(objects + options.link_words, options.output.empty() ? "a.out" : options.output,
-              ascendc->host_libraries, scratch->path());
+  return WithBuilders(options, [&](const std::vector<SourceBuilder>& builders,
+                                   const AscendcHeaders& ascendc, const fs::path& scratch) {
+    Words objects;
+    for (const absl::StatusOr<Words>& parts : RunAll(builders)) {
+      if (!parts.ok()) return parts.status();
+      objects = objects + *parts;
+    }
+    if (options.compile_only) return absl::OkStatus();
+    return Link(objects + options.link_words, options.output.empty() ? "a.out" : options.output,
+                ascendc.host_libraries, scratch);
+  });
+}
+
+absl::Status Preprocess(const Options& options) {
+  return WithBuilders(options, [](auto& builders, auto&...) { return builders[0].Preprocess(); });
+}
+
+absl::Status BuildKernels(const Options& options) {
+  return WithBuilders(options, [](auto& builders, auto&...) { return builders[0].BuildKernels(); });
 }
 
 }  // namespace npusan::compiler

@@ -135,6 +135,13 @@ std::vector<Kernel> TakeKernels(llvm::Module& module) {
       candidate.Declare(Rank::kCommandLine, annotation[0], annotation[1]);
     } else if (annotation.text() == "npusan.cores") {
       candidate.Declare(Rank::kAttribute, annotation[0], annotation[1]);
+    } else if (annotation.text() == "npusan.workspace_parameter") {
+      // An operator's build marks every kernel of the file alike.
+      auto* function = llvm::dyn_cast<llvm::Function>(annotation.target());
+      if (function != nullptr && annotation[0] + 2 == function->arg_size() &&
+          function->getArg(annotation[0])->getType()->isPointerTy()) {
+        candidate.kernel.workspace = function->getArg(annotation[0]);
+      }
     }
   }
   annotations->eraseFromParent();

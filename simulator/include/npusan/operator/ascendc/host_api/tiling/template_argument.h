@@ -1,0 +1,4 @@
+// The other name of this header.
+#pragma once
+
+#include <tiling/template_argument.h>

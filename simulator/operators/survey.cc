@@ -1,0 +1,173 @@
+#include "simulator/operators/survey.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "common/system/files.h"
+#include "simulator/compiler/words.h"
+
+namespace npusan::operators {
+namespace {
+
+using compiler::IsOneOf;
+
+std::string KernelTypeNamed(std::string_view name) {
+  if (name.ends_with("AIV_ONLY") || name.ends_with("AIV_1_0")) return "vector";
+  if (name.ends_with("AIC_ONLY") || name.ends_with("AIC_1_0")) return "cube";
+  return name.ends_with("AIC_1_1") ? "mix-1-1" : name.ends_with("AIC_1_2") ? "mix" : "";
+}
+
+// The last name outside brackets.
+std::string ParameterName(Tokens declaration) {
+  std::string name;
+  for (size_t at = 0; at < declaration.size() && !IsOneOf(declaration[at], {"=", "["}); ++at) {
+    if (declaration[at] == "(") {
+      at = Closing(declaration, at);
+    } else if (declaration[at] != "__attribute__") {
+      name = IsName(declaration[at]) ? declaration[at] : "";
+    }
+  }
+  return name;
+}
+
+class Surveyor {
+ public:
+  Surveyor(std::string& text, uint64_t key, Survey& survey)
+      : text_(text), tokenized_(Tokenize(text)), key_(KeyLiteral(key)), survey_(survey) {}
+
+  void Run() {
+    for (size_t at = 0; at < tokens_.size(); ++at) {
+      FollowNamespaces(at);
+      ReadKernel(at);
+      ReadKeys(at);
+      ReadTiling(at);
+      survey_.launches_kernels |= Matches(tokens_, at, {",", "__npusan_launch"});
+      survey_.marks_workspace |= tokens_[at] == "\"npusan.workspace\"";
+      if (IsName(tokens_[at])) survey_.names.emplace(tokens_[at]);
+    }
+    if (has_unknown_key_) survey_.keys.clear();
+    for (const std::string& file : tokenized_.own_files) {
+      survey_.sources += ReadFile(file).value_or("") + '\n';
+    }
+    for (const Tokens tokens : dropped_) {
+      for (const std::string_view token : tokens) {
+        std::fill_n(&text_[token.data() - text_.data()], token.size(), ' ');
+      }
+    }
+    survey_.before_records = text_.substr(0, records_at_);
+    survey_.after_records = text_.substr(records_at_);
+  }
+
+ private:
+  void Drop(size_t begin, size_t end) {
+    dropped_.push_back(tokens_.subspan(begin, std::min(end, tokens_.size()) - begin));
+  }
+
+  void FollowNamespaces(size_t at) {
+    while (!namespaces_.empty() && namespaces_.back().second < at) namespaces_.pop_back();
+    if (tokens_[at] != "namespace") return;
+    const size_t open = Next(tokens_, at, "{");
+    if (open > Next(tokens_, at, ";") || open == at + 1 || open == tokens_.size()) return;
+    namespaces_.emplace_back(Join(tokens_.subspan(at + 1, open - at - 1)), Closing(tokens_, open));
+  }
+
+  void ReadKernel(size_t at) {
+    if (Matches(tokens_, at, {"\"npusan.default_task\"", ",", "(", "int", ")", "("})) {
+      survey_.kernel_type = KernelTypeNamed(tokens_[Closing(tokens_, at + 5) - 1]);
+    }
+    if (tokens_[at] != "NPUSAN_KERNEL") return;
+    Drop(at, at + 1);
+    size_t open = Next(tokens_, at, "(");
+    while (open < tokens_.size() && tokens_[open - 1] == "__attribute__") {
+      open = Next(tokens_, Closing(tokens_, open), "(");
+    }
+    const size_t body = Next(tokens_, Closing(tokens_, open), "{");
+    if (body == tokens_.size() || body > Next(tokens_, open, ";")) return;
+    Drop(body + 1, Closing(tokens_, body));
+    // An explicit specialization is no other kernel.
+    if (!IsName(tokens_[open - 1])) return;
+    Survey::Kernel& kernel = survey_.kernels.emplace_back();
+    for (const auto& [name, end] : namespaces_) kernel.name += name + "::";
+    kernel.name += tokens_[open - 1];
+    for (size_t i = at; i > 0 && !IsOneOf(tokens_[i], {";", "{", "}"}); --i) {
+      kernel.is_template |= tokens_[i] == "template";
+    }
+    for (const Tokens parameter : ListAt(tokens_, open)) {
+      if (Join(parameter) != "void") kernel.parameters.push_back(ParameterName(parameter));
+    }
+  }
+
+  void ReadKeys(size_t at) {
+    if (Matches(tokens_, at, {key_, "=", "=", "("})) {
+      tested_key_ = LiteralValue(tokens_.subspan(at + 3, Closing(tokens_, at + 3) - at - 2));
+      // KERNEL_TASK_TYPE tests a key too, but does not add one.
+      if (is_in_note_) return;
+      if (tested_key_) survey_.keys.insert(*tested_key_);
+      has_unknown_key_ |= !tested_key_;
+    } else if (IsOneOf(tokens_[at], {"\"npusan.task\"", ";"})) {
+      is_in_note_ = tokens_[at] != ";";
+    } else if (IsOneOf(tokens_[at], {"ASCENDC_TPL_ARGS_DECL", "ASCENDC_TPL_SEL"})) {
+      const std::vector<Tokens> list = ListAt(tokens_, at + 1);
+      TemplateKey& key = survey_.template_key;
+      tokens_[at] == "ASCENDC_TPL_SEL" ? key.Select(list) : key.Declare(list);
+      Drop(at, Closing(tokens_, at + 1) + 1);
+    }
+  }
+
+  void ReadTiling(size_t at) {
+    if (tokens_[at] == "NPUSAN_RECORDS") {
+      records_at_ = tokens_[at].data() - text_.data();
+      Drop(at, at + 1);
+    } else if (Matches(tokens_, at, {"NPUSAN_READS", "("})) {
+      survey_.reads_tiling = true;
+      const std::vector<Tokens> type = ListAt(tokens_, at + 1);
+      if (!type.empty()) survey_.structs_read.emplace(tested_key_, Join(type[0]));
+      Drop(at, Closing(tokens_, at + 1) + 1);
+    } else if (IsOneOf(tokens_[at], {"struct", "class"})) {
+      size_t name = at + 1;
+      while (Matches(tokens_, name, {"", "("})) name = Closing(tokens_, name + 1) + 1;
+      if (Matches(tokens_, name, {"", "{"}) || Matches(tokens_, name, {"", ":"})) {
+        survey_.defined_structs.emplace(tokens_[name]);
+      }
+    }
+  }
+
+  std::string& text_;
+  TokenizedText tokenized_;
+  Tokens tokens_ = tokenized_.own;
+  std::string key_;
+  Survey& survey_;
+  std::vector<Tokens> dropped_;
+  std::vector<std::pair<std::string, size_t>> namespaces_;  // Each with its closing bracket.
+  std::optional<uint64_t> tested_key_;
+  bool has_unknown_key_ = false;
+  bool is_in_note_ = false;
+  size_t records_at_ = 0;
+};
+
+}  // namespace
+
+Survey::Survey(std::string text, uint64_t key) { Surveyor(text, key, *this).Run(); }
+
+void Survey::ReadRegistrations(const std::string& text, uint64_t key) {
+  const std::vector<std::string_view> tokens = Tokenize(text).own;
+  for (size_t at = 0; at < tokens.size(); ++at) {
+    if (tokens[at] != "__enable_custom_tiling") continue;
+    const size_t equals = Next(tokens, at, "=");
+    if (!Matches(tokens, equals, {"=", ""})) continue;
+    const std::string type = Join(Tokens(tokens).subspan(at + 1, equals - at - 1));
+    reads_tiling = true;
+    if (tokens[equals + 1] == "default") {
+      default_struct = type;
+    } else {
+      conditional_structs.emplace_back(
+          absl::StrReplaceAll(Unquoted(tokens[equals + 1]), {{"TILING_KEY_VAR", KeyLiteral(key)}}),
+          type);
+    }
+  }
+}
+
+std::string KeyLiteral(uint64_t key) { return absl::StrFormat("0x%020xUL", key); }
+
+}  // namespace npusan::operators
