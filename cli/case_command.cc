@@ -22,8 +22,9 @@ absl::Status WriteSkeleton(const CaseArguments& arguments) {
   }
   const auto scratch = ScratchFolder::Make();
   if (!scratch.ok()) return scratch.status();
-  const std::string text = operators::Skeleton({arguments.source, arguments.Flags(), scratch->path()},
-                                               arguments.kernel, arguments.tiling_key);
+  const std::string text =
+      operators::Skeleton({arguments.source, arguments.Flags(), scratch->path()}, arguments.kernel,
+                          arguments.tiling_key);
   return arguments.output.empty() ? Print(text) : WriteFile(arguments.output, text);
 }
 

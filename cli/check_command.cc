@@ -139,8 +139,9 @@ int Check(const CheckArguments& arguments, const std::vector<std::string>& paths
   }
   plan->draws = reporter->Writes("html");
   Results results = CheckWithProgress(*traces, *std::move(plan));
-  results.findings.insert(std::ranges::find(results.findings, Severity::kWarning, &Result::severity),
-                          more.begin(), more.end());
+  results.findings.insert(
+      std::ranges::find(results.findings, Severity::kWarning, &Result::severity), more.begin(),
+      more.end());
   return reporter->Finish(std::move(results));
 }
 

@@ -75,7 +75,8 @@ int Main(std::vector<std::string> words) {
     for (const Option& option : command.options) Declare(option, parser);
     if (command.rest == nullptr) continue;
     size_t end = EndOfOptions(command, parser, words);
-    if (command.options_may_follow && command.options_may_follow({words.begin() + end, words.end()})) {
+    if (command.options_may_follow &&
+        command.options_may_follow({words.begin() + end, words.end()})) {
       std::rotate(words.begin() + end, words.begin() + end + 1, words.end());
       end = words.size() - 1;
     }

@@ -104,8 +104,8 @@ int RunCase(const RunArguments& arguments, const fs::path& scratch) {
       wrong.push_back(WrongOutput(output, run.kernel(), arguments.case_file, trace));
     }
     if (outputs.empty()) return wrong;
-    std::cerr << "npusan: the outputs are in " << folder << "; of " << outputs.size() << ", " << compared
-              << " had expected values and " << compared - wrong.size() << " matched\n";
+    std::cerr << "npusan: the outputs are in " << folder << "; of " << outputs.size() << ", "
+              << compared << " had expected values and " << compared - wrong.size() << " matched\n";
     return wrong;
   });
 }
@@ -154,13 +154,18 @@ Command RunCommand() {
       options.end(),
       {{"--trace", &arguments->trace, "Where to keep the trace (the program's name with .npt)"},
        {"--case", &arguments->case_file, "Launch the source's kernel as this JSON file describes"},
-       {"--outputs", &arguments->outputs, "Where to save a case's outputs (its name with .outputs)"},
+       {"--outputs", &arguments->outputs,
+        "Where to save a case's outputs (its name with .outputs)"},
        {"-L", &arguments->build.library_folders, "As for cc"},
        {"-l", &arguments->build.libraries, "As for cc"}});
-  return {"run",
-          "Compile if given source, record and check: npusan run [options] PROGRAM|FILE.asc [-- ARGS]\n"
-          "or, for an operator: npusan run op_kernel/NAME.cpp --case CASE.json",
-          options, &arguments->command, [arguments] { return Run(*arguments); }, IsSourceWithOptions};
+  return {
+      "run",
+      "Compile if given source, record and check: npusan run [options] PROGRAM|FILE.asc [-- ARGS]\n"
+      "or, for an operator: npusan run op_kernel/NAME.cpp --case CASE.json",
+      options,
+      &arguments->command,
+      [arguments] { return Run(*arguments); },
+      IsSourceWithOptions};
 }
 
 }  // namespace npusan::cli

@@ -17,7 +17,8 @@ constexpr char kEpilogue[] = "\n\n#ifdef NPUSAN_DEVICE_PASS\n#include NPUSAN_EPI
 
 // Only between double quotes does clang take bytes that are not UTF-8.
 std::string YamlString(const fs::path& path) {
-  return '"' + absl::StrReplaceAll(path.string(), {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}) + '"';
+  return '"' + absl::StrReplaceAll(path.string(), {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}) +
+         '"';
 }
 
 std::string Entry(const fs::path& name, const fs::path& contents) {

@@ -30,7 +30,8 @@ std::vector<Range> WrittenRanges(const Field& tensor, const Block& block) {
     if (!block.contents || (unwritten != nullptr && unwritten->Bool())) return {};
     return {{0, block.size}};
   }
-  if (!block.contents) unwritten->Refuse("lists bytes, but the tensor has no contents for the rest");
+  if (!block.contents)
+    unwritten->Refuse("lists bytes, but the tensor has no contents for the rest");
   std::vector<Range> holes{{block.size, block.size}}, written;
   for (const Field& hole : unwritten->Items()) {
     if (hole.Items().size() != 2) hole.Refuse("must be an offset and a number of bytes");
@@ -61,7 +62,8 @@ CaseMemory::CaseMemory(const Field& root) {
   for (const Field& field : root.Get("arguments").Items()) ReadArgument(field);
   // Anything may point into a block that the case lists later.
   for (Block& block : blocks_) {
-    if (block.field->Is(Field::Kind::kObject)) block.pointers = ReadPointers(*block.field, block.size);
+    if (block.field->Is(Field::Kind::kObject))
+      block.pointers = ReadPointers(*block.field, block.size);
   }
   for (size_t i = 0; i < arguments_.size(); ++i) {
     CaseArgument& argument = arguments_[i];
@@ -70,9 +72,10 @@ CaseMemory::CaseMemory(const Field& root) {
     if (field.Is(Field::Kind::kNull) || field.Find("in") == nullptr) continue;
     argument.address = Resolve(field);
     Tensor view(field, ReadName(field, absl::StrCat("arg", i)), 0);
-    const Tensor& whole = std::ranges::find(tensors_, field.Get("in").Text(), [](const auto& placed) {
-                            return placed.tensor.name;
-                          })->tensor;
+    const Tensor& whole =
+        std::ranges::find(tensors_, field.Get("in").Text(), [](const auto& placed) {
+          return placed.tensor.name;
+        })->tensor;
     argument.type = view.type != nullptr ? view.type : whole.type;
     if (view.is_output && !view.is_sized) field.Get("shape");
     if (view.size() > blocks_[argument.address->block].size - argument.address->offset) {

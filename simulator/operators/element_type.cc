@@ -27,8 +27,9 @@ constexpr ElementType kTypes[] = {
     {"bool", "bool", "DT_BOOL", 12, 'b', 8}};
 
 constexpr std::pair<std::string_view, uint32_t> kFormats[] = {
-    {"NCHW", 0}, {"NHWC", 1}, {"ND", 2}, {"NC1HWC0", 3}, {"FRACTAL_Z", 4}, {"NDHWC", 27},
-    {"FRACTAL_ZZ", 28}, {"FRACTAL_NZ", 29}, {"NCDHW", 30}, {"NDC1HWC0", 32}, {"FRACTAL_Z_3D", 33}, {"NCL", 47}};
+    {"NCHW", 0},          {"NHWC", 1},        {"ND", 2},          {"NC1HWC0", 3}, {"FRACTAL_Z", 4},
+    {"NDHWC", 27},        {"FRACTAL_ZZ", 28}, {"FRACTAL_NZ", 29}, {"NCDHW", 30},  {"NDC1HWC0", 32},
+    {"FRACTAL_Z_3D", 33}, {"NCL", 47}};
 
 // A 16-bit float. Not every compiler that builds npusan has a type for one.
 class ShortFloat {
@@ -94,11 +95,11 @@ Number ElementType::Load(const char* items, uint64_t index) const {
 
 void ElementType::Store(Number value, char* items, uint64_t index) const {
   char* item = items + index * bits / 8;
-  uint64_t word = kind == 'i'  ? static_cast<int64_t>(value)
+  uint64_t word = kind == 'i'   ? static_cast<int64_t>(value)
                   : !is_float() ? static_cast<uint64_t>(value)
-                  : bits == 16 ? ShortFloat(fraction_bits).Encode(static_cast<double>(value))
-                  : bits == 32 ? std::bit_cast<uint32_t>(static_cast<float>(value))
-                               : std::bit_cast<uint64_t>(static_cast<double>(value));
+                  : bits == 16  ? ShortFloat(fraction_bits).Encode(static_cast<double>(value))
+                  : bits == 32  ? std::bit_cast<uint32_t>(static_cast<float>(value))
+                                : std::bit_cast<uint64_t>(static_cast<double>(value));
   if (bits == 4) word = index % 2 == 0 ? (*item & 0xf0) | (word & 0xf) : (*item & 0xf) | word << 4;
   std::memcpy(item, &word, (bits + 7) / 8);
 }

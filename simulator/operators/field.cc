@@ -112,8 +112,8 @@ class FieldReader : public nlohmann::json::json_sax_t {
 Field Field::Read(const std::string& file) { return FieldReader(file).Read(); }
 
 void Field::Refuse(const std::string& problem) const {
-  throw Refusal(absl::StrCat(*file_, ":", line_, ": ", path_.empty() ? "the case" : path_, " ",
-                             problem));
+  throw Refusal(
+      absl::StrCat(*file_, ":", line_, ": ", path_.empty() ? "the case" : path_, " ", problem));
 }
 
 void Field::Expect(Kind kind) const {

@@ -74,9 +74,11 @@ void BuildHostProgram(const std::string& case_file, const CaseMemory& memory,
     if (!block.contents) continue;
     load(*block.field, index, *block.contents);
     text.Point(*block.field, index, block.pointers);
-    if (block.written != std::vector<Range>{{0, block.size}}) text.Call(*block.field, "Plant", index);
+    if (block.written != std::vector<Range>{{0, block.size}})
+      text.Call(*block.field, "Plant", index);
     for (const Range range : block.written) {
-      if (!range.empty()) text.Call(*block.field, "Upload", index, range.begin, range.end - range.begin);
+      if (!range.empty())
+        text.Call(*block.field, "Upload", index, range.begin, range.end - range.begin);
     }
   }
   load(at_launch, arguments, launch.arguments);

@@ -209,7 +209,8 @@ std::string Encode(const Field& value, const Layout& layout) {
 std::string Blank(const Layout& layout, const std::string& indent) {
   const std::string inner = indent + "  ";
   if (layout.kind == Kind::kArray) return "[" + Blank(layout.parts[0], indent) + "]";
-  if (layout.parts.empty()) return layout.number != nullptr && layout.number->is_float() ? "0.0" : "0";
+  if (layout.parts.empty())
+    return layout.number != nullptr && layout.number->is_float() ? "0.0" : "0";
   const auto field = [&](std::string* out, const Layout& part) {
     absl::StrAppend(out, inner, "\"", part.name, "\": ", Blank(part, inner));
   };

@@ -52,7 +52,8 @@ std::vector<size_t> FittingCombinations(const std::vector<Port>& ports,
 }
 
 // Where the case gives no type, the definition may leave one. Any will do for an absent argument.
-const ElementType* TypeFrom(const Port& port, const std::vector<size_t>& combinations, bool is_absent) {
+const ElementType* TypeFrom(const Port& port, const std::vector<size_t>& combinations,
+                            bool is_absent) {
   std::vector<const ElementType*> types;
   for (const size_t column : combinations) {
     if (column < port.types.size()) types.push_back(port.types[column]);
@@ -71,7 +72,8 @@ std::string ReadValue(const Field& argument, const Layout& parameter) {
   std::string bytes = absl::HexStringToBytes(hex.Text());
   if (bytes.size() < parameter.bytes ||
       bytes.find_first_not_of('\0', parameter.bytes) != std::string::npos) {
-    hex.Refuse(absl::StrCat("has ", bytes.size(), " bytes, but the parameter has ", parameter.bytes));
+    hex.Refuse(
+        absl::StrCat("has ", bytes.size(), " bytes, but the parameter has ", parameter.bytes));
   }
   return bytes.substr(0, parameter.bytes);
 }
@@ -94,6 +96,9 @@ class OperatorRun::Case {
         source_.Examine(key == nullptr || key->Is(Field::Kind::kObject) ? 0 : key->Count());
     const Survey::Kernel kernel = ChooseKernel(survey);
     CheckArguments(kernel);
+    if (source_.HasLostItsKeys()) {
+      root_.Get("arguments").Refuse("has types or formats for which the kernel has no tiling key");
+    }
     const OperatorSource::Layouts layouts = source_.Measure(TextOf("tiling_struct"));
     if (const Field* size = root_.Find("workspace")) memory_.AddWorkspace(*size);
     if (const Field* tiling = root_.Find("tiling")) AddTiling(*tiling, layouts.tiling);
@@ -173,7 +178,8 @@ class OperatorRun::Case {
   std::string MacroName(size_t index) const {
     const std::vector<Port>& ports = source_.host().ports();
     if (index >= ports.size()) return memory_.arguments()[index].name;
-    const bool repeats = std::ranges::find(ports, ports[index].name, &Port::name) != ports.begin() + index;
+    const bool repeats =
+        std::ranges::find(ports, ports[index].name, &Port::name) != ports.begin() + index;
     return ports[index].name + (repeats ? "_ref" : "");
   }
 
@@ -187,7 +193,8 @@ class OperatorRun::Case {
       if (index < ports.size()) {
         const Port& port = ports[index];
         if (type == nullptr) type = TypeFrom(port, combinations, !argument.address);
-        if (format.empty() && !port.formats.empty() && std::ranges::count(port.formats, "ND") == 0) {
+        if (format.empty() && !port.formats.empty() &&
+            std::ranges::count(port.formats, "ND") == 0) {
           format = port.formats[0];
         }
       }
@@ -197,7 +204,8 @@ class OperatorRun::Case {
       if (!argument.format.empty() && !FormatCode(format)) {
         argument.field->Get("format").Refuse("is no format" + Suggestion(format, FormatNames()));
       }
-      if (type != nullptr && !MacroName(index).empty()) source_.Describe(MacroName(index), *type, format);
+      if (type != nullptr && !MacroName(index).empty())
+        source_.Describe(MacroName(index), *type, format);
     }
     if (const Field* macros = root_.Find("define")) {
       for (const Field& macro : macros->Items()) source_.AddFlag("-D" + macro.Text());
@@ -224,7 +232,8 @@ class OperatorRun::Case {
       return kernel;
     }
     if (kernel.is_template && arguments.empty()) {
-      root_.Refuse("needs \"kernel\" with the template's arguments, as in " + kernel.name + "<float>");
+      root_.Refuse("needs \"kernel\" with the template's arguments, as in " + kernel.name +
+                   "<float>");
     }
     source_.Choose(kernel, arguments);
     CheckKey(survey.keys);
@@ -256,19 +265,23 @@ class OperatorRun::Case {
       if (root_.Find(key) != nullptr && !wanted.empty()) wanted.pop_back();
     }
     if (arguments.size() != wanted.size()) {
-      root_.Get("arguments").Refuse(absl::StrCat("has ", arguments.size(), " items, but ", kernel.name,
-                               " takes ", wanted.size(), ": ", absl::StrJoin(wanted, ", ")));
+      root_.Get("arguments")
+          .Refuse(absl::StrCat("has ", arguments.size(), " items, but ", kernel.name, " takes ",
+                               wanted.size(), ": ", absl::StrJoin(wanted, ", ")));
     }
     for (size_t i = 0; i < arguments.size(); ++i) {
       const std::string& name = arguments[i].name;
       const std::string& defined = i < ports.size() ? ports[i].name : wanted[i];
-      if (!name.empty() && !wanted[i].empty() && !IsSameName(name, wanted[i]) && !IsSameName(name, defined)) {
-        arguments[i].field->Get("name").Refuse("is " + name + ", but the parameter in this place is " + defined);
+      if (!name.empty() && !wanted[i].empty() && !IsSameName(name, wanted[i]) &&
+          !IsSameName(name, defined)) {
+        arguments[i].field->Get("name").Refuse("is " + name +
+                                               ", but the parameter in this place is " + defined);
       }
       if (source_.NeedsTypeOf(defined)) {
-        arguments[i].field->Refuse(absl::StrCat(
-            "needs a \"type\"", i < ports.size() || name == defined ? "" : " and the \"name\" " + defined,
-            ", because the kernel uses DTYPE_", absl::AsciiStrToUpper(defined)));
+        arguments[i].field->Refuse(
+            absl::StrCat("needs a \"type\"",
+                         i < ports.size() || name == defined ? "" : " and the \"name\" " + defined,
+                         ", because the kernel uses DTYPE_", absl::AsciiStrToUpper(defined)));
       }
     }
   }
@@ -276,14 +289,16 @@ class OperatorRun::Case {
   void AddTiling(const Field& field, const std::optional<Layout>& layout) {
     if (!field.Is(Field::Kind::kText)) {
       if (!layout && !field.Members().empty()) {
-        field.Refuse("has fields, but the source registers no struct; name it in \"tiling_struct\"");
+        field.Refuse(
+            "has fields, but the source registers no struct; name it in \"tiling_struct\"");
       }
       return memory_.AddTiling(field, layout ? Encode(field, *layout) : "");
     }
     const auto bytes = ReadFile(field.File());
     if (!bytes.ok()) field.Refuse("names no file: " + std::string(bytes.status().message()));
     if (layout && bytes->size() < layout->bytes) {
-      field.Refuse(absl::StrCat("has ", bytes->size(), " bytes, but ", layout->type_name, " has ", layout->bytes));
+      field.Refuse(absl::StrCat("has ", bytes->size(), " bytes, but ", layout->type_name, " has ",
+                                layout->bytes));
     }
     memory_.AddTiling(field, *bytes);
   }
@@ -293,8 +308,10 @@ class OperatorRun::Case {
     for (const CaseArgument& argument : memory_.arguments()) {
       const Layout& parameter = parameters[values.size()];
       if (argument.is_pointer && parameter.kind != Layout::Kind::kPointer &&
-          (parameter.bytes != sizeof(void*) || (parameter.number != nullptr && parameter.number->is_float()))) {
-        argument.field->Refuse("needs a \"value\", because " + kernel.parameters[values.size()] + " is no pointer");
+          (parameter.bytes != sizeof(void*) ||
+           (parameter.number != nullptr && parameter.number->is_float()))) {
+        argument.field->Refuse("needs a \"value\", because " + kernel.parameters[values.size()] +
+                               " is no pointer");
       }
       values.push_back(argument.is_pointer ? "" : ReadValue(*argument.field, parameter));
       for (const Pointer& pointer : argument.pointers) {
@@ -314,7 +331,8 @@ class OperatorRun::Case {
     size_t next = 0;
     for (size_t i = 0; i < values.size(); ++i) {
       const CaseArgument& argument = memory_.arguments()[i];
-      if (next == places.size()) argument.field->Refuse("has no place among the kernel's parameters");
+      if (next == places.size())
+        argument.field->Refuse("has no place among the kernel's parameters");
       const uint32_t start = places[next].first;
       if (argument.address) launch.pointers.push_back({start, *argument.address});
       for (const Pointer& pointer : argument.pointers) {

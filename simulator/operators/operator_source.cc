@@ -43,6 +43,7 @@ OperatorSource::OperatorSource(fs::path source, Words flags, fs::path scratch)
       scratch_(std::move(scratch)),
       host_(source_, scratch_) {
   Must(ReadFile(source_));
+  if (source_.extension() != ".asc") AddFlag("-DNPUSAN_OPERATOR_PROJECT");
   if (host_.auto_sync() == std::set{false}) AddFlag("--cce-auto-sync=off");
 }
 
@@ -62,13 +63,13 @@ compiler::Options OperatorSource::OptionsWith(const Words& flags, const std::str
   const fs::path source = fs::absolute(source_).lexically_normal();
   Must(WriteFile(scratch_ / "records.h", records));
   Must(WriteFile(scratch_ / "entry.cpp", code));
-  return Must(compiler::ParseOptions(
-      Words{scratch_ / "entry.cpp", "-o", output, "-w", "-I", support, "-I", source.parent_path(),
-            "-DTILING_KEY_VAR=" + KeyLiteral(key_), "-DASCENDC_TPL_KERNEL",
-            "-DDETERMINISTIC_MODE=0"} +
-      own_flags_ + flags + flags_ +
-      Words{"-include", support / "operator.h", "-include", scratch_ / "records.h", "-include",
-            source}));
+  return Must(
+      compiler::ParseOptions(Words{scratch_ / "entry.cpp", "-o", output, "-w", "-I", support, "-I",
+                                   source.parent_path(), "-DTILING_KEY_VAR=" + KeyLiteral(key_),
+                                   "-DASCENDC_TPL_KERNEL", "-DDETERMINISTIC_MODE=0"} +
+                             own_flags_ + flags + flags_ +
+                             Words{"-include", support / "operator.h", "-include",
+                                   scratch_ / "records.h", "-include", source}));
 }
 
 std::string OperatorSource::Preprocess(const Words& flags) const {
@@ -90,18 +91,26 @@ const Survey& OperatorSource::Examine(uint64_t key) {
 bool OperatorSource::NeedsTypeOf(const std::string& name) const {
   const std::string upper = absl::AsciiStrToUpper(name);
   return std::ranges::any_of(Words{"DTYPE_" + upper, "ORIG_DTYPE_" + upper}, [&](auto& macro) {
-    const auto defines = [&](const std::string& flag) { return flag.starts_with("-D" + macro + "="); };
+    const auto defines = [&](const std::string& flag) {
+      return flag.starts_with("-D" + macro + "=");
+    };
     return std::ranges::none_of(own_flags_ + flags_, defines) &&
            !absl::StrContains(survey_->sources, "define " + macro + " ") &&
            HasToken(survey_->sources, {macro});
   });
 }
 
+bool OperatorSource::HasLostItsKeys() const {
+  return !survey_->tests_key && !survey_->template_key.declared() &&
+         HasToken(Must(ReadFile(source_)), {"TILING_KEY_IS"});
+}
+
 const Survey::Kernel* OperatorSource::FindKernel(const std::string& name) const {
   const std::vector<Survey::Kernel>& kernels = survey_->kernels;
   if (name.empty() && kernels.size() == 1) return kernels.data();
-  const auto found = std::ranges::find(
-      kernels, name.empty() ? source_.stem().string() : WithoutArguments(name), &Survey::Kernel::name);
+  const auto found =
+      std::ranges::find(kernels, name.empty() ? source_.stem().string() : WithoutArguments(name),
+                        &Survey::Kernel::name);
   return found == kernels.end() ? nullptr : &*found;
 }
 
@@ -130,7 +139,8 @@ bool OperatorSource::is_operator() const {
   const auto mentions = [&](size_t from_end, const char* word) {
     return absl::StrContains(absl::AsciiStrToLower(names[names.size() - from_end]), word);
   };
-  return survey_->reads_tiling || (mentions(2, "workspace") && mentions(1, "tiling"));
+  if (!host_.ports().empty() && host_.ports().size() + 2 == names.size()) return true;
+  return mentions(2, "work") && (survey_->reads_tiling || mentions(1, "tiling"));
 }
 
 std::string OperatorSource::StructOfKey(const std::string& usual) const {
@@ -147,7 +157,8 @@ std::string OperatorSource::StructOfKey(const std::string& usual) const {
 std::string OperatorSource::DefaultStruct() const {
   if (!survey_->default_struct.empty()) return survey_->default_struct;
   const std::string registered = host_.RegisteredRecord(std::nullopt);
-  return registered.empty() && host_.RecordNames().size() == 1 ? host_.RecordNames()[0] : registered;
+  return registered.empty() && host_.RecordNames().size() == 1 ? host_.RecordNames()[0]
+                                                               : registered;
 }
 
 OperatorSource::Layouts OperatorSource::Measure(const std::string& tiling_struct) {
@@ -207,7 +218,8 @@ Manifest::Kernel OperatorSource::Build(const fs::path& image, const std::string&
   }
   if (namesakes.size() == 1) return *manifest.Find(namesakes[0]);
   for (std::string& name : namesakes) name = Demangled(name);
-  throw Refusal("\"kernel\" must spell " + callee_ + " as one of " + absl::StrJoin(namesakes, ", "));
+  throw Refusal("\"kernel\" must spell " + callee_ + " as one of " +
+                absl::StrJoin(namesakes, ", "));
 }
 
 }  // namespace npusan::operators

@@ -24,7 +24,8 @@ class OperatorSource {
   };
 
   // `flags` are those of `npusan cc`, and overrule all others.
-  OperatorSource(std::filesystem::path source, compiler::Words flags, std::filesystem::path scratch);
+  OperatorSource(std::filesystem::path source, compiler::Words flags,
+                 std::filesystem::path scratch);
 
   const HostSide& host() const { return host_; }
 
@@ -36,6 +37,9 @@ class OperatorSource {
   const Survey& Examine(uint64_t key);
   // Whether the source has a macro that Describe would define for `name`, and nothing defines it.
   bool NeedsTypeOf(const std::string& name) const;
+
+  // Whether #if has taken away every test of the key, so that the kernel does nothing.
+  bool HasLostItsKeys() const;
 
   // The kernel that `name` calls, or with no name the obvious one. Null if there is none.
   const Survey::Kernel* FindKernel(const std::string& name) const;

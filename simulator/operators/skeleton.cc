@@ -23,10 +23,12 @@ std::string FirstFormat(const Port& port) { return port.formats.empty() ? "ND" :
 std::string Describe(const Port& port, const std::vector<Port>& ports) {
   const auto namesakes = std::ranges::count(ports, port.name, &Port::name);
   const std::string start = "{\"name\": " + Quoted(port.name) + ", ";
-  if (namesakes > 1 && port.is_output && !port.is_list) return start + "\"in\": " + Quoted(port.name) + "}";
+  if (namesakes > 1 && port.is_output && !port.is_list)
+    return start + "\"in\": " + Quoted(port.name) + "}";
   const ElementType& type = FirstType(port);
   std::string text = "\"type\": " + Quoted(type.name) + ", \"shape\": null";
-  if (!port.is_output) text += type.is_float() ? R"(, "random": {"low": -1, "high": 1})" : ", \"fill\": 0";
+  if (!port.is_output)
+    text += type.is_float() ? R"(, "random": {"low": -1, "high": 1})" : ", \"fill\": 0";
   if (port.is_output || namesakes > 1) text += ", \"output\": true";
   if (port.is_list) text = "\"list\": [{" + text + "}]";
   if (FirstFormat(port) != "ND") text += ", \"format\": " + Quoted(FirstFormat(port));
@@ -35,7 +37,8 @@ std::string Describe(const Port& port, const std::vector<Port>& ports) {
 
 std::string Describe(const std::string& name, const Layout& parameter) {
   const std::string start = name.empty() ? "{" : "{\"name\": " + Quoted(name) + ", ";
-  if (parameter.kind != Layout::Kind::kPointer) return start + "\"value\": " + Blank(parameter, "    ") + "}";
+  if (parameter.kind != Layout::Kind::kPointer)
+    return start + "\"value\": " + Blank(parameter, "    ") + "}";
   return start + R"("type": null, "shape": null, "fill": 0})";
 }
 

@@ -46,6 +46,7 @@ class Surveyor {
       survey_.marks_workspace |= tokens_[at] == "\"npusan.workspace\"";
       if (IsName(tokens_[at])) survey_.names.emplace(tokens_[at]);
     }
+    survey_.tests_key = has_unknown_key_ || !survey_.keys.empty();
     if (has_unknown_key_) survey_.keys.clear();
     for (const std::string& file : tokenized_.own_files) {
       survey_.sources += ReadFile(file).value_or("") + '\n';

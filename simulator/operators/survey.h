@@ -31,6 +31,7 @@ struct Survey {
 
   // The keys that it tests. None if it tests one that is not a literal.
   std::set<uint64_t> keys;
+  bool tests_key = false;
   TemplateKey template_key;
 
   std::string default_struct;
@@ -40,7 +41,7 @@ struct Survey {
   std::map<std::optional<uint64_t>, std::string> structs_read;
   std::set<std::string> names;            // Every name in its own code.
   std::set<std::string> defined_structs;  // By its own code.
-  std::string sources;  // Its own files, as they are written.
+  std::string sources;                    // Its own files, as they are written.
 
   // The text with empty kernels, which compiles quickly, in the parts before and after the place
   // for the host's tiling records.

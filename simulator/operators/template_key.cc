@@ -100,7 +100,8 @@ std::optional<TemplateKey::Instance> TemplateKey::Make(const std::vector<uint64_
   uint32_t shift = 0;
   for (size_t i = 0; i < values.size(); shift += parameters_[i++].bits) {
     const Parameter& parameter = parameters_[i];
-    const uint64_t index = std::ranges::find(parameter.values, values[i]) - parameter.values.begin();
+    const uint64_t index =
+        std::ranges::find(parameter.values, values[i]) - parameter.values.begin();
     if (shift < 64) instance.key |= (parameter.kind == "UINT" ? index : values[i]) << shift;
     instance.values.emplace_back(parameter.name, values[i]);
     arguments.push_back(absl::StrCat(values[i]));

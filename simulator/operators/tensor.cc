@@ -21,7 +21,8 @@ constexpr uint64_t kMostBytes = uint64_t{64} << 30;  // The memory of an Ascend 
 std::string Spell(const Shape& shape) { return "[" + absl::StrJoin(shape, ", ") + "]"; }
 
 std::string Position(uint64_t index, Shape shape) {
-  for (size_t axis = shape.size(); axis-- > 0;) index /= std::exchange(shape[axis], index % shape[axis]);
+  for (size_t axis = shape.size(); axis-- > 0;)
+    index /= std::exchange(shape[axis], index % shape[axis]);
   return Spell(shape);
 }
 
@@ -53,7 +54,8 @@ Contents ReadContents(const Field& field, Tensor& tensor, bool may_give_type) {
   if (!absl::EndsWithIgnoreCase(field.Text(), ".npy") && !file->starts_with("\x93NUMPY")) {
     if (!tensor.is_sized) SetSize(field, file->size(), tensor);
     if (file->size() != tensor.size()) {
-      field.Refuse(absl::StrCat("has ", file->size(), " bytes, but the tensor has ", tensor.size()));
+      field.Refuse(
+          absl::StrCat("has ", file->size(), " bytes, but the tensor has ", tensor.size()));
     }
     return {&tensor.element(), *std::move(file)};
   }
@@ -63,7 +65,8 @@ Contents ReadContents(const Field& field, Tensor& tensor, bool may_give_type) {
   const ElementType* type = TypeOf(array->kind, array->item_bytes * 8);
   // NumPy has no bfloat16, so its bits are saved as opaque items or as 16-bit integers.
   const ElementType* bfloat16 = TypeNamed("bfloat16");
-  if (array->item_bytes == 2 && (tensor.type == bfloat16 ? array->kind != 'f' : array->kind == 'V')) {
+  if (array->item_bytes == 2 &&
+      (tensor.type == bfloat16 ? array->kind != 'f' : array->kind == 'V')) {
     type = bfloat16;
   }
   if (type == nullptr) field.Refuse("has items of a type that the simulator lacks");
@@ -108,20 +111,23 @@ void Flatten(const Field& field, const Shape& shape, size_t axis, const ElementT
              std::vector<Number>& values) {
   if (axis == shape.size()) return values.push_back(field.NumberOf(type));
   if (field.Items().size() != shape[axis]) {
-    field.Refuse(absl::StrCat("has ", field.Items().size(), " items, but the shape needs ", shape[axis]));
+    field.Refuse(
+        absl::StrCat("has ", field.Items().size(), " items, but the shape needs ", shape[axis]));
   }
   for (const Field& item : field.Items()) Flatten(item, shape, axis + 1, type, values);
 }
 
 std::string FromValues(const Field& field, Tensor& tensor) {
   Shape nesting{field.Items().size()};
-  for (const Field* list = &field; nesting.back() != 0 && list->Items()[0].Is(Field::Kind::kList);) {
+  for (const Field* list = &field;
+       nesting.back() != 0 && list->Items()[0].Is(Field::Kind::kList);) {
     list = list->Items().data();
     nesting.push_back(list->Items().size());
   }
   if (!tensor.is_sized) SetShape(field, nesting, tensor);
   std::vector<Number> values;
-  Flatten(field, nesting.size() > 1 ? tensor.shape : Shape{tensor.count}, 0, tensor.element(), values);
+  Flatten(field, nesting.size() > 1 ? tensor.shape : Shape{tensor.count}, 0, tensor.element(),
+          values);
   return Generate(tensor.element(), tensor.count, [&](uint64_t index) { return values[index]; });
 }
 
@@ -134,11 +140,13 @@ std::string Random(const Field& field, const Tensor& tensor, uint64_t seed) {
     return field.Get(key).NumberOf(type);
   };
   const Number low = bound("low", -1), high = bound("high", 1);
-  if (!(low <= high) || !std::isfinite(high - low)) field.Refuse("needs a finite low up to a finite high");
+  if (!(low <= high) || !std::isfinite(high - low))
+    field.Refuse("needs a finite low up to a finite high");
   std::mt19937_64 engine(field.Find("seed") != nullptr ? field.Get("seed").Count() : seed);
   return Generate(type, tensor.count, [&](uint64_t) {
     const double share = static_cast<double>(engine() >> 11) * 0x1p-53;
-    return type.is_float() ? low + share * (high - low) : low + std::floor(share * (high - low + 1));
+    return type.is_float() ? low + share * (high - low)
+                           : low + std::floor(share * (high - low + 1));
   });
 }
 
@@ -152,9 +160,9 @@ void ReadFirstContents(const Field& field, uint64_t seed, Tensor& tensor) {
     const Number fill = key == "fill" ? member.NumberOf(tensor.element()) : 0;
     tensor.contents = key == "file"     ? FromFile(member, tensor)
                       : key == "values" ? FromValues(member, tensor)
-                      : key == "random"
-                          ? Random(member, tensor, seed)
-                          : Generate(tensor.element(), tensor.count, [&](uint64_t) { return fill; });
+                      : key == "random" ? Random(member, tensor, seed)
+                                        : Generate(tensor.element(), tensor.count,
+                                                   [&](uint64_t) { return fill; });
   }
 }
 
@@ -188,7 +196,8 @@ Tensor::Tensor(const Field& field, std::string name, uint64_t seed)
     for (const Field& extent : extents->Items()) given.push_back(extent.Count());
     SetShape(*extents, given, *this);
     if (const Field* bytes = field.Find("bytes")) bytes->Refuse("repeats \"shape\"; give one");
-    if (const Field* file = field.Find("file"); file == nullptr || !file->Text().ends_with(".npy")) {
+    if (const Field* file = field.Find("file");
+        file == nullptr || !file->Text().ends_with(".npy")) {
       field.Get("type");
     }
   } else if (const Field* bytes = field.Find("bytes")) {

@@ -49,8 +49,9 @@ NPUSAN_STEP void Start(Block& arguments, const char* image_path, const char* nam
 }
 
 NPUSAN_STEP void Allocate(Block& block, size_t bytes) {
-  Require(aclrtMalloc(reinterpret_cast<void**>(&block.device), bytes, ACL_MEM_MALLOC_HUGE_FIRST) == 0,
-          "allocate device memory");
+  Require(
+      aclrtMalloc(reinterpret_cast<void**>(&block.device), bytes, ACL_MEM_MALLOC_HUGE_FIRST) == 0,
+      "allocate device memory");
 }
 
 inline void Point(Block& block, size_t at, const Block& target, size_t offset) {

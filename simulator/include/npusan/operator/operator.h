@@ -5,6 +5,12 @@
 
 #if __has_include("kernel_operator.h")
 #include "kernel_tiling/kernel_tiling.h"
+#ifdef NPUSAN_OPERATOR_PROJECT
+// Unlike the build of an .asc file, this one has the DT_ and FORMAT_ names as macros, for #if.
+#undef __NPU_DEVICE__
+#include "kernel_type.h"
+#define __NPU_DEVICE__ 1
+#endif
 #else
 #include "without_ascendc.h"
 #endif
@@ -23,9 +29,10 @@
 #define NPUSAN_KEY_CORES
 #endif
 #undef __global__
-#define __global__                                                                          \
-  NPUSAN_KEY_CORES __attribute__((annotate("npusan.kernel", NPUSAN_DEFAULT_CORES), noinline, \
-                                  annotate("npusan.workspace_parameter", NPUSAN_WORKSPACE_PARAMETER)))
+#define __global__                                                              \
+  NPUSAN_KEY_CORES                                                              \
+      __attribute__((annotate("npusan.kernel", NPUSAN_DEFAULT_CORES), noinline, \
+                     annotate("npusan.workspace_parameter", NPUSAN_WORKSPACE_PARAMETER)))
 #endif
 
 // The vendor's copy of the tiling data ends with a barrier on all pipes, which kernels rely on.
