@@ -85,8 +85,10 @@ class Initcheck : public Checker, public BlockShadows {
       return placement.block == nullptr ? nullptr : Initcheck::ShadowOf(*placement.block);
     }
     std::unique_ptr<Shadow>& shadow = on_chip[Index(access.space)];
-    if (shadow == nullptr) shadow = std::make_unique<Shadow>();
-    return shadow.get();
+    return shadow != nullptr ? shadow.get() : AddShadow(shadow);
+  }
+  [[gnu::noinline]] static Shadow* AddShadow(std::unique_ptr<Shadow>& shadow) {
+    return (shadow = std::make_unique<Shadow>()).get();
   }
 
   // Null if all that the access reads is defined. What a faulty access reads counts as defined.
@@ -103,6 +105,28 @@ class Initcheck : public Checker, public BlockShadows {
   }
 
   void Follow(const Event& event, OnChip& on_chip) {
+    if (!TryFollowDefined(event, on_chip)) FollowInFull(event, on_chip);
+  }
+
+  // The common case: all that it reads is defined, and it writes one plain piece.
+  bool TryFollowDefined(const Event& event, OnChip& on_chip) {
+    const Footprint& footprint = *event.footprint;
+    for (size_t i = event.placements.size(); i-- > 0;) {
+      const Access& access = footprint.accesses[i];
+      Shadow* shadow = ShadowOf(access, event.placements[i], on_chip);
+      if (shadow == nullptr) continue;
+      if (access.reads() && !shadow->IsSurelyDefined(access.hull)) return false;
+      if (!access.writes()) continue;
+      if (i != 0 || access.piece_count != 1 || event.placements[0].fault != Placement::Fault::kNone ||
+          footprint.pieces[0].content != Content::kData || footprint.pieces[0].is_echo) {
+        return false;
+      }
+      shadow->Define(footprint.pieces[0].extent);
+    }
+    return true;
+  }
+
+  [[gnu::noinline]] void FollowInFull(const Event& event, OnChip& on_chip) {
     const Footprint& footprint = *event.footprint;
     std::vector<Undefined> inputs;
     for (size_t i = 0; i < footprint.accesses.size(); ++i) {
@@ -132,7 +156,7 @@ class Initcheck : public Checker, public BlockShadows {
     });
     if (event.effect == Effect::kReduce && PicksExtreme(event.instruction.op())) {
       std::erase_if(parts, [&](const Tagged& part) {
-        return origins_[part.tag].is_echo && origins_[part.tag].mixed == nullptr;
+        return OriginOf(part.tag).is_echo && OriginOf(part.tag).mixed == nullptr;
       });
     }
     if (parts.empty()) return parts;
@@ -218,20 +242,21 @@ class Initcheck : public Checker, public BlockShadows {
   }
 
   Tag Mixed(Tag tag, const Site* site) {
-    if (origins_[tag].mixed != nullptr) return tag;
-    const auto [entry, is_new] = mixed_tags_.try_emplace({site, tag}, origins_.size());
+    if (IsMixed(tag)) return tag;
+    const auto [entry, is_new] = mixed_tags_.try_emplace({site, tag}, origins_.size() | kMixed);
     if (is_new) origins_.emplace_back(origins_[tag]).mixed = site;
     return entry->second;
   }
+  const Origin& OriginOf(Tag tag) const { return origins_[tag & ~kMixed]; }
 
   void Report(const Event& event, size_t index, const Undefined& parts, bool reaches_host) {
     const Access& access = event.footprint->accesses[index];
     uint64_t bytes = 0;
-    const Origin* origin = &origins_[parts[0].tag];
+    const Origin* origin = &OriginOf(parts[0].tag);
     for (const Tagged& part : parts) {
       bytes += part.range.size();
-      if (origin->mixed == nullptr && origins_[part.tag].mixed != nullptr)
-        origin = &origins_[part.tag];
+      if (origin->mixed == nullptr && OriginOf(part.tag).mixed != nullptr)
+        origin = &OriginOf(part.tag);
     }
     const bool is_error = !reaches_host || bytes == access.data_bytes || origin->mixed != nullptr;
     Finding& finding =

@@ -19,6 +19,11 @@ void Append(Undefined& parts, Range range, Tag tag) {
 Undefined ToElements(const Undefined& bytes, uint64_t bits) {
   Undefined elements;
   for (const auto& [range, tag] : bytes) {
+    if (IsMixed(tag) && !elements.empty() && !IsMixed(elements.back().tag)) {
+      Range& before = elements.back().range;
+      before.end = std::min(before.end, range.begin * 8 / bits);
+      if (before.empty()) elements.pop_back();
+    }
     const uint64_t done = elements.empty() ? 0 : elements.back().range.end;
     Append(elements, {std::max(done, range.begin * 8 / bits), (range.end * 8 + bits - 1) / bits},
            tag);
@@ -40,7 +45,7 @@ Undefined Intersection(const Undefined& a, const Undefined& b) {
   for (size_t i = 0, j = 0; i < a.size() && j < b.size();) {
     Append(both,
            {std::max(a[i].range.begin, b[j].range.begin), std::min(a[i].range.end, b[j].range.end)},
-           a[i].tag);
+           IsMixed(a[i].tag) ? b[j].tag : a[i].tag);
     ++(a[i].range.end < b[j].range.end ? i : j);
   }
   return both;
@@ -55,11 +60,12 @@ Undefined Reduce(const Undefined& elements, uint64_t total, std::span<const uint
   for (uint64_t index = 0, begin = 0; begin < total && next < elements.size(); ++index) {
     const Range group{begin, std::min(total, begin + groups[index % groups.size()])};
     uint64_t undefined = 0;
+    Tag tag = elements[next].tag;
     for (size_t i = next; i < elements.size() && elements[i].range.begin < group.end; ++i) {
       undefined +=
           std::min(elements[i].range.end, group.end) - std::max(elements[i].range.begin, begin);
+      if (!IsMixed(tag) && IsMixed(elements[i].tag)) tag = elements[i].tag;
     }
-    const Tag tag = elements[next].tag;
     if (undefined != 0)
       Append(results, {index, index + 1}, undefined == group.size() ? tag : mix(tag));
     while (next < elements.size() && elements[next].range.end <= group.end) ++next;
@@ -139,6 +145,11 @@ std::vector<Undefined> FlowUndefined(Effect effect, const Footprint& footprint,
   }
   // What an update finds undefined in its target stays so.
   if (!inputs[0].empty()) layers.insert(layers.begin(), inputs[0]);
+  for (size_t i = 0, count = layers.size(); i + 1 < count; ++i) {
+    Undefined mixed;
+    std::ranges::copy_if(layers[i], std::back_inserter(mixed), IsMixed, &Tagged::tag);
+    if (!mixed.empty()) layers.push_back(std::move(mixed));
+  }
   return layers;
 }
 

@@ -13,6 +13,11 @@ namespace npusan {
 // The undefined parts of some packed data, in ascending order.
 using Undefined = std::vector<Tagged>;
 
+// Set in the tags of results that combine undefined and defined elements. Where undefined bytes
+// meet, these prevail.
+constexpr Tag kMixed = Tag{1} << 31;
+constexpr bool IsMixed(Tag tag) { return (tag & kMixed) != 0; }
+
 // Whether the instruction works bit by bit, so that the bytes of an element do not mix.
 bool IsBitwise(Op op);
 
