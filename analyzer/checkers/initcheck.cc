@@ -117,7 +117,8 @@ class Initcheck : public Checker, public BlockShadows {
       if (shadow == nullptr) continue;
       if (access.reads() && !shadow->IsSurelyDefined(access.hull)) return false;
       if (!access.writes()) continue;
-      if (i != 0 || access.piece_count != 1 || event.placements[0].fault != Placement::Fault::kNone ||
+      if (i != 0 || access.piece_count != 1 ||
+          event.placements[0].fault != Placement::Fault::kNone ||
           footprint.pieces[0].content != Content::kData || footprint.pieces[0].is_echo) {
         return false;
       }

@@ -45,6 +45,8 @@ class SynccheckShard : public Shard {
   SynccheckShard(const Actor& core, Findings& findings) : core_(core), findings_(findings) {
     wants_accesses = false;
     wants_controls = true;
+    constexpr size_t kUsualFlags = 12;
+    flags_.reserve(kUsualFlags);
   }
 
   void OnControl(const Event& event) override {
@@ -52,18 +54,10 @@ class SynccheckShard : public Shard {
     const bool waits = op == Op::wait_flag || op == Op::hwait_flag;
     if (!waits && op != Op::set_flag && op != Op::hset_flag) return;
     const PipeFlag flag = PipeFlag::Of(event.instruction);
-    uint16_t& position = positions_[flag.index()];
-    if (position == 0) {
-      flags_.push_back({flag});
-      position = flags_.size();
-    }
-    State& state = flags_[position - 1];
+    State& state = StateOf(flag);
     Latest& latest = waits ? state.latest_wait : state.latest_set;
     if (latest.site != nullptr && latest.position + 1 == event.position_in_pipe) {
-      ++repeats_
-            .try_emplace({latest.site->id, event.site->id},
-                         Repeat{flag, latest.site, event.site, waits})
-            .first->second.count;
+      NoteRepeat({flag, latest.site, event.site, waits});
     }
     latest = {event.site, event.position_in_pipe};
     if (waits) {
@@ -71,18 +65,14 @@ class SynccheckShard : public Shard {
       state.set = nullptr;
       return;
     }
-    if (state.set != nullptr) {
-      state.was_set_twice = true;
-      const DoubleSet twice{flag, state.set, event.site};
-      event.behind_wait ? doubtful_.push_back(twice) : Report(twice);
-    }
+    if (state.set != nullptr) NoteDoubleSet(state, event);
     // A wait that came first takes this set at once.
     state.set = ++state.balance > 0 ? event.site : nullptr;
   }
 
   void OnEnd(const Registers&) override {
     for (const DoubleSet& twice : doubtful_) Report(twice);
-    for (const auto& [sites, repeat] : repeats_) Report(repeat);
+    for (const Repeat& repeat : repeats_) Report(repeat);
     for (const State& state : flags_) {
       if (state.set == nullptr) continue;
       Finding& finding = findings_.Report(kUnpairedSet, core_, state.set);
@@ -115,6 +105,7 @@ class SynccheckShard : public Shard {
   };
   struct State {
     PipeFlag flag;
+    size_t index;
     int64_t balance = 0;        // Sets less waits.
     const Site* set = nullptr;  // The one that no wait has followed yet.
     Latest latest_set;
@@ -134,9 +125,32 @@ class SynccheckShard : public Shard {
     uint64_t count = 0;
   };
 
+  State& StateOf(PipeFlag flag) {
+    const size_t hint = hints_[flag.index()];
+    return hint < flags_.size() && flags_[hint].index == flag.index() ? flags_[hint] : Find(flag);
+  }
+  [[gnu::noinline]] State& Find(PipeFlag flag) {
+    const size_t position = std::ranges::find(flags_, flag.index(), &State::index) - flags_.begin();
+    if (position == flags_.size()) flags_.push_back({flag, flag.index()});
+    hints_[flag.index()] = position;
+    return flags_[position];
+  }
+
+  [[gnu::noinline]] void NoteRepeat(const Repeat& repeat) {
+    const auto [entry, is_new] =
+        repeat_positions_.try_emplace({repeat.first, repeat.second}, repeats_.size());
+    if (is_new) repeats_.push_back(repeat);
+    ++repeats_[entry->second].count;
+  }
+  [[gnu::noinline]] void NoteDoubleSet(State& state, const Event& event) {
+    state.was_set_twice = true;
+    const DoubleSet twice{state.flag, state.set, event.site};
+    event.behind_wait ? doubtful_.push_back(twice) : Report(twice);
+  }
+
   void Report(const Repeat& repeat) {
     // The repeats of a flag that was set twice are part of that fault.
-    if (flags_[positions_[repeat.flag.index()] - 1].was_set_twice) return;
+    if (StateOf(repeat.flag).was_set_twice) return;
     if (!IsWrittenOut(*repeat.second)) return;
     Finding& finding = findings_.Report(kRedundantSync, core_, repeat.first, repeat.second);
     if (finding.is_new()) {
@@ -165,10 +179,11 @@ class SynccheckShard : public Shard {
 
   Actor core_;
   Findings& findings_;
-  std::array<uint16_t, PipeFlag::kCount> positions_{};  // One more than the index in `flags_`.
+  std::array<uint8_t, PipeFlag::kCount> hints_{};  // Where in `flags_` each may be.
   std::vector<State> flags_;
   std::vector<DoubleSet> doubtful_;  // These count only if the core gets past its waits.
-  std::map<std::pair<uint32_t, uint32_t>, Repeat> repeats_;  // Likewise. By sites.
+  std::vector<Repeat> repeats_;      // Likewise.
+  std::map<std::pair<const Site*, const Site*>, size_t> repeat_positions_;
 };
 
 void DescribePipeWait(const BlockedWait& wait, const SynccheckShard& core, Finding& finding) {
@@ -191,7 +206,7 @@ void DescribePipeWait(const BlockedWait& wait, const SynccheckShard& core, Findi
 }
 
 // Those of the cores that have started, by core.
-using Shards = std::map<uint32_t, const SynccheckShard*>;
+using Shards = std::vector<const SynccheckShard*>;
 
 // Describes the first of `waits`.
 void DescribeCoreWait(std::span<const BlockedWait> waits, const Shards& shards, Finding& finding) {
@@ -211,8 +226,9 @@ void DescribeCoreWait(std::span<const BlockedWait> waits, const Shards& shards, 
   finding.message += Cat(", because the signal of ", missing, " never comes");
   const auto held = std::ranges::find(waits, wait.missing_cores[0],
                                       [](const BlockedWait& other) { return other.actor.core; });
-  if (std::ranges::any_of(wait.missing_cores,
-                          [&](uint32_t core) { return !shards.contains(core); })) {
+  if (std::ranges::any_of(wait.missing_cores, [&](uint32_t core) {
+        return core >= shards.size() || shards[core] == nullptr;
+      })) {
     finding.fix =
         "launch no more blocks than the chip has cores, because the rest start only when others "
         "end";
@@ -248,6 +264,7 @@ class Synccheck : public Checker {
   std::unique_ptr<Shard> StartCore(const Actor& core) override {
     if (std::exchange(launch_, core.launch) != core.launch) shards_.clear();
     auto shard = std::make_unique<SynccheckShard>(core, findings_);
+    if (core.core >= shards_.size()) shards_.resize(core.core + 1);
     shards_[core.core] = shard.get();
     return shard;
   }

@@ -29,11 +29,16 @@ class UnusedMemory : public Checker {
   void OnAllocate(const Buffer& block) override {
     touched_.resize(std::max<size_t>(touched_.size(), block.index + 1));
     touched_[block.index] = std::make_unique<Shadow>();
+    owners_.resize(touched_.size());
+    owners_[block.index] = block.allocated;
   }
   void OnUnseenWrite(const Buffer& block, Range range) override {
     touched_[block.index]->Assign(range, kDefined);
   }
-  void OnLeak(const Buffer& block) override { OnFree(block); }
+  // Physical memory that was never mapped can leak without having been a block.
+  void OnLeak(const Buffer& block) override {
+    if (block.index < owners_.size() && owners_[block.index] == block.allocated) OnFree(block);
+  }
 
   void OnFree(const Buffer& block) override {
     if (block.kind != Buffer::Kind::kDevice) return;
@@ -63,6 +68,7 @@ class UnusedMemory : public Checker {
 
   Findings& findings_;
   std::vector<std::unique_ptr<Shadow>> touched_;  // By Buffer::index.
+  std::vector<const Site*> owners_;               // Likewise: where each was allocated.
 };
 
 }  // namespace

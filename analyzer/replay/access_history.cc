@@ -69,7 +69,7 @@ Track& AccessHistory::AddTrack(const Site* site, uint32_t agent, AccessKind kind
 }
 
 void AccessHistory::Clear() {
-  lists_.erase(lists_.begin(), lists_.end());
+  lists_.clear();
   used_ = 0;
 }
 

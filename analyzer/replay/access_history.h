@@ -7,7 +7,6 @@
 #include <memory>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
 #include "analyzer/replay/run_index.h"
 #include "analyzer/replay/stamps.h"
 #include "common/trace/site.h"
@@ -26,6 +25,14 @@ class Track {
 
   // Some access numbered above `known` that shares bytes with `box`.
   std::optional<Hit> Find(uint32_t known, const Box& box, Range box_hull) const;
+  // Quick, and false only if Find() would find nothing.
+  bool MayHold(uint32_t known, Range hull) const {
+    if (last_indexed_ > known || last_stamped_ > known) return true;
+    for (uint32_t i = used_; i-- > 0 && recent_[order_[i]].last() > known;) {
+      if (recent_[order_[i]].HullAfter(known).Overlaps(hull)) return true;
+    }
+    return false;
+  }
 
   const Site* site = nullptr;
   uint32_t agent = 0;
@@ -107,7 +114,7 @@ class AccessHistory {
   }
   static void MoveToFront(Track& track, List& list);
 
-  absl::InlinedVector<List, 4> lists_;
+  std::vector<List> lists_;
   std::vector<std::unique_ptr<Track>> tracks_;
   size_t used_ = 0;
 };

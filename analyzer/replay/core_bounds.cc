@@ -59,7 +59,7 @@ Placement CoreBounds::PlaceInGm(const Event& event, const Access& access,
 
 void CoreBounds::Shift(Event& event) {
   shifted_ = *event.footprint;
-  ShiftFootprint(shifted_, placements_);
+  ShiftFootprint(shifted_, event.placements);
   event.footprint = &shifted_;
 }
 

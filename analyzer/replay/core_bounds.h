@@ -20,8 +20,9 @@ class CoreBounds {
     const Footprint& footprint = *event.footprint;
     const bool is_scalar = event.effect == Effect::kScalar;
     bool is_shifted = false;
-    placements_.resize(footprint.accesses.size());
-    for (size_t i = 0; i < placements_.size(); ++i) {
+    const size_t count = footprint.accesses.size();
+    if (placements_.size() < count) placements_.resize(count);
+    for (size_t i = 0; i < count; ++i) {
       const Access& access = footprint.accesses[i];
       SiteState::AccessState& last = site.accesses[i];
       if (access.space != Space::kGm) {
@@ -36,7 +37,7 @@ class CoreBounds {
       }
     }
     if (!is_scalar) tensors_.clear();
-    event.placements = placements_;
+    event.placements = {placements_.data(), count};
     if (is_shifted) Shift(event);
   }
 

@@ -82,38 +82,45 @@ std::optional<Track::Hit> CoreHistory::FindInUnits(const Event& event, const Tra
   return hit;
 }
 
+void CoreHistory::Inspect(const Event& event, size_t index, const Track& track,
+                          const Clock& known) {
+  const Footprint& footprint = *event.footprint;
+  const Access& access = footprint.accesses[index];
+  if (IsInterlocked(event, access, track)) return;
+  for (const Piece& piece : footprint.PiecesOf(access)) {
+    auto hit = track.Find(known.entries[track.agent], piece.extent, piece.extent.hull());
+    if (hit && access.space == Space::kL0C && units_ != nullptr) {
+      hit = FindInUnits(event, track, piece, known);
+    }
+    if (!hit || (IsPoll(access) && MayAwait(event, access, track, hit->hull))) continue;
+    const Actor earlier{event.actor.launch, core_, static_cast<Pipe>(track.agent)};
+    const bool is_load = earlier.pipe == Pipe::kScalar && track.kind == AccessKind::kRead;
+    conflicts_.push_back({is_load ? Conflict::Kind::kOvertakenLoad : Conflict::Kind::kRace,
+                          {track.site, earlier, track.kind, hit->hull},
+                          {event.site, event.actor, access.kind, access.hull},
+                          access.space,
+                          hit->bytes,
+                          event.placements[index].buffer});
+    return;
+  }
+}
+
 void CoreHistory::FindConflicts(const Event& event, const Clock& known) {
   conflicts_.clear();
-  const Footprint& footprint = *event.footprint;
   // Scalar accesses are in order among themselves.
   const uint32_t in_order = event.actor.pipe == Pipe::kScalar ? Index(Pipe::kScalar) : UINT32_MAX;
   const auto known_of = [&](uint32_t pipe) {
     return pipe == in_order ? UINT32_MAX : known.entries[pipe];
   };
   // Sources come first, so that work in place is reported for what it reads.
-  for (size_t i = footprint.accesses.size(); i-- > 0;) {
-    const Access& access = footprint.accesses[i];
+  for (size_t i = event.placements.size(); i-- > 0;) {
+    const Access& access = event.footprint->accesses[i];
     if (!IsChecked(event, i)) continue;
-    const auto inspect = [&](const Track& track, uint32_t known_number) {
-      if (IsInterlocked(event, access, track)) return;
-      for (const Piece& piece : footprint.PiecesOf(access)) {
-        auto hit = track.Find(known_number, piece.extent, piece.extent.hull());
-        if (hit && access.space == Space::kL0C && units_ != nullptr) {
-          hit = FindInUnits(event, track, piece, known);
-        }
-        if (!hit || (IsPoll(access) && MayAwait(event, access, track, hit->hull))) continue;
-        const Actor earlier{event.actor.launch, core_, static_cast<Pipe>(track.agent)};
-        const bool is_load = earlier.pipe == Pipe::kScalar && track.kind == AccessKind::kRead;
-        conflicts_.push_back({is_load ? Conflict::Kind::kOvertakenLoad : Conflict::Kind::kRace,
-                              {track.site, earlier, track.kind, hit->hull},
-                              {event.site, event.actor, access.kind, access.hull},
-                              access.space,
-                              hit->bytes,
-                              event.placements[i].buffer});
-        return;
-      }
-    };
-    spaces_[Index(access.space)].ForEachSuspect(access.kind, access.hull, known_of, inspect);
+    spaces_[Index(access.space)].ForEachSuspect(access.kind, access.hull, known_of,
+                                                [&](const Track& track, uint32_t known_number) {
+                                                  if (track.MayHold(known_number, access.hull))
+                                                    Inspect(event, i, track, known);
+                                                });
   }
 }
 
@@ -158,32 +165,39 @@ CoreHistory::Slot& CoreHistory::AddSlot(const Event& event, const Access& access
   return slot;
 }
 
-void CoreHistory::Record(const Event& event, size_t index, uint32_t slot_index, uint32_t number) {
+inline void CoreHistory::Record(const Event& event, size_t index, uint32_t slot_index,
+                                uint32_t number) {
   const Access& access = event.footprint->accesses[index];
   const Buffer* block = event.placements[index].block;
   Slot& slot = SlotFor(event, access, slot_index);
-  if (Stamps::Suit(access)) {
-    return spaces_[Index(access.space)].Record(*slot.track, event.footprint->PiecesOf(access),
-                                               access.hull, number);
-  }
-  for (const Piece& piece : event.footprint->PiecesOf(access)) {
+  AccessHistory& space = spaces_[Index(access.space)];
+  const std::span<const Piece> pieces = event.footprint->PiecesOf(access);
+  if (Stamps::Suit(access)) return space.Record(*slot.track, pieces, access.hull, number);
+  for (const Piece& piece : pieces) {
     // The core goes on only when it has tested what a poll read, so nothing later can overtake it.
-    if (!IsPoll(access)) {
-      spaces_[Index(access.space)].Record(*slot.track, piece.extent, access.hull, number);
+    if (!IsPoll(access)) space.Record(*slot.track, piece.extent, access.hull, number);
+    if (block != nullptr && !(slot.is_pending && slot.origin.block == block &&
+                              slot.pending.TryExtend(piece.extent, number))) {
+      StartPending(event, index, slot);
+      slot.pending.Restart(piece.extent, number);
     }
-    if (block == nullptr) continue;
-    if (!slot.is_pending) {
-      pending_.push_back(&slot - slots_.data());
-    } else if (slot.origin.block == block && slot.pending.TryExtend(piece.extent, number)) {
-      continue;
-    } else {
-      launch_->history.Add(slot.origin, slot.pending, core_, *view_);
-    }
-    slot.is_pending = true;
-    slot.origin = {&Block::Of(*block), event.site,    access.kind,
-                   event.actor.pipe,   access.cached, IsPoll(access)};
-    slot.pending.Restart(piece.extent, number);
   }
+}
+
+void CoreHistory::StartPending(const Event& event, size_t index, Slot& slot) {
+  if (slot.is_pending) {
+    launch_->history.Add(slot.origin, slot.pending, core_, *view_);
+  } else {
+    pending_.push_back(&slot - slots_.data());
+  }
+  const Access& access = event.footprint->accesses[index];
+  slot.is_pending = true;
+  slot.origin = {&Block::Of(*event.placements[index].block),
+                 event.site,
+                 access.kind,
+                 event.actor.pipe,
+                 access.cached,
+                 IsPoll(access)};
 }
 
 void CoreHistory::Publish() {

@@ -33,13 +33,16 @@ class CoreHistory {
   };
 
   void FindConflicts(const Event& event, const Clock& known);
+  [[gnu::noinline]] void Inspect(const Event& event, size_t index, const Track& track,
+                                 const Clock& known);
   std::optional<Track::Hit> FindInUnits(const Event& event, const Track& track, const Piece& piece,
                                         const Clock& known) const;
   bool IsPoll(const Access& access) const { return polls_ && access.space == Space::kGm; }
   bool AssumeAutomaticSync(const SiteState& site, CoreOrder& order);
   void Record(const Event& event, size_t index, uint32_t slot_index, uint32_t number);
+  [[gnu::noinline]] void StartPending(const Event& event, size_t index, Slot& slot);
   Slot& SlotFor(const Event& event, const Access& access, uint32_t slot_index);
-  Slot& AddSlot(const Event& event, const Access& access, uint32_t index);
+  [[gnu::noinline]] Slot& AddSlot(const Event& event, const Access& access, uint32_t index);
 
   LaunchState* launch_ = nullptr;
   uint32_t core_ = 0;

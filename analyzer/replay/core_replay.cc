@@ -46,11 +46,16 @@ void CoreReplay::Advance() {
     if (event_.site == nullptr) {
       state_ = State::kCutOff;
     } else if (event_.instruction.info == nullptr) {
-      CutOff("an instruction of a newer npusan");
+      CutOff(Cat("instruction ", event_.site->code, " of a newer npusan"));
     } else {
       event_.effect = event_.instruction.info->effect;
       coverage.instructions += event_.effect != Effect::kNote ? 1 : 0;
-      event_.instruction.info->touches_memory() ? IssueAccess() : IssueControl();
+      const Op op = event_.instruction.op();
+      if (op == Op::set_flag || op == Op::wait_flag) {
+        IssueFlag(op == Op::wait_flag);
+      } else {
+        event_.instruction.info->touches_memory() ? IssueAccess() : IssueControl();
+      }
       ++records_;
     }
   }
@@ -77,16 +82,38 @@ void CoreReplay::IssueAccess() {
       return CutOff(Cat("an access of more than ", limits::kRunsOfAccess, " runs of bytes"));
     }
   }
-  Enqueue(poll_ || records_ >= next_seen_ ? TakeRole() : Role());
+  const Role role = poll_ || records_ >= next_seen_ ? TakeRole() : Role();
+  const Pipe pipe = event_.instruction.info->pipe;
+  if (!queues_.RunsAtOnce(pipe)) return Enqueue(role);
+  event_.actor.pipe = pipe;
+  ++issued_[Index(pipe)];
+  RunAccess(event_, site, role);
 }
 
-void CoreReplay::IssueControl() {
+inline void CoreReplay::ShowControl(Pipe pipe) {
   event_.footprint = nullptr;
   event_.placements = {};
   event_.behind_wait = !queues_.idle();
-  event_.actor.pipe = PipeOf(event_.instruction);
-  event_.position_in_pipe = issued_[Index(event_.actor.pipe)] + issued_[Index(Pipe::kAll)];
+  event_.actor.pipe = pipe;
+  event_.position_in_pipe = issued_[Index(pipe)] + issued_[Index(Pipe::kAll)];
   for (Shard* shard : control_shards_) shard->OnControl(event_);
+}
+
+// Most instructions are these, and most of them find nothing held.
+inline void CoreReplay::IssueFlag(bool waits) {
+  const PipeFlag flag = PipeFlag::OfPlain(event_.instruction);
+  const Pipe pipe = waits ? flag.to : flag.from;
+  ShowControl(pipe);
+  const uint32_t ticket = queues_.TryPass(flag.index(), waits);
+  if (ticket == 0) return Enqueue({});
+  ++issued_[Index(pipe)];
+  FlagClock& set = flags_[flag.index()];
+  if (waits) return order_.Acquire(pipe, set.clock);
+  set = {order_.Release(pipe), ticket};
+}
+
+void CoreReplay::IssueControl() {
+  ShowControl(PipeOf(event_.instruction));
   const Op op = event_.instruction.op();
   if (event_.effect == Effect::kRegister) {
     registers_.Apply(event_.instruction);
@@ -177,15 +204,19 @@ void CoreReplay::Hold(const Queues::Slot& slot, Role role) {
 }
 
 void CoreReplay::Run(const Queues::Slot& slot, const Event& event, Role role) {
-  if (event.footprint == nullptr) return RunSync(slot, event);
+  event.footprint == nullptr ? RunSync(slot, event)
+                             : RunAccess(event, launch_->sites.Of(*event.site), role);
+}
+
+inline void CoreReplay::RunAccess(const Event& event, const SiteState& site, Role role) {
   if (event.footprint->accesses.empty()) return;
-  if (event.instruction.op() != Op::npusan_untimed) Order(event, role);
+  if (event.instruction.op() != Op::npusan_untimed) Order(event, site, role);
   for (Shard* shard : access_shards_) shard->OnAccess(event);
 }
 
-inline void CoreReplay::Order(const Event& event, Role role) {
+inline void CoreReplay::Order(const Event& event, const SiteState& site, Role role) {
   if (role.is_seen) history_.Publish();
-  const uint32_t number = history_.Add(event, launch_->sites.Of(*event.site), order_, role.polls);
+  const uint32_t number = history_.Add(event, site, order_, role.polls);
   const bool concerns_caches =
       event.effect != Effect::kScalar
           ? !launch_->cached_stores.empty()

@@ -68,13 +68,16 @@ class CoreReplay {
   };
 
   void IssueAccess();
+  void IssueFlag(bool waits);
   void IssueControl();
+  void ShowControl(Pipe pipe);
   void Note();
   void Enqueue(Role role);
   void Hold(const Queues::Slot& slot, Role role);
   void RunReleased();
   void Run(const Queues::Slot& slot, const Event& event, Role role);
-  void Order(const Event& event, Role role);
+  void RunAccess(const Event& event, const SiteState& site, Role role);
+  void Order(const Event& event, const SiteState& site, Role role);
   void RunSync(const Queues::Slot& slot, const Event& event);
   void CutOff(const std::string& cause);
   uint32_t core() const { return event_.actor.core; }

@@ -22,6 +22,9 @@ bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
     history_.Start(launch, true);
     return ReplaySimt(state, chunks);
   }
+  if (!chunks.empty() && chunks.back().core >= launch.shape.cores()) {
+    ++context_.gaps["a launch has records of more cores than it started"];
+  }
   if (!AskGuests(launch, chunks) && shortcut_->TryRun(launch, kernel, chunks, placer, history_)) {
     return true;
   }

@@ -74,13 +74,25 @@ struct Run {
     return count - skipped == 1 ? start : start.Repeated(count - skipped, step).Normalized();
   }
 
+  // These two need the last access to be numbered above `known`.
+  uint32_t CountKnown(uint32_t known) const {
+    return known < first ? 0 : (known - first) / pace + 1;
+  }
+  Range HullAfter(uint32_t known) const {
+    const int64_t skipped = CountKnown(known) * step;
+    return step > 0 ? Range{hull.begin + skipped, hull.end} : Range{hull.begin, hull.end + skipped};
+  }
+
   // Some bytes that `other` shares with those accesses whose number is above `known`.
   std::optional<Range> OverlapAfter(uint32_t known, const Box& other, Range other_hull) const {
     if (last() <= known || !hull.Overlaps(other_hull)) return std::nullopt;
-    const uint32_t skipped = known < first ? 0 : (known - first) / pace + 1;
-    Range rest = hull;
-    (step > 0 ? rest.begin : rest.end) += skipped * step;
-    return rest.Overlaps(other_hull) ? Overlap(Bytes(skipped), other) : std::nullopt;
+    if (count == 1) return Overlap(box, other);
+    if (!HullAfter(known).Overlaps(other_hull)) return std::nullopt;
+    const uint32_t skipped = CountKnown(known);
+    if (count > 2) return Overlap(Bytes(skipped), other);
+    // Any two accesses form a run, so this is common.
+    const auto shared = skipped == 0 ? Overlap(box, other) : std::nullopt;
+    return shared ? shared : Overlap(box.Shifted(step), other);
   }
 };
 

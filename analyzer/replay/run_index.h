@@ -134,11 +134,11 @@ class RunIndex {
     }
     return visit(run, item.owner);
   }
-  void Push(const Item& item) {
+  [[gnu::always_inline]] void Push(const Item& item) {
     if (items_.empty()) owner_ = item.owner;
     has_several_owners_ |= item.owner != owner_;
     hull_ = Span(hull_, item.hull);
-    items_.push_back(item);
+    items_.emplace_back() = item;
   }
   void InsertShaped(const Run& run, uint32_t owner);
   bool IsSame(const Item& a, const Item& b) const;

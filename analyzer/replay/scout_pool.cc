@@ -110,7 +110,7 @@ bool ScoutPool::PlanLaunch() {
     const uint64_t records = trace.chunks[first].launch;
     uint64_t events = 0;
     for (; next_chunk_ < trace.chunks.size() && trace.chunks[next_chunk_].launch == records;) {
-      events += ColumnDecoder::SizeOf(trace.chunks[next_chunk_++].columns).events;
+      events += trace.chunks[next_chunk_++].events;
     }
     const HostCall* call = FindCall(records % ExecutionOf(0, 1));
     if (call == nullptr || !call->is_launch()) continue;

@@ -94,7 +94,9 @@ bool Shortcut::TryRun(const Launch& launch, const KernelInfo& kernel,
   Fold fold(placer, shadows_, history);
   const auto take = [&](const LaunchPart& part, ScoutReport& report) {
     context_.ShowProgress(chunks, static_cast<double>(part.blocks.end) / part.shape.blocks);
-    return fold.Take(part, report);
+    // Only a trace with two calls of one number has a scout take another launch for this one.
+    return part.kernel == &kernel && part.shape.blocks == launch.shape.blocks &&
+           fold.Take(part, report);
   };
   if (!scouts_.Scout(kernel, chunks, std::ref(take))) return false;
   for (const auto& track : history.tracks()) {

@@ -26,14 +26,8 @@ class SiteStates {
   explicit SiteStates(size_t sites) : states_(sites) {}
 
   SiteState& Of(const Site& site) {
-    std::unique_ptr<SiteState>& state = states_[site.id];
-    if (state == nullptr) {
-      state = std::make_unique<SiteState>();
-      for (const Frame& frame : site.frames) {
-        state->uses_tensors |= frame.library && frame.file.find("/basic_api/") != std::string::npos;
-      }
-    }
-    return *state;
+    SiteState* state = states_[site.id].get();
+    return state != nullptr ? *state : Add(site);
   }
 
   void Reserve(SiteState& state, size_t accesses) {
@@ -41,6 +35,14 @@ class SiteStates {
   }
 
  private:
+  [[gnu::noinline]] SiteState& Add(const Site& site) {
+    SiteState& state = *(states_[site.id] = std::make_unique<SiteState>());
+    for (const Frame& frame : site.frames) {
+      state.uses_tensors |= frame.library && frame.file.find("/basic_api/") != std::string::npos;
+    }
+    return state;
+  }
+
   std::vector<std::unique_ptr<SiteState>> states_;
   uint32_t slots_ = 0;
 };

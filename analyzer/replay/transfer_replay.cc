@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/trace/limits.h"
+
 namespace npusan {
 namespace {
 
@@ -53,6 +55,13 @@ void AddAccess(Footprint& footprint, AccessKind kind, Space space, const Box& bo
 void TransferReplay::AddCopy(Transfer& transfer, const Box& target, const Box& source,
                              uint64_t kind) {
   if (target.empty()) return;
+  const auto is_absurd = [](const Box& box) {
+    return box.depth != 0 && box.CountRuns() - 1 >= limits::kRowsOfCopy;
+  };
+  if (is_absurd(target) || is_absurd(source)) {
+    ++context_.gaps["a copy with more rows, or a longer pitch, than any runtime takes was skipped"];
+    return;
+  }
   if (kind == kBufferedHostToDevice) kind = kHostToDevice;
   if (kind == kWithinDevice || kind == kBetweenDevices) kind = kDeviceToDevice;
   const MemoryMap& memory = allocations_.MapOf(transfer.call->process);

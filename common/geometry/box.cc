@@ -112,8 +112,33 @@ Box Box::RepeatedOtherThanOnce(uint64_t count, int64_t stride) const {
   return longer;
 }
 
+uint64_t Box::CountRuns() const {
+  constexpr int64_t kMostBytes = int64_t{1} << 56, kMostRuns = int64_t{1} << 40;
+  int64_t runs = 1, reach = 0;
+  for (uint32_t i = 0; i < depth; ++i) {
+    const auto [count, stride] = levels[i];
+    if (__builtin_mul_overflow(runs, count, &runs) || runs > kMostRuns ||
+        __builtin_mul_overflow(count, stride, &reach) || reach > kMostBytes ||
+        reach < -kMostBytes) {
+      return 0;
+    }
+  }
+  return run <= kMostBytes ? runs : 0;
+}
+
 Box Box::Sorted() const {
   Box result{base, run};
+  if (depth == 1 && levels[0].count > 1) {
+    const auto [count, stride] = levels[0];
+    const uint64_t distance = stride < 0 ? -static_cast<uint64_t>(stride) : stride;
+    result.base += (count - 1) * std::min<int64_t>(stride, 0);
+    if (distance <= run) {
+      result.run += (count - 1) * distance;
+    } else {
+      result.levels[result.depth++] = {count, static_cast<int64_t>(distance)};
+    }
+    return result;
+  }
   std::array<Level, kMaxDepth> sorted{};
   uint32_t kept = 0;
   for (uint32_t i = 0; i < depth; ++i) {
@@ -138,7 +163,7 @@ Box Box::Sorted() const {
   return result;
 }
 
-std::optional<Range> Overlap(const Box& a, const Box& b) {
+std::optional<Range> OverlapOfStrided(const Box& a, const Box& b) {
   if (a.empty() || b.empty()) return std::nullopt;
   return OverlapParts(Whole(a), Whole(b));
 }

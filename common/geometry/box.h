@@ -1,6 +1,7 @@
 // Strided boxes: the shape of every memory access, and of all shadow state.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -57,11 +58,7 @@ struct Box {
     return moved;
   }
   // The same bytes with positive, ascending strides and touching runs joined.
-  Box Normalized() const {
-    const bool is_so = depth == 0 || (depth == 1 && levels[0].count > 1 && levels[0].stride > 0 &&
-                                      static_cast<uint64_t>(levels[0].stride) > run);
-    return is_so ? *this : Sorted();
-  }
+  Box Normalized() const { return depth == 0 ? *this : Sorted(); }
 
   bool empty() const { return run == 0; }
   // Counts a byte once for each time it is visited.
@@ -70,6 +67,8 @@ struct Box {
     for (uint32_t i = 0; i < depth; ++i) total *= levels[i].count;
     return total;
   }
+  // 0 if no hardware could take such counts or strides. No sum over any other box overflows.
+  uint64_t CountRuns() const;
   // Needs a normalized box.
   Range hull() const {
     uint64_t end = base + run;
@@ -116,7 +115,12 @@ struct Box {
 
 // Some bytes that two normalized boxes share, if there are any. The cost follows the number of
 // levels, not of runs, unless their strides differ.
-std::optional<Range> Overlap(const Box& a, const Box& b);
+std::optional<Range> OverlapOfStrided(const Box& a, const Box& b);
+inline std::optional<Range> Overlap(const Box& a, const Box& b) {
+  if ((a.depth | b.depth) != 0) return OverlapOfStrided(a, b);
+  const Range shared{std::max(a.base, b.base), std::min(a.base + a.run, b.base + b.run)};
+  return shared.empty() ? std::nullopt : std::optional(shared);
+}
 
 // The union of two normalized boxes, if `b` continues `a` so that the union is a box too. Two
 // boxes of one shape that only form a new level count if `may_add_level` is set.

@@ -20,34 +20,44 @@ void ComputeRepeat(const Instruction& instruction, const Registers& registers, u
 }
 
 const Footprint& FootprintCache::Get(const Instruction& instruction, const Registers& registers) {
-  const size_t count = instruction.info->operands.size();
-  uint32_t changed = 0;
-  for (size_t i = 0; i < count; ++i) {
-    changed |= (instruction.operands[i] != operands_[i] ? 1U : 0U) << i;
-    operands_[i] = instruction.operands[i];
+  if (info_ != instruction.info) return Compute(instruction, registers);
+  uint64_t changed = (fingerprint_ ^ registers.fingerprint()) | instruction.list.size();
+  for (const Fixed *fixed = fixed_.data(), *end = fixed + fixed_count_; fixed != end; ++fixed) {
+    changed |= instruction.operands[fixed->operand] ^ fixed->value;
   }
-  if ((changed & ~movable_) != 0 || info_ != instruction.info || types_ != instruction.types ||
-      fingerprint_ != registers.fingerprint() || !instruction.list.empty()) {
-    ComputeFootprint(instruction, registers, footprint_);
-    info_ = instruction.list.empty() ? instruction.info : nullptr;
-    types_ = instruction.types;
-    fingerprint_ = registers.fingerprint();
-    const bool anchored = std::ranges::all_of(footprint_.accesses, [](const Access& access) {
-      return access.operand >= 0 && access.hull.end <= INT64_MAX;
-    });
-    movable_ = anchored ? instruction.info->address_mask : 0;
-  } else if (changed != 0) {
-    for (Access& access : footprint_.accesses) {
-      const uint64_t distance = operands_[access.operand] - access.address;
-      access.address += distance;
-      access.hull.begin += distance;
-      access.hull.end += distance;
-      for (uint32_t i = 0; i < access.piece_count; ++i) {
-        Piece& piece = footprint_.pieces[access.first_piece + i];
-        piece.box.base += distance;
-        piece.extent.base += distance;
-      }
+  if (changed != 0 || std::memcmp(&types_, &instruction.types, sizeof types_) != 0) {
+    return Compute(instruction, registers);
+  }
+  if (!moves_) return footprint_;
+  for (Access& access : footprint_.accesses) {
+    const uint64_t distance = instruction.operands[access.operand] - access.address;
+    access.address += distance;
+    access.hull.begin += distance;
+    access.hull.end += distance;
+    for (Piece& piece :
+         std::span(footprint_.pieces.data() + access.first_piece, access.piece_count)) {
+      piece.box.base += distance;
+      piece.extent.base += distance;
     }
+  }
+  return footprint_;
+}
+
+const Footprint& FootprintCache::Compute(const Instruction& instruction,
+                                         const Registers& registers) {
+  info_ = nullptr;
+  ComputeFootprint(instruction, registers, footprint_);
+  if (!instruction.list.empty()) return footprint_;
+  info_ = instruction.info;
+  types_ = instruction.types;
+  fingerprint_ = registers.fingerprint();
+  moves_ = std::ranges::all_of(footprint_.accesses, [](const Access& access) {
+    return access.operand >= 0 && access.hull.end <= INT64_MAX;
+  });
+  const uint32_t movable = moves_ ? info_->address_mask : 0;
+  fixed_count_ = 0;
+  for (size_t i = 0; i < info_->operands.size(); ++i) {
+    if ((movable >> i & 1) == 0) fixed_[fixed_count_++] = {i, instruction.operands[i]};
   }
   return footprint_;
 }

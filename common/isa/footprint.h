@@ -34,7 +34,16 @@ enum class Content : uint8_t {
 };
 
 struct Piece {
+  struct Rows {
+    uint64_t base;
+    uint64_t run;
+    Box::Level level;
+  };
+
   Piece() = default;
+  Piece(Rows box, Rows extent)
+      : box{box.base, box.run, 1, {box.level}},
+        extent{extent.base, extent.run, 1, {extent.level}} {}
   Piece(const Box& box, Content content) : box(box), extent(box.Normalized()), content(content) {}
 
   Box box;     // In the order in which data moves.
@@ -125,12 +134,22 @@ class FootprintCache {
   const Footprint& Get(const Instruction& instruction, const Registers& registers);
 
  private:
+  struct Fixed {
+    size_t operand;
+    uint64_t value;
+  };
+
+  [[gnu::noinline]] const Footprint& Compute(const Instruction& instruction,
+                                             const Registers& registers);
+
   Footprint footprint_;
   const InstructionInfo* info_ = nullptr;
   Types types_{};
   uint64_t fingerprint_ = 0;
-  uint32_t movable_ = 0;  // Bit i is set if the footprint simply moves with operand i.
-  std::array<uint64_t, kMaxOperands> operands_{};
+  bool moves_ = false;  // With its address operands.
+  // The operands that it does not move with.
+  size_t fixed_count_ = 0;
+  std::array<Fixed, kMaxOperands> fixed_{};
 };
 
 }  // namespace npusan

@@ -3,22 +3,6 @@
 namespace npusan {
 namespace {
 
-// How many runs a box has, or 0 if no operands of the hardware could give it. No sum over any other
-// box overflows.
-uint64_t CountRuns(const Box& box) {
-  constexpr int64_t kMostBytes = int64_t{1} << 56, kMostRuns = int64_t{1} << 40;
-  int64_t runs = 1, reach = 0;
-  for (uint32_t i = 0; i < box.depth; ++i) {
-    const auto [count, stride] = box.levels[i];
-    if (__builtin_mul_overflow(runs, count, &runs) || runs > kMostRuns ||
-        __builtin_mul_overflow(count, stride, &reach) || reach > kMostBytes ||
-        reach < -kMostBytes) {
-      return 0;
-    }
-  }
-  return box.run <= kMostBytes ? runs : 0;
-}
-
 // Among the addresses, of which only the first three matter.
 size_t PositionOf(int operand, uint32_t address_mask) {
   size_t position = 0;
@@ -77,7 +61,7 @@ Access& FootprintBuilder::Source(const uint64_t& address) {
 void FootprintBuilder::Add(const Box& box, Content content) {
   if (box.empty()) return;
   Access& access = out_.accesses.back();
-  const uint64_t runs = CountRuns(box);
+  const uint64_t runs = box.depth == 0 && box.run <= UINT32_MAX ? 1 : box.CountRuns();
   if (runs == 0) return Refuse();
   access.runs += runs;
   const Piece& piece = out_.pieces.emplace_back(box, content);
@@ -86,6 +70,29 @@ void FootprintBuilder::Add(const Box& box, Content content) {
   const Range hull = piece.extent.hull();
   access.hull = Span(access.hull, hull.empty() ? Range{hull.begin, UINT64_MAX} : hull);
   if (content == Content::kData) access.data_bytes += box.bytes();
+}
+
+void FootprintBuilder::AddEach(std::span<const uint64_t> addresses, uint64_t bytes) {
+  for (size_t first = 0, end = 0; first < addresses.size(); first = end) {
+    const uint64_t base = addresses[first];
+    end = std::min(first + 2, addresses.size());
+    const auto stride = static_cast<int64_t>(addresses[end - 1] - base);
+    while (end < addresses.size() && addresses[end] == addresses[end - 1] + stride) ++end;
+    const uint64_t count = end - first, distance = std::abs(stride);
+    if (distance <= bytes) {
+      Add(Box{base, bytes}.Repeated(count, stride));
+      continue;
+    }
+    // Add() for the common case, without its copies.
+    const uint64_t lowest = std::min(base, addresses[end - 1]);
+    Piece& piece = out_.pieces.emplace_back(Piece::Rows{base, bytes, {count, stride}},
+                                            Piece::Rows{lowest, bytes, {count, std::abs(stride)}});
+    Access& access = out_.accesses.back();
+    ++access.piece_count;
+    access.hull = Span(access.hull, piece.extent.hull());
+    access.data_bytes += count * bytes;
+    access.runs += count;
+  }
 }
 
 void FootprintBuilder::AddEcho(const Box& box) {

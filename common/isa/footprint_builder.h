@@ -38,6 +38,8 @@ class FootprintBuilder {
   // Adds `count` rows, `stride` bytes apart, each of which visits all of `row` in turn.
   void AddRows(std::span<const Box> row, uint64_t count, int64_t stride);
 
+  // Adds `bytes` at each address, in turn.
+  void AddEach(std::span<const uint64_t> addresses, uint64_t bytes);
   void AddEcho(const Box& box);
 
   void AddGroup(uint32_t elements) { out_.groups.push_back(elements); }

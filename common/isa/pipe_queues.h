@@ -26,10 +26,13 @@ struct PipeFlag {
   // hset_flag and hwait_flag have flags of their own for each memory of the cube.
   Space memory = Space::kNone;
 
-  static PipeFlag Of(const Instruction& set_or_wait) {
+  static PipeFlag OfPlain(const Instruction& set_or_wait) {
     const auto flag = set_or_wait.As<forms::Flag>();
-    PipeFlag result{PipeFromOperand(flag.from), PipeFromOperand(flag.to),
-                    static_cast<uint8_t>(flag.id % 8)};
+    return {PipeFromOperand(flag.from), PipeFromOperand(flag.to),
+            static_cast<uint8_t>(flag.id % 8)};
+  }
+  static PipeFlag Of(const Instruction& set_or_wait) {
+    PipeFlag result = OfPlain(set_or_wait);
     if (set_or_wait.op() == Op::hset_flag || set_or_wait.op() == Op::hwait_flag) {
       const uint64_t memory = set_or_wait.As<forms::MemoryFlag>().memory;
       result.memory = memory >= 1 && memory <= 3 ? static_cast<Space>(Index(Space::kL1) + memory)
@@ -76,6 +79,22 @@ class PipeQueues {
     Work work;
   };
 
+  // Whether an access on `pipe` needs neither Issue() nor Start().
+  bool RunsAtOnce(Pipe pipe) const { return idle() && pipe != Pipe::kAll && !IsOnCube(pipe); }
+  // Issue() and Start() in one for a set_flag or a wait_flag, if nothing is held and it can run.
+  // Returns its ticket, or else 0.
+  uint32_t TryPass(uint16_t flag, bool waits) {
+    Counts& counts = counts_[flag];
+    if (!idle() || (waits && counts.fired <= counts.waits)) return 0;
+    if (waits) {
+      ++counts.waits;
+    } else {
+      if ((counts.sets | counts.waits) == 0) used_flags_.push_back(flag);
+      counts.fired = ++counts.sets;
+    }
+    return counts.sets;
+  }
+
   // Call once for each instruction, in program order. Then Start() it, or Hold() it.
   [[gnu::always_inline]] Slot Issue(const Instruction& instruction,
                                     const Footprint* footprint = nullptr) {
@@ -93,8 +112,7 @@ class PipeQueues {
       if ((counts.sets | counts.waits) == 0) used_flags_.push_back(slot.flag);
       // After a double set, a wait takes the latest one, so that later pairs stay in step.
       slot.ticket = slot.is_set ? ++counts.sets : std::max(counts.sets, ++counts.waits);
-    } else if (footprint != nullptr && (slot.pipe == Pipe::kMatrix || slot.pipe == Pipe::kMte1 ||
-                                        slot.pipe == Pipe::kFix)) {
+    } else if (footprint != nullptr && IsOnCube(slot.pipe)) {
       IssueOnCube(instruction, *footprint, slot);
     }
     return slot;
@@ -158,6 +176,10 @@ class PipeQueues {
     uint32_t waits = 0;
     uint32_t fired = 0;
   };
+
+  static bool IsOnCube(Pipe pipe) {
+    return pipe == Pipe::kMatrix || pipe == Pipe::kMte1 || pipe == Pipe::kFix;
+  }
 
   [[gnu::noinline]] void IssueOnCube(const Instruction& instruction, const Footprint& footprint,
                                      Slot& slot) {

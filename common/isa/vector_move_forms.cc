@@ -35,15 +35,12 @@ void AddGathered(uint64_t base, uint64_t count, uint32_t bytes, uint32_t bits,
                  FootprintBuilder& out) {
   const std::span<const uint64_t> list = out.instruction().list;
   thread_local std::vector<uint64_t> addresses;
-  thread_local std::vector<Box> boxes;
   addresses.resize(std::min<uint64_t>(count, list.size() * 2));
-  boxes.clear();
   for (size_t i = 0; i < addresses.size(); ++i) {
     addresses[i] = static_cast<uint32_t>(base + HalfWord(list[i / 2], i));
-    AppendRun(boxes, addresses[i], bytes);
   }
   BeginScattered(AccessKind::kRead, addresses, bytes, bits, out);
-  for (const Box& box : boxes) out.Add(box);
+  out.AddEach(addresses, bytes);
 }
 
 void AddOffsets(const uint64_t& offsets, const Lanes& lanes, FootprintBuilder& out) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "common/trace/columns.h"
 #include "common/trace/limits.h"
@@ -29,6 +30,7 @@ class Varints {
     is_sound &= value <= most;
     return value <= most ? value : 0;
   }
+  void Skip(size_t bytes) { next_ += bytes; }
   std::string_view rest() const {
     return {reinterpret_cast<const char*>(next_), static_cast<size_t>(end_ - next_)};
   }
@@ -45,54 +47,77 @@ class Varints {
 // Turns the head of a run into steps.
 class ColumnDecoder::Parser {
  public:
-  Parser(std::string_view bytes, ColumnDecoder& out) : in_(bytes), out_(out) {}
+  Parser(std::string_view bytes, ColumnDecoder& out) : bytes_(bytes), in_(bytes), out_(out) {}
 
   bool Parse() {
-    events_ = out_.left_ = in_.AtMost(limits::kEvents);
-    items_ = in_.AtMost(limits::kListItems);
-    for (uint32_t left = in_.AtMost(limits::kSitesInChunk); left > 0 && in_.is_sound; --left) {
-      ParseSite();
-      in_.is_sound &= out_.steps_.size() <= limits::kFieldsInChunk;
+    out_.left_ = in_.AtMost(limits::kEvents);
+    most_items_ = in_.AtMost(limits::kListItems);
+    const uint32_t sites = in_.AtMost(limits::kSitesInChunk);
+    std::vector<SiteEnd>& ends = out_.site_ends_;
+    const size_t reusable = out_.sites_.size();
+    ends.resize(sites + 1);
+    out_.sites_.resize(sites);
+    SiteEnd old_start = std::exchange(ends[0], {HeadBytes(), at_});
+    for (uint32_t i = 0; i < sites && in_.is_sound; ++i) {
+      if (i >= reusable || !TryReuse(old_start, ends[i + 1])) ParseSite(out_.sites_[i] = {});
+      out_.sites_[i].row = out_.sites_[i].item = 0;
+      old_start = std::exchange(ends[i + 1], {HeadBytes(), at_});
+      in_.is_sound &= at_.steps <= limits::kFieldsInChunk;
     }
-    if (!in_.is_sound || bits_ / 8 > in_.rest().size() || bits_ > UINT32_MAX) return false;
-    out_.bits_.assign(in_.rest()).append(8, '\0');
+    if (!in_.is_sound || at_.events > out_.left_ || at_.items > most_items_ ||
+        at_.bits / 8 > in_.rest().size() || at_.bits > UINT32_MAX) {
+      return false;
+    }
+    out_.values_.assign(out_.first_values_.begin(), out_.first_values_.begin() + at_.values);
+    out_.bytes_.assign(bytes_).append(8, '\0');
+    out_.first_bit_byte_ = HeadBytes();
     return true;
   }
 
  private:
-  void ParseSite() {
-    LocalSite& site = out_.sites_.emplace_back();
+  size_t HeadBytes() const { return bytes_.size() - in_.rest().size(); }
+
+  // Passes over a site that the last run described with the same bytes, in the same position.
+  bool TryReuse(const SiteEnd& start, const SiteEnd& end) {
+    const std::string_view old(&out_.bytes_[start.head_bytes], end.head_bytes - start.head_bytes);
+    if (start.progress != at_ || !in_.rest().starts_with(old)) return false;
+    in_.Skip(old.size());
+    at_ = end.progress;
+    return true;
+  }
+
+  void ParseSite(LocalSite& site) {
     site.id = in_.AtMost(UINT32_MAX);
     site.operands = in_.AtMost(kMaxEventOperands);
-    site.rows = in_.AtMost(events_);
-    events_ -= site.rows;
-    site.first_value = used_;
-    site.first_step = out_.steps_.size();
+    site.rows = in_.AtMost(limits::kEvents);
+    at_.events += site.rows;
+    site.first_value = at_.values;
+    site.first_step = at_.steps;
     const uint64_t changing = in_.Next();
     const uint32_t columns = site.operands + 2;
     uint64_t* values = Reserve(columns);
     for (uint32_t i = 0; i < columns; ++i) {
       values[i] = (changing >> i & 1) == 0 ? in_.Next() : ParseColumn(i, site.rows);
     }
-    site.first_item_step = out_.steps_.size();
+    site.first_item_step = at_.steps;
     if ((changing >> site.operands & 1) != 0 || values[site.operands] != 0) ParseItems(site);
-    site.end_step = out_.steps_.size();
+    site.end_step = at_.steps;
     if (!tables_.empty()) PlaceTables(site);
   }
 
   void ParseItems(LocalSite& site) {
     site.item_columns = in_.AtMost(limits::kItemColumns);
     const uint64_t count = site.item_columns != 0 ? site.item_columns * site.rows : in_.Next();
-    in_.is_sound &= count <= items_;
+    in_.is_sound &= count <= most_items_;
     if (!in_.is_sound) return;
-    items_ -= count;
+    at_.items += count;
     if (site.item_columns == 0) site.items = count;
     const uint32_t columns = std::max(site.item_columns, 1U);
     uint64_t* values = Reserve(columns);
     for (uint32_t i = 0; i < columns; ++i) {
       values[i] = ParseColumn(site.operands + 2 + i, count / columns);
     }
-    if (site.item_columns != 0) site.first_item_step = out_.steps_.size();
+    if (site.item_columns != 0) site.first_item_step = at_.steps;
   }
 
   // Returns the value before the first row.
@@ -103,67 +128,66 @@ class ColumnDecoder::Parser {
       const uint64_t raw = in_.Next();
       return has_deltas ? raw >> 1 ^ -(raw & 1) : raw;
     };
-    Step step{.keep = has_deltas ? ~uint64_t{0} : 0,
-              .scale = 1,
-              .first_bit = static_cast<uint32_t>(bits_),
-              .value = value};
+    const uint32_t first = at_.steps;
     if (const uint32_t entries = form / kTable) {
-      step.row_bits = std::bit_width(entries - 1);
-      step.mask = (1U << step.row_bits) - 1;
-      step.table = tables_.size() + 1;
-      for (uint32_t i = 0; i <= step.mask; ++i) tables_.push_back(i < entries ? number() : 0);
-      out_.steps_.push_back(step);
+      const uint32_t mask = std::bit_ceil(entries) - 1;
+      AddFields(1, mask);
+      out_.steps_[first].table = tables_.size() + 1;
+      for (uint32_t i = 0; i <= mask; ++i) tables_.push_back(i < entries ? number() : 0);
     } else {
-      step.base = number();
+      const uint64_t base = number();
       const bool is_packed = (form & kPacked) != 0;
       const uint64_t scale = is_packed ? in_.Next() : 0;
-      AddFields(step, scale, is_packed ? in_.Next() : 0);
+      AddFields(scale, is_packed ? in_.Next() : 0);
+      out_.steps_[first].base = base;
     }
-    bits_ += (rows * out_.steps_.back().row_bits + 7) / 8 * 8;
+    if (!has_deltas) out_.steps_[first].keep = 0;
+    for (Step& step : std::span(&out_.steps_[first], at_.steps - first)) {
+      step.value = value;
+      step.row_bits = row_bits_;
+    }
+    at_.bits += (rows * row_bits_ + 7) / 8 * 8;
     return has_deltas ? in_.Next() : 0;
   }
 
   // One step for each run of ones in the mask, or for each 32 of them.
-  void AddFields(Step step, uint64_t scale, uint64_t mask) {
-    const size_t first = out_.steps_.size();
-    uint32_t row_bits = 0;
+  [[gnu::always_inline]] void AddFields(uint64_t scale, uint64_t mask) {
+    constexpr uint32_t kMostFields = 32;
+    if (at_.steps + kMostFields > out_.steps_.size())
+      out_.steps_.resize(2 * at_.steps + kMostFields);
+    row_bits_ = 0;
     do {
       const int shift = std::countr_zero(mask) % 64;
       const int width = std::min(std::countr_one(mask >> shift), 32);
-      step.mask = (uint64_t{1} << width) - 1;
-      step.scale = scale << shift;
-      out_.steps_.push_back(step);
-      mask ^= uint64_t{step.mask} << shift;
-      row_bits += width;
-      step.first_bit += width;
-      step.keep = ~uint64_t{0};
-      step.base = 0;
+      const uint64_t ones = (uint64_t{1} << width) - 1;
+      out_.steps_[at_.steps++] = {~uint64_t{0}, 0, scale << shift, static_cast<uint32_t>(ones),
+                                  static_cast<uint32_t>(at_.bits + row_bits_)};
+      mask ^= ones << shift;
+      row_bits_ += width;
     } while (mask != 0);
-    for (size_t i = first; i < out_.steps_.size(); ++i) out_.steps_[i].row_bits = row_bits;
   }
 
   // A site's values lie together, so its tables follow them.
   void PlaceTables(const LocalSite& site) {
     for (uint32_t i = site.first_step; i < site.end_step; ++i) {
-      if (out_.steps_[i].table != 0) out_.steps_[i].table += used_ - 1;
+      if (out_.steps_[i].table != 0) out_.steps_[i].table += at_.values - 1;
     }
     std::ranges::copy(tables_, Reserve(tables_.size()));
     tables_.clear();
   }
 
   uint64_t* Reserve(uint32_t count) {
-    used_ += count;
-    if (used_ > out_.values_.size()) out_.values_.resize(2 * used_);
-    return &out_.values_[used_ - count];
+    at_.values += count;
+    if (at_.values > out_.first_values_.size()) out_.first_values_.resize(2 * at_.values);
+    return &out_.first_values_[at_.values - count];
   }
 
+  std::string_view bytes_;
   Varints in_;
   ColumnDecoder& out_;
-  // Those that no site has taken yet.
-  uint64_t events_ = 0;
-  uint64_t items_ = 0;
-  uint32_t used_ = 0;  // Of the values.
-  uint64_t bits_ = 0;
+  uint64_t most_items_ = 0;
+  Progress at_;
+  uint32_t row_bits_ = 0;  // Of the latest column.
   std::vector<uint64_t>& tables_ = out_.list_;
 };
 
@@ -175,13 +199,13 @@ ColumnDecoder::Size ColumnDecoder::SizeOf(std::string_view bytes) {
 void ColumnDecoder::Start(std::string_view bytes) {
   malformed_ = false;
   left_ = next_ = 0;
-  sites_.clear();
-  steps_.clear();
   list_.clear();
-  if (!bytes.empty() && !Parser(bytes, *this).Parse()) Fail();
+  if (bytes.empty() || Parser(bytes, *this).Parse()) return;
+  sites_.clear();
+  Fail();
 }
 
-bool ColumnDecoder::ReadList(LocalSite& site, Event& event) {
+bool ColumnDecoder::ReadList(LocalSite& site) {
   uint64_t* values = values_.data() + site.first_value;
   if (site.item_columns != 0 || values[site.operands] > site.items - site.item) return Fail();
   list_.resize(values[site.operands]);
@@ -189,7 +213,6 @@ bool ColumnDecoder::ReadList(LocalSite& site, Event& event) {
     Apply(site.first_item_step, site.end_step, site.item++, values);
     item = values[site.operands + 2];
   }
-  event.list = list_;
   return true;
 }
 

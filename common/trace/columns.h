@@ -80,7 +80,7 @@ class ColumnDecoder {
 
   void Start(std::string_view bytes);
   // The event is valid until the next call. False at the end, or if the bytes are malformed.
-  bool Next(Event& event) {
+  [[gnu::always_inline]] bool Next(Event& event) {
     if (left_ == 0) return false;
     --left_;
     if (next_ >= sites_.size() || sites_[next_].row == sites_[next_].rows) return Fail();
@@ -88,8 +88,13 @@ class ColumnDecoder {
     uint64_t* values = values_.data() + site.first_value;
     Apply(site.first_step, site.first_item_step, site.row++, values);
     next_ = values[site.operands + 1];
-    event = {site.id, site.operands, values, {values + site.operands + 2, site.item_columns}};
-    return site.item_columns == values[site.operands] || ReadList(site, event);
+    const uint64_t length = values[site.operands];
+    if (length != site.item_columns && !ReadList(site)) return false;
+    event = {site.id,
+             site.operands,
+             values,
+             {length == site.item_columns ? values + site.operands + 2 : list_.data(), length}};
+    return true;
   }
 
   bool malformed() const { return malformed_; }
@@ -111,6 +116,20 @@ class ColumnDecoder {
     uint32_t item;
     uint32_t items;
   };
+  // How far parsing had got.
+  struct Progress {
+    uint32_t values = 0;
+    uint32_t steps = 0;
+    uint64_t bits = 0;
+    uint64_t events = 0;
+    uint64_t items = 0;
+
+    bool operator==(const Progress&) const = default;
+  };
+  struct SiteEnd {
+    size_t head_bytes;
+    Progress progress;
+  };
   // Adds one run of a row's bits to a value.
   struct Step {
     uint64_t keep;  // All ones to add to the value, or zero to replace it.
@@ -128,13 +147,13 @@ class ColumnDecoder {
          ++step) {
       const uint64_t bit = step->first_bit + row * step->row_bits;
       uint64_t word;
-      std::memcpy(&word, bits_.data() + bit / 8, sizeof word);
+      std::memcpy(&word, bytes_.data() + first_bit_byte_ + bit / 8, sizeof word);
       word = word >> bit % 8 & step->mask;
       if (step->table != 0) word = values_[step->table + word];
       values[step->value] = (values[step->value] & step->keep) + step->base + word * step->scale;
     }
   }
-  bool ReadList(LocalSite& site, Event& event);
+  bool ReadList(LocalSite& site);
   bool Fail() {
     malformed_ = true;
     left_ = 0;
@@ -146,8 +165,13 @@ class ColumnDecoder {
   bool malformed_ = false;
   std::vector<LocalSite> sites_;
   std::vector<uint64_t> values_;
+  std::string bytes_;  // Padded, so that a word can be loaded at any of them.
+  size_t first_bit_byte_ = 0;
+  // The cores of a launch mostly describe their sites alike, so these stay for the next run to
+  // reuse. The steps and the first values only grow, and may be more than a run uses.
   std::vector<Step> steps_;
-  std::string bits_;  // Padded, so that a word can be loaded at any of its bytes.
+  std::vector<uint64_t> first_values_;
+  std::vector<SiteEnd> site_ends_;  // The first is where the sites start.
   std::vector<uint64_t> list_;
 };
 

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "absl/strings/str_cat.h"
+#include "common/trace/limits.h"
 #include "proto/trace.pb.h"
 
 namespace npusan {
@@ -15,7 +16,19 @@ namespace {
 constexpr std::string_view kSkippableMagic = "\x5e\x2a\x4d\x18";
 constexpr std::string_view kSignature = "npusan\r\n";
 constexpr size_t kSignatureAt = 8;
+constexpr std::string_view kTrailer{"\x5f\x2a\x4d\x18\x08\0\0\0npt end\n", 16};
 constexpr int kCompressionLevel = 3;
+
+bool IsSkippable(std::string_view frame) {
+  return (frame[0] & 0xf0) == 0x50 && frame.substr(1).starts_with(kSkippableMagic.substr(1));
+}
+
+// Whether `file` could be the start of a trace.
+bool StartsAsTrace(std::string_view file) {
+  return kSkippableMagic.starts_with(file.substr(0, kSkippableMagic.size())) &&
+         (file.size() <= kSignatureAt ||
+          kSignature.starts_with(file.substr(kSignatureAt, kSignature.size())));
+}
 
 }  // namespace
 
@@ -30,6 +43,18 @@ std::string CompressFrame(std::string_view contents) {
   return frame;
 }
 
+bool DecompressFrame(std::string_view frame, std::string& contents) {
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                                  &ZSTD_freeDCtx);
+  const uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  if (size > limits::kFrameBytes) return false;
+  contents.resize(size);
+  return ZSTD_decompressDCtx(context.get(), contents.data(), size, frame.data(), frame.size()) ==
+         size;
+}
+
+std::string_view Trailer() { return kTrailer; }
+
 std::string MakeHeader() {
   proto::Header header;
   header.set_version(kFormatVersion);
@@ -43,40 +68,61 @@ std::string MakeHeader() {
 
 absl::StatusOr<FrameReader> FrameReader::Open(std::string_view file) {
   if (file.empty()) return absl::InvalidArgumentError("is empty, not a trace");
-  if (!file.starts_with(kSkippableMagic) || file.size() < kSignatureAt ||
-      !file.substr(kSignatureAt).starts_with(kSignature)) {
-    return absl::InvalidArgumentError("is not an npusan trace");
-  }
   FrameReader reader;
-  reader.rest_ = file.substr(kSignatureAt + kSignature.size());
+  reader.has_trailer_ = file.ends_with(kTrailer);
+  if (!StartsAsTrace(file)) {
+    return reader.has_trailer_ ? absl::DataLossError("has a damaged header")
+                               : absl::InvalidArgumentError("is not an npusan trace");
+  }
+  reader.rest_ = file.substr(std::min(file.size(), kSignatureAt + kSignature.size()));
   std::string contents;
   proto::Header header;
   if (!reader.Next(contents) || !header.ParseFromString(contents)) {
-    return absl::DataLossError(reader.is_damaged_ ? "has a damaged header"
-                                                  : "is cut inside its header");
+    return absl::DataLossError(reader.is_damaged_ || reader.has_trailer_
+                                   ? "has a damaged header"
+                                   : "is cut inside its header");
   }
   if (header.oldest_reader() > kFormatVersion) {
     return absl::FailedPreconditionError(absl::StrCat("needs an npusan that reads format version ",
                                                       header.oldest_reader(),
                                                       "; this one reads version ", kFormatVersion));
   }
+  reader.version_ = header.version();
+  if (absl::Status status = reader.CheckSizes(file.size()); !status.ok()) return status;
   return reader;
 }
 
-bool FrameReader::Next(std::string& contents) {
-  if (rest_.empty()) return false;
-  const size_t length = ZSTD_findFrameCompressedSize(rest_.data(), rest_.size());
-  if (ZSTD_isError(length) != 0) {
-    (ZSTD_getErrorCode(length) == ZSTD_error_srcSize_wrong ? is_cut_ : is_damaged_) = true;
-    return false;
+absl::Status FrameReader::CheckSizes(size_t file_bytes) const {
+  const uint64_t most = limits::kDecompressedBytes + limits::kBytesPerByte * file_bytes;
+  uint64_t total = 0;
+  for (FrameReader reader = *this; reader.FindNext();) {
+    const uint64_t size = ZSTD_getFrameContentSize(reader.frame_.data(), reader.frame_.size());
+    // Such a frame counts as damage, since one wrong byte can make it.
+    if (size > limits::kFrameBytes) break;
+    total += size;
   }
-  const uint64_t size = ZSTD_getFrameContentSize(rest_.data(), length);
-  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
-                                                                                  &ZSTD_freeDCtx);
-  contents.resize(size <= kMaxFrameBytes ? size : 0);
-  is_damaged_ = size > kMaxFrameBytes || ZSTD_decompressDCtx(context.get(), contents.data(), size,
-                                                             rest_.data(), length) != size;
-  rest_.remove_prefix(length);
+  if (total <= most) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "decompresses to ", total, " bytes, and the limit for a file of its size is ", most));
+}
+
+bool FrameReader::FindNext() {
+  do {
+    if (rest_.empty()) return false;
+    const size_t length = ZSTD_findFrameCompressedSize(rest_.data(), rest_.size());
+    if (ZSTD_isError(length) != 0) {
+      is_damaged_ = has_trailer_ || ZSTD_getErrorCode(length) != ZSTD_error_srcSize_wrong;
+      return false;
+    }
+    frame_ = rest_.substr(0, length);
+    rest_.remove_prefix(length);
+  } while (IsSkippable(frame_));
+  return true;
+}
+
+bool FrameReader::Next(std::string& contents) {
+  if (!FindNext()) return false;
+  is_damaged_ = !DecompressFrame(frame_, contents);
   return !is_damaged_;
 }
 

@@ -1,4 +1,4 @@
-// What a reader accepts at most, so that a small file cannot ask for unbounded memory.
+// What a reader accepts at most, so that a small file cannot ask for unbounded memory or time.
 // docs/trace-format.md states them.
 #pragma once
 
@@ -7,24 +7,24 @@
 namespace npusan::limits {
 
 constexpr uint64_t kFrameBytes = 64 << 20;
-// All frames together may hold one full frame, and this much for each byte of the file.
-constexpr uint64_t kFrameBytesPerByte = 2048;
+// Each of these two grows by kBytesPerByte for each byte of the file.
+constexpr uint64_t kDecompressedBytes = 64 << 20;
+constexpr uint64_t kHeldBytes = 256
+                                << 20;  // For calls, stacks, sites, texts and the chunks' index.
+constexpr uint64_t kBytesPerByte = 1024;
 
-// Of one chunk.
+// Of one run of columns.
 constexpr uint64_t kEvents = 1 << 20;
 constexpr uint64_t kListItems = 1 << 22;
 constexpr uint64_t kSitesInChunk = 1 << 16;
 constexpr uint64_t kFieldsInChunk = 1 << 19;  // Runs of ones in the masks of its columns.
 constexpr uint64_t kItemColumns = 64;
 
-// The host calls of a trace, and their list items: this many, and more for each byte of the file.
-constexpr uint64_t kCalls = 1 << 21;
-constexpr uint64_t kCallsPerByte = 16;
-constexpr uint64_t kItemsPerCall = 8;
-
-constexpr uint64_t kRunsOfAccess = 1 << 20;
+constexpr uint64_t kDefinitionBytes = 1 << 20;  // Of a stack, a site or a chip.
 constexpr uint64_t kStackFrames = 1024;
 constexpr uint64_t kCores = 1024;         // Of one kind, on a chip.
 constexpr uint64_t kCapacity = 16 << 20;  // Of one on-chip memory.
+constexpr uint64_t kRunsOfAccess = 1 << 20;
+constexpr uint64_t kRowsOfCopy = 1 << 23;  // By the host.
 
 }  // namespace npusan::limits

@@ -36,6 +36,7 @@ struct Site {
   std::span<const Frame> frames;  // Innermost first, inlined calls included.
   // Equal for sites on the same lines of the user's code. Findings are grouped by it.
   uint32_t place = 0;
+  uint32_t code = 0;  // The id of its instruction or call, known or not.
   // Set if the vendor's probes recorded it.
   const vendor::RecordSite* record = nullptr;
   // Set if the record does not name its instruction. Then `instruction` has the same footprint.

@@ -1,4 +1,5 @@
-// A trace in memory. Host calls are decoded; instructions stay encoded until a cursor reads them.
+// A trace in memory. Host calls are decoded; instructions stay compressed until a cursor reads
+// them.
 #pragma once
 
 #include <deque>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/trace/frame_store.h"
 #include "common/trace/trace_writer.h"
 #include "common/vendor/lowering.h"
 
@@ -37,7 +39,13 @@ struct InstructionChunk {
   uint64_t launch;
   uint32_t core;
   uint32_t number;
-  std::string_view columns;
+  const FrameStore::Frame* frame;
+  uint32_t offset;  // Of its columns, in the frame's contents.
+  uint32_t bytes;
+  uint32_t events;
+
+  // Valid until this thread asks for another chunk's.
+  std::string_view columns() const { return frame->Contents().substr(offset, bytes); }
 };
 
 // Reads one core's events as they are stored.
@@ -46,7 +54,7 @@ class EventCursor {
   void Start(std::span<const Site* const> sites, std::span<const InstructionChunk> chunks);
 
   // Null at the end. `event` is valid until the next call.
-  const Site* Next(ColumnDecoder::Event& event) {
+  [[gnu::always_inline]] const Site* Next(ColumnDecoder::Event& event) {
     while (!decoder_.Next(event)) {
       if (!StartChunk()) return nullptr;
     }
@@ -106,7 +114,7 @@ class InstructionCursor {
 struct Trace {
   static absl::StatusOr<std::unique_ptr<Trace>> Open(const std::filesystem::path& path);
   // The error is a predicate, such as "is not an npusan trace".
-  static absl::StatusOr<std::unique_ptr<Trace>> Parse(std::string_view file);
+  static absl::StatusOr<std::unique_ptr<Trace>> Parse(std::string file);
 
   const KernelInfo& KernelOf(const HostCall& launch) const;
   // The chunks of one launch, by core and then in order.
@@ -127,13 +135,15 @@ struct Trace {
   // Why the trace holds less than the program did, each as a clause.
   std::vector<std::string> gaps;
   uint64_t file_bytes = 0;
+  uint32_t version = 0;  // Of the format. A newer one may have fields that were skipped.
 
   // What the views above point into.
   std::deque<Site> site_storage;
   std::deque<vendor::RecordSite> record_sites;
   std::deque<std::vector<Frame>> stacks;
   std::deque<std::vector<uint64_t>> call_words;
-  std::deque<std::string> frames;
+  std::string file;
+  FrameStore frames;
 };
 
 }  // namespace npusan

@@ -6,18 +6,13 @@
 #include "proto/trace.pb.h"
 
 namespace npusan {
-namespace {
-
-constexpr size_t kFrameBytes = 2 << 20;
-
-}  // namespace
 
 TraceWriter::TraceWriter(std::function<void(std::string_view)> sink) : sink_(std::move(sink)) {
   sink_(MakeHeader());
 }
 
 void TraceWriter::Add(const proto::Chunk& chunk) {
-  if (frame_.size() >= kFrameBytes) Flush();
+  if (frame_.size() >= frame_bytes) Flush();
   // The key and the length of one more element of Trace.chunks.
   std::array<uint8_t, 11> head{proto::Trace::kChunksFieldNumber << 3 | 2};
   frame_.append(head.data(), google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
@@ -170,12 +165,13 @@ void TraceWriter::Flush() {
 }
 
 void TraceWriter::Finish(uint32_t exit_status) {
-  if (frame_.size() >= kFrameBytes) Flush();
+  if (frame_.size() >= frame_bytes) Flush();
   proto::Chunk chunk;
   chunk.mutable_end()->set_exit_status(exit_status);
   chunk.mutable_end()->set_frames(frames_ + 1);
   Add(chunk);
   Flush();
+  sink_(Trailer());
 }
 
 }  // namespace npusan

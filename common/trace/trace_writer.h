@@ -66,6 +66,9 @@ class TraceWriter {
   void Flush();
   void Finish(uint32_t exit_status);
 
+  // A frame ends once it holds this much. A reader decompresses a whole one to get at any chunk.
+  size_t frame_bytes = 256 << 10;
+
  private:
   void Add(const proto::Chunk& chunk);
   void AddSource(const Frame& frame);

@@ -23,7 +23,7 @@ void ForEachInstruction(const Trace& trace, Visit&& visit) {
   uint64_t number = 0;
   ColumnDecoder decoder;
   for (const InstructionChunk& chunk : trace.chunks) {
-    decoder.Start(chunk.columns);
+    decoder.Start(chunk.columns());
     for (ColumnDecoder::Event event; decoder.Next(event);) visit(chunk, number++, event);
   }
 }

@@ -1,9 +1,9 @@
-// Boxes, shadows and the column codec against sets of single bytes and plain lists.
+// Boxes, shadows and access histories against single bytes.
 #include <random>
 #include <set>
 
 #include "analyzer/checkers/shadow.h"
-#include "common/trace/columns.h"
+#include "analyzer/replay/access_history.h"
 #include "gtest/gtest.h"
 
 namespace npusan {
@@ -93,34 +93,60 @@ TEST(ShadowProperty, MatchesAnArrayOfTags) {
   }
 }
 
-TEST(ColumnsProperty, EventsComeBackAndDamageIsNeverReadPast) {
-  std::mt19937_64 random(3);
-  for (int round = 0; round < 300; ++round) {
-    ColumnEncoder encoder;
-    std::vector<std::tuple<uint32_t, std::vector<uint64_t>, std::vector<uint64_t>>> events(
-        1 + random() % 50);
-    for (auto& [site, operands, list] : events) {
-      site = random() % 5 * 1000;
-      for (uint32_t i = 0; i < site / 1000 * 3; ++i)
-        operands.push_back(i % 3 == 0 ? 7 : random() >> random() % 64);
-      list.resize(site == 2000 ? random() % 4 : 0, random());
-      encoder.Add(site, operands, list);
+TEST(ShadowProperty, ThousandsOfScatteredRangesAreAllKept) {
+  std::mt19937 random(2);
+  for (const uint64_t slots : {3000, 100000}) {
+    Shadow shadow;
+    std::vector<bool> is_defined(slots);
+    for (int i = 0; i < 30000; ++i) {
+      const uint64_t slot = random() % slots;
+      is_defined[slot] = i % 9000 != 0;
+      const Range range{slot * 4, slot * 4 + 4};
+      is_defined[slot] ? shadow.Define(Box::Of(range)) : shadow.Assign(range, kUnwritten);
     }
-    const std::string bytes = encoder.Finish();
-    ColumnDecoder decoder;
-    ColumnDecoder::Event event{};
-    decoder.Start(bytes);
-    for (const auto& [site, operands, list] : events) {
-      ASSERT_TRUE(decoder.Next(event));
-      ASSERT_EQ(event.site, site);
-      ASSERT_EQ(std::vector(event.operands, event.operands + event.operand_count), operands);
-      ASSERT_EQ(std::vector(event.list.begin(), event.list.end()), list);
+    for (uint64_t slot = 0; slot < slots; ++slot) {
+      ASSERT_EQ(shadow.IsDefined({slot * 4, 4}), is_defined[slot]) << slot;
     }
-    ASSERT_FALSE(decoder.Next(event) || decoder.malformed());
-    const std::string cut = bytes.substr(0, 1 + random() % (bytes.size() - 1));
-    for (decoder.Start(cut); decoder.Next(event);) {
+  }
+}
+
+// Long enough for the log to be compacted, merged, and searched through its grid.
+TEST(HistoryProperty, FindsWhatAnArrayOfLatestNumbersFinds) {
+  std::mt19937 random(4);
+  for (int round = 0; round < 24; ++round) {
+    const uint64_t room = round % 2 == 0 ? 300 : 200000;
+    std::vector<uint32_t> latest(room + 8000);
+    AccessHistory history;
+    Track& track = history.AddTrack(nullptr, 0, AccessKind::kWrite);
+    RunIndex index;
+    index.merges = true;
+    const auto random_box = [&] {
+      const Box box = random() % 8 == 0 ? Box{1000, 1 + random() % 5000} : RandomBox(random);
+      return box.Shifted(random() % room).Normalized();
+    };
+    Box box = random_box();
+    for (uint32_t number = 1; number <= 1500; ++number) {
+      box =
+          round % 3 == 0 && random() % 50 != 0 && box.base < room ? box.Shifted(40) : random_box();
+      const std::vector pieces{Piece(box, Content::kData)};
+      round % 4 == 1 && number % 5 == 0 ? history.Record(track, pieces, box.hull(), number)
+                                        : history.Record(track, box, box.hull(), number);
+      index.Insert({box, number}, 0);
+      box.ForEachRun([&](uint64_t at, uint64_t bytes) { std::fill_n(&latest[at], bytes, number); });
+      if (number % 7 != 0) continue;
+      const Box sought = random_box();
+      const uint32_t known = number - random() % (1 + random() % number);
+      bool is_there = false;
+      sought.ForEachRun([&](uint64_t at, uint64_t bytes) {
+        is_there |= *std::max_element(&latest[at], &latest[at + bytes]) > known;
+      });
+      ASSERT_EQ(track.Find(known, sought, sought.hull()).has_value(), is_there) << round;
+      ASSERT_EQ(track.MayHold(known, sought.hull()) || !is_there, true) << round;
+      const auto overlaps = [&](const npusan::Run& run, uint32_t) {
+        return run.OverlapAfter(known, sought, sought.hull()).has_value();
+      };
+      ASSERT_EQ(index.Any(sought.hull(), overlaps), is_there) << round;
     }
-    ASSERT_TRUE(decoder.malformed());
   }
 }
 

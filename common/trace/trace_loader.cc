@@ -1,0 +1,337 @@
+// Trace::Parse: reads a file's definitions and calls, and notes where its instructions are.
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "absl/strings/str_cat.h"
+#include "common/trace/frames.h"
+#include "common/trace/limits.h"
+#include "common/trace/trace.h"
+#include "proto/trace.pb.h"
+
+namespace npusan {
+namespace {
+
+// Calls visit(number, integer, bytes) for the fields of a message, until it returns false. Unlike
+// the generated parser, this copies nothing. Returns whether it got to the end.
+template <typename Visit>
+bool ForEachField(std::string_view message, Visit&& visit) {
+  using Wire = google::protobuf::internal::WireFormatLite;
+  google::protobuf::io::CodedInputStream in(reinterpret_cast<const uint8_t*>(message.data()),
+                                            static_cast<int>(message.size()));
+  while (in.CurrentPosition() < static_cast<int>(message.size())) {
+    const uint32_t tag = in.ReadTag();
+    const Wire::WireType type = Wire::GetTagWireType(tag);
+    const bool has_bytes = type == Wire::WIRETYPE_LENGTH_DELIMITED;
+    uint64_t integer = 0;
+    if (tag == 0 || !(has_bytes || type == Wire::WIRETYPE_VARINT ? in.ReadVarint64(&integer)
+                                                                 : Wire::SkipField(&in, tag))) {
+      return false;
+    }
+    const std::string_view bytes = message.substr(in.CurrentPosition(), has_bytes ? integer : 0);
+    if (has_bytes && (bytes.size() != integer || !in.Skip(static_cast<int>(integer)))) return false;
+    if (!visit(Wire::GetTagFieldNumber(tag), integer, bytes)) return false;
+  }
+  return true;
+}
+
+class Loader {
+ public:
+  explicit Loader(Trace& trace)
+      : trace_(trace), room_(limits::kHeldBytes + limits::kBytesPerByte * trace.file_bytes) {}
+
+  // False if the frame's contents make no sense, or pass a limit.
+  bool AddFrame(std::string_view compressed, std::string& contents) {
+    ++frames_;
+    contents_ = contents;
+    frame_ = &trace_.frames.Add(compressed);
+    const size_t before = trace_.chunks.size();
+    const bool is_sound = ForEachField(contents, [&](int field, uint64_t, std::string_view chunk) {
+      if (!Hold(sizeof(InstructionChunk))) return false;
+      return field != proto::Trace::kChunksFieldNumber || Add(chunk);
+    });
+    if (trace_.chunks.size() == before) return is_sound;
+    if (trace_.frames.Offer(*frame_, contents, trace_.chunks.size() - before)) {
+      return Hold(contents_.size()) && is_sound;
+    }
+    return is_sound;
+  }
+
+  // Not empty if a limit was passed.
+  const std::string& refusal() const { return refusal_; }
+
+  void Finish() {
+    if (unknown_ != 0) {
+      trace_.gaps.push_back(absl::StrCat(unknown_, " records of a newer npusan were skipped"));
+    }
+    vendor::AddLoweredSites(trace_.record_sites, trace_.sites);
+    if (!trace_.exit_status) KeepUnbrokenCalls();
+    const auto entry_number = [](const HostCall& call) { return call.entry_number(); };
+    if (!std::ranges::is_sorted(trace_.calls, {}, entry_number)) {
+      std::ranges::stable_sort(trace_.calls, {}, entry_number);
+    }
+    const auto key = [](const InstructionChunk& c) {
+      return std::tuple(c.launch, c.core, c.number);
+    };
+    if (!std::ranges::is_sorted(trace_.chunks, {}, key)) {
+      std::ranges::stable_sort(trace_.chunks, {}, key);
+    }
+  }
+
+ private:
+  bool IsWithin(uint64_t limit, uint64_t value, absl::string_view what) {
+    if (value > limit) refusal_ = absl::StrCat("has ", value, " ", what, "; the limit is ", limit);
+    return value <= limit;
+  }
+  bool Hold(uint64_t bytes) {
+    return IsWithin(room_, held_ += bytes, "or more bytes of calls and definitions for its size");
+  }
+
+  bool Add(std::string_view chunk) {
+    constexpr uint64_t kBytesOfDefinition = 256;
+    std::optional<std::string_view> instructions;
+    const bool is_sound = ForEachField(chunk, [&](int field, uint64_t, std::string_view bytes) {
+      using Chunk = proto::Chunk;
+      if (field == Chunk::kInstructionsFieldNumber) instructions = bytes;
+      return (field != Chunk::kStackFieldNumber && field != Chunk::kSiteFieldNumber &&
+              field != Chunk::kChipFieldNumber) ||
+             IsWithin(limits::kDefinitionBytes, chunk.size(), "bytes in one definition");
+    });
+    if (!is_sound || trace_.exit_status) return false;
+    if (instructions) return AddInstructions(*instructions);
+    return Hold(kBytesOfDefinition + 2 * chunk.size()) &&
+           message_.ParseFromArray(chunk.data(), static_cast<int>(chunk.size())) && Add(message_);
+  }
+
+  bool IsWithinLimits(ColumnDecoder::Size size) {
+    return IsWithin(limits::kEvents, size.events, "events in one chunk") &&
+           IsWithin(limits::kListItems, size.list_items, "list items in one chunk");
+  }
+
+  bool AddInstructions(std::string_view message) {
+    using Fields = proto::Instructions;
+    InstructionChunk chunk{.frame = frame_};
+    ColumnDecoder::Size size;
+    const bool is_sound =
+        ForEachField(message, [&](int field, uint64_t integer, std::string_view bytes) {
+          if (field == Fields::kLaunchFieldNumber) {
+            chunk.launch = integer;
+          } else if (field == Fields::kCoreFieldNumber) {
+            chunk.core = integer;
+          } else if (field == Fields::kNumberFieldNumber) {
+            chunk.number = integer;
+          } else if (field == Fields::kColumnsFieldNumber) {
+            size = ColumnDecoder::SizeOf(bytes);
+            chunk.offset = bytes.data() - contents_.data();
+            chunk.bytes = bytes.size();
+            chunk.events = size.events;
+          }
+          return true;
+        });
+    if (!is_sound || !IsWithinLimits(size)) return false;
+    trace_.chunks.push_back(chunk);
+    return true;
+  }
+
+  bool Add(const proto::Chunk& chunk) {
+    switch (chunk.kind_case()) {
+      case proto::Chunk::kStack:
+        return AddStack(chunk.stack());
+      case proto::Chunk::kSite:
+        return AddSite(chunk.site());
+      case proto::Chunk::kText:
+        trace_.texts.push_back(chunk.text().value());
+        return chunk.text().id() + 1 == trace_.texts.size();
+      case proto::Chunk::kChip:
+        return AddChip(chunk.chip());
+      case proto::Chunk::kKernel:
+        return AddKernel(chunk.kernel());
+      case proto::Chunk::kCalls:
+        return AddCalls(chunk.calls());
+      case proto::Chunk::kSource: {
+        RecordedSource& source = trace_.sources[chunk.source().file()];
+        source.digest = chunk.source().digest();
+        source.line_digests[chunk.source().line()] = chunk.source().line_digest();
+        if (!chunk.source().text().empty()) source.text = chunk.source().text();
+        return true;
+      }
+      case proto::Chunk::kLabel:
+        trace_.label = chunk.label();
+        return true;
+      case proto::Chunk::kLoss:
+        trace_.gaps.push_back(chunk.loss().cause());
+        return true;
+      case proto::Chunk::kEnd:
+        if (chunk.end().frames() != frames_) return false;
+        trace_.exit_status = chunk.end().exit_status();
+        return true;
+      default:
+        ++unknown_;
+        return true;
+    }
+  }
+
+  bool AddStack(const proto::Stack& stack) {
+    if (!IsWithin(limits::kStackFrames, stack.frames_size(), "frames in one call stack") ||
+        !Hold(stack.frames_size() * sizeof(Frame))) {
+      return false;
+    }
+    std::vector<Frame>& frames = trace_.stacks.emplace_back();
+    std::string user_lines, all_lines;
+    for (const proto::Frame& frame : stack.frames()) {
+      frames.push_back(
+          {frame.function(), frame.file(), frame.line(), frame.column(), frame.library()});
+      const std::string line = absl::StrCat(frame.file(), ":", frame.line(), ":",
+                                            frame.line() == 0 ? frame.function() : "", "\n");
+      (frame.library() ? all_lines : user_lines) += line;
+    }
+    const std::string& key = user_lines.empty() ? all_lines : user_lines;
+    place_of_stack_.push_back(places_.try_emplace(key, places_.size()).first->second);
+    return stack.id() + 1 == trace_.stacks.size();
+  }
+
+  bool AddSite(const proto::Site& message) {
+    if (message.id() != trace_.sites.size() || message.stack() >= trace_.stacks.size())
+      return false;
+    Site site{.id = message.id(),
+              .operand_count = message.operands(),
+              .frames = trace_.stacks[message.stack()],
+              .place = place_of_stack_[message.stack()],
+              .code = message.has_call() ? message.call() : message.instruction()};
+    if (message.has_instruction()) site.instruction = FindInstruction(message.instruction());
+    if (message.has_call()) site.call = FindCall(message.call());
+    for (int i = 0; i < std::min<int>(message.types_size(), site.types.size()); ++i) {
+      if (message.types(i) >= kTypeCount) site.instruction = nullptr;
+      site.types[i] = static_cast<Type>(message.types(i) % kTypeCount);
+    }
+    // A newer writer may add operands, but never drops one.
+    const size_t needed = site.instruction != nullptr ? site.instruction->operands.size()
+                          : site.call != nullptr      ? kFirstArgument + site.call->arguments.size()
+                                                      : 0;
+    if (site.operand_count < needed) return false;
+    if (message.has_record()) {
+      constexpr uint64_t kBytesOfLoweredSites = 2048;
+      if (!Hold(kBytesOfLoweredSites)) return false;
+      const proto::VendorRecord& record = message.record();
+      if (auto known = vendor::RecordSite::Of(site, record.layout(), record.type())) {
+        site.record = &trace_.record_sites.emplace_back(*std::move(known));
+      }
+    }
+    trace_.sites.push_back(&trace_.site_storage.emplace_back(site));
+    return true;
+  }
+
+  bool AddChip(const proto::Chip& message) {
+    trace_.chip_name = message.name();
+    trace_.chip = Chip{message.architecture(), message.cube_cores(), message.vector_cores()};
+    std::copy_n(message.capacity().begin(), std::min<size_t>(message.capacity_size(), kSpaceCount),
+                trace_.chip->capacity.begin());
+    return IsWithin(limits::kCores, std::max(message.cube_cores(), message.vector_cores()),
+                    "cores of one kind") &&
+           IsWithin(limits::kCapacity, std::ranges::max(trace_.chip->capacity),
+                    "bytes in one on-chip memory");
+  }
+
+  bool AddKernel(const proto::Kernel& kernel) {
+    trace_.kernels[kernel.id()] = {kernel.name(),
+                                   kernel.probed(),
+                                   kernel.cubes_per_block(),
+                                   kernel.vectors_per_block(),
+                                   static_cast<KernelInfo::AutoSync>(kernel.auto_sync()),
+                                   kernel.probe_layout()};
+    return kernel.cubes_per_block() <= 1 && kernel.vectors_per_block() <= 2;
+  }
+
+  bool AddCalls(const proto::Calls& run) {
+    const ColumnDecoder::Size size = ColumnDecoder::SizeOf(run.columns());
+    if (!IsWithinLimits(size) || !Hold(size.events * sizeof(HostCall) + size.list_items * 8)) {
+      return false;
+    }
+    if (const size_t needed = trace_.calls.size() + size.events; needed > trace_.calls.capacity()) {
+      // What stays unused is never touched.
+      trace_.calls.reserve(2 * needed);
+    }
+    ColumnDecoder decoder;
+    decoder.Start(run.columns());
+    for (ColumnDecoder::Event event; decoder.Next(event);) {
+      if (event.site >= trace_.sites.size() || event.operand_count < kFirstArgument ||
+          event.operand_count != trace_.sites[event.site]->operand_count ||
+          !Hold(event.operand_count * 8)) {
+        return false;
+      }
+      std::vector<uint64_t>& words = RoomFor(event.operand_count + event.list.size());
+      const uint64_t* operands = words.data() + words.size();
+      words.insert(words.end(), event.operands, event.operands + event.operand_count);
+      words.insert(words.end(), event.list.begin(), event.list.end());
+      trace_.calls.push_back({trace_.sites[event.site], run.process(), run.thread(), operands,
+                              std::span(operands + event.operand_count, event.list.size())});
+    }
+    return !decoder.malformed();
+  }
+
+  std::vector<uint64_t>& RoomFor(size_t words) {
+    auto& blocks = trace_.call_words;
+    if (blocks.empty() || blocks.back().capacity() - blocks.back().size() < words) {
+      blocks.emplace_back().reserve(std::max<size_t>(words, 1 << 14));
+    }
+    return blocks.back();
+  }
+
+  // Threads reach the file at different times, so a cut file may lack a wait of one thread and
+  // hold later calls of another. Calls after the first missing number would give false findings.
+  void KeepUnbrokenCalls() {
+    std::vector<bool> seen(2 * trace_.calls.size() + 2);
+    for (const HostCall& call : trace_.calls) {
+      for (const uint64_t number : {call.entry_number(), call.return_number()}) {
+        if (number < seen.size()) seen[number] = true;
+      }
+    }
+    const uint64_t missing = std::find(seen.begin() + 1, seen.end(), false) - seen.begin();
+    std::erase_if(trace_.calls,
+                  [&](const HostCall& call) { return call.return_number() > missing; });
+  }
+
+  Trace& trace_;
+  const uint64_t room_;
+  uint64_t held_ = 0;
+  std::string refusal_;
+  proto::Chunk message_;
+  FrameStore::Frame* frame_ = nullptr;
+  std::string_view contents_;
+  uint64_t frames_ = 0;
+  uint64_t unknown_ = 0;
+  absl::flat_hash_map<std::string, uint32_t> places_;
+  std::vector<uint32_t> place_of_stack_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Trace>> Trace::Parse(std::string file) {
+  auto trace = std::make_unique<Trace>();
+  trace->file_bytes = file.size();
+  trace->file = std::move(file);
+  auto reader = FrameReader::Open(trace->file);
+  if (!reader.ok()) return reader.status();
+  trace->version = reader->version();
+  Loader loader(*trace);
+  bool is_sound = true;
+  size_t bytes_after = 0;
+  for (std::string contents; is_sound && reader->Next(contents);) {
+    is_sound = loader.AddFrame(reader->frame(), contents);
+    bytes_after = reader->rest().size();
+  }
+  if (!loader.refusal().empty()) return absl::ResourceExhaustedError(loader.refusal());
+  const bool has_end = trace->exit_status.has_value();
+  const bool has_its_length = reader->has_trailer() || (has_end && bytes_after >= Trailer().size());
+  if (!is_sound || reader->is_damaged() || (has_its_length && has_end != reader->has_trailer())) {
+    trace->gaps.emplace_back("the trace is damaged, and what follows the damage was not read");
+  } else if (!has_its_length) {
+    trace->gaps.emplace_back("the trace is cut short");
+  }
+  loader.Finish();
+  return trace;
+}
+
+}  // namespace npusan

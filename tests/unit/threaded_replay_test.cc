@@ -1,0 +1,138 @@
+// Scouts on any number of threads give the report that the full replay gives.
+#include <random>
+
+#include "analyzer/text.h"
+#include "gmock/gmock.h"
+#include "tests/support/trace_builder.h"
+
+namespace npusan::testing {
+namespace {
+
+using enum Pipe;
+using ::testing::ElementsAre;
+
+// A checker that wants instructions leaves every launch to the full replay.
+struct Guest : Checker {
+  std::unique_ptr<Shard> StartCore(const Actor&) override { return std::make_unique<Shard>(); }
+};
+
+std::vector<std::string> Described(const Report& report) {
+  std::vector<std::string> lines = report.gaps;
+  for (const Finding& finding : report.findings) {
+    lines.push_back(Cat(finding.kind->name, " ", finding.count, " ", finding.message));
+  }
+  lines.push_back(Cat(report.coverage.instructions, " instructions"));
+  return lines;
+}
+
+// Checks it in all three ways.
+Report CheckAlike(TraceBuilder& builder) {
+  const std::shared_ptr<const Trace> trace = Trace::Parse(builder.Finish()).value();
+  Report full =
+      Analyze(trace, "", {.more_checkers = {[](Findings&) { return std::make_unique<Guest>(); }}});
+  for (const size_t jobs : {1, 3}) {
+    EXPECT_EQ(Described(Analyze(trace, "", {.jobs = jobs})), Described(full)) << jobs << " jobs";
+  }
+  return full;
+}
+
+// Makes a block long enough to be a part of its own.
+void Idle(CoreBuilder& core) {
+  for (int i = 0; i < 1 << 14; ++i) core.Issue(Op::set_mask_norm);
+}
+
+void RandomAccess(CoreBuilder& core, uint64_t own, uint64_t shared, std::mt19937& random) {
+  const uint64_t offset = random() % 4 * 256;
+  const uint64_t address = (random() % 12 == 0 ? shared : own + core.number * 1024) + offset;
+  const uint32_t kind = random() % 40;
+  core.At(1 + kind);
+  if (kind < 14) {
+    core.Store(address, 0, 256);
+  } else if (kind < 26) {
+    core.Store(address, 0, 256).Barrier(kAll).Load(0, address, 256);
+  } else if (kind < 33) {
+    core.Load(0, shared + offset, 256);
+  } else if (kind < 35) {
+    core.Load(0, address, 256);
+  } else if (kind < 37) {
+    core.Issue(Op::set_atomic_f32).Store(address, 0, 256).Issue(Op::set_atomic_none);
+  } else if (kind == 37) {
+    core.ScalarStore(Space::kGm, shared + 1024 + core.number * (random() % 2 == 0 ? 4 : 64));
+  } else if (kind == 38) {
+    core.Store(address, 128, 256);  // Half of it is undefined.
+  } else {
+    core.Load(0, shared + 2048 - 128, 256);
+  }
+  core.At(0).Barrier(kAll);
+}
+
+TEST(ThreadedReplay, AgreesWithTheFullReplayOnRandomLaunches) {
+  int clean = 0;
+  for (uint32_t seed = 0; seed < 120 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    TraceBuilder trace;
+    const uint64_t own = trace.Unwritten(3072), shared = trace.Zeroed(2048);
+    for (const bool is_long : {seed % 2 == 0, false}) {
+      trace.kernel_name = seed % 4 < 2 && !is_long ? "Second" : "First";
+      trace.Launch({3, 0, 1}, [&](CoreBuilder& core) {
+        core.Fill(0).Barrier(kAll);
+        if (is_long) Idle(core);
+        for (uint32_t left = random() % 3; left > 0; --left)
+          RandomAccess(core, own, shared, random);
+      });
+    }
+    trace.Synchronize();
+    if (seed % 3 == 0) trace.At(99).ReadBack(own + random() % 12 * 256, 256);
+    clean += CheckAlike(trace).findings.empty() ? 1 : 0;
+  }
+  EXPECT_GT(clean, 20);
+  EXPECT_LT(clean, 100);
+}
+
+TEST(ThreadedReplay, FindsOneFaultAmongThousandsOfLaunchesOnTwoStreams) {
+  for (const bool is_faulty : {false, true}) {
+    TraceBuilder trace;
+    const uint64_t data = trace.Zeroed(4096);
+    for (uint64_t i = 0; i < 3000; ++i) {
+      const uint64_t stream = i % 2 * 0x100;
+      const uint64_t offset = is_faulty && i == 2500 ? 2048 : i % 2 * 2048;
+      const auto body = [&](CoreBuilder& core) {
+        const uint64_t row = data + offset + core.number * 256;
+        core.At(1).Load(0, row, 256).Sync(kMte2, kMte3).Store(row, 0, 256);
+      };
+      trace.Launch({4, 0, 1}, body, stream);
+    }
+    EXPECT_EQ(Found(CheckAlike(trace)), std::vector<std::string>(is_faulty ? 1 : 0, "race 1"));
+  }
+}
+
+TEST(ThreadedReplay, ABarrierOfAllCoresOrdersTheirParts) {
+  for (const bool has_barrier : {true, false}) {
+    TraceBuilder trace;
+    const uint64_t data = trace.Unwritten(512);
+    for (int i = 0; i < 3; ++i) {
+      trace.Launch({2, 0, 1}, [&](CoreBuilder& core) {
+        Idle(core);
+        core.Fill(0).Sync(kVector, kMte3).At(1).Store(data + core.number * 256, 0, 256).At(0);
+        has_barrier ? core.Signal(kMte3, 0, 1).WaitForCores(1) : core.Barrier(kAll);
+        core.At(2).Load(512, data + (1 - core.number) * 256, 256);
+      });
+    }
+    EXPECT_EQ(Found(CheckAlike(trace)), std::vector<std::string>(has_barrier ? 0 : 1, "race 1 2"));
+  }
+}
+
+TEST(ThreadedReplay, AStrideThatLandsInAnotherAllocationIsOutOfBounds) {
+  TraceBuilder trace;
+  const uint64_t first = trace.Zeroed(256), second = trace.Zeroed(256);
+  trace.Launch({1, 0, 1}, [&](CoreBuilder& core) {
+    core.At(1).Issue(Op::copy_gm_to_ubuf_align_b32,
+                     {0, first, 0, 2, 20, 0, 0, second - first - 20});
+    core.At(2).Load(512, first, 256).Load(1024, second, 256);
+  });
+  EXPECT_THAT(Found(CheckAlike(trace)), ElementsAre("out-of-bounds 1"));
+}
+
+}  // namespace
+}  // namespace npusan::testing
