@@ -1,6 +1,8 @@
 // A running tool. Its messages are held back, so that an error is shown once and not per pass.
 #pragma once
 
+#include <functional>
+#include <future>
 #include <iostream>
 #include <utility>
 
@@ -11,31 +13,33 @@ namespace npusan::compiler {
 
 class Job {
  public:
-  Job(Command command, const std::filesystem::path& log) : log_(log) {
+  // The tool does not run if `shortcut` says that it has done the same.
+  Job(Command command, const std::filesystem::path& log,
+      std::function<bool(const Command&)> shortcut = nullptr)
+      : log_(log) {
     command.error_file = log;
-    child_ = Spawn(command);
+    status_ = std::async(
+        std::launch::async,
+        [command = std::move(command), shortcut = std::move(shortcut)]() -> absl::StatusOr<int> {
+          if (shortcut && shortcut(command)) return 0;
+          const auto child = Spawn(command);
+          if (!child.ok()) return child.status();
+          return WaitFor(*child);
+        });
   }
-  Job(Job&& other) noexcept
-      : log_(std::move(other.log_)),
-        child_(std::move(other.child_)),
-        running_(std::exchange(other.running_, false)) {}
-  ~Job() { Wait(); }
 
-  // kAborted means that the tool failed and has said why.
+  // Call once. kAborted means that the tool failed and has said why.
   absl::Status Finish(bool show_warnings) {
-    if (!child_.ok()) return child_.status();
-    const bool failed = Wait() != 0;
-    if (failed || show_warnings) std::cerr << messages();
-    return failed ? absl::AbortedError("the build failed") : absl::OkStatus();
+    const absl::StatusOr<int> status = status_.get();
+    if (!status.ok()) return status.status();
+    if (*status != 0 || show_warnings) std::cerr << messages();
+    return *status != 0 ? absl::AbortedError("the build failed") : absl::OkStatus();
   }
   std::string messages() const { return ReadFile(log_).value_or(""); }
 
  private:
-  int Wait() { return std::exchange(running_, false) && child_.ok() ? WaitFor(*child_) : 0; }
-
   std::filesystem::path log_;
-  absl::StatusOr<pid_t> child_;
-  bool running_ = true;
+  std::future<absl::StatusOr<int>> status_;  // Waits for the tool when it is destroyed.
 };
 
 }  // namespace npusan::compiler

@@ -4,6 +4,8 @@
 #include <iterator>
 #include <sstream>
 
+#include "simulator/compiler/header_cache.h"
+
 namespace npusan::compiler {
 
 namespace fs = std::filesystem;
@@ -43,11 +45,13 @@ Job StartPass(const Words& compiler, Pass pass, const fs::path& folder,
                           "-mllvm=-hoist-common-insts=false",
                           "-mllvm=-simplifycfg-merge-cond-stores=false"};
   }
+  const std::optional<HeaderCache> cache = HeaderCache::For(words, folder.parent_path());
   return {{words,
            {{"NPUSAN_PASS", NameOf(pass)},
             {"NPUSAN_IMAGE", image_symbol},
             {"NPUSAN_FACTS", folder / (NameOf(pass) + ".facts")}}},
-          folder / (NameOf(pass) + ".log")};
+          folder / (NameOf(pass) + ".log"),
+          [cache](const Command& command) { return cache && cache->Compile(command); }};
 }
 
 fs::path ObjectOf(Pass pass, const fs::path& folder) { return folder / (NameOf(pass) + ".o"); }
