@@ -49,6 +49,29 @@ void PageCollector::Take() {
   }
 }
 
+uint32_t PageCollector::LookUp(ProbedImage& image, uint64_t header,
+                               std::span<const uint64_t> frames, RecentSite& recent) {
+  std::array<uint64_t, 64> key{header};
+  std::ranges::copy(frames, key.begin() + 1);
+  const uint32_t site = image.SiteOf({key.data(), 1 + frames.size()}, writer_);
+  if (frames.size() <= RecentSite::kMostFrames) {
+    recent = {&image, header, site};
+    std::ranges::copy(frames, recent.frames.begin());
+  }
+  return site;
+}
+
+inline uint32_t PageCollector::SiteOf(ProbedImage& image, uint64_t header,
+                                      std::span<const uint64_t> frames) {
+  uint64_t hash = header;
+  for (const uint64_t frame : frames) hash = hash * 9 + frame;
+  RecentSite& recent = recent_sites_[hash * 0x9e3779b97f4a7c15 >> (64 - kRecentBits)];
+  // The header holds the number of frames.
+  bool is_same = recent.header == header && recent.image == &image;
+  for (size_t i = 0; is_same && i < frames.size(); ++i) is_same = recent.frames[i] == frames[i];
+  return is_same ? recent.site : LookUp(image, header, frames, recent);
+}
+
 void PageCollector::TakePage(const Page& page, CoreStream& stream) {
   ProbedImage* image = kernels_.ImageOfLaunch(page.launch);
   if (image == nullptr) return;
@@ -57,7 +80,6 @@ void PageCollector::TakePage(const Page& page, CoreStream& stream) {
     stream.unread.insert(stream.unread.end(), rest.begin(), rest.end());
     rest = stream.unread;
   }
-  std::array<uint64_t, 64> key{};
   while (!rest.empty()) {
     auto header = std::bit_cast<probes::RecordHeader>(rest[0]);
     const size_t operands_at = 1 + header.frames;
@@ -65,9 +87,7 @@ void PageCollector::TakePage(const Page& page, CoreStream& stream) {
     const size_t end = list_at + header.list;
     if (end > rest.size()) break;
     header.list = 0;
-    key[0] = std::bit_cast<uint64_t>(header);
-    for (size_t i = 1; i < operands_at; ++i) key[i] = rest[i];
-    stream.events.Add(image->SiteOf({key.data(), operands_at}, writer_),
+    stream.events.Add(SiteOf(*image, std::bit_cast<uint64_t>(header), rest.subspan(1, header.frames)),
                       rest.subspan(operands_at, header.operands),
                       rest.subspan(list_at, end - list_at));
     if (stream.events.full()) {

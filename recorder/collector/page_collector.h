@@ -1,6 +1,7 @@
 // Turns the pages that probes fill into the trace's instructions.
 #pragma once
 
+#include <array>
 #include <map>
 #include <vector>
 
@@ -22,6 +23,8 @@ class PageCollector {
   void Finish();
 
  private:
+  static constexpr int kRecentBits = 10;
+
   struct CoreStream {
     uint64_t execution = 0;  // The id that its instructions are filed under.
     uint32_t chunks = 0;
@@ -30,12 +33,26 @@ class PageCollector {
   };
   using Key = std::pair<uint64_t, uint32_t>;  // Launch and core.
 
+  // Spares most records the look-up in their image's table of sites.
+  struct RecentSite {
+    static constexpr size_t kMostFrames = 13;
+
+    const ProbedImage* image = nullptr;
+    uint64_t header = 0;
+    uint32_t site = 0;
+    std::array<uint64_t, kMostFrames> frames{};
+  };
+
   void TakePage(const probes::Page& page, CoreStream& stream);
+  uint32_t SiteOf(ProbedImage& image, uint64_t header, std::span<const uint64_t> frames);
+  uint32_t LookUp(ProbedImage& image, uint64_t header, std::span<const uint64_t> frames,
+                  RecentSite& recent);
 
   probes::PagePool& pool_;
   TraceWriter& writer_;
   KernelCatalog& kernels_;
   std::vector<probes::Page*> found_;
+  std::vector<RecentSite> recent_sites_ = std::vector<RecentSite>(1 << kRecentBits);
   std::map<Key, CoreStream> streams_;
   absl::flat_hash_map<Key, uint64_t> executions_;  // So far, of launches that may repeat.
 };
