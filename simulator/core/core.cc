@@ -11,8 +11,6 @@
 namespace npusan::simulator {
 namespace {
 
-constexpr int kUnsupportedStatus = 70;
-
 constexpr uint64_t kWorkToIssue = 1024;
 
 thread_local Core* current_core = nullptr;
@@ -46,12 +44,15 @@ void Core::Start(LaunchState& launch, uint32_t number) {
   untested_.clear();
   has_polled_ = false;
   recent_reads_ = {};
+  states_.clear();
   rereads_ = polls_in_turn_ = 0;
   logs_writes_ = launch.function.image->polls() && recorder_->recording();
   cache_epoch_ = 1;
   fiber_.Start([this] {
     const KernelFunction& function = launch_->function;
+    if (ChecksNan()) nan_watch_ = std::make_unique<NanWatch>(memory_, *recorder_);
     (kind_ == CoreKind::kVector ? function.vector_entry : function.cube_entry)(launch_->arguments);
+    if (nan_watch_) nan_watch_->LeaveKernel({});
     recorder_->Record(Plain(Op::npusan_end), {});
     Halt(queues_.idle() ? State::kFinished : State::kStuck);
   });
@@ -77,6 +78,7 @@ void* Core::BlockLocals(Bytes initial) {
 
 void Core::Retire() {
   if (state_ == State::kPolling) recorder_->Record(Plain(Op::npusan_endless_poll), poll_frames_);
+  nan_watch_.reset();
   recorder_.reset();
 }
 
@@ -88,6 +90,7 @@ void Core::Halt(State state) {
 }
 
 std::span<const uint64_t> Core::WalkFrames(const void* frame) {
+  frame_ = frame;
   frame_count_ = 0;
   for (const auto* link = static_cast<const uint64_t*>(frame); frame_count_ < frames_.size();) {
     const auto* caller = reinterpret_cast<const uint64_t*>(link[0]);
@@ -102,6 +105,7 @@ std::span<const uint64_t> Core::WalkFrames(const void* frame) {
 uint64_t Core::Issue(Instruction instruction, const void* frame) {
   const std::span<const uint64_t> frames = WalkFrames(frame);
   work_ += kWorkToIssue;
+  if (nan_watch_) nan_watch_->LeaveKernel(frames);
   if (instruction.info->pipe == Pipe::kVector) {
     list_.clear();
     ResolveVector(instruction, registers_, memory_, list_);
@@ -125,6 +129,7 @@ uint64_t Core::Issue(Instruction instruction, const void* frame) {
     }
     recorder_->Record(instruction, frames);
     if (footprint.refused) Stop("this variant of " + std::string(instruction.info->name), frames);
+    if (nan_watch_) nan_watch_->Issue(instruction, frames, recorder_->last_number());
     Enqueue(instruction, footprint);
     if (!polls && instruction.info->source == Space::kGm &&
         instruction.info->target == Space::kUb) {
@@ -173,6 +178,13 @@ void Core::RunReleased() {
 
 void Core::Run(const Instruction& instruction, const Footprint& footprint,
                const Registers& registers, uint64_t number) {
+  const auto run = [&] { RunUnwatched(instruction, footprint, registers, number); };
+  if (!nan_watch_ || !instruction.info->touches_memory()) return run();
+  nan_watch_->Run(instruction, footprint, registers, registers_, number, run);
+}
+
+void Core::RunUnwatched(const Instruction& instruction, const Footprint& footprint,
+                        const Registers& registers, uint64_t number) {
   if (instruction.op() == Op::ffts_cross_core_sync) {
     Signal(CoreFlag::Of(instruction.As<forms::CoreSignal>()));
   }
@@ -181,9 +193,9 @@ void Core::Run(const Instruction& instruction, const Footprint& footprint,
     if (is_apart() && !memory_.CanDefer(footprint, access)) Rejoin();
   }
   const Access& target = footprint.accesses[0];
-  if (!logs_writes_ || target.space != Space::kGm || !target.writes()) {
-    return Execute(instruction, footprint, registers);
-  }
+  const bool writes_gm = target.space == Space::kGm && target.writes();
+  deeds_ += writes_gm ? 1 : 0;
+  if (!logs_writes_ || !writes_gm) return Execute(instruction, footprint, registers);
   BeginWrite(target.hull);
   Execute(instruction, footprint, registers);
   if (!WriteChangedMemory()) return;
@@ -206,6 +218,9 @@ void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const 
   const bool is_global = access.space == Index(Space::kGm);
   const bool polls = (flags & abi::kPolls) != 0;
   const Range range{access.address, access.address + access.bytes};
+  const std::span<const uint64_t> frames = WalkFrames(frame);
+  if (nan_watch_) nan_watch_->LeaveKernel(frames);
+  deeds_ += stores && is_global ? 1 : 0;
   // The kernel may hold the result of a poll until its next store, so no turn ends there.
   if (stores || polls) {
     work_ += kWorkToIssue;
@@ -222,7 +237,6 @@ void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const 
   if ((flags & abi::kUncached) != 0)
     op = stores ? Op::npusan_store_uncached : Op::npusan_load_uncached;
   if ((flags & abi::kAtomic) != 0) op = Op::npusan_store_atomic;
-  const std::span<const uint64_t> frames = WalkFrames(frame);
   if (polls && is_global) {
     NotePoll(Box::Of(range), (flags & (abi::kUncached | abi::kRefreshed)) == 0, frames);
   }
@@ -240,7 +254,10 @@ void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const 
   }
   std::byte* host = stores && is_global ? memory_.FindForStore(range)
                                         : memory_.Find(static_cast<Space>(access.space), range);
-  if (host != nullptr) return host;
+  if (host != nullptr) {
+    if (nan_watch_) nan_watch_->AccessScalar(static_cast<Space>(access.space), range, stores, host);
+    return host;
+  }
   // A block copy asks for its source and then its target, and both must stay valid.
   nowhere_.resize(std::max<size_t>(nowhere_.size(), access.bytes));
   std::fill_n(nowhere_.begin(), access.bytes, std::byte{0});

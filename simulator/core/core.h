@@ -7,6 +7,7 @@
 #include <optional>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "common/isa/core_flags.h"
@@ -15,6 +16,7 @@
 #include "simulator/core/core_recorder.h"
 #include "simulator/core/fiber.h"
 #include "simulator/core/kernel_image.h"
+#include "simulator/core/nan_watch.h"
 #include "simulator/core/spin_watch.h"
 
 namespace npusan::simulator {
@@ -35,6 +37,7 @@ struct LaunchState {
   // Goes up whenever a core does something that another could be waiting for.
   uint64_t progress = 0;
   uint64_t longest_period = 1;  // Of the cores that poll in circles.
+  uint64_t sleepers = 0;  // See core_spins.cc.
   WriteLog writes;
   std::map<std::pair<uint64_t, uint64_t>, int64_t> mailboxes;  // Annotated sets less waits.
 };
@@ -76,6 +79,11 @@ class Core {
   void ExpectPollingCopy() { expects_polling_copy_ = true; }
   // Returns when no other core is running.
   void Rejoin();
+  // The same, before it uses a variable that all cores share.
+  void UseSharedVariable() {
+    ++deeds_;
+    Rejoin();
+  }
   // The core's copy of the kernel's block-local variables.
   void* BlockLocals(Bytes initial);
   uint64_t Query(uint32_t query) const;
@@ -117,6 +125,8 @@ class Core {
   std::span<const uint64_t> WalkFrames(const void* frame);
   void Run(const Instruction& instruction, const Footprint& footprint, const Registers& registers,
            uint64_t number);
+  void RunUnwatched(const Instruction& instruction, const Footprint& footprint,
+                    const Registers& registers, uint64_t number);
   // Out of line, so that no address of a thread-local is kept while the core changes threads.
   [[gnu::noinline]] void Execute(const Instruction& instruction, const Footprint& footprint,
                                  const Registers& registers);
@@ -139,9 +149,10 @@ class Core {
   void Log(const WriteLog::Write& write);
 
   // See core_polls.cc.
-  void NoteRead(uint64_t address);
   void NotePoll(const Box& extent, bool never_refreshed, std::span<const uint64_t> frames);
   void NoteTest(Range loaded);
+  std::optional<std::vector<uint64_t>> ForgetCopy(const Box& extent);
+  void ForgetUsed(const Footprint& footprint);
   void ForgetUntested(Range overwritten);
   void ForgetUntested(const Footprint& footprint);
   Bytes ComparedBytes(Range range);
@@ -149,6 +160,11 @@ class Core {
   bool WriteChangedMemory() const;
   void SettleStore();
   bool IsEmptyMailboxWait(const Instruction& instruction);
+
+  // See core_spins.cc.
+  static constexpr uint64_t kRereadsPerTurn = 4096;
+  void NoteRead(uint64_t address);
+  bool RepeatsItself();
 
   CoreKind kind_;
   CoreMemory memory_;
@@ -165,6 +181,8 @@ class Core {
   Registers registers_;
   PipeQueues<HeldWork> queues_;
   std::optional<CoreRecorder> recorder_;
+  std::unique_ptr<NanWatch> nan_watch_;  // With --check-nan.
+  const void* frame_ = nullptr;
   std::array<uint64_t, 32> frames_{};
   size_t frame_count_ = 0;
   std::vector<uint64_t> list_;
@@ -184,6 +202,8 @@ class Core {
   std::vector<uint64_t> poll_frames_;
   std::array<uint64_t, 64> recent_reads_{};
   uint64_t rereads_ = 0;
+  uint64_t deeds_ = 0;  // Goes up when it changes what is not its own.
+  std::unordered_set<uint64_t> states_;
   uint64_t polls_in_turn_ = 0;
   bool logs_writes_ = false;
   uint64_t cache_epoch_ = 0;

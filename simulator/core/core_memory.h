@@ -33,6 +33,12 @@ class CoreMemory {
   // The host address of a range, or null unless all of it exists.
   std::byte* Find(Space space, Range range);
 
+  // Where the host keeps an on-chip memory.
+  Range OnHost(Space space) const {
+    const auto start = reinterpret_cast<uint64_t>(on_chip_[Index(space)].data());
+    return {start, start + on_chip_[Index(space)].size()};
+  }
+
   // The data of an access, packed in footprint order. May use `buffer` to hold it.
   Bytes Read(const Footprint& footprint, const Access& access, std::vector<std::byte>& buffer);
   // Writes packed data and the footprint's padding. An atomic access combines as `registers` say.

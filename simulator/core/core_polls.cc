@@ -10,7 +10,6 @@ namespace {
 constexpr uint64_t kMostPolledBytes = 1 << 20;
 // Rewriting more than this with the same contents counts as a change.
 constexpr uint64_t kMostComparedBytes = 4096;
-constexpr uint64_t kRereadsPerTurn = 4096;
 
 }  // namespace
 
@@ -29,16 +28,6 @@ void Core::Turn(abi::PollLoop& loop, bool again) {
   state_ = State::kPolling;
   fiber_.Switch();
   state_ = State::kRunnable;
-}
-
-// The compiler cannot see every poll, such as one behind a function pointer. A core that keeps
-// reading the same addresses lets the others run all the same.
-void Core::NoteRead(uint64_t address) {
-  uint64_t& recent = recent_reads_[Scramble(address) % recent_reads_.size()];
-  if (std::exchange(recent, address) != address || ++rereads_ % kRereadsPerTurn != 0) return;
-  Rejoin();
-  ++launch_->progress;
-  Pause(State::kRunnable);
 }
 
 void Core::NotePoll(const Box& extent, bool never_refreshed, std::span<const uint64_t> frames) {
@@ -61,12 +50,20 @@ void Core::NotePoll(const Box& extent, bool never_refreshed, std::span<const uin
 // The compiler can only guess which copy a loop's exit depends on. The note confirms the guess, and
 // names the copy by its call stack.
 void Core::NoteTest(Range loaded) {
-  const auto tested = std::ranges::find_if(
-      untested_, [&](const UntestedBytes& bytes) { return bytes.range.Overlaps(loaded); });
-  if (tested == untested_.end()) return;
-  const std::vector<uint64_t> frames = tested->frames;
-  recorder_->Record(Plain(Op::npusan_poll_test), frames);
+  if (const auto frames = ForgetCopy(Box::Of(loaded))) {
+    recorder_->Record(Plain(Op::npusan_poll_test), *frames);
+  }
+}
+
+// Forgets all bytes of a copy that brought some of `extent`, and returns its call stack.
+std::optional<std::vector<uint64_t>> Core::ForgetCopy(const Box& extent) {
+  const auto found = std::ranges::find_if(untested_, [&](const UntestedBytes& bytes) {
+    return Overlap(Box::Of(bytes.range), extent).has_value();
+  });
+  if (found == untested_.end()) return std::nullopt;
+  std::vector<uint64_t> frames = found->frames;
   std::erase_if(untested_, [&](const UntestedBytes& bytes) { return bytes.frames == frames; });
+  return frames;
 }
 
 void Core::ForgetUntested(Range overwritten) {
@@ -81,7 +78,18 @@ void Core::ForgetUntested(Range overwritten) {
   std::erase_if(untested_, [](const UntestedBytes& bytes) { return bytes.range.empty(); });
 }
 
+// Bytes that are used before they are tested are data, and the copy that brought them is no poll.
+void Core::ForgetUsed(const Footprint& footprint) {
+  for (const Access& access : footprint.accesses) {
+    if (access.space != Space::kUb || !access.reads()) continue;
+    for (const Piece& piece : footprint.PiecesOf(access)) {
+      while (piece.content == Content::kData && ForgetCopy(piece.extent)) continue;
+    }
+  }
+}
+
 void Core::ForgetUntested(const Footprint& footprint) {
+  ForgetUsed(footprint);
   for (const Access& access : footprint.accesses) {
     const auto is_hit = [&](const UntestedBytes& bytes) {
       return bytes.range.Overlaps(access.hull);

@@ -24,6 +24,8 @@ void Core::Resume() {
   // Warming up is the launch's, so its small blocks too end up side by side.
   turn_end_ = std::max(turn_end_, work_ + kWarmUp - std::min(kWarmUp, launch_->work));
   if (state_ == State::kBusy) turn_end_ = work_ + kTurn;
+  // The origins of values in GM are not deferred with them.
+  if (ChecksNan()) turn_end_ = UINT64_MAX;
   Enter();
   launch_->work += work_ - before;
 }
@@ -68,12 +70,14 @@ void Core::Rejoin() {
 }
 
 void Core::Signal(CoreFlag flag) {
+  ++deeds_;
   if (is_apart()) return unsent_.push_back(flag);
   launch_->flags.Signal(number_, flag, {}, [this](uint32_t, const auto&) { ++launch_->progress; });
 }
 
 // Only the core itself takes from its counters, and nothing adds to them while it is apart.
 bool Core::TryWait(uint64_t flag) {
+  ++deeds_;
   const std::lock_guard lock(launch_->waiting);
   return launch_->flags.TryWait(number_, flag).has_value();
 }

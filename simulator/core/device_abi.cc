@@ -23,6 +23,7 @@ Core& RunningCore() {
 }  // namespace
 
 uint64_t __npusan_issue(uint32_t code, ...) noexcept {
+  __builtin_unwind_init();  // See core_spins.cc.
   std::array<uint64_t, npusan::kMaxOperands> operands;
   const auto type = [code](int shift) { return static_cast<npusan::Type>(code >> shift & 31); };
   const npusan::Instruction instruction{
@@ -40,12 +41,13 @@ uint64_t __npusan_issue(uint32_t code, ...) noexcept {
 }
 
 void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept {
+  __builtin_unwind_init();
   Core& core = RunningCore();
   const uint64_t space = flags & 0xff;
   if (space == Index(npusan::Space::kGm)) {
     if (core.IsPrivate(address)) return reinterpret_cast<void*>(address);
     if (core.IsInImage(address)) {
-      if ((flags & npusan::abi::kStore) != 0) core.Rejoin();
+      if ((flags & npusan::abi::kStore) != 0) core.UseSharedVariable();
       return reinterpret_cast<void*>(address);
     }
     if (std::byte* stack = core.InStackWindow({address, address + bytes})) return stack;
@@ -55,7 +57,7 @@ void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept
 }
 
 // The plugin alone calls these two.
-extern "C" void __npusan_rejoin() noexcept { RunningCore().Rejoin(); }
+extern "C" void __npusan_rejoin() noexcept { RunningCore().UseSharedVariable(); }
 
 extern "C" void* __npusan_block_locals(const std::byte* initial, uint64_t bytes) noexcept {
   return RunningCore().BlockLocals({initial, bytes});

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "common/isa/footprint_builder.h"
+#include "simulator/core/origin_map.h"
 
 namespace npusan::simulator {
 namespace {
@@ -72,6 +73,7 @@ void GlobalMemory::Clear(Range range) {
     madvise(reinterpret_cast<void*>(range.begin), RoundUp(range.end - range.begin, getpagesize()),
             MADV_DONTNEED);
   }
+  if (ChecksNan()) OriginMap::OfGlobalMemory().Clear(range);
   ends_.erase(range.begin);
 }
 

@@ -12,6 +12,9 @@
 
 namespace npusan::simulator {
 
+// The exit status of a program that needs something that the simulator lacks.
+constexpr int kUnsupportedStatus = 70;
+
 class KernelImage;
 
 struct KernelFunction {

@@ -1,11 +1,14 @@
 #include "simulator/core/simt_runner.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <list>
 
 #include "common/isa/footprint_builder.h"
+#include "simulator/core/origin_map.h"
 #include "simulator/core/patience.h"
 #include "simulator/core/simt_block.h"
 
@@ -56,6 +59,12 @@ LaunchRunner::Outcome RunSimt(const KernelFunction& function, uint32_t blocks,
                               std::span<const std::byte> arguments, probes::LaunchWords words,
                               const Chip& chip, const GlobalMemory& global) {
   using Outcome = LaunchRunner::Outcome;
+  if (ChecksNan()) {
+    std::fprintf(stderr, "npusan: the simulator lacks --check-nan for SIMT kernels, such as %s\n",
+                 function.kernel.name.c_str());
+    std::fflush(stdout);
+    _exit(kUnsupportedStatus);
+  }
   thread_local SimtStacks stacks;
   thread_local std::list<SimtBlock> spare;
   SimtLaunch launch{function, global, stacks, arguments.data(), {}, words};

@@ -54,7 +54,7 @@ TEST_F(Polling, IsNotWhatALoopDoesThatTestsAResult) {
 #include "case.h"
 
 // Block 0 writes the input while block 1 reads it. Only the bytes at 512 come from the copy.
-template <int kResult, int kTested>
+template <int kResult, int kTested, int kUsed = 512>
 __global__ __vector__ void Kernel(__gm__ float* input) {
   Fill(UB_FLOATS(0), 1);
   pipe_barrier(PIPE_ALL);
@@ -62,7 +62,7 @@ __global__ __vector__ void Kernel(__gm__ float* input) {
   for (int i = 0; i < 4; ++i) {
     Load(UB_FLOATS(512), input, 256);
     pipe_barrier(PIPE_ALL);
-    Double(UB_FLOATS(kResult), UB_FLOATS(512));
+    Double(UB_FLOATS(kResult), UB_FLOATS(kUsed));
     pipe_barrier(PIPE_ALL);
     if (*UB_FLOATS(kTested) > 100) break;
     pipe_barrier(PIPE_ALL);
@@ -75,6 +75,7 @@ int main(int, char** argv) {
   if (*argv[1] == 'e') Kernel<1024, 1024><<<2, nullptr, device.stream>>>(input);
   if (*argv[1] == 'i') Kernel<512, 512><<<2, nullptr, device.stream>>>(input);
   if (*argv[1] == 'c') Kernel<1024, 512><<<2, nullptr, device.stream>>>(input);
+  if (*argv[1] == 'u') Kernel<1024, 512, 0><<<2, nullptr, device.stream>>>(input);
 })");
   const Outcome built = Compile(Path("iterate.asc"));
   ASSERT_EQ(built.status, 0) << built;
@@ -86,7 +87,42 @@ int main(int, char** argv) {
   };
   EXPECT_TRUE(races("elsewhere"));
   EXPECT_TRUE(races("in place"));
-  EXPECT_FALSE(races("copied"));
+  EXPECT_TRUE(races("copied and used"));
+  EXPECT_FALSE(races("unused but for the test"));
+}
+
+TEST_F(Polling, EndsBehindAFunctionPointerUnlessItGetsSomewhere) {
+  Write("hidden.asc", R"(
+#include "case.h"
+
+__attribute__((noinline)) int Read(__gm__ int32_t* flag) { return ld_dev(flag, 0); }
+
+__global__ __vector__ void Kernel(__gm__ int32_t* flag, char mode) {
+  int (*volatile read)(__gm__ int32_t*) = Read;
+  volatile __ubuf__ int32_t* count = AT(__ubuf__, int32_t, 0);
+  if (get_block_idx() == 2) {
+    if (mode == 'w') st_dev(1, flag, 0);
+  } else if (mode == 'r') {
+    for (int i = 0; i < 2000000 && read(flag) == 0;) ++i;
+  } else if (mode == 'u') {
+    for (*count = 0; read(flag) == 0 && (*count = *count + 1) < 200000;) continue;
+  } else {
+    while (read(flag) == 0) continue;
+  }
+}
+
+int main(int, char** argv) {
+  Device device;
+  Kernel<<<3, nullptr, device.stream>>>(device.Zeroed<int32_t>(16), *argv[1]);
+  return aclrtSynchronizeStream(device.stream) == ACL_SUCCESS ? 0 : 1;
+})");
+  const Outcome built = Compile(Path("hidden.asc"));
+  ASSERT_EQ(built.status, 0) << built;
+  for (const char* mode : {"written", "register counts", "ub counts"}) {
+    EXPECT_EQ(Shell({"./program", mode}).status, 0) << mode;
+  }
+  EXPECT_EQ(Record({"never written"}).status, 1);
+  EXPECT_THAT(Npusan({"check", "trace.npt"}).out, ::testing::HasSubstr("polls GM forever"));
 }
 
 }  // namespace
