@@ -118,6 +118,29 @@ bool IsOnlyStored(const llvm::LoadInst& load) {
   });
 }
 
+// Gives each store of a loaded value the number of copying loads from that one on, so that
+// undefined bytes can be followed. Within a basic block the count is the same for every thread.
+void MarkCopies(llvm::BasicBlock& block, Flags& flags) {
+  constexpr uint32_t kOldest = 15;
+  std::vector<const llvm::Value*> loads;
+  for (llvm::Instruction& access : block) {
+    const llvm::Value* stored = nullptr;
+    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(&access)) {
+      if (IsOnlyStored(*load) && !IsPrivate(load->getPointerOperand())) loads.push_back(load);
+    } else if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&access)) {
+      stored = store->getValueOperand();
+    } else if (const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&access)) {
+      if (!IsPrivate(copy->getRawSource())) loads.push_back(stored = copy);
+    } else if (llvm::isa<llvm::CallBase>(access) && !llvm::isa<llvm::IntrinsicInst>(access) &&
+               !llvm::cast<llvm::CallBase>(access).getCalledOperand()->getName().starts_with(
+                   "__npusan_simt_")) {
+      loads.clear();
+    }
+    const uint32_t age = loads.end() - llvm::find(loads, stored);
+    if (age != 0 && age <= kOldest) flags[&access] |= age << abi::kSimtOperationShift;
+  }
+}
+
 // These functions of the C library store a 4-byte result through each of their pointers.
 bool StoresResults(const llvm::Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
@@ -143,14 +166,14 @@ void Instrument(llvm::Instruction& access, uint32_t flags) {
                flags | (load->isSimple() ? 0 : kVolatile) | (IsOnlyStored(*load) ? kCopying : 0));
     if (!load->isAtomic()) load->setAlignment(any);
   } else if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&access)) {
-    RouteValue(access, 1, abi::kSimtStore | (store->isSimple() ? 0 : kVolatile));
+    RouteValue(access, 1, flags | abi::kSimtStore | (store->isSimple() ? 0 : kVolatile));
     if (!store->isAtomic()) store->setAlignment(any);
   } else if (auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&access)) {
     if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(block)) {
       Route(access, 1, block->getLength(), copy->getSourceAlign().valueOrOne(), kCopying);
       copy->setSourceAlignment(any);
     }
-    Route(access, 0, block->getLength(), block->getDestAlign().valueOrOne(), abi::kSimtStore);
+    Route(access, 0, block->getLength(), block->getDestAlign().valueOrOne(), flags | abi::kSimtStore);
     block->setDestAlignment(any);
   } else if (StoresResults(access)) {
     RouteResults(llvm::cast<llvm::CallBase>(access));
@@ -171,6 +194,7 @@ void InstrumentSimtAccesses(llvm::Module& module) {
     if (function.isDeclaration() || function.hasFnAttribute("npusan.entry")) continue;
     Flags flags;
     MarkPolls(function, flags);
+    for (llvm::BasicBlock& block : function) MarkCopies(block, flags);
     for (llvm::Instruction& access : llvm::instructions(function)) {
       Instrument(access, flags.lookup(&access));
     }
