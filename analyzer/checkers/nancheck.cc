@@ -88,11 +88,10 @@ std::string Sentence(const Maker& maker, Origin origin) {
                " from finite operands, and that reaches an output");
   }
   const uint64_t position = origin.position, length = maker.note.row_length;
-  const std::string place =
-      length == 0 ? Cat("element ", position, " of its result")
-      : site.instruction->effect == Effect::kMatrix
-          ? Cat("row ", position / length, ", column ", position % length)
-          : Cat("lane ", position % length, " of repeat ", position / length);
+  const std::string place = length == 0 ? Cat("element ", position, " of its result")
+                            : site.instruction->effect == Effect::kMatrix
+                                ? Cat("row ", position / length, ", column ", position % length)
+                                : Cat("lane ", position % length, " of repeat ", position / length);
   return Cat(Operation(site), " makes ", value, " from finite operands in ", place,
              ", and that reaches an output");
 }
@@ -160,7 +159,8 @@ class Nancheck : public Checker {
         checker_.makers_[{process, note.id}] = {event.site, actor, note};
       } else if (event.instruction.op() == Op::npusan_non_finite_store) {
         constexpr size_t kWords = sizeof(NonFiniteRun) / 8;
-        for (auto list = event.instruction.list; list.size() >= kWords; list = list.subspan(kWords)) {
+        for (auto list = event.instruction.list; list.size() >= kWords;
+             list = list.subspan(kWords)) {
           Store(process, std::bit_cast<NonFiniteRun>(std::array{list[0], list[1], list[2]}));
         }
       }
@@ -198,7 +198,9 @@ class Nancheck : public Checker {
     std::deque<Write> writes_;
   };
 
-  bool Holds(const Buffer* block) const { return block != nullptr && values_.contains(block->index); }
+  bool Holds(const Buffer* block) const {
+    return block != nullptr && values_.contains(block->index);
+  }
 
   void Erase(const Buffer* block, Range range) {
     if (Holds(block)) values_[block->index].Erase(range);
@@ -221,8 +223,9 @@ class Nancheck : public Checker {
              const std::vector<Stored>& carried) {
     const auto rows = [&](const Access& access) {
       std::vector<Range> all;
-      footprint.ForEachDataRun(
-          access, [&](uint64_t address, uint64_t bytes) { all.push_back({address, address + bytes}); });
+      footprint.ForEachDataRun(access, [&](uint64_t address, uint64_t bytes) {
+        all.push_back({address, address + bytes});
+      });
       return all;
     };
     const std::vector<Range> sources = rows(footprint.accesses[target == 0 ? 1 : 0]);
@@ -270,7 +273,8 @@ class Nancheck : public Checker {
 
 std::unique_ptr<Checker> MakeNancheck(Findings& findings, const Trace& trace) {
   const bool was_on = std::ranges::any_of(trace.sites, [](const Site* site) {
-    return site != nullptr && site->instruction != nullptr && site->instruction->op == Op::npusan_nan_check;
+    return site != nullptr && site->instruction != nullptr &&
+           site->instruction->op == Op::npusan_nan_check;
   });
   return was_on ? std::make_unique<Nancheck>(findings) : nullptr;
 }

@@ -25,7 +25,8 @@ void SimtCopies::Load(uint32_t thread, Range positions, const Undefined& loaded)
 void SimtCopies::Follow(const Event& event, const Undefined& loaded,
                         const std::function<void(Range, Tag)>& assign) {
   const auto form = event.instruction.As<forms::SimtAccess>();
-  const bool loads = event.instruction.op() == Op::npusan_simt_load && (form.traits & kCopying) != 0;
+  const bool loads =
+      event.instruction.op() == Op::npusan_simt_load && (form.traits & kCopying) != 0;
   if (!loads && event.instruction.op() != Op::npusan_simt_store) return;
   uint32_t lanes = event.actor.lanes;
   uint64_t position = 0;

@@ -87,9 +87,9 @@ void PageCollector::TakePage(const Page& page, CoreStream& stream) {
     const size_t end = list_at + header.list;
     if (end > rest.size()) break;
     header.list = 0;
-    stream.events.Add(SiteOf(*image, std::bit_cast<uint64_t>(header), rest.subspan(1, header.frames)),
-                      rest.subspan(operands_at, header.operands),
-                      rest.subspan(list_at, end - list_at));
+    stream.events.Add(
+        SiteOf(*image, std::bit_cast<uint64_t>(header), rest.subspan(1, header.frames)),
+        rest.subspan(operands_at, header.operands), rest.subspan(list_at, end - list_at));
     if (stream.events.full()) {
       writer_.AddInstructions(stream.execution, page.core, stream.chunks++, stream.events);
     }

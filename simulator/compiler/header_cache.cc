@@ -161,11 +161,11 @@ bool HeaderCache::Compile(const Command& command) const {
     const fs::path draft = absl::StrCat(entry.string(), ".", gettid());
     fs::create_directory(draft, ignored);
     if (WriteFile(draft / "text.ii", key).ok() &&
-        RunsQuietly(command,
-                    flags + Words{draft / "text.ii", "-fpch-instantiate-templates", "-Xclang",
-                                  "-emit-pch", "-Xclang", "-fmodules-embed-all-files", "-o",
-                                  draft / "pch"},
-                    log)) {
+        RunsQuietly(
+            command,
+            flags + Words{draft / "text.ii", "-fpch-instantiate-templates", "-Xclang", "-emit-pch",
+                          "-Xclang", "-fmodules-embed-all-files", "-o", draft / "pch"},
+            log)) {
       fs::rename(draft, entry, ignored);
     }
     fs::remove_all(draft, ignored);

@@ -37,7 +37,7 @@ struct LaunchState {
   // Goes up whenever a core does something that another could be waiting for.
   uint64_t progress = 0;
   uint64_t longest_period = 1;  // Of the cores that poll in circles.
-  uint64_t sleepers = 0;  // See core_spins.cc.
+  uint64_t sleepers = 0;        // See core_spins.cc.
   WriteLog writes;
   std::map<std::pair<uint64_t, uint64_t>, int64_t> mailboxes;  // Annotated sets less waits.
 };

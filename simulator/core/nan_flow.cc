@@ -127,8 +127,9 @@ void TraceMoves(Effect effect, const Footprint& footprint, std::span<const Trace
         from = {starts[group] * source.width() / 2, starts[group + 1] * source.width() / 2};
       }
       const auto end = std::ranges::lower_bound(traced, from.end);
-      const auto same = std::find_if(std::ranges::lower_bound(traced, from.begin), end,
-                                     [&](size_t at) { return At<uint16_t>(source.bytes, at) == bits; });
+      const auto same =
+          std::find_if(std::ranges::lower_bound(traced, from.begin), end,
+                       [&](size_t at) { return At<uint16_t>(source.bytes, at) == bits; });
       if (same != end) result.origins[2 * half + 1] = source.origins[2 * *same + 1];
     }
   }

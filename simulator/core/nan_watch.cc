@@ -175,7 +175,8 @@ void NanWatch::Run(const Instruction& instruction, const Footprint& footprint,
   }
   execute();
 
-  forms::NonFinite made{0, Index(instruction.op()), effect == Effect::kMatrix ? footprint.matrix[2] : 0};
+  forms::NonFinite made{0, Index(instruction.op()),
+                        effect == Effect::kMatrix ? footprint.matrix[2] : 0};
   const auto make = [&](size_t position, bool is_nan) {
     if (made.id == 0) made.id = NoteOrigin(made, issued.frames);
     return Origin{position, is_nan ? 1U : 0U, made.id};
@@ -197,7 +198,8 @@ void NanWatch::Run(const Instruction& instruction, const Footprint& footprint,
     std::ranges::fill(result.origins, Origin());
     if (copies && !sources.empty()) {
       std::copy_n(sources[0].origins.begin(),
-                  std::min(sources[0].origins.size(), result.origins.size()), result.origins.begin());
+                  std::min(sources[0].origins.size(), result.origins.size()),
+                  result.origins.begin());
     } else if (is_atomic ? IsFloat(result.type) : ComputesFloats(instruction, result.type)) {
       std::span<const uint8_t> lanes;
       if (instruction.info->pipe == Pipe::kVector && effect == Effect::kLanes) {
@@ -209,9 +211,9 @@ void NanWatch::Run(const Instruction& instruction, const Footprint& footprint,
       TraceArithmetic(
           effect, footprint, sources, issued.scalar,
           [&](size_t index) {
-            return make(lanes.empty() ? index
-                                      : index / lanes.size() * made.row_length +
-                                            lanes[index % lanes.size()],
+            return make(lanes.empty()
+                            ? index
+                            : index / lanes.size() * made.row_length + lanes[index % lanes.size()],
                         result.IsNan(index));
           },
           result);

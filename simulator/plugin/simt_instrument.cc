@@ -173,7 +173,8 @@ void Instrument(llvm::Instruction& access, uint32_t flags) {
       Route(access, 1, block->getLength(), copy->getSourceAlign().valueOrOne(), kCopying);
       copy->setSourceAlignment(any);
     }
-    Route(access, 0, block->getLength(), block->getDestAlign().valueOrOne(), flags | abi::kSimtStore);
+    Route(access, 0, block->getLength(), block->getDestAlign().valueOrOne(),
+          flags | abi::kSimtStore);
     block->setDestAlignment(any);
   } else if (StoresResults(access)) {
     RouteResults(llvm::cast<llvm::CallBase>(access));

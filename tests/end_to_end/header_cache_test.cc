@@ -15,9 +15,11 @@ class HeaderCache : public ToolTest {
   void WriteLibrary(int value) const {
     std::string text = "#pragma once\n#include <value.h>\n";
     for (int i = 0; i < 4000; ++i) {
-      absl::StrAppend(&text, "constexpr int kALongNameThatMakesThisHeaderLarge", i, " = ", i, ";\n");
+      absl::StrAppend(&text, "constexpr int kALongNameThatMakesThisHeaderLarge", i, " = ", i,
+                      ";\n");
     }
-    absl::StrAppend(&text, "inline int Value() { return ", value, " + FROM_HEADER + FROM_SOURCE; }\n");
+    absl::StrAppend(&text, "inline int Value() { return ", value,
+                    " + FROM_HEADER + FROM_SOURCE; }\n");
     Write("asc/include/kernel_operator.h", text);
   }
 
@@ -26,7 +28,8 @@ class HeaderCache : public ToolTest {
 #include "kernel_operator.h"
 #include "case.h"
 __global__ __vector__ void Kernel(__gm__ int* out) {
-  st_dev(Value(), out, 0);)", more, R"(
+  st_dev(Value(), out, 0);)",
+                                   more, R"(
 }
 int main() {
   Device device;
@@ -59,7 +62,8 @@ int main() {
 };
 
 TEST_F(HeaderCache, IsUsedAgainAndNeverStale) {
-  for (const char* folder : {"asc/include", "first", "second"}) fs::create_directories(Path(folder));
+  for (const char* folder : {"asc/include", "first", "second"})
+    fs::create_directories(Path(folder));
   WriteLibrary(100);
   Write("second/value.h", "#define FROM_HEADER 10\n");
   WriteSource(1);
