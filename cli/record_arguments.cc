@@ -32,8 +32,9 @@ absl::StatusOr<recorder::RecordResult> RecordAloud(const recorder::RecordOptions
   } else if (!result->saw_work) {
     std::cerr << "npusan: " << options.command[0]
               << " used no NPU memory and launched no kernel, so nothing was recorded"
-              << (result->wrote_trace ? ""
-                                      : "; the earlier " + options.trace.string() + " is unchanged")
+              << (result->earlier_trace.empty()
+                      ? ""
+                      : "; the earlier trace is now " + result->earlier_trace.string())
               << '\n';
   }
   return result;

@@ -202,9 +202,12 @@ class Collector {
                                    SharedMemory::kRings, " threads made NPU calls at once"));
     }
     writer_.Finish(exit_status);
-    const bool keep = (calls_.saw_work() && file_.status().ok()) || !file_.would_replace_a_file();
+    // `record && check` must not take an earlier trace for this run's.
+    std::filesystem::path earlier;
+    if (!calls_.saw_work() && file_.status().ok()) earlier = file_.SetEarlierAside();
+    const bool keep = file_.status().ok() || !file_.would_replace_a_file();
     if (keep) file_.Publish();
-    return {exit_status, calls_.saw_work(), keep, file_.status(), calls_.pools()};
+    return {exit_status, calls_.saw_work(), keep, earlier, file_.status(), calls_.pools()};
   }
 
   SharedMemory& shared_;

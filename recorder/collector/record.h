@@ -32,8 +32,10 @@ struct PoolFacts {
 struct RecordResult {
   int exit_status = 0;  // The program's.
   bool saw_work = false;
-  // False if the program did no work and an earlier trace was left in place.
+  // False if writing failed and an earlier trace was left in place.
   bool wrote_trace = false;
+  // Where an earlier trace of the same name went, because this one holds nothing.
+  std::filesystem::path earlier_trace;
   absl::Status file_status;
   PoolFacts pools;
 };

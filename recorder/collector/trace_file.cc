@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 
 #include "common/system/files.h"
 #include "common/trace/frames.h"
+#include "common/trace/trace.h"
 
 namespace npusan::recorder {
 
@@ -24,6 +26,16 @@ bool HoldsSomethingElse(const fs::path& path) {
   std::string start(32, '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), start.size());
   return absl::IsInvalidArgument(FrameReader::Open(start).status());
+}
+
+bool RecordedNothing(const fs::path& path) {
+  constexpr uintmax_t kMostBytes = 1 << 16;
+  std::error_code ignored;
+  if (fs::file_size(path, ignored) > kMostBytes) return false;
+  const auto trace = Trace::Open(path);
+  return trace.ok() && std::ranges::all_of((*trace)->calls, [](const HostCall& call) {
+           return call.site->call != nullptr && call.site->call->role == CallInfo::Role::kSetup;
+         });
 }
 
 }  // namespace
@@ -71,6 +83,14 @@ void TraceFile::Publish() {
   } else if (status_.ok()) {
     status_ = FileError("replace", path_);
   }
+}
+
+fs::path TraceFile::SetEarlierAside() {
+  if (!would_replace_a_file() || RecordedNothing(path_)) return {};
+  fs::path aside = path_.string() + ".previous";
+  if (rename(path_.c_str(), aside.c_str()) == 0) return aside;
+  status_ = FileError("rename", path_);
+  return {};
 }
 
 bool TraceFile::would_replace_a_file() const { return !temporary_.empty() && fs::exists(path_); }

@@ -1,5 +1,5 @@
 // The file that a recording writes. It takes the trace's name only once it holds something, so
-// that a run that records nothing leaves an earlier trace alone.
+// that a run that records nothing destroys no earlier trace.
 #pragma once
 
 #include <filesystem>
@@ -18,6 +18,9 @@ class TraceFile {
   // After a failure, such as a full disk, this does nothing.
   void Write(std::string_view bytes);
   void Publish();
+  // Renames the file that Publish would replace, unless that recorded nothing either. Returns its
+  // new name, or an empty one.
+  std::filesystem::path SetEarlierAside();
   bool would_replace_a_file() const;
   const absl::Status& status() const { return status_; }
 

@@ -94,15 +94,17 @@ TEST_F(CommandLine, RecordTurnsOffTheTaskQueueOfPyTorch) {
   EXPECT_EQ(Npusan({"record", "sh", "-c", "echo $TASK_QUEUE_ENABLE"}).out, "0\n");
 }
 
-TEST_F(CommandLine, AFailedRunKeepsAnEarlierTrace) {
+TEST_F(CommandLine, AnEarlierTraceIsNeitherLostNorTakenForANewOne) {
   const std::string good = SmallTrace(false);
   Write("trace.npt", good);
   ExpectOneLine(Npusan({"record", "./missing"}), 2, "cannot start ./missing: No such file");
-  ExpectOneLine(Npusan({"record", "sh", "-c", "exit 7"}), 7, "the earlier trace.npt is unchanged");
-  ExpectOneLine(Npusan({"run", "--trace", "trace.npt", "true"}), 3,
-                "the earlier trace.npt is unchanged");
   EXPECT_EQ(Read("trace.npt"), good);
-  EXPECT_EQ(Shell({"ls"}).out, "trace.npt\n");
+  ExpectOneLine(Npusan({"record", "true"}), 0, "the earlier trace is now trace.npt.previous");
+  EXPECT_EQ(Npusan({"check", "trace.npt"}).status, 3);
+  ExpectOneLine(Npusan({"record", "sh", "-c", "exit 7"}), 7, "nothing was recorded");
+  ExpectOneLine(Npusan({"run", "--trace", "trace.npt", "true"}), 3, "nothing was recorded");
+  EXPECT_EQ(Read("trace.npt.previous"), good);
+  EXPECT_EQ(Shell({"ls"}).out, "trace.npt\ntrace.npt.previous\n");
 }
 
 TEST_F(CommandLine, ADeadlockInTheBaselineIsNoPass) {
