@@ -21,11 +21,19 @@ class RangeIndex {
  public:
   // Add outer ranges before those inside them.
   void Add(uint64_t begin, uint64_t end, size_t value) { entries_.push_back({begin, end, value}); }
-  void AddRangesOf(Dwarf_Die* die, size_t value) {
+  // The linker leaves dropped code at 0, where a device's code starts too. So a range there counts
+  // only if is_real(end). Returns whether all do.
+  bool AddRangesOf(Dwarf_Die* die, size_t value, auto is_real) {
+    bool all_are_real = true;
     Dwarf_Addr base = 0, begin = 0, end = 0;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &begin, &end)) > 0;) {
-      if (begin != 0) Add(begin, end, value);  // The linker leaves dropped code at 0.
+      if (begin != 0 || is_real(end)) {
+        Add(begin, end, value);
+      } else {
+        all_are_real = false;
+      }
     }
+    return all_are_real;
   }
   void Sort() { std::ranges::stable_sort(entries_, {}, &Entry::begin); }
 
@@ -54,6 +62,7 @@ struct Scope {
 
 struct Unit {
   Dwarf_Die die;
+  uint64_t bytes_at_zero = 0;  // The size of the function at address 0, if there is one.
   bool indexed = false;
   std::vector<Scope> scopes;
   RangeIndex index;
@@ -67,7 +76,10 @@ void CollectScopes(Dwarf_Die* parent, std::optional<size_t> caller, Unit& unit) 
     if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
       inner = unit.scopes.size();
       unit.scopes.push_back({die, tag == DW_TAG_subprogram ? std::nullopt : caller});
-      unit.index.AddRangesOf(&die, *inner);
+      const auto is_real = [&](uint64_t end) {
+        return tag == DW_TAG_subprogram ? end == unit.bytes_at_zero : end <= unit.bytes_at_zero;
+      };
+      if (!unit.index.AddRangesOf(&die, *inner, is_real) && tag == DW_TAG_subprogram) continue;
     }
     CollectScopes(&die, inner, unit);
   }
@@ -101,18 +113,20 @@ struct Symbolizer::State {
   }
 
   void Load() {
-    dwarf = dwarf_begin_elf(elf, DWARF_C_READ, nullptr);
-    Dwarf_Die die;
-    for (Dwarf_CU* at = nullptr;
-         dwarf_get_units(dwarf, at, &at, nullptr, nullptr, &die, nullptr) == 0;) {
-      unit_index.AddRangesOf(&die, units.size());
-      units.push_back({die});
-    }
-    unit_index.Sort();
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section)) != nullptr;) {
       LoadSymbols(section);
     }
     symbol_index.Sort();
+    dwarf = dwarf_begin_elf(elf, DWARF_C_READ, nullptr);
+    Dwarf_Die die;
+    for (Dwarf_CU* at = nullptr;
+         dwarf_get_units(dwarf, at, &at, nullptr, nullptr, &die, nullptr) == 0;) {
+      unit_index.AddRangesOf(&die, units.size(), [&](uint64_t end) {
+        return bytes_at_zero != 0 && end >= bytes_at_zero;
+      });
+      units.push_back({die, bytes_at_zero});
+    }
+    unit_index.Sort();
   }
 
   void LoadSymbols(Elf_Scn* section) {
@@ -128,6 +142,7 @@ struct Symbolizer::State {
       if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || name == nullptr) continue;
       symbol_index.Add(symbol.st_value, symbol.st_value + symbol.st_size, symbols.size());
       symbols.push_back(name);
+      if (symbol.st_value == 0 && symbol.st_shndx != SHN_UNDEF) bytes_at_zero = symbol.st_size;
     }
   }
 
@@ -139,6 +154,7 @@ struct Symbolizer::State {
   RangeIndex unit_index;
   std::vector<const char*> symbols;
   RangeIndex symbol_index;
+  uint64_t bytes_at_zero = 0;
 };
 
 Symbolizer Symbolizer::ForFile(const std::string& path) {
