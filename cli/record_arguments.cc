@@ -2,6 +2,9 @@
 
 #include <iostream>
 
+#include "analyzer/text.h"
+#include "common/vendor/layout.h"
+
 namespace npusan::cli {
 namespace {
 
@@ -16,17 +19,55 @@ void ExplainPools(const recorder::PoolFacts& pools) {
             << '\n';
 }
 
+void ExplainCapture(const recorder::RecordOptions& options, const recorder::RecordResult& result) {
+  if (options.capture_launch.empty()) return;
+  std::cerr << "npusan: "
+            << (result.has_case ? "the launch is in " + options.capture_folder + "/case.json"
+                                : "no launch was captured")
+            << (result.capture_error.empty() ? ""
+                : result.has_case            ? ", without its outputs: "
+                                             : ": ")
+            << Printable(result.capture_error) << '\n';
+}
+
 }  // namespace
 
+std::vector<Option> DeviceOptions(recorder::RecordOptions& options) {
+  return {{"--launch-timeout", &options.launch_timeout,
+           "Stop the program and say where it is stuck if a launch takes this many seconds"},
+          {"--buffer-size", &options.buffer_mib,
+           "MiB that the vendor's probes may fill on each core in a launch (8)"},
+          {"--buffer-budget", &options.budget_mib,
+           "MiB of device memory for the buffers of all launches in flight (4096)"},
+          {"--probe-layout", &options.probe_layout,
+           "The msSanitizer release that built the kernels, if not the toolkit's: " +
+               vendor::LayoutNames()}};
+}
+
 std::vector<Option> RecordingOptions(recorder::RecordOptions& options) {
-  return {{"--label", &options.label, "Keep this text in the trace, such as a commit or a job"},
-          {"--embed-sources", &options.embed_sources, "Keep your source files in the trace"}};
+  std::vector<Option> all = DeviceOptions(options);
+  all.insert(all.begin(),
+             {{"--label", &options.label, "Keep this text in the trace, such as a commit or a job"},
+              {"--embed-sources", &options.embed_sources, "Keep your source files in the trace"},
+              {"--capture-launch", &options.capture_launch,
+               "Save the first launch of a kernel whose name holds this, with its data, as a case"},
+              {"--capture-to", &options.capture_folder, "The folder for that case (capture)"},
+              {"--check-nan", &options.check_nan,
+               "On the simulator, report where a NaN or an infinity in an output was made"},
+              {"--profile", &options.profile,
+               "Also record the operators and tasks that CANN reports to a profiler"},
+              {"--watch", &options.watches,
+               "START[:OUTPUT][,END][,full-content]: snapshot START's outputs around each operator "
+               "until END; may be repeated"}});
+  return all;
 }
 
 absl::StatusOr<recorder::RecordResult> RecordAloud(const recorder::RecordOptions& options) {
   auto result = recorder::Record(options);
   if (!result.ok()) return result;
   if (result->saw_work) ExplainPools(result->pools);
+  for (const std::string& loss : result->losses) std::cerr << "npusan: " << Printable(loss) << '\n';
+  ExplainCapture(options, *result);
   if (!result->file_status.ok()) {
     Fail(result->file_status);
   } else if (!result->saw_work) {

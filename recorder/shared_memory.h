@@ -39,9 +39,13 @@ struct MessageHeader {
     kModule,         // Base, first and last address, length of the build id; build id and path.
     kChip,           // Its name.
     kImage,          // Id; the ELF. Only probed images are sent.
-    kKernel,         // Id, image id or 0; name.
+    kKernel,         // Id, image id or 0, cubes and vectors per block; name.
     kLaunching,      // Entry number of the launch, kernel id, whether a graph may hold it.
                      // Sent before the kernel can start.
+    kBuffer,         // A BufferMessage. The kSlot messages of its cores follow.
+    kSlot,           // A vendor::Ending; the head and the records.
+    kLoss,           // What the hooks could not record, as a clause.
+    kAnswered,       // The latest of StopControls::requests that this process has met.
   };
 
   uint64_t kind : 8;
@@ -59,6 +63,40 @@ struct LaunchControls {
   std::atomic<uint64_t> matched;
 };
 
+struct BufferMessage {
+  uint64_t launch;
+  uint64_t kernel;
+  uint64_t blocks;
+  uint64_t cores;
+  uint64_t image_address;  // 0 if the runtime did not tell.
+  uint64_t is_final;       // Otherwise a later reading may replace this one.
+};
+
+// For kernels with the vendor's probes.
+struct ProbeSettings {
+  char layout[32];  // Empty if none is known.
+  char why_no_layout[1024];
+  uint64_t slot_mib;
+  uint64_t budget_mib;
+};
+
+struct StopControls {
+  uint64_t timeout_seconds;  // 0 for none.
+  std::atomic<uint64_t> launches_ended;
+  std::atomic<bool> has_timed_out;
+  std::atomic<uint64_t> requests;  // The collector adds one to have every buffer read.
+};
+
+struct CaptureControls {
+  enum State : uint8_t { kNothing, kHasInputs, kHasOutputs };
+
+  char name[1024];  // Empty if no launch is to be captured.
+  char folder[4096];
+  std::atomic<uint64_t> matched;
+  std::atomic<State> state;
+  char error[4096];  // Why it got no further.
+};
+
 struct SharedMemory {
   static constexpr uint32_t kRings = 1024;
   static constexpr uint32_t kStackIds = 512;
@@ -66,6 +104,9 @@ struct SharedMemory {
   uint64_t magic;
   uint64_t salt;  // For the hashes of keys. It never enters the trace.
   LaunchControls controls;
+  ProbeSettings probes;
+  CaptureControls capture;
+  alignas(64) StopControls stop;
   alignas(64) std::atomic<uint64_t> call_counter;
   alignas(64) std::atomic<uint32_t> id_counter;
   std::atomic<uint32_t> rings_ever_used;

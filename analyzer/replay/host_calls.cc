@@ -37,11 +37,16 @@ void HostReplay::Submit(Transfer transfer, uint64_t stream, Return& pending) {
 void HostReplay::SubmitLaunch(const HostCall& call) {
   Stream& queue = streams_.Of(call, call[2]);
   LaunchCall& launch = kernels_.Describe(call);
+  if (const auto found = argument_blocks_.find(call.entry_number());
+      found != argument_blocks_.end()) {
+    launch.reach.argument_block = found->second;
+  }
   if (streams_.Defers(queue)) launch.reach.Defer(allocations_.MapOf(call.process));
   streams_.Enqueue(queue, [this, &launch](Stream& target) {
     const Task task = streams_.TaskOf(launch.call->site, target);
     order_.Submit(target.id, [this, task, execution = kernels_.Submit(launch, task)](Agent& agent) {
       kernels_.Run(execution, task, agent);
+      hangs_.NoteLaunch(*execution.call->call, *execution.launch, agent);
     });
   });
 }

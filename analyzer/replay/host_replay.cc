@@ -1,5 +1,6 @@
 #include "analyzer/replay/host_replay.h"
 
+#include "analyzer/insight/notes.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 
@@ -33,9 +34,12 @@ void HostReplay::Run() {
 // Finds the calls that change how earlier ones are replayed.
 void HostReplay::Survey() {
   for (const HostCall& call : context_.trace.calls) {
+    hangs_.Survey(call);
     if (call.site->call == nullptr || call.status() != 0) continue;
     const Call id = call.site->call->call;
     if (id == Call::aclrtIpcMemGetExportKey) allocations_.ExpectExport(call.process, call[0]);
+    // Copies are whole blocks of 32 bytes, and the device keeps that much to spare.
+    if (id == Call::ArgumentBlockNote) argument_blocks_[call[0]] = RangeAt(call[1], call[2] + 32);
     history_.keeps_clocks |= id == Call::aclrtValueWait;
     functions_.Survey(call);
   }
@@ -48,6 +52,10 @@ const Caller*& HostReplay::CallerOf(uint32_t process) {
 }
 
 void HostReplay::Enter(const HostCall& call) {
+  if (IsInsightNote(call)) {
+    if (IsUnseenWrite(call)) allocations_.DefineAll(call.process);
+    return;
+  }
   const CallInfo& info = *call.site->call;
   const Caller*& caller = CallerOf(call.process);
   if (info.call == Call::RankNote || info.call == Call::TestNote) {
@@ -58,10 +66,15 @@ void HostReplay::Enter(const HostCall& call) {
     return;
   }
   context_.caller = caller;
+  if (context_.tells_calls) {
+    Caller& own = context_.callers.emplace_back(*caller);
+    own.call = &call - context_.trace.calls.data() + 1;
+    context_.caller = &own;
+  }
   ++context_.coverage.host_calls;
   saw_work_ |= info.role != CallInfo::Role::kSetup;
   if (!TryFree(call, false)) return;
-  Return pending{&call, caller};
+  Return pending{&call, context_.caller};
   const bool succeeded = call.status() == 0;
   if (succeeded && info.role == CallInfo::Role::kUnmodelled) {
     EnterUnmodelled(call);
@@ -81,6 +94,7 @@ void HostReplay::Leave(const Return& pending) {
   const HostCall& call = *pending.call;
   const int32_t status = call.status();
   context_.caller = pending.caller;
+  if (status == kNeverReturned) hangs_.NoteBlocked(call, pending.awaited);
   bool is_explained = status == 0 || status == kNeverReturned;
   if (status == 0 || (IsKernelFailure(status) && kernels_.has_failed_launch())) {
     is_explained = true;
@@ -105,6 +119,7 @@ void HostReplay::Finish() {
   // A program that was stopped had no chance to free its memory or to record its events.
   constexpr uint32_t kKilled = 128;
   const bool has_ended = trace.gaps.empty() && trace.exit_status < kKilled;
+  hangs_.Report(order_.host(), callers_);
   const auto [waits, caller] = order_.Finish(!has_ended);
   context_.caller = caller;
   if (!waits.empty() && history_.knows_order) {

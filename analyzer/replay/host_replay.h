@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "analyzer/replay/aliases.h"
+#include "analyzer/replay/hangs.h"
 #include "analyzer/replay/host_functions.h"
 #include "analyzer/replay/kernel_tasks.h"
 #include "analyzer/replay/regions.h"
@@ -69,7 +70,9 @@ class HostReplay {
   Streams streams_{context_, order_};
   StreamSignals signals_{order_, streams_, history_, allocations_, transfers_};
   HostFunctions functions_{order_, streams_};
-  std::map<uint32_t, const Caller*> callers_;  // By process.
+  Hangs hangs_{context_};
+  std::map<uint32_t, const Caller*> callers_;             // By process.
+  absl::flat_hash_map<uint64_t, Range> argument_blocks_;  // By launch.
   std::priority_queue<Return> returns_;
   bool saw_work_ = false;
 };

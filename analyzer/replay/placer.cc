@@ -96,6 +96,7 @@ Placer::Result Placer::Place(uint64_t start, const Touch& touch) {
 }
 
 Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind) {
+  if (!hull.empty() && reach_.argument_block.Contains(hull)) return {};
   const Block* block = BlockOf(start);
   if (block == nullptr) return FindOutside(start, hull, kind);
   const bool is_freed = block->freed != nullptr;

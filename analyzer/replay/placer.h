@@ -27,6 +27,7 @@ struct Reach {
   // moved on, so its pins count and not the regions of the map.
   bool is_deferred = false;
   std::vector<Pin> pins;
+  Range argument_block;  // The device's copy of its arguments, if the probes saw where.
 
   void Defer(const MemoryMap& memory);
   bool PointsInto(Range range) const;

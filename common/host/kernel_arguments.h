@@ -17,6 +17,7 @@ namespace npusan {
 struct KernelArguments {
   std::string bytes;  // The parameters, then the data of the placeholders.
   std::vector<abi::Placeholder> placeholders;
+  bool has_tiling = false;  // The call said that the last placeholder is the tiling data.
 
   static KernelArguments Of(const void* data, size_t size, const void* placeholders = nullptr,
                             size_t count = 0) {
@@ -33,7 +34,8 @@ struct KernelArguments {
   static KernelArguments Of(const abi::ArgumentBlock& block) {
     KernelArguments arguments =
         Of(block.data, block.bytes, block.placeholders, block.placeholder_count);
-    if (block.has_tiling != 0) arguments.placeholders.push_back(block.tiling);
+    arguments.has_tiling = block.has_tiling != 0;
+    if (arguments.has_tiling) arguments.placeholders.push_back(block.tiling);
     return arguments;
   }
 
@@ -51,6 +53,24 @@ struct KernelArguments {
   void Put(size_t offset, const void* value, size_t size) {
     bytes.resize(std::max(bytes.size(), offset + size));
     std::memcpy(&bytes[offset], value, size);
+  }
+
+  // Makes room for `count` zero bytes. The placeholders behind them move along.
+  void Insert(uint32_t offset, uint32_t count) {
+    bytes.resize(std::max<size_t>(bytes.size(), offset));
+    bytes.insert(offset, count, '\0');
+    for (abi::Placeholder& placeholder : placeholders) {
+      if (placeholder.data_offset >= offset) placeholder.data_offset += count;
+      if (placeholder.address_offset >= offset) placeholder.address_offset += count;
+    }
+  }
+
+  uint32_t data_start() const {
+    auto start = static_cast<uint32_t>(bytes.size());
+    for (const abi::Placeholder placeholder : placeholders) {
+      start = std::min(start, placeholder.data_offset);
+    }
+    return start;
   }
 
   bool sound() const {

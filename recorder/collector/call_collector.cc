@@ -37,6 +37,47 @@ size_t CallCollector::Flush() {
   return running;
 }
 
+size_t CallCollector::Finish() {
+  const size_t running = Flush();
+  for (size_t index = 0; index < threads_.size(); ++index) {
+    const Ring& ring = shared_.rings[index];
+    Thread& thread = threads_[index];
+    if (thread.waiting.empty()) continue;
+    AddCall(thread.waiting, {}, thread);
+    writer_.AddCalls(ring.process, ring.thread, thread.calls);
+  }
+  return running;
+}
+
+bool CallCollector::HasMonitors(uint64_t request) const {
+  for (size_t index = 0; index < threads_.size(); ++index) {
+    const Ring& ring = shared_.rings[index];
+    if (threads_[index].answered.value_or(request) < request &&
+        tgkill(static_cast<pid_t>(ring.process), static_cast<pid_t>(ring.thread), 0) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+std::chrono::steady_clock::time_point CallCollector::OldestWait() const {
+  auto oldest = std::chrono::steady_clock::now();
+  for (const Thread& thread : threads_) {
+    if (!thread.waiting.empty()) oldest = std::min(oldest, thread.waiting_since);
+  }
+  return oldest;
+}
+
+std::set<pid_t> CallCollector::Processes() const {
+  std::set<pid_t> processes;
+  for (const Ring& ring : std::span(shared_.rings, threads_.size())) {
+    if (ring.state.load(std::memory_order_acquire) == Ring::kOpen) {
+      processes.insert(static_cast<pid_t>(ring.process));
+    }
+  }
+  return processes;
+}
+
 void CallCollector::Close(Ring& ring, Thread& thread) {
   if (!thread.waiting.empty()) AddCall(thread.waiting, {}, thread);
   writer_.AddCalls(ring.process, ring.thread, thread.calls);
@@ -55,6 +96,7 @@ bool CallCollector::DrainRing(Ring& ring, Thread& thread) {
     tail += count;
   }
   ring.tail.store(tail, std::memory_order_release);
+  heard_from_monitors_ |= thread.answered.has_value();
   std::span<const uint64_t> rest = thread.unread;
   while (!rest.empty()) {
     const auto header = std::bit_cast<MessageHeader>(rest[0]);
@@ -72,9 +114,11 @@ void CallCollector::Handle(MessageHeader::Kind kind, std::span<const uint64_t> n
                            std::string_view bytes, Thread& thread) {
   switch (kind) {
     case MessageHeader::kCall:
-      thread.waiting.clear();
+      // A note may come from inside a wait.
+      if (!thread.waiting.empty() && thread.waiting[0] == numbers[0]) thread.waiting.clear();
       return AddCall(numbers, bytes, thread);
     case MessageHeader::kWaiting:
+      thread.waiting_since = std::chrono::steady_clock::now();
       return thread.waiting.assign(numbers.begin(), numbers.end());
     case MessageHeader::kStack:
       return AddStack(numbers[0], numbers.subspan(1), thread);
@@ -93,9 +137,28 @@ void CallCollector::Handle(MessageHeader::Kind kind, std::span<const uint64_t> n
     case MessageHeader::kImage:
       return kernels_.AddImage(numbers[0], bytes);
     case MessageHeader::kKernel:
-      return kernels_.AddKernel(numbers[0], numbers[1], bytes);
+      return kernels_.AddKernel(
+          numbers[0], numbers[1],
+          {static_cast<uint32_t>(numbers[2]), static_cast<uint32_t>(numbers[3])}, bytes);
     case MessageHeader::kLaunching:
       return kernels_.AddLaunch(numbers[0], numbers[1], numbers[2] != 0);
+    case MessageHeader::kBuffer:
+      thread.reading = {};
+      std::memcpy(&thread.reading.about, numbers.data(), sizeof(BufferMessage));
+      return;
+    case MessageHeader::kSlot:
+      thread.reading.slots.push_back({static_cast<vendor::Ending>(numbers[0]), std::string(bytes)});
+      if (thread.reading.slots.size() == thread.reading.about.cores) {
+        buffers_.Add(std::exchange(thread.reading, {}));
+      }
+      return;
+    case MessageHeader::kLoss:
+      losses_.emplace(bytes);
+      return;
+    case MessageHeader::kAnswered:
+      had_monitors_ = true;
+      thread.answered = numbers[0];
+      return;
   }
 }
 

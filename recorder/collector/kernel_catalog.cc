@@ -1,27 +1,70 @@
 #include "recorder/collector/kernel_catalog.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 
 #include "probes/page_pool.h"
 
 namespace npusan::recorder {
 
-ProbedImage::ProbedImage(std::string_view elf)
-    : manifest_(Manifest::FromText(FindSection(elf, probes::kManifestSection).value_or(""))),
+namespace {
+
+// The kernel may have been built on another machine, so the toolkit is known by its folders' names.
+bool IsInToolkit(std::string_view file) {
+  return std::ranges::any_of(
+      std::array{"/tikcfw/", "/ascendc/include/", "/ascendc/impl/", "/asc/include/", "/asc/impl/",
+                 "/ccec_compiler/", "/bisheng_compiler/"},
+      [&](const char* folder) { return file.find(folder) != std::string_view::npos; });
+}
+
+}  // namespace
+
+ProbedImage::ProbedImage(std::string_view elf, TraceWriter& writer)
+    : writer_(writer),
+      manifest_(Manifest::FromText(FindSection(elf, probes::kManifestSection).value_or(""))),
+      device_(ParseDeviceImage(elf)),
       symbolizer_(Symbolizer::ForImage(std::string(elf))) {}
+
+Frame ProbedImage::FrameOf(SourceFrame source) const {
+  const bool library = source.file.empty() || IsLibraryFile(source.file, manifest_.library_roots) ||
+                       (has_vendor_probes() && IsInToolkit(source.file));
+  return {std::move(source.function), std::move(source.file), source.line, source.column, library};
+}
+
+void ProbedImage::AddFrames(uint64_t return_address, std::vector<Frame>& frames) {
+  for (SourceFrame& source : symbolizer_.Resolve(return_address)) {
+    frames.push_back(FrameOf(std::move(source)));
+  }
+}
+
+// A record has the address of its instruction, and for want of debug information its file and line.
+uint32_t ProbedImage::StackOf(const vendor::Location& location) {
+  std::vector<Frame> frames;
+  AddFrames(location.pc + 1, frames);
+  const auto file = device_.files.find(location.file);
+  if (frames[0].line == 0 && file != device_.files.end()) {
+    frames[0] = FrameOf({frames[0].function, file->second, static_cast<uint32_t>(location.line)});
+  } else if (frames[0].file.empty()) {
+    // Otherwise all such instructions would be one place.
+    frames[0].function += "+" + std::to_string(location.pc);
+  }
+  return writer_.AddStack(frames);
+}
+
+void ProbedImage::AddSlot(const vendor::Layout& layout, const BufferMessage& about, uint32_t core,
+                          const vendor::SlotBytes& slot) {
+  if (!slots_) {
+    slots_.emplace(writer_, layout, [this](const vendor::Location& at) { return StackOf(at); });
+  }
+  slots_->Add(about.launch, core, slot, about.image_address);
+}
 
 uint32_t ProbedImage::SiteOf(std::span<const uint64_t> key, TraceWriter& writer) {
   const auto found = sites_.find(absl::Span<const uint64_t>(key.data(), key.size()));
   if (found != sites_.end()) return found->second;
   std::vector<Frame> frames;
-  for (const uint64_t address : key.subspan(1)) {
-    for (SourceFrame& source : symbolizer_.Resolve(address)) {
-      const bool library =
-          source.file.empty() || IsLibraryFile(source.file, manifest_.library_roots);
-      frames.push_back({std::move(source.function), std::move(source.file), source.line,
-                        source.column, library});
-    }
-  }
+  for (const uint64_t address : key.subspan(1)) AddFrames(address, frames);
   const auto header = std::bit_cast<probes::RecordHeader>(key[0]);
   const auto type = [&](int index) { return static_cast<Type>(header.types >> 5 * index & 31); };
   const uint32_t site = writer.AddInstructionSite(header.op, {type(0), type(1), type(2)},
@@ -31,32 +74,44 @@ uint32_t ProbedImage::SiteOf(std::span<const uint64_t> key, TraceWriter& writer)
 }
 
 void KernelCatalog::AddImage(uint64_t id, std::string_view elf) {
-  images_[id] = std::make_unique<ProbedImage>(elf);
+  images_[id] = std::make_unique<ProbedImage>(elf, writer_);
   while (auto waiting = waiting_.extract(id))
-    AddKernel(waiting.mapped().id, id, waiting.mapped().symbol);
+    AddKernel(waiting.mapped().id, id, waiting.mapped().cores, waiting.mapped().symbol);
 }
 
-void KernelCatalog::AddKernel(uint64_t id, uint64_t image, std::string_view symbol) {
+void KernelCatalog::AddKernel(uint64_t id, uint64_t image, BlockCores cores,
+                              std::string_view symbol) {
   KernelInfo info{Demangled(std::string(symbol))};
   if (image != 0) {
     const auto found = images_.find(image);
     if (found == images_.end()) {
-      waiting_.emplace(image, Waiting{id, std::string(symbol)});
+      waiting_.emplace(image, Waiting{id, cores, std::string(symbol)});
       return;
     }
-    const Manifest& manifest = found->second->manifest();
-    if (const Manifest::Kernel* kernel = manifest.Find(symbol)) {
-      info = {info.name, true, kernel->cubes_per_block, kernel->vectors_per_block,
-              manifest.auto_sync ? KernelInfo::AutoSync::kAssumed : KernelInfo::AutoSync::kOff};
-      image_of_kernel_[id] = found->second.get();
+    ProbedImage& probed = *found->second;
+    const Manifest::Kernel* listed = probed.manifest().Find(symbol);
+    if (listed != nullptr ? listed->has_probes : probed.has_vendor_probes()) {
+      using AutoSync = KernelInfo::AutoSync;
+      info = {info.name, true, cores.cubes, cores.vectors,
+              listed == nullptr             ? AutoSync::kRecorded
+              : probed.manifest().auto_sync ? AutoSync::kAssumed
+                                            : AutoSync::kOff};
+      if (probed.has_vendor_probes()) info.probe_layout = layout_;
+      probed_[id] = {info, &probed};
     }
   }
   writer_.AddKernel(id, info);
 }
 
+const KernelCatalog::Probed* KernelCatalog::Find(uint64_t kernel) const {
+  const auto found = probed_.find(kernel);
+  return found == probed_.end() ? nullptr : &found->second;
+}
+
 ProbedImage* KernelCatalog::ImageOfLaunch(uint64_t launch) {
   const auto kernel = kernel_of_launch_.find(launch);
-  return kernel == kernel_of_launch_.end() ? nullptr : image_of_kernel_[kernel->second];
+  const Probed* probed = kernel == kernel_of_launch_.end() ? nullptr : Find(kernel->second);
+  return probed == nullptr ? nullptr : probed->image;
 }
 
 }  // namespace npusan::recorder

@@ -4,25 +4,18 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <chrono>
-#include <csignal>
-#include <thread>
-
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "common/host/watch_request.h"
 #include "common/process/process.h"
 #include "common/system/files.h"
-#include "recorder/collector/call_collector.h"
-#include "recorder/collector/page_collector.h"
-#include "recorder/collector/trace_file.h"
+#include "recorder/collector/collector.h"
+#include "recorder/collector/signal_relay.h"
+#include "recorder/collector/toolkit.h"
 
 namespace npusan::recorder {
 namespace {
-
-using namespace std::chrono_literals;
 
 // The shared memory, with the mutex whose release or death tells writers that nobody reads.
 class Session {
@@ -82,29 +75,6 @@ class Session {
   SharedMemory* shared_ = nullptr;
 };
 
-std::atomic<pid_t> program{0};
-
-// The collector outlives the program, to finish the trace. A terminal sends its signals to both;
-// those sent to the collector alone are passed on.
-void Relay(int number, siginfo_t* info, void*) {
-  const bool from_a_process = info->si_code <= 0 && number != SIGPIPE && number != SIGXFSZ;
-  if (from_a_process && program > 0) kill(program, number);
-}
-
-auto RelaySignals() {
-  std::map<int, struct sigaction> before;
-  for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) {
-    struct sigaction action{};
-    action.sa_sigaction = Relay;
-    action.sa_flags = SA_SIGINFO | SA_RESTART;
-    sigaction(number, nullptr, &before[number]);
-    if (before[number].sa_handler != SIG_IGN) sigaction(number, &action, nullptr);
-  }
-  return absl::Cleanup([before] {
-    for (const auto& [number, action] : before) sigaction(number, &action, nullptr);
-  });
-}
-
 // A list with colons, of which either part may be empty.
 std::string Joined(const std::string& first, const std::string& second) {
   return first + (first.empty() || second.empty() ? "" : ":") + second;
@@ -115,11 +85,12 @@ std::string Variable(const char* name) {
   return value == nullptr ? "" : value;
 }
 
-Command UnderHooks(const std::vector<std::string>& words, Session& session) {
+Command UnderHooks(const RecordOptions& options, Session& session) {
   constexpr char kHooks[] = "libnpusan_recorder.so";
   const std::filesystem::path folder = InstallRoot() / "lib";
   Command command{
-      words, {{kSharedMemoryVariable, session.path()}, {"MSTX_INJECTION_PATH", folder / kHooks}}};
+      options.command,
+      {{kSharedMemoryVariable, session.path()}, {"MSTX_INJECTION_PATH", folder / kHooks}}};
   // LD_PRELOAD splits at spaces. The descriptor's path has none, and the frameworks resolve it.
   const std::filesystem::path reachable =
       folder.string().find_first_of(" :") == std::string::npos ? folder : session.PathOf(folder);
@@ -131,7 +102,27 @@ Command UnderHooks(const std::vector<std::string>& words, Session& session) {
       Joined("verify_asan_link_order=0", Variable("ASAN_OPTIONS"));
   // With its task queue, torch_npu frees a tensor on one thread before another launches its kernel.
   command.environment["TASK_QUEUE_ENABLE"] = "0";
+  if (options.check_nan) command.environment["NPUSAN_CHECK_NAN"] = "1";
+  command.environment[kProfileVariable] = options.profile ? "1" : "";
+  std::string& watches = command.environment[kWatchVariable];
+  for (const std::string& watch : options.watches) watches += watch + '\n';
   return command;
+}
+
+template <size_t kSize>
+absl::Status SetText(char (&target)[kSize], const std::string& text, const std::string& what) {
+  if (text.size() >= kSize) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(what, " must be shorter than ", kSize, " bytes"));
+  }
+  text.copy(target, text.size());
+  return absl::OkStatus();
+}
+
+absl::Status CheckRange(const std::string& option, uint64_t value, uint64_t least, uint64_t most) {
+  if (value >= least && value <= most) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(option, " takes ", least, " to ", most, ", not ", value));
 }
 
 absl::Status SetControls(const RecordOptions& options, LaunchControls& controls) {
@@ -140,83 +131,65 @@ absl::Status SetControls(const RecordOptions& options, LaunchControls& controls)
     if (name.empty()) return absl::InvalidArgumentError("--kernel-name needs a name");
     names += name + '\0';
   }
-  if (names.size() >= sizeof controls.names) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the kernel names together must be shorter than ", sizeof controls.names, " bytes"));
-  }
-  names.copy(controls.names, names.size());
   controls.skip = options.launch_skip;
   controls.count = options.launch_count;
-  return absl::OkStatus();
+  return SetText(controls.names, names, "the kernel names together");
 }
 
-bool HasEnded(pid_t child) {
-  siginfo_t info{};
-  return waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+absl::Status SetProbes(const RecordOptions& options, ProbeSettings& probes) {
+  // A slot travels as one message, whose length has 32 bits.
+  NPUSAN_RETURN_IF_ERROR(CheckRange("--buffer-size", options.buffer_mib, 1, 4095));
+  NPUSAN_RETURN_IF_ERROR(CheckRange("--buffer-budget", options.budget_mib, 1, 1 << 20));
+  probes.slot_mib = options.buffer_mib;
+  probes.budget_mib = options.budget_mib;
+  const absl::StatusOr<std::string> layout =
+      options.probe_layout.empty() ? Toolkit::Find().ProbeLayout() : options.probe_layout;
+  if (!layout.ok()) {
+    layout.status().message().copy(probes.why_no_layout, sizeof probes.why_no_layout - 1);
+    return absl::OkStatus();
+  }
+  if (vendor::FindLayout(*layout) == nullptr) {
+    return absl::InvalidArgumentError(absl::StrCat("there is no probe layout '", *layout,
+                                                   "'; npusan knows ", vendor::LayoutNames()));
+  }
+  return SetText(probes.layout, *layout, "--probe-layout");
 }
 
-class Collector {
- public:
-  Collector(SharedMemory& shared, TraceFile& file)
-      : shared_(shared),
-        file_(file),
-        writer_([&file](std::string_view bytes) { file.Write(bytes); }),
-        kernels_(writer_),
-        calls_(shared, writer_, kernels_),
-        pages_(shared.pool, writer_, kernels_) {}
+absl::Status SetCapture(const RecordOptions& options, CaptureControls& capture) {
+  if (options.capture_launch.empty()) return absl::OkStatus();
+  const std::filesystem::path folder = std::filesystem::absolute(options.capture_folder);
+  std::error_code error;
+  if (std::filesystem::exists(folder) &&
+      !(std::filesystem::is_directory(folder) && std::filesystem::is_empty(folder, error))) {
+    return absl::InvalidArgumentError(
+        options.capture_folder +
+        " is in the way of the case; remove it, or name another folder with --capture-to");
+  }
+  NPUSAN_RETURN_IF_ERROR(SetText(capture.name, options.capture_launch, "--capture-launch"));
+  return SetText(capture.folder, folder, "--capture-to");
+}
 
-  RecordResult Follow(pid_t child, const RecordOptions& options) {
-    writer_.AddLabel(options.label);
-    writer_.NoteSources(options.embed_sources);
-    auto flushed = std::chrono::steady_clock::now();
-    for (auto pause = 0us; !HasEnded(child); std::this_thread::sleep_for(pause)) {
-      const bool had_work = calls_.saw_work();
-      pause = Collect(false) ? 0us : std::min<std::chrono::microseconds>(2 * pause + 50us, 2ms);
-      // The first work is written at once, so that a killed collector leaves a trace.
-      if (calls_.saw_work() != had_work || std::chrono::steady_clock::now() - flushed > 1s) {
-        calls_.Flush();
-        writer_.Flush();
-        if (calls_.saw_work() && file_.status().ok()) file_.Publish();
-        flushed = std::chrono::steady_clock::now();
-      }
+absl::Status Configure(const RecordOptions& options, SharedMemory& shared) {
+  for (const std::string& watch : options.watches) {
+    if (!WatchRequest::Parse(watch)) {
+      return absl::InvalidArgumentError("--watch takes START[:OUTPUT][,END][,full-content], not '" +
+                                        watch + "'");
     }
-    program = 0;
-    return Finish(WaitFor(child));
   }
+  NPUSAN_RETURN_IF_ERROR(CheckRange("--launch-timeout", options.launch_timeout, 0, 1'000'000));
+  shared.stop.timeout_seconds = options.launch_timeout;
+  NPUSAN_RETURN_IF_ERROR(SetControls(options, shared.controls));
+  NPUSAN_RETURN_IF_ERROR(SetProbes(options, shared.probes));
+  return SetCapture(options, shared.capture);
+}
 
- private:
-  bool Collect(bool is_end) {
-    const bool has_pages = pages_.Find(is_end);
-    const bool had_calls = calls_.Drain();
-    pages_.Take();
-    return has_pages || had_calls;
-  }
-
-  RecordResult Finish(int exit_status) {
-    Collect(true);
-    pages_.Finish();
-    if (calls_.Flush() != 0)
-      writer_.AddLoss("a child process was still running when the program ended");
-    if (const uint64_t lost = shared_.lost_calls) {
-      writer_.AddLoss(absl::StrCat(lost, " records were lost because more than ",
-                                   SharedMemory::kRings, " threads made NPU calls at once"));
-    }
-    writer_.Finish(exit_status);
-    // `record && check` must not take an earlier trace for this run's.
-    std::filesystem::path earlier;
-    if (!calls_.saw_work() && file_.status().ok()) earlier = file_.SetEarlierAside();
-    const bool keep = file_.status().ok() || !file_.would_replace_a_file();
-    if (keep) file_.Publish();
-    return {exit_status, calls_.saw_work(), keep, earlier, file_.status(), calls_.pools()};
-  }
-
-  SharedMemory& shared_;
-  TraceFile& file_;
-  TraceWriter writer_;
-  KernelCatalog kernels_;
-  CallCollector calls_;
-  PageCollector pages_;
-};
+std::string CaptureError(const CaptureControls& capture, uint64_t skip) {
+  if (capture.name[0] == '\0' || capture.state == CaptureControls::kHasOutputs) return "";
+  if (capture.error[0] != '\0') return capture.error;
+  if (capture.matched > skip) return "the program ended first";
+  return absl::StrCat(capture.matched == 0 ? "no" : "no further",
+                      " launch outside a graph had a kernel whose name holds '", capture.name, "'");
+}
 
 }  // namespace
 
@@ -226,13 +199,15 @@ absl::StatusOr<RecordResult> Record(const RecordOptions& options) {
   if (!file.ok()) return file.status();
   const auto session = Session::Open();
   if (!session.ok()) return session.status();
-  if (auto status = SetControls(options, (*session)->shared().controls); !status.ok())
-    return status;
-  const auto restore_signals = RelaySignals();
-  const auto child = Spawn(UnderHooks(options.command, **session));
+  SharedMemory& shared = (*session)->shared();
+  NPUSAN_RETURN_IF_ERROR(Configure(options, shared));
+  const SignalRelay relay;
+  const auto child = Spawn(UnderHooks(options, **session));
   if (!child.ok()) return child.status();
-  program = *child;
-  return Collector((*session)->shared(), **file).Follow(*child, options);
+  RecordResult result = Collector(shared, **file, *child).Follow(options);
+  result.has_case = shared.capture.state != CaptureControls::kNothing;
+  result.capture_error = CaptureError(shared.capture, options.launch_skip);
+  return result;
 }
 
 }  // namespace npusan::recorder

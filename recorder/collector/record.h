@@ -19,6 +19,17 @@ struct RecordOptions {
   std::vector<std::string> kernel_names;
   uint64_t launch_skip = 0;
   uint64_t launch_count = UINT64_MAX;
+  // For kernels with the vendor's probes. Without a layout, the toolkit's counts.
+  std::string probe_layout;
+  uint64_t buffer_mib = 8;  // For each core of a launch.
+  uint64_t budget_mib = 4096;
+  uint64_t launch_timeout = 0;  // Seconds, or 0 for none.
+  // The first launch, after `launch_skip`, of a kernel whose name holds this is saved as a case.
+  std::string capture_launch;
+  std::string capture_folder = "capture";
+  bool check_nan = false;
+  bool profile = false;
+  std::vector<std::string> watches;
 };
 
 // The library whose name in LD_PRELOAD makes PyTorch and MindSpore report their tensors to mstx.
@@ -38,6 +49,9 @@ struct RecordResult {
   std::filesystem::path earlier_trace;
   absl::Status file_status;
   PoolFacts pools;
+  std::vector<std::string> losses;  // That another recording could avoid, each as a clause.
+  bool has_case = false;
+  std::string capture_error;  // Why there is no case, or why it lacks its outputs.
 };
 
 // Fails only if the program did not start.

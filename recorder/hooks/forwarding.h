@@ -5,6 +5,7 @@
 #include "recorder/hooks/launches.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/probe_pool.h"
+#include "recorder/hooks/vendor_launch.h"
 
 namespace npusan::recorder {
 
@@ -57,11 +58,17 @@ int32_t LaunchWithBlock(Recording& recording, const KernelRef& kernel, ArgumentB
                         void* stream, auto launch) {
   std::optional<KernelArguments> arguments;
   if (block != nullptr) {
-    arguments = block->is_on_device != 0 ? ArgumentsOnDevice(block->data, block->bytes, stream)
-                                         : KernelArguments::Of(*block);
+    arguments = block->is_on_device != 0
+                    ? ArgumentsOnDevice(kernel, block->data, block->bytes, stream)
+                    : KernelArguments::Of(*block);
   }
-  if (!PrepareLaunch(recording, kernel, arguments)) return launch(block);
-  ArgumentBlock extended = arguments->ToBlock(block->has_tiling != 0 && block->is_on_device == 0);
+  if (PrepareLaunch(recording, kernel, arguments)) {
+    ArgumentBlock extended = arguments->ToBlock(arguments->has_tiling);
+    return launch(&extended);
+  }
+  if (block == nullptr || block->is_on_device == 0) return launch(block);
+  ArgumentBlock extended = *block;
+  extended.data = WithNullWord(kernel, block->data, extended.bytes, stream);
   return launch(&extended);
 }
 
@@ -73,14 +80,6 @@ int32_t LaunchOrRepack(Recording& recording, void* function, uint32_t blocks, vo
   return runtime::aclrtLaunchKernelWithHostArgs(
       function, blocks, stream, config, arguments->bytes.data(), arguments->bytes.size(),
       arguments->placeholders.data(), arguments->placeholders.size());
-}
-
-// Some launches take a host symbol in place of a handle.
-inline void* HandleOf(void* function) {
-  void* handle = nullptr;
-  return KernelOf(function) == nullptr && runtime::aclrtGetFuncBySymbol(function, {&handle}) == 0
-             ? handle
-             : function;
 }
 
 template <Call kCall>
@@ -106,25 +105,39 @@ int32_t Forward(Tag<Call::aclrtLaunchSIMTKernelWithHostArgs>, Recording& recordi
 int32_t Forward(Tag<Call::aclrtLaunchSIMTKernelWithArgsArray>, Recording& recording, auto original,
                 void* function, Dim3 grid, Dim3 block, size_t dynamic_bytes, void* stream,
                 void* config, void** values) {
-  // No chip that our probes are built for has this form, so there is nothing to extend.
+  // No chip that probes are built for has this form, so there is nothing to extend.
   void* handle = HandleOf(function);
-  std::optional arguments = ArgumentsOfArray(handle, values);
-  PrepareLaunch(recording, KernelOfHandle(*recording.shared, handle), arguments);
+  const KernelRef kernel = KernelOfHandle(*recording.shared, handle);
+  std::optional arguments = ArgumentsOfArray(kernel, handle, values);
+  PrepareLaunch(recording, kernel, arguments);
   return original(function, grid, block, dynamic_bytes, stream, config, values);
+}
+
+// launch(arguments, bytes) makes the call.
+int32_t LaunchWithDeviceArguments(Recording& recording, void* function, uint32_t blocks,
+                                  void* stream, void* config, const void* data, size_t bytes,
+                                  auto launch) {
+  const KernelRef kernel = KernelOfHandle(*recording.shared, function);
+  return LaunchOrRepack(recording, function, blocks, stream, config,
+                        ArgumentsOnDevice(kernel, data, bytes, stream), [&] {
+                          auto size = static_cast<uint32_t>(bytes);
+                          const void* given = WithNullWord(kernel, data, size, stream);
+                          return launch(given, given == data ? bytes : size);
+                        });
 }
 
 int32_t Forward(Tag<Call::aclrtLaunchKernel>, Recording& recording, auto original, void* function,
                 uint32_t blocks, const void* data, size_t bytes, void* stream) {
-  return LaunchOrRepack(recording, function, blocks, stream, nullptr,
-                        ArgumentsOnDevice(data, bytes, stream),
-                        [&] { return original(function, blocks, data, bytes, stream); });
+  return LaunchWithDeviceArguments(
+      recording, function, blocks, stream, nullptr, data, bytes,
+      [&](auto... given) { return original(function, blocks, given..., stream); });
 }
 
 int32_t Forward(Tag<Call::aclrtLaunchKernelV2>, Recording& recording, auto original, void* function,
                 uint32_t blocks, const void* data, size_t bytes, void* config, void* stream) {
-  return LaunchOrRepack(recording, function, blocks, stream, config,
-                        ArgumentsOnDevice(data, bytes, stream),
-                        [&] { return original(function, blocks, data, bytes, config, stream); });
+  return LaunchWithDeviceArguments(
+      recording, function, blocks, stream, config, data, bytes,
+      [&](auto... given) { return original(function, blocks, given..., config, stream); });
 }
 
 int32_t Forward(Tag<Call::aclrtLaunchKernelWithConfig>, Recording& recording, auto original,
@@ -138,7 +151,8 @@ int32_t Forward(Tag<Call::aclrtLaunchKernelWithConfig>, Recording& recording, au
 int32_t Forward(Tag<Call::aclrtLaunchKernelWithArgsArray>, Recording& recording, auto original,
                 void* function, uint32_t blocks, void* stream, void* config, void** values) {
   void* handle = HandleOf(function);
-  return LaunchOrRepack(recording, handle, blocks, stream, config, ArgumentsOfArray(handle, values),
+  return LaunchOrRepack(recording, handle, blocks, stream, config,
+                        ArgumentsOfArray(KernelOfHandle(*recording.shared, handle), handle, values),
                         [&] { return original(function, blocks, stream, config, values); });
 }
 

@@ -1,5 +1,9 @@
 // The exported hooks, one for each row of calls.def on each layer of the runtime.
+#include <tuple>
+
+#include "recorder/hooks/capture.h"
 #include "recorder/hooks/forwarding.h"
+#include "recorder/hooks/in_flight.h"
 
 namespace npusan::recorder {
 namespace {
@@ -8,8 +12,48 @@ constexpr bool IsWait(Call meaning) {
   return meaning == Call::aclrtSynchronizeDevice || meaning == Call::aclrtSynchronizeStream ||
          meaning == Call::aclrtSynchronizeStreamWithTimeout ||
          meaning == Call::aclrtSynchronizeEvent || meaning == Call::aclrtDestroyStream ||
-         meaning == Call::aclmdlRIExecute;
+         meaning == Call::aclmdlRIExecute || meaning == Call::aclrtResetDevice ||
+         meaning == Call::aclrtResetDeviceForce || meaning == Call::aclrtDestroyContext ||
+         meaning == Call::aclrtFreeWithDevSync || meaning == Call::aclrtFreeHostWithDevSync;
 }
+
+// What a hook does around a call for the launches in flight. It gets the call's operands.
+template <Call kMeaning>
+struct Around {
+  Recording& recording;
+
+  static void* Handle(auto operand) { return (void*)(uintptr_t)operand; }  // Or a literal 0.
+
+  void Before(auto... operands) {
+    [[maybe_unused]] const std::tuple all(operands...);
+    if constexpr (IsWait(kMeaning)) recording.Wait(operands...);
+    if constexpr (kMeaning == Call::aclrtLaunchKernelWithHostArgs) {
+      recording.launch = {Handle(std::get<0>(all)), std::get<1>(all), std::get<2>(all)};
+    } else if constexpr (OneOf<kMeaning, Call::aclrtStreamAbort, Call::aclrtDestroyStreamForce>) {
+      ReadBeforeAbort(std::get<0>(all));
+    } else if constexpr (kMeaning == Call::aclrtDestroyContext) {
+      ReadBeforeContextEnds(std::get<0>(all));
+    } else if constexpr (kMeaning == Call::aclFinalize) {
+      ReadBeforeExit();
+    }
+  }
+
+  void After([[maybe_unused]] auto... operands) {
+    [[maybe_unused]] const std::tuple all(operands...);
+    if constexpr (kMeaning == Call::aclrtLaunchKernelWithHostArgs) {
+      FinishLaunch(recording, recording.status());
+      CaptureOutputs(recording, recording.status());
+    } else if constexpr (OneOf<kMeaning, Call::aclrtSynchronizeStream, Call::aclrtDestroyStream,
+                               Call::aclrtSynchronizeStreamWithTimeout>) {
+      ReadAfterWait(std::get<0>(all), recording.status());
+    } else if constexpr (OneOf<kMeaning, Call::aclrtSynchronizeDevice, Call::aclrtFreeWithDevSync,
+                               Call::aclrtFreeHostWithDevSync>) {
+      ReadAfterWait(std::nullopt, recording.status());
+    } else if constexpr (kMeaning == Call::aclrtSynchronizeEvent) {
+      ReadAfterEventWait(std::get<0>(all), recording.status());
+    }
+  }
+};
 
 // Called with the arguments of the hook.
 template <Call kCall, typename Original>
@@ -33,10 +77,11 @@ auto Forwarder(Recording& recording, Original original) {
     const auto original = reinterpret_cast<Result<Call::name>(*) parameters>(found); \
     Recording recording(Call::name, Call::meaning, caller);                          \
     if (!recording.active()) return original arguments;                              \
-    if constexpr (IsWait(Call::meaning)) recording.Wait operands;                    \
+    Around<Call::meaning>{recording}.Before operands;                                \
     const auto result = Forwarder<Call::name>(recording, original) arguments;        \
     recording.SetResult(result);                                                     \
     recording.Finish operands;                                                       \
+    Around<Call::meaning>{recording}.After operands;                                 \
     return result;                                                                   \
   }
 #define NPUSAN_HOOK(symbol, name, parameters, arguments)                     \
@@ -58,6 +103,12 @@ auto Forwarder(Recording& recording, Original original) {
   NPUSAN_ALIAS(id, name, name, parameters, arguments, arguments)
 #define NPUSAN_ANNOTATION(...)
 #include "common/host/calls.def"
+
+// The vendor's compiler calls these two around each <<<>>> of an instrumented kernel.
+NPUSAN_EXPORT void* __sanitizer_init(uint64_t /*blocks*/) { return BeginChevronLaunch(); }
+NPUSAN_EXPORT void __sanitizer_finalize(void* /*buffer*/, uint64_t /*blocks*/) {
+  EndChevronLaunch();
+}
 
 NPUSAN_EXPORT void __sanitizer_report_malloc(void* memory, uint64_t bytes) {
   Annotate(Call::__sanitizer_report_malloc, __builtin_return_address(0), {}, memory, bytes);

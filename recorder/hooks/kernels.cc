@@ -6,16 +6,19 @@
 #include <map>
 #include <unordered_map>
 
+#include "common/host/kernel_arguments.h"
 #include "common/host/manifest.h"
 #include "common/symbols/demangle.h"
 #include "recorder/hooks/channel.h"
+#include "recorder/hooks/originals.h"
 #include "recorder/hooks/process_state.h"
 
 namespace npusan::recorder {
 namespace {
 
 struct Binary {
-  uint64_t image = 0;  // The collector's id for it, if it has our probes.
+  uint64_t image = 0;  // The collector's id for it, if it has probes.
+  std::optional<Kernel::VendorProbes> vendor;
   // Holds every kernel that the image has, with an id once the collector knows it.
   std::map<std::string, std::shared_ptr<Kernel>, std::less<>> kernels;
   std::unordered_map<uint64_t, KernelRef> by_tiling_key;
@@ -27,26 +30,9 @@ struct Registry {
   std::unordered_map<const void*, KernelRef> functions;
 };
 
-// The two halves of a mixed kernel have one name in the runtime's calls.
-std::string_view WithoutHalf(std::string_view symbol) {
-  const bool is_half = symbol.ends_with("_mix_aic") || symbol.ends_with("_mix_aiv");
-  return symbol.substr(0, symbol.size() - (is_half ? 8 : 0));
-}
-
-void AddVendorKernels(std::string_view image, Binary& binary) {
-  const std::string_view symbols = FindSection(image, ".symtab").value_or("");
-  const std::string_view names = FindSection(image, ".strtab").value_or("");
-  for (size_t at = 0; at + sizeof(Elf64_Sym) <= symbols.size(); at += sizeof(Elf64_Sym)) {
-    Elf64_Sym symbol;
-    std::memcpy(&symbol, &symbols[at], sizeof symbol);
-    if (symbol.st_info != ELF64_ST_INFO(STB_GLOBAL, STT_FUNC) || symbol.st_name >= names.size())
-      continue;
-    const std::string name(
-        names.substr(symbol.st_name, names.find('\0', symbol.st_name) - symbol.st_name));
-    auto& kernel = binary.kernels[std::string(WithoutHalf(name))];
-    if (kernel == nullptr) kernel = std::make_shared<Kernel>();
-    if (kernel->parameters.empty()) kernel->parameters = ParametersOf(image, name);
-  }
+BlockCores CoresOfMagic(uint32_t magic) {
+  constexpr uint32_t kCube = 0x41494343, kVector = 0x41415246;
+  return {magic == kCube, magic == kVector};
 }
 
 bool IsSelected(const LaunchControls& controls, const std::string& symbol) {
@@ -59,31 +45,57 @@ bool IsSelected(const LaunchControls& controls, const std::string& symbol) {
 }
 
 std::shared_ptr<Kernel> Announce(SharedMemory& shared, const void* handle, Binary& binary,
-                                 const std::string& symbol) {
+                                 const std::string& symbol, BlockCores cores) {
   std::shared_ptr<Kernel>& kernel = binary.kernels[symbol];
   if (kernel == nullptr) kernel = std::make_shared<Kernel>();
-  if (kernel->id == 0) {
-    kernel->id = ++shared.id_counter;
-    kernel->binary = handle;
-    kernel->is_selected = IsSelected(shared.controls, symbol);
-    Send(MessageHeader::kKernel, {std::array{kernel->id, binary.image}}, symbol);
+  if (kernel->id != 0) return kernel;
+  kernel->id = ++shared.id_counter;
+  kernel->symbol = symbol;
+  kernel->binary = handle;
+  kernel->is_selected = IsSelected(shared.controls, symbol);
+  kernel->is_wanted = shared.capture.name[0] != '\0' &&
+                      Demangled(symbol).find(shared.capture.name) != std::string::npos;
+  if (!kernel->cores.known()) kernel->cores = cores;
+  if ((kernel->vendor = binary.vendor)) {
+    // The runtime gives a kernel that names no kind of core to a cube.
+    if (!kernel->cores.known()) kernel->cores = {1, 0};
+    kernel->vendor->unprobed_id = ++shared.id_counter;
+    Send(MessageHeader::kKernel, {std::array<uint64_t, 4>{kernel->vendor->unprobed_id}}, symbol);
   }
+  const std::array<uint64_t, 4> numbers{kernel->id, binary.image, kernel->cores.cubes,
+                                        kernel->cores.vectors};
+  Send(MessageHeader::kKernel, {numbers}, symbol);
   return kernel;
 }
 
 }  // namespace
 
-void NoteBinary(SharedMemory& shared, const void* handle, std::string_view image) {
+void NoteBinary(SharedMemory& shared, const void* handle, std::string_view image, uint32_t magic) {
   Binary binary;
-  if (const auto manifest = FindSection(image, probes::kManifestSection)) {
-    binary.image = ++shared.id_counter;
-    Send(MessageHeader::kImage, {std::span(&binary.image, 1)}, image);
-    for (const Manifest::Kernel& kernel : Manifest::FromText(*manifest).kernels) {
-      binary.kernels[kernel.name] = std::make_shared<Kernel>(Kernel{
-          .argument_bytes = kernel.argument_bytes, .parameters = ParametersOf(image, kernel.name)});
+  DeviceImage parsed = ParseDeviceImage(image);
+  const auto add = [&](const std::string& name) -> Kernel& {
+    auto& kernel = binary.kernels[name] = std::make_shared<Kernel>(Kernel{parsed.kernels[name]});
+    if (!kernel->cores.known()) kernel->cores = CoresOfMagic(magic);
+    return *kernel;
+  };
+  const auto text = FindSection(image, probes::kManifestSection);
+  if (text) {
+    const Manifest manifest = Manifest::FromText(*text);
+    for (const Manifest::Kernel& listed : manifest.kernels) {
+      Kernel& kernel = add(listed.name);
+      kernel.cores = {listed.cubes_per_block, listed.vectors_per_block};
+      kernel.auto_sync = manifest.auto_sync;
+      if (parsed.has_vendor_probes) continue;
+      if (listed.has_probes) kernel.argument_bytes = listed.argument_bytes;
+      kernel.places = listed.parameters;
     }
   } else {
-    AddVendorKernels(image, binary);
+    for (const auto& entry : parsed.kernels) add(entry.first);
+  }
+  if (parsed.has_vendor_probes) binary.vendor = {parsed.loaded_bytes};
+  if (text || binary.vendor) {
+    binary.image = ++shared.id_counter;
+    Send(MessageHeader::kImage, {std::span(&binary.image, 1)}, image);
   }
   Locked<Registry>()->binaries[handle] = std::move(binary);
 }
@@ -108,13 +120,32 @@ void NoteCreatedBinary(const void* created, std::string_view image) {
 
 std::string_view CreatedBinary(const void* created) { return Locked<Registry>()->created[created]; }
 
-KernelRef KernelNamed(SharedMemory& shared, const void* binary, const char* symbol) {
+KernelRef KernelNamed(SharedMemory& shared, const void* binary, const char* symbol,
+                      BlockCores cores) {
   const Locked<Registry> registry;
   return Announce(shared, binary, registry->binaries[binary],
-                  std::string(WithoutHalf(symbol == nullptr ? "" : symbol)));
+                  std::string(WithoutHalf(symbol == nullptr ? "" : symbol)), cores);
 }
 
-KernelRef KernelWithKey(SharedMemory& shared, const void* handle, uint64_t tiling_key) {
+KernelRef KernelOfAnyBinary(SharedMemory& shared, const char* symbol, BlockCores cores) {
+  std::vector<const void*> holders;
+  for (const Locked<Registry> registry; const auto& [handle, binary] : registry->binaries) {
+    if (handle != nullptr && binary.kernels.contains(WithoutHalf(symbol)))
+      holders.push_back(handle);
+  }
+  return KernelNamed(shared, holders.size() == 1 ? holders[0] : nullptr, symbol, cores);
+}
+
+BlockCores CoresOfFunction(const void* handle) {
+  constexpr uint32_t kType = 1;
+  constexpr int64_t kCube = 1, kVector = 2;
+  int64_t type = 0;
+  runtime::aclrtGetFunctionAttribute(const_cast<void*>(handle), kType, {&type});
+  return {type == kCube, type == kVector};
+}
+
+KernelRef KernelWithKey(SharedMemory& shared, const void* handle, uint64_t tiling_key,
+                        BlockCores cores) {
   const Locked<Registry> registry;
   Binary& binary = registry->binaries[handle];
   KernelRef& known = binary.by_tiling_key[tiling_key];
@@ -125,7 +156,7 @@ KernelRef KernelWithKey(SharedMemory& shared, const void* handle, uint64_t tilin
   const std::string symbol = found != binary.kernels.end() ? found->first
                              : binary.kernels.size() == 1  ? binary.kernels.begin()->first
                                                            : "kernel_" + std::to_string(tiling_key);
-  auto keyed = std::make_shared<Kernel>(*Announce(shared, handle, binary, symbol));
+  auto keyed = std::make_shared<Kernel>(*Announce(shared, handle, binary, symbol, cores));
   keyed->tiling_key = tiling_key;
   return known = keyed;
 }

@@ -6,31 +6,50 @@
 #include <string_view>
 #include <vector>
 
-#include "recorder/hooks/tensor_sizes.h"
+#include "common/host/device_image.h"
 #include "recorder/shared_memory.h"
 
 namespace npusan::recorder {
 
-struct Kernel {
+struct Kernel : DeviceKernel {
+  // Of a kernel that was built with --cce-enable-sanitizer.
+  struct VendorProbes {
+    uint64_t image_bytes = 0;
+    uint64_t unprobed_id = 0;  // What the trace calls the kernel in launches that get no buffer.
+  };
+
   uint64_t id = 0;
+  std::string symbol;
   const void* binary = nullptr;
   bool is_selected = true;                 // By --kernel-name.
+  bool is_wanted = false;                  // By --capture-launch.
   std::optional<uint32_t> argument_bytes;  // Known only for a kernel with our probes.
+  std::vector<std::pair<uint32_t, uint32_t>>
+      places;                     // From `npusan cc`: each parameter's offset and size.
+  std::optional<bool> auto_sync;  // Likewise.
+  std::optional<VendorProbes> vendor;
   std::optional<uint64_t> tiling_key;
-  std::vector<Parameter> parameters;  // From the vendor's metadata.
 };
 using KernelRef = std::shared_ptr<const Kernel>;
 
-void NoteBinary(SharedMemory& shared, const void* binary, std::string_view image);
+// `magic` is that of an rtDevBinary_t, if there is one.
+void NoteBinary(SharedMemory& shared, const void* binary, std::string_view image,
+                uint32_t magic = 0);
 void NoteBinaryFile(SharedMemory& shared, const void* binary, const char* path);
 void ForgetBinary(const void* binary);
 // aclrtCreateBinary only keeps a view of the image, for aclrtBinaryLoad.
 void NoteCreatedBinary(const void* created, std::string_view image);
 std::string_view CreatedBinary(const void* created);
 
-// Neither is null, even for a binary that was loaded unseen.
-KernelRef KernelNamed(SharedMemory& shared, const void* binary, const char* symbol);
-KernelRef KernelWithKey(SharedMemory& shared, const void* binary, uint64_t tiling_key);
+// Neither is null, even for a binary that was loaded unseen. `cores` is what the runtime says of
+// the kernel, and counts if its image does not tell.
+KernelRef KernelNamed(SharedMemory& shared, const void* binary, const char* symbol,
+                      BlockCores cores = {});
+KernelRef KernelWithKey(SharedMemory& shared, const void* binary, uint64_t tiling_key,
+                        BlockCores cores = {});
+// For a function that was looked up unseen: the kernel of this name in the one binary that has it.
+KernelRef KernelOfAnyBinary(SharedMemory& shared, const char* symbol, BlockCores cores);
+BlockCores CoresOfFunction(const void* handle);
 
 // A function is a handle, or the address of a stub.
 void NoteFunction(const void* function, KernelRef kernel);

@@ -3,21 +3,27 @@
 #include <unistd.h>
 
 #include <array>
+#include <set>
 
+#include "common/host/buffer_word.h"
+#include "recorder/hooks/capture.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/probe_pool.h"
+#include "recorder/hooks/tensor_sizes.h"
+#include "recorder/hooks/vendor_launch.h"
 
 namespace npusan::recorder {
 namespace {
 
 constinit std::atomic<bool> has_graphs;
 
+struct BoundStreams : std::set<void*> {};
+
 // Arguments may hold a user's data, so only words that look like addresses enter the trace. Inline
 // data is tiling or a small tensor more often than a list of addresses, so its bar is higher.
 void AddAddresses(const KernelArguments& arguments, LaunchFacts& launch) {
-  size_t parameters_end = arguments.bytes.size();
+  const size_t parameters_end = arguments.data_start();
   for (const Placeholder placeholder : arguments.placeholders) {
-    parameters_end = std::min<size_t>(parameters_end, placeholder.data_offset);
     launch.facts.push_back({LaunchFacts::kInlineData, placeholder.address_offset / 8,
                             arguments.DataOf(placeholder).size()});
   }
@@ -42,30 +48,23 @@ bool IsAdmitted(LaunchControls& controls, const Kernel& kernel) {
 // The words go at the next multiple of 8 after the parameters. Inline data keeps its alignment.
 void InsertWords(KernelArguments& arguments, uint32_t parameter_bytes, probes::LaunchWords words) {
   constexpr uint32_t kInserted = 32;
-  if (arguments.bytes.size() < parameter_bytes) arguments.bytes.resize(parameter_bytes);
-  arguments.bytes.insert(parameter_bytes, kInserted, '\0');
-  std::memcpy(&arguments.bytes[(parameter_bytes + 7) / 8 * 8], &words, sizeof words);
-  for (Placeholder& placeholder : arguments.placeholders) {
-    if (placeholder.data_offset >= parameter_bytes) placeholder.data_offset += kInserted;
-    if (placeholder.address_offset >= parameter_bytes) placeholder.address_offset += kInserted;
-  }
-}
-
-// A wait could deadlock or swallow an error, so this asks, for a limited time. A stream that is
-// being captured refuses, and has run nothing.
-bool Drains(void* stream) {
-  constexpr int kMostTries = 10000;
-  uint32_t capture = 0, busy = 0;
-  void* model = nullptr;
-  if (runtime::aclmdlRICaptureGetInfo(stream, {&capture}, {&model}) == 0 && capture != 0)
-    return true;
-  for (int tries = 0; tries < kMostTries; ++tries, usleep(1000)) {
-    if (runtime::aclrtStreamQuery(stream, {&busy}) != 0 || busy == 0) return true;
-  }
-  return false;
+  arguments.Insert(parameter_bytes, kInserted);
+  arguments.Put((parameter_bytes + 7) / 8 * 8, &words, sizeof words);
 }
 
 }  // namespace
+
+// A wait could deadlock or swallow an error, so this asks. A stream that is being captured refuses,
+// and has run nothing.
+bool Drains(void* stream, std::chrono::seconds limit) {
+  if (IsStoredInGraph(stream)) return true;
+  for (const auto end = std::chrono::steady_clock::now() + limit;
+       std::chrono::steady_clock::now() < end; usleep(1000)) {
+    if (uint32_t busy = 0; runtime::aclrtStreamQuery(stream, {&busy}) != 0 || busy == 0)
+      return true;
+  }
+  return false;
+}
 
 void StartArguments(const void* function, const void* handle) {
   const KernelRef kernel = KernelOf(function);
@@ -80,38 +79,68 @@ void StartArguments(const void* function, const void* handle) {
 
 void NoteGraph() { has_graphs = true; }
 
+void NoteBinding(void* stream, bool is_bound) {
+  NoteGraph();
+  if (is_bound) {
+    Locked<BoundStreams>()->insert(stream);
+  } else {
+    Locked<BoundStreams>()->erase(stream);
+  }
+}
+
+bool IsStoredInGraph(void* stream) {
+  if (!has_graphs) return false;
+  if (Locked<BoundStreams>()->contains(stream)) return true;
+  uint32_t capture = 0;
+  void* model = nullptr;
+  return runtime::aclmdlRICaptureGetInfo(stream, {&capture}, {&model}) == 0 && capture != 0;
+}
+
+void* HandleOf(void* function) {
+  void* handle = nullptr;
+  return KernelOf(function) == nullptr && runtime::aclrtGetFuncBySymbol(function, {&handle}) == 0
+             ? handle
+             : function;
+}
+
 KernelRef KernelOfHandle(SharedMemory& shared, void* function) {
   if (KernelRef known = KernelOf(function)) return known;
   std::array<char, 1024> name{};
   if (runtime::aclrtGetFunctionName(function, name.size() - 1, name.data()) != 0) return nullptr;
-  KernelRef kernel = KernelNamed(shared, nullptr, name.data());
+  KernelRef kernel = KernelOfAnyBinary(shared, name.data(), CoresOfFunction(function));
   NoteFunction(function, kernel);
   return kernel;
 }
 
-std::optional<KernelArguments> ArgumentsOnDevice(const void* address, size_t bytes, void* stream) {
+std::optional<KernelArguments> ArgumentsOnDevice(const KernelRef& kernel, const void* address,
+                                                 size_t bytes, void* stream) {
   constexpr size_t kMostBytes = 1 << 20;
-  constexpr uint32_t kToHost = 2;
   if (bytes == 0) return KernelArguments();
+  // Each execution of the graph must read them anew.
+  if (kernel != nullptr && kernel->vendor && IsStoredInGraph(stream)) return std::nullopt;
   // An earlier task of the stream may still be writing them.
-  if (bytes > kMostBytes || !Drains(stream)) return std::nullopt;
+  if (bytes > kMostBytes || !Drains(stream, std::chrono::seconds(10))) return std::nullopt;
   KernelArguments arguments{std::string(bytes, '\0')};
-  const runtime::RelaxedCapture relaxed;
-  if (runtime::aclrtMemcpy(arguments.bytes.data(), bytes, address, bytes, kToHost) != 0)
-    return std::nullopt;
+  if (!runtime::CopyToHost(arguments.bytes, address)) return std::nullopt;
   return arguments;
 }
 
-std::optional<KernelArguments> ArgumentsOfArray(const void* function, void* const* values) {
+std::optional<KernelArguments> ArgumentsOfArray(const KernelRef& kernel, const void* function,
+                                                void* const* values) {
   size_t count = 0;
   if (runtime::aclrtFunctionGetParamCount(function, {&count}) != 0) return std::nullopt;
   KernelArguments arguments;
   for (size_t index = 0; index < count; ++index) {
     size_t offset = 0, bytes = 0;
-    if (values == nullptr || values[index] == nullptr ||
-        runtime::aclrtFunctionGetParamInfo(function, index, {&offset}, {&bytes}) != 0) {
+    if (runtime::aclrtFunctionGetParamInfo(function, index, {&offset}, {&bytes}) != 0) {
       return std::nullopt;
     }
+    // The metadata lists the probes' buffer as a parameter, but the array ends before it.
+    if (kernel != nullptr && kernel->vendor && index + 1 == count && bytes == sizeof(void*)) {
+      arguments.bytes.resize(offset);
+      break;
+    }
+    if (values == nullptr || values[index] == nullptr) return std::nullopt;
     arguments.Put(offset, values[index], bytes);
   }
   return arguments;
@@ -128,16 +157,34 @@ bool PrepareLaunch(Recording& recording, const KernelRef& known,
   SharedMemory& shared = *recording.shared;
   const KernelRef kernel =
       known != nullptr ? known : KernelNamed(shared, nullptr, "an unknown kernel");
+  recording.launch.kernel = kernel;
   const bool is_readable = arguments && arguments->sound();
   const KernelArguments none;
   LaunchFacts launch{kernel->id};
+  const bool has_buffer_word = kernel->vendor && is_readable;
+  const uint32_t buffer_word = has_buffer_word ? MakeRoomForBuffer(*kernel, *arguments) : 0;
   if (is_readable) AddAddresses(*arguments, launch);
   AddTensorSizes(kernel->parameters, is_readable ? *arguments : none, launch);
   if (kernel->tiling_key) launch.facts.push_back({LaunchFacts::kTilingKey, 0, *kernel->tiling_key});
   // A kernel whose arguments are unknown may have written anything, like one that is left out.
   const bool is_admitted = IsAdmitted(shared.controls, *kernel) && is_readable;
   if (!is_admitted) launch.facts.push_back({LaunchFacts::kLeftOut});
+  if (kernel->is_wanted && is_readable) {
+    CaptureInputs(recording, *kernel, *arguments,
+                  has_buffer_word ? buffer_word : ParametersEnd(*arguments, *kernel, false),
+                  launch);
+  }
+  if (kernel->vendor &&
+      (!is_readable || (is_admitted && !PassBuffer(recording, *kernel, *arguments, buffer_word)))) {
+    launch.kernel = kernel->vendor->unprobed_id;
+  }
+  if (kernel->vendor && !is_readable && !IsStoredInGraph(recording.launch.stream)) {
+    SendLoss(
+        "an instrumented kernel ran without its probes' buffer, because its arguments could not be "
+        "read");
+  }
   launch.Encode(recording.list);
+  if (has_buffer_word) return true;
   if (!kernel->argument_bytes || !is_readable) return false;
   probes::LaunchWords words{};
   if (is_admitted) {

@@ -1,6 +1,7 @@
 // Describes a launch in its call's list, and hands a probed kernel its buffer.
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <unordered_map>
 
@@ -19,13 +20,22 @@ void StartArguments(const void* function, const void* handle);
 
 // From now on, a graph may store a launch and run it many times.
 void NoteGraph();
+void NoteBinding(void* stream, bool is_bound);
+// Whether the stream's tasks are stored now, and not run.
+bool IsStoredInGraph(void* stream);
+// Whether the stream becomes idle in time.
+bool Drains(void* stream, std::chrono::seconds limit);
 
+// Some launches take a host symbol in place of a handle.
+void* HandleOf(void* function);
 // Asks the runtime for the name of a function that was looked up unseen. Null if that fails.
 KernelRef KernelOfHandle(SharedMemory& shared, void* function);
 
 // Each gives nothing if the arguments cannot be read.
-std::optional<KernelArguments> ArgumentsOnDevice(const void* address, size_t bytes, void* stream);
-std::optional<KernelArguments> ArgumentsOfArray(const void* function, void* const* values);
+std::optional<KernelArguments> ArgumentsOnDevice(const KernelRef& kernel, const void* address,
+                                                 size_t bytes, void* stream);
+std::optional<KernelArguments> ArgumentsOfArray(const KernelRef& kernel, const void* function,
+                                                void* const* values);
 std::optional<KernelArguments> ArgumentsOfHandle(const void* handle);
 
 // Fills in the launch's list. Returns true if it has extended the arguments for a probed kernel,

@@ -1,7 +1,9 @@
 #include "recorder/hooks/observer.h"
 
+#include "recorder/hooks/in_flight.h"
 #include "recorder/hooks/kernels.h"
 #include "recorder/hooks/launches.h"
+#include "recorder/hooks/memory_ledger.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/probe_pool.h"
 #include "recorder/hooks/tensor_sizes.h"
@@ -59,16 +61,17 @@ void ObserveKernels(Call meaning, Operands operands, const Recording& recording)
     case Call::rtDevBinaryRegister:
     case Call::rtRegisterAllKernel: {
       const DeviceBinary& image = *operands.At<DeviceBinary>(0);
-      return NoteBinary(shared, operands.At(1),
-                        {static_cast<const char*>(image.data), image.bytes});
+      return NoteBinary(shared, operands.At(1), {static_cast<const char*>(image.data), image.bytes},
+                        image.magic);
     }
     case Call::aclrtBinaryUnLoad:
       return ForgetBinary(operands.At(0));
     case Call::aclrtBinaryGetFunction:
-      return NoteFunction(operands.At(2),
-                          KernelNamed(shared, operands.At(0), operands.At<char>(1)));
+      return NoteFunction(operands.At(2), KernelNamed(shared, operands.At(0), operands.At<char>(1),
+                                                      CoresOfFunction(operands.At(2))));
     case Call::aclrtBinaryGetFunctionByEntry:
-      return NoteFunction(operands.At(2), KernelWithKey(shared, operands.At(0), words[1]));
+      return NoteFunction(operands.At(2), KernelWithKey(shared, operands.At(0), words[1],
+                                                        CoresOfFunction(operands.At(2))));
     case Call::aclrtRegisterCpuFunc:
       return NoteFunction(operands.At(3), KernelNamed(shared, nullptr, operands.At<char>(2)));
     case Call::rtFunctionRegister:
@@ -112,21 +115,31 @@ void ObserveArguments(Call meaning, Operands operands) {
 }  // namespace
 
 void Observe(Call meaning, std::span<const uint64_t> operands, Recording& recording) {
+  const auto handle = [&](size_t index) { return reinterpret_cast<void*>(operands[index]); };
   switch (meaning) {
+    case Call::aclrtRecordEvent:
+    case Call::aclrtRecordEventWithFlag:
+      return NoteEventRecord(handle(0), handle(1));
+    case Call::aclmdlRIBindStream:
+    case Call::aclmdlRIUnbindStream:
+      return NoteBinding(handle(1), meaning == Call::aclmdlRIBindStream);
     case Call::aclrtSetDevice:
       return NoteDeviceReference(static_cast<int32_t>(operands[0]));
     case Call::aclrtCreateContext:
+      NoteExplicitContext(handle(0));
       return NoteContexts(+1);
     case Call::aclrtDestroyContext:
       return NoteContexts(-1);
     case Call::aclmdlRICaptureBegin:
     case Call::aclmdlRICaptureToModelRIBegin:
-    case Call::aclmdlRIBindStream:
       return NoteGraph();
     default:
       FillList(meaning, {operands}, recording.list);
       ObserveKernels(meaning, {operands}, recording);
       ObserveArguments(meaning, {operands});
+  }
+  if (recording.shared->capture.name[0] != '\0') {
+    Locked<MemoryLedger>()->Note(meaning, operands, recording.list);
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <span>
 
 #include "common/host/abi.h"
 
@@ -45,6 +46,14 @@ class RelaxedCapture {
  private:
   uint32_t mode_ = 2;
 };
+
+// Fills all of `bytes`.
+inline bool CopyToHost(std::span<char> bytes, const void* source) {
+  constexpr uint32_t kToHost = 2;
+  const RelaxedCapture relaxed;
+  return bytes.empty() ||
+         aclrtMemcpy(bytes.data(), bytes.size(), source, bytes.size(), kToHost) == 0;
+}
 
 }  // namespace runtime
 }  // namespace npusan::recorder

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "recorder/hooks/channel.h"
+#include "recorder/hooks/in_flight.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/process_state.h"
 
@@ -44,6 +45,10 @@ void ReleaseDevice(SharedMemory& shared, int32_t device, bool by_force) {
     const Locked<Devices> devices;
     if (--devices->references[device] > 0 && !by_force) return;
     devices->references.erase(device);
+  }
+  ReadBeforeReset(device, by_force);
+  {
+    const Locked<Devices> devices;
     if (devices->contexts > 0 || devices->pools.erase(device) == 0 || !devices->pools.empty())
       return;
   }

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "recorder/hooks/call_stack.h"
+#include "recorder/hooks/insight.h"
 #include "recorder/hooks/observer.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/process_notes.h"
@@ -40,6 +41,11 @@ void SendNote(SharedMemory& shared, Call note, std::initializer_list<uint64_t> a
   Send(MessageHeader::kCall, {head, arguments, list}, std::string(text) + '\0');
 }
 
+void SendLoss(std::string_view cause) { Send(MessageHeader::kLoss, {}, cause); }
+
+Unrecorded::Unrecorded() { ++depth; }
+Unrecorded::~Unrecorded() { --depth; }
+
 Recording::Recording(Call call, Call meaning, const void* caller) : call_(call), meaning_(meaning) {
   const KeepErrno keep;
   if (depth++ == 0) shared = Shared();
@@ -48,6 +54,7 @@ Recording::Recording(Call call, Call meaning, const void* caller) : call_(call),
   SendProcessNotes(*shared);
   entry_number = ++shared->call_counter;
   microseconds_ = Microseconds();
+  BeforeCall({*shared, meaning, entry_number});
 }
 
 Recording::~Recording() { --depth; }
@@ -94,6 +101,8 @@ void Recording::SendCall(std::span<const uint64_t> operands) {
   const KeepErrno keep;
   if (status_ == 0) Observe(meaning_, operands, *this);
   Send(MessageHeader::kCall, ++shared->call_counter, operands);
+  AfterCall({*shared, meaning_, entry_number, status_ == 0, operands, list,
+             launch.kernel == nullptr ? std::string_view() : launch.kernel->symbol});
 }
 
 void Recording::Send(MessageHeader::Kind kind, uint64_t return_number,

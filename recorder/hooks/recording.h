@@ -10,6 +10,7 @@
 
 #include "common/host/abi.h"
 #include "recorder/hooks/channel.h"
+#include "recorder/hooks/kernels.h"
 
 namespace npusan::recorder {
 
@@ -26,6 +27,18 @@ struct InSymbol {
 // Sends an event that no call of the program stands behind. `text` is its Text argument, if any.
 void SendNote(SharedMemory& shared, Call note, std::initializer_list<uint64_t> arguments,
               std::string_view text = {}, std::span<const uint64_t> list = {});
+
+// Tells the collector what could not be recorded, as a clause.
+void SendLoss(std::string_view cause);
+
+// While this exists, the thread's calls are the recorder's own.
+class Unrecorded {
+ public:
+  Unrecorded();
+  Unrecorded(const Unrecorded&) = delete;
+  Unrecorded& operator=(const Unrecorded&) = delete;
+  ~Unrecorded();
+};
 
 class Recording {
  public:
@@ -45,6 +58,9 @@ class Recording {
     SendWait({words, sizeof...(operands)});
   }
 
+  Call call() const { return call_; }
+  int32_t status() const { return status_; }
+
   void SetResult(int32_t status) { status_ = status; }
   void SetResult(void* pointer) { result = pointer; }
 
@@ -57,6 +73,12 @@ class Recording {
   SharedMemory* shared = nullptr;
   uint64_t entry_number = 0;
   std::vector<uint64_t> list;
+  struct {
+    void* function = nullptr;  // A handle, a stub or a binary, as the call has it.
+    uint32_t blocks = 0;
+    void* stream = nullptr;
+    KernelRef kernel;
+  } launch;
   void* result = nullptr;  // Of a function that returns no status.
 
  private:

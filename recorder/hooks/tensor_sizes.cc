@@ -3,7 +3,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "common/host/manifest.h"
 #include "recorder/hooks/process_state.h"
 
 namespace npusan::recorder {
@@ -22,23 +21,6 @@ struct DynamicTables {
     std::span<const uint64_t> words;
   };
   std::unordered_map<uint64_t, Table> by_place;
-};
-
-// Takes numbers off the front of some bytes. What is missing counts as 0.
-struct Reader {
-  std::string_view rest;
-
-  std::string_view Take(size_t count) {
-    const std::string_view taken = rest.substr(0, count);
-    rest.remove_prefix(taken.size());
-    return taken;
-  }
-  uint64_t BigEndian(size_t count) {
-    uint64_t value = 0;
-    for (const unsigned char byte : Take(count)) value = value << 8 | byte;
-    return value;
-  }
-  uint16_t LittleEndian16() { return __builtin_bswap16(BigEndian(2)); }
 };
 
 std::span<const uint64_t> FindDynamicTable(const KernelArguments& arguments, uint32_t position) {
@@ -120,28 +102,6 @@ void AddFromSizeTable(const uint64_t* table, size_t argument_count, LaunchFacts&
 }
 
 }  // namespace
-
-// The section is a run of entries with little-endian heads. One of them holds big-endian entries,
-// whose lengths count words.
-std::vector<Parameter> ParametersOf(std::string_view image, const std::string& symbol) {
-  constexpr uint16_t kArguments = 4, kArgument = 5;
-  std::vector<Parameter> parameters;
-  for (Reader section{FindSection(image, ".ascend.meta." + symbol).value_or("")};
-       !section.rest.empty();) {
-    const uint16_t type = section.LittleEndian16();
-    Reader entries{section.Take(section.LittleEndian16())};
-    while (type == kArguments && !entries.rest.empty()) {
-      const uint64_t inner_type = entries.BigEndian(2);
-      Reader words{entries.Take(8 * entries.BigEndian(2))};
-      if (inner_type != kArgument) continue;
-      const uint64_t first = words.BigEndian(8);
-      parameters.push_back({static_cast<Parameter::Kind>(first & 0xffff),
-                            static_cast<Parameter::Level>(first >> 16 & 0xffff),
-                            words.BigEndian(8)});
-    }
-  }
-  return parameters;
-}
 
 void NoteSizeTable(const abi::SizeTable& table) { next_size_table = table.words; }
 

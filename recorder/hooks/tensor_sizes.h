@@ -4,36 +4,12 @@
 #pragma once
 
 #include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
+#include "common/host/device_image.h"
 #include "common/host/kernel_arguments.h"
 #include "common/host/launch_facts.h"
 
 namespace npusan::recorder {
-
-// One word of a kernel's arguments, as its metadata describes it.
-struct Parameter {
-  enum Kind : uint16_t {
-    kTensor = 1,
-    kInput,
-    kOutput,
-    kWorkspace,
-    kPeerContext = 6,
-    kTiling,
-    kSyncAddress = 11,
-    kShape,
-  };
-  enum Level : uint16_t { kDirect = 1, kList, kListWithShapes, kShapePlaceholder };
-
-  Kind kind;
-  Level level;
-  uint64_t bytes;
-};
-
-// Empty if the image does not describe them.
-std::vector<Parameter> ParametersOf(std::string_view image, const std::string& symbol);
 
 // From rtSetExceptionExtInfo, for this thread's next launch.
 void NoteSizeTable(const abi::SizeTable& table);

@@ -309,8 +309,10 @@ TEST_F(HookLibraryTest, IsSmallAndExportsOnlyItsHooks) {
   EXPECT_THAT(
       Shell({"readelf", "-d", library}).out,
       ::testing::AllOf(HasSubstr("libc.so"), Not(::testing::ContainsRegex("protobuf|absl|zstd"))));
-  std::set<std::string> hooks{"InitInjectionMstx", "__sanitizer_report_malloc",
-                              "__sanitizer_report_free"};
+  std::set<std::string> hooks{
+      "InitInjectionMstx",       "__sanitizer_report_malloc",
+      "__sanitizer_report_free", "__sanitizer_init",
+      "__sanitizer_finalize",    "_ZN3atb6Runner7ExecuteERNS_17RunnerVariantPackE"};
 #define NPUSAN_CALL(id, name, ...) hooks.insert({#name, #name "Impl"});
 #define NPUSAN_ALIAS NPUSAN_CALL
 #define NPUSAN_RT_CALL(id, name, ...) hooks.insert(#name);

@@ -1,0 +1,41 @@
+// The device memory that the vendor's probes fill in one launch.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "common/vendor/slot.h"
+
+namespace npusan::recorder {
+
+struct DeviceMemory {
+  static std::optional<DeviceMemory> Zeroed(uint64_t bytes);
+
+  void* address = nullptr;
+  uint64_t bytes = 0;
+};
+
+struct ProbeBuffer {
+  // Makes the memory ready for a launch. It may hold the records of an earlier one.
+  bool WriteHeads() const;
+  // Grows for as long as the kernel runs and has room.
+  uint64_t BytesStored() const;
+  // Sends the records to the collector. With kRunning, this looks which cores are at rest, and
+  // sends nothing if the kernel has not started. Unless `is_final`, a later call may replace them.
+  void Send(vendor::Ending ending, bool is_final) const;
+
+  vendor::BufferPlan plan;
+  DeviceMemory memory;
+  uint64_t launch = 0;
+  uint64_t kernel = 0;
+  uint64_t image_address = 0;
+  uint64_t argument_bytes = 0;
+
+ private:
+  char* SlotOf(uint32_t core) const {
+    return static_cast<char*>(memory.address) + plan.SlotAt(core);
+  }
+  std::vector<vendor::SlotCounters> ReadCounters() const;
+};
+
+}  // namespace npusan::recorder
