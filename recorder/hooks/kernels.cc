@@ -83,6 +83,9 @@ void NoteBinary(SharedMemory& shared, const void* handle, std::string_view image
     const Manifest manifest = Manifest::FromText(*text);
     for (const Manifest::Kernel& listed : manifest.kernels) {
       Kernel& kernel = add(listed.name);
+      // These kernels need not be among the image's global symbols.
+      device_image::ReadMetadata({FindSection(image, ".ascend.meta." + listed.name).value_or("")},
+                                 kernel);
       kernel.cores = {listed.cubes_per_block, listed.vectors_per_block};
       kernel.auto_sync = manifest.auto_sync;
       if (parsed.has_vendor_probes) continue;
