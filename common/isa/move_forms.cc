@@ -67,7 +67,13 @@ void PaddedLoad::Describe(FootprintBuilder& out) const {
   out.Add(Box{dst + left, length}.Repeated(bursts, stride));
   out.Add(Box{dst, left}.Repeated(bursts, stride), pad);
   const Box tail = Box{dst + left + length, right}.Repeated(bursts, stride);
-  echoes ? out.AddEcho(tail) : out.Add(tail, pad);
+  if (!echoes) {
+    out.Add(tail, pad);
+  } else if (length == element) {
+    out.Add(tail);  // Kernels load one element this way to broadcast it.
+  } else {
+    out.AddEcho(tail);
+  }
   out.Source(src);
   out.Add(Box{src, length}.Repeated(bursts, length + src_gap));
   if (echoes && right != 0) {
