@@ -172,10 +172,17 @@ OperatorSource::Layouts OperatorSource::Measure(const std::string& tiling_struct
   std::set<std::string> wanted = survey_->names;
   wanted.insert({tiling, plain_struct_});
   records_ = host_.Structs(wanted, survey_->defined_structs);
+  // The vendor's launch stubs take any pointer for a GM_ADDR. Host code is dropped here, but must
+  // compile, so such launches call these instead.
+  for (const Survey::Kernel& kernel : survey_->kernels) {
+    if (!survey_->launches_kernels || kernel.is_template || kernel.in_namespace) continue;
+    absl::StrAppend(&records_, "namespace npusan_stubs { template <typename... Any> void ",
+                    kernel.name, "(Any...); }\nusing namespace npusan_stubs;\n");
+  }
 
   std::string code = survey_->before_records + "\n" + records_ + survey_->after_records;
   if (!plain_struct_.empty()) code = Replaced(code, "NPUSAN_TILING_STRUCT", plain_struct_);
-  absl::StrAppend(&code, "\n# 1 \"the case's kernel\"\ndecltype(&", callee_,
+  absl::StrAppend(&code, "\n# 1 \"the case's kernel\"\ndecltype(&::", callee_,
                   ") npusan_layout_kernel;\n");
   if (!tiling.empty()) {
     absl::StrAppend(&code, "# 1 \"the case's tiling\"\n", tiling, "* npusan_layout_tiling;\n");
@@ -206,7 +213,7 @@ Manifest::Kernel OperatorSource::Build(const fs::path& image, const std::string&
   if (!type.empty() && survey_->kernels.size() == 1) flags.push_back("--kernel-type=" + type);
   if (!instance_.kernel_type.empty()) flags.emplace_back("-DNPUSAN_KEY_GIVES_TYPE");
   Must(compiler::BuildKernels(
-      OptionsWith(flags, records_, "auto npusan_kernel = &" + callee_ + ";\n", image)));
+      OptionsWith(flags, records_, "auto npusan_kernel = &::" + callee_ + ";\n", image)));
 
   const std::string elf = Must(ReadFile(image));
   const Manifest manifest =

@@ -69,7 +69,7 @@ class Surveyor {
     while (!namespaces_.empty() && namespaces_.back().second < at) namespaces_.pop_back();
     if (tokens_[at] != "namespace") return;
     const size_t open = Next(tokens_, at, "{");
-    if (open > Next(tokens_, at, ";") || open == at + 1 || open == tokens_.size()) return;
+    if (open >= Next(tokens_, at, ";")) return;
     namespaces_.emplace_back(Join(tokens_.subspan(at + 1, open - at - 1)), Closing(tokens_, open));
   }
 
@@ -89,7 +89,8 @@ class Surveyor {
     // An explicit specialization is no other kernel.
     if (!IsName(tokens_[open - 1])) return;
     Survey::Kernel& kernel = survey_.kernels.emplace_back();
-    for (const auto& [name, end] : namespaces_) kernel.name += name + "::";
+    for (const auto& [name, end] : namespaces_) kernel.name += name.empty() ? "" : name + "::";
+    kernel.in_namespace = !namespaces_.empty();
     kernel.name += tokens_[open - 1];
     for (size_t i = at; i > 0 && !IsOneOf(tokens_[i], {";", "{", "}"}); --i) {
       kernel.is_template |= tokens_[i] == "template";

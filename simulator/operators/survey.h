@@ -15,6 +15,7 @@ struct Survey {
   struct Kernel {
     std::string name;  // With its namespaces.
     bool is_template = false;
+    bool in_namespace = false;
     std::vector<std::string> parameters;
   };
 
