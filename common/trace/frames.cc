@@ -97,13 +97,16 @@ absl::Status FrameReader::CheckSizes(size_t file_bytes) const {
   uint64_t total = 0;
   for (FrameReader reader = *this; reader.FindNext();) {
     const uint64_t size = ZSTD_getFrameContentSize(reader.frame_.data(), reader.frame_.size());
-    // Such a frame counts as damage, since one wrong byte can make it.
-    if (size > limits::kFrameBytes) break;
+    if (size >= ZSTD_CONTENTSIZE_ERROR) break;
+    if (size > limits::kFrameBytes) {
+      return absl::ResourceExhaustedError(absl::StrCat(
+          "is damaged, or has ", size, " bytes in one frame; the limit is ", limits::kFrameBytes));
+    }
     total += size;
   }
   if (total <= most) return absl::OkStatus();
   return absl::ResourceExhaustedError(absl::StrCat(
-      "decompresses to ", total, " bytes, and the limit for a file of its size is ", most));
+      "is damaged, or decompresses to ", total, " bytes, and the limit for a file of its size is ", most));
 }
 
 bool FrameReader::FindNext() {

@@ -7,6 +7,7 @@
 
 #include <chrono>
 
+#include "common/system/files.h"
 #include "tests/support/tools.h"
 
 namespace npusan::testing {
@@ -17,19 +18,24 @@ struct Cost {
   double peak_mib;
 };
 
-// Children count towards the CPU time.
+// Children count towards the CPU time. A child inherits its parent's peak memory, so a small
+// program stands in between. What the command prints is dropped.
 inline Cost Measure(const Words& command, int expected_status = 0) {
+  const ScratchFolder scratch = ScratchFolder::Make().value();
+  const std::string peak = scratch.path() / "peak";
+  Words timed{"sh", "-c", "exec \"$@\" >/dev/null", "sh", "time", "-q", "-f", "%M", "-o", peak};
+  timed.insert(timed.end(), command.begin(), command.end());
   const auto start = std::chrono::steady_clock::now();
   int status = 0;
   rusage usage{};
-  wait4(Spawn({command}).value(), &status, 0, &usage);
+  wait4(Spawn({timed}).value(), &status, 0, &usage);
   if (!WIFEXITED(status) || WEXITSTATUS(status) != expected_status) {
     throw std::runtime_error(command[0] + " " + command[1] + " did not end as expected");
   }
   const auto seconds = [](timeval time) { return time.tv_sec + time.tv_usec / 1e6; };
   return {seconds(usage.ru_utime) + seconds(usage.ru_stime),
           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
-          usage.ru_maxrss / 1024.0};
+          std::stod(ReadFile(peak).value()) / 1024};
 }
 
 // Builds a program of tests/programs/workloads with `flag`, records it into trace.npt in `scratch`,
