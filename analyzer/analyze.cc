@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/nancheck.h"
 #include "analyzer/checkers/simt_findings.h"
 #include "analyzer/finding_set.h"
 #include "analyzer/replay/host_replay.h"
@@ -52,6 +53,8 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   }
   const auto unused_memory = MakeUnusedMemoryCheck(findings);
   if (options.report_unused_memory) checkers.push_back(unused_memory.get());
+  const auto nancheck = MakeNancheck(findings, *trace);
+  if (nancheck != nullptr) checkers.push_back(nancheck.get());
   context.checkers = checkers;
   // The launches point into the replay, so it must outlive the completion of the findings.
   HostReplay replay(context);
@@ -67,6 +70,7 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
                 .coverage = context.coverage,
                 .gaps = context.trace.gaps,
                 .fail_on = options.fail_on};
+  if (nancheck != nullptr) report.checkers.emplace_back("nancheck");
   const auto is_left_out = [&](std::string_view checker) {
     return !options.checkers.empty() && std::ranges::count(options.checkers, checker) == 0;
   };

@@ -3,6 +3,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/simt_copies.h"
 #include "analyzer/checkers/simt_findings.h"
 #include "analyzer/checkers/undefined_flow.h"
 #include "analyzer/text.h"
@@ -73,11 +74,23 @@ class Initcheck : public Checker, public BlockShadows {
   class CoreShard : public Shard {
    public:
     explicit CoreShard(Initcheck& checker) : checker_(checker) {}
-    void OnAccess(const Event& event) override { checker_.Follow(event, on_chip_); }
+    void OnAccess(const Event& event) override {
+      checker_.Follow(event, on_chip_);
+      if (!checker_.loaded_.empty() || !copies_.empty()) FollowCopy(event);
+    }
 
    private:
+    void FollowCopy(const Event& event) {
+      copies_.Follow(event, std::exchange(checker_.loaded_, {}), [&](Range range, Tag tag) {
+        const Placement& placement = event.placements[0];
+        Shadow* shadow = checker_.ShadowOf(event.footprint->accesses[0], placement, on_chip_);
+        if (shadow && placement.fault == Placement::Fault::kNone) shadow->Assign(range, tag);
+      });
+    }
+
     Initcheck& checker_;
     OnChip on_chip_;
+    SimtCopies copies_;
   };
 
   Shadow* ShadowOf(const Access& access, const Placement& placement, OnChip& on_chip) {
@@ -170,6 +183,7 @@ class Initcheck : public Checker, public BlockShadows {
       Event of_some = event;
       of_some.actor.lanes = LanesUsingUndefined(event, parts);
       if (of_some.actor.lanes != 0) Report(of_some, index, parts, false);
+      loaded_ = std::move(parts);
       return {};
     }
     const Buffer* target = event.placements[0].block;
@@ -290,6 +304,7 @@ class Initcheck : public Checker, public BlockShadows {
   }
 
   Findings& findings_;
+  Undefined loaded_;                             // What the present SIMT access found undefined.
   std::vector<std::unique_ptr<Shadow>> blocks_;  // By Buffer::index.
   std::deque<Origin> origins_;                   // By tag.
   absl::flat_hash_map<std::tuple<const Site*, size_t, uint64_t>, Tag> tags_;

@@ -105,8 +105,9 @@ absl::Status FrameReader::CheckSizes(size_t file_bytes) const {
     total += size;
   }
   if (total <= most) return absl::OkStatus();
-  return absl::ResourceExhaustedError(absl::StrCat(
-      "is damaged, or decompresses to ", total, " bytes, and the limit for a file of its size is ", most));
+  return absl::ResourceExhaustedError(
+      absl::StrCat("is damaged, or decompresses to ", total,
+                   " bytes, and the limit for a file of its size is ", most));
 }
 
 bool FrameReader::FindNext() {

@@ -30,7 +30,8 @@ void Scale(benchmark::State& state, const std::string& name) {
   const ScratchFolder scratch = ScratchFolder::Make().value();
   const int verdict = name.ends_with("racy") ? 1 : 0, runs = state.range(1) > 10 ? 1 : 5;
   const std::string trace = Written(scratch, name, state.range(0) * state.range(1));
-  const Cost small = Best(5, {"check", "--jobs=1", Written(scratch, name, state.range(0))}, verdict);
+  const Cost small =
+      Best(5, {"check", "--jobs=1", Written(scratch, name, state.range(0))}, verdict);
   while (state.KeepRunning()) {
     const Cost large = Best(runs, {"check", "--jobs=1", trace}, verdict);
     const Cost shared = Best(runs, {"check", "--jobs=2", trace}, verdict);

@@ -24,7 +24,8 @@ void DoubleBuffered(CoreBuilder& core, uint64_t tiles, Body&& body) {
   for (const uint64_t slot : kSlots) core.Wait(kVector, kMte2, slot).Wait(kMte3, kVector, slot);
 }
 
-void StreamAdd(TraceBuilder& trace, uint32_t blocks, uint64_t tiles, bool is_strided, bool is_racy) {
+void StreamAdd(TraceBuilder& trace, uint32_t blocks, uint64_t tiles, bool is_strided,
+               bool is_racy) {
   const uint64_t tile_bytes = is_strided ? 4096 : 8192, bytes = blocks * tiles * tile_bytes;
   const uint64_t x = trace.Zeroed(bytes), y = trace.Zeroed(bytes), z = trace.Unwritten(bytes);
   const uint64_t rows = is_strided ? 64 : 1, length = tile_bytes / rows / 32;
@@ -72,7 +73,8 @@ void LoadOperands(CoreBuilder& core, uint64_t to, uint64_t from_a, uint64_t from
   core.Issue(Op::load_cbuf_to_cb, {to * kTile, from_b * kTile, 0, 64, 1}, kHalves);
 }
 void Multiply(CoreBuilder& core, uint64_t to, uint64_t from, uint64_t is_first) {
-  core.Issue(Op::mad, {to * 2 * kTile, from * kTile, from * kTile, 128, 128, 128, 0, 0, 0, is_first},
+  core.Issue(Op::mad,
+             {to * 2 * kTile, from * kTile, from * kTile, 128, 128, 128, 0, 0, 0, is_first},
              {Type::kF32, Type::kF16, Type::kF16});
 }
 void StoreProduct(CoreBuilder& core, uint64_t to, uint64_t slot) {

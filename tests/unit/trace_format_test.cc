@@ -74,13 +74,16 @@ TEST_F(TraceFormat, UnknownFieldsAndSkippableFramesChangeNoVerdictAndAreMentione
 
 TEST_F(TraceFormat, UnknownChunksCallsAndInstructionsAreNamedAndTheRestIsChecked) {
   trace.add_chunks()->MergeFromString(kNewField);
-  const auto has = [](Op op) { return [=](auto& c) { return c.site().instruction() == Index(op); }; };
+  const auto has = [](Op op) {
+    return [=](auto& c) { return c.site().instruction() == Index(op); };
+  };
   First(has(Op::pipe_barrier)).mutable_site()->set_instruction(60000);
   First([](auto& chunk) { return chunk.site().has_call(); }).mutable_site()->set_call(60001);
   const Report report = Check();
   EXPECT_THAT(Found(report), ElementsAre("race 1 2"));
   EXPECT_THAT(report.gaps, Contains(HasSubstr("1 records of a newer npusan were skipped")));
-  EXPECT_THAT(report.gaps, Contains(HasSubstr("instruction 60000 of a newer npusan at test.asc:3")));
+  EXPECT_THAT(report.gaps,
+              Contains(HasSubstr("instruction 60000 of a newer npusan at test.asc:3")));
   EXPECT_THAT(report.gaps, Contains(HasSubstr("a call that a newer npusan recorded")));
 }
 
@@ -129,7 +132,8 @@ TEST_F(TraceFormat, MillionsOfCallsInAFewBytesAreRefused) {
 }
 
 TEST(TraceLimits, AnAccessOfAbsurdCountsOrStridesIsNoPass) {
-  for (const auto& [repeats, stride] : {std::pair<uint64_t, uint64_t>{1 << 30, 0}, {8, 1UL << 57}}) {
+  for (const auto& [repeats, stride] :
+       {std::pair<uint64_t, uint64_t>{1 << 30, 0}, {8, 1UL << 57}}) {
     TraceBuilder trace;
     trace.Launch({1, 0, 1}, [&, repeats = repeats, stride = stride](CoreBuilder& core) {
       core.Issue(Op::vector_dup, {0, 0, repeats, 1, 1, stride, 0});
