@@ -220,7 +220,9 @@ std::vector<Frame> CallCollector::Resolve(std::span<const uint64_t> addresses,
                   source.line, source.column};
       // Without this, all calls from a module that lacks debug information would be one place.
       if (source.file.empty()) frame.function += "+" + std::to_string(address - module.base);
-      frame.library = IsLibraryFile(frame.file, {});
+      // A cross compiler, or one from conda, has its standard library in a place of its own.
+      frame.library =
+          IsLibraryFile(frame.file, {}) || frame.file.find("/include/c++/") != std::string::npos;
       frames.push_back(std::move(frame));
     }
   }
