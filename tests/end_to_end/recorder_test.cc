@@ -312,7 +312,8 @@ TEST_F(HookLibraryTest, IsSmallAndExportsOnlyItsHooks) {
   std::set<std::string> hooks{
       "InitInjectionMstx",       "__sanitizer_report_malloc",
       "__sanitizer_report_free", "__sanitizer_init",
-      "__sanitizer_finalize",    "_ZN3atb6Runner7ExecuteERNS_17RunnerVariantPackE"};
+      "__sanitizer_finalize",    "__sanitizer_watch",
+      "__sanitizer_unwatch",     "_ZN3atb6Runner7ExecuteERNS_17RunnerVariantPackE"};
 #define NPUSAN_CALL(id, name, ...) hooks.insert({#name, #name "Impl"});
 #define NPUSAN_ALIAS NPUSAN_CALL
 #define NPUSAN_RT_CALL(id, name, ...) hooks.insert(#name);
