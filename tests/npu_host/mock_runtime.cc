@@ -192,7 +192,8 @@ int32_t aclrtMalloc(Out<void*> memory, size_t bytes, uint32_t) {
   if (device.bytes + bytes > std::stoull(Variable("MOCK_MIB", "1024")) << 20) return kOutOfMemory;
   // The same addresses in every run, where the system allows.
   static char* next = reinterpret_cast<char*>(0x1240'0000'0000);
-  void* address = mmap(std::exchange(next, next + (bytes | 0xffff) + 1), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* address = mmap(std::exchange(next, next + (bytes | 0xffff) + 1), bytes,
+                       PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   device.bytes += device.memory[address] = bytes;
   return Give(memory, address);
 }
