@@ -32,6 +32,13 @@ class ProbeWriter {
 
  private:
   void Put(const uint64_t* words, uint32_t count) {
+    if (count >= Page::kWords - used_) return PutAcrossPages(words, count);
+    uint64_t* next = page_->words + used_;
+    used_ += count;
+    for (uint32_t i = 0; i < count; ++i) next[i] = words[i];
+  }
+
+  __attribute__((noinline)) void PutAcrossPages(const uint64_t* words, uint32_t count) {
     for (uint32_t i = 0; i < count; ++i) {
       if (used_ == Page::kWords && !TakePage()) return;
       page_->words[used_++] = words[i];

@@ -1,6 +1,7 @@
 #include "simulator/core/deferred_writes.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace npusan::simulator {
 
@@ -12,7 +13,7 @@ std::byte* DeferredWrites::Extend(uint64_t block, Range hull, size_t bytes) {
     known->second = Span(known->second, hull);
   }
   used_ += bytes;
-  if (used_ > data_.size()) data_.resize(used_);
+  if (used_ > data_.size()) data_.resize(std::bit_ceil(used_));
   return data_.data() + used_ - bytes;
 }
 

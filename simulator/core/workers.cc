@@ -2,6 +2,7 @@
 // program may have its own copy of either.
 #include "simulator/core/workers.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -78,7 +79,11 @@ class Workers {
 
 void ForEachInParallel(size_t count, const std::function<void(size_t)>& job) {
   // Never destroyed, because a kernel may still run when the program exits.
-  static auto* const workers = new Workers;
+  static Workers* workers = [] {
+    // A child has none of the threads, and could wait for them.
+    pthread_atfork(nullptr, nullptr, [] { workers = new Workers; });
+    return new Workers;
+  }();
   if (count != 0) workers->Run(count, job);
 }
 
