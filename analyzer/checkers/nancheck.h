@@ -7,8 +7,6 @@
 
 namespace npusan {
 
-class Trace;
-
 // Null unless `trace` was recorded with --check-nan. It needs all launches, in their order.
 std::unique_ptr<Checker> MakeNancheck(Findings& findings, const Trace& trace);
 

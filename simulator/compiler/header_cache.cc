@@ -144,6 +144,7 @@ bool HeaderCache::Compile(const Command& command) const {
     return false;
   }
   std::vector<std::pair<std::string, std::string>> fixed_names;
+  fixed_names.reserve(generated.size());
   for (const fs::path& path : generated) {
     fixed_names.emplace_back(path, RuntimeFolder() / "include/generated" / path.filename());
   }
