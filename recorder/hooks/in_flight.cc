@@ -259,7 +259,8 @@ Reserved ReserveBuffer(const ProbeSettings& settings, uint64_t bytes) {
     };
     if (!fits()) FreeSpareBuffers(context);
     if (!fits()) return false;
-    if (!(memory = DeviceMemory::Zeroed(bytes)) && !context.spare_buffers.empty()) {
+    memory = DeviceMemory::Zeroed(bytes);
+    if (!memory && !context.spare_buffers.empty()) {
       FreeSpareBuffers(context);
       memory = DeviceMemory::Zeroed(bytes);
     }

@@ -56,7 +56,8 @@ std::shared_ptr<Kernel> Announce(SharedMemory& shared, const void* handle, Binar
   kernel->is_wanted = shared.capture.name[0] != '\0' &&
                       Demangled(symbol).find(shared.capture.name) != std::string::npos;
   if (!kernel->cores.known()) kernel->cores = cores;
-  if ((kernel->vendor = binary.vendor)) {
+  kernel->vendor = binary.vendor;
+  if (kernel->vendor) {
     // The runtime gives a kernel that names no kind of core to a cube.
     if (!kernel->cores.known()) kernel->cores = {1, 0};
     kernel->vendor->unprobed_id = ++shared.id_counter;
