@@ -1,6 +1,7 @@
 // AscendCL calls that copy and fill memory.
 #include <cstring>
 
+#include "simulator/core/origin_map.h"
 #include "simulator/runtime/runtime.h"
 
 using npusan::Range;
@@ -47,7 +48,9 @@ aclError Run(const Copies& copies) {
     for (size_t row = 0; row < copy.height; ++row) {
       void* target = static_cast<char*>(copy.target) + row * copy.target_pitch;
       const void* source = static_cast<const char*>(copy.source) + row * copy.source_pitch;
-      std::memmove(target, source, Reachable(source, Reachable(target, copy.width)));
+      const size_t bytes = Reachable(source, Reachable(target, copy.width));
+      std::memmove(target, source, bytes);
+      npusan::simulator::NoteHostCopy(target, source, bytes);
     }
   }
   return ACL_SUCCESS;
@@ -95,8 +98,13 @@ struct Fill {
   bool sound() const { return target != nullptr && count <= capacity / sizeof value; }
 
   aclError Run() const {
-    std::fill_n(static_cast<Element*>(target),
-                Reachable(target, count * sizeof value) / sizeof value, value);
+    const size_t bytes = Reachable(target, count * sizeof value) / sizeof value * sizeof value;
+    if (value == 0) {
+      Runtime::Get().memory.Zero({AddressOf(target), AddressOf(target) + bytes});
+    } else {
+      std::fill_n(static_cast<Element*>(target), bytes / sizeof value, value);
+    }
+    npusan::simulator::NoteHostFill(target, bytes);
     return ACL_SUCCESS;
   }
   aclError Now() const {
