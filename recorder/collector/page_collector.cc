@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "common/host/launch_facts.h"
+#include "common/isa/instruction.h"
 
 namespace npusan::recorder {
 
@@ -51,6 +52,7 @@ void PageCollector::Take() {
 
 uint32_t PageCollector::LookUp(ProbedImage& image, uint64_t header,
                                std::span<const uint64_t> frames, RecentSite& recent) {
+  saw_nan_check_ |= std::bit_cast<probes::RecordHeader>(header).op == Index(Op::npusan_nan_check);
   std::array<uint64_t, 64> key{header};
   std::ranges::copy(frames, key.begin() + 1);
   const uint32_t site = image.SiteOf({key.data(), 1 + frames.size()}, writer_);

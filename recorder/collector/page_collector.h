@@ -22,6 +22,9 @@ class PageCollector {
   // Writes what remains of cores that never ended.
   void Finish();
 
+  // Whether any core ran with --check-nan.
+  bool saw_nan_check() const { return saw_nan_check_; }
+
  private:
   static constexpr int kRecentBits = 10;
 
@@ -52,6 +55,7 @@ class PageCollector {
   TraceWriter& writer_;
   KernelCatalog& kernels_;
   std::vector<probes::Page*> found_;
+  bool saw_nan_check_ = false;
   std::vector<RecentSite> recent_sites_ = std::vector<RecentSite>(1 << kRecentBits);
   std::map<Key, CoreStream> streams_;
   absl::flat_hash_map<Key, uint64_t> executions_;  // So far, of launches that may repeat.
