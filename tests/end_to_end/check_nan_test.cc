@@ -18,6 +18,19 @@ int LineOf(const std::string& name) {
   return 0;
 }
 
+TEST_F(CheckNan, FindsAnOverflowInAnOperatorsCase) {
+  const auto run = [&](double input) {
+    Json edited = Json::parse(ReadFile(SourcePath("samples/row_scale/case.json")).value());
+    edited["arguments"][0]["fill"] = input;
+    Write("case.json", edited.dump());
+    return Npusan({"run", "--check-nan", SourcePath("samples/row_scale/op_kernel/row_scale.cpp"),
+                   "--case", "case.json"});
+  };
+  const Outcome clean = run(1.5);
+  EXPECT_EQ(clean.status, 0) << clean;
+  EXPECT_THAT(run(3e38).out, HasSubstr("vmuls makes an infinity from finite operands in lane 0"));
+}
+
 TEST_F(CheckNan, ReportsWhatReachesAnOutputWhereItWasMade) {
   const Outcome built = Compile(SourcePath(kSource));
   ASSERT_EQ(built.status, 0) << built;
