@@ -47,6 +47,10 @@ RecordResult Collector::Follow(const RecordOptions& options) {
   if (calls_.HasMonitors()) ReadBack();
   if (timed_out_) SignalAll(SIGKILL);
   SignalRelay::SetProgram(0);
+  Collect(true);
+  if (options.check_nan && !pages_.saw_nan_check()) {
+    losses_.emplace_back("--check-nan checked nothing, because no kernel ran on the simulator");
+  }
   return Finish(WaitFor(program_));
 }
 
@@ -130,7 +134,6 @@ Collector::Clock::duration Collector::Standstill() {
 }
 
 RecordResult Collector::Finish(int exit_status) {
-  Collect(true);
   pages_.Finish();
   std::ranges::copy(calls_.losses(), std::back_inserter(losses_));
   std::ranges::copy(buffers_.Finish(), std::back_inserter(losses_));

@@ -61,6 +61,7 @@ TEST_F(CheckNan, ReportsWhatReachesAnOutputWhereItWasMade) {
                            "unread-tail", "workspace", "epsilon"}) {
     EXPECT_EQ(findings(name, 0), Json::array()) << name;
   }
+  EXPECT_EQ(findings("no kernel", 3), Json::array());
 
   EXPECT_EQ(Npusan({"run", "--trace=off.npt", "./program", "overflow"}).status, 0);
   EXPECT_THAT(Npusan({"dump", "off.npt"}).out, Not(HasSubstr("non_finite")));
