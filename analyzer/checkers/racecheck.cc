@@ -1,9 +1,12 @@
 // racecheck: accesses that nothing orders, and the synchronization that would.
 #include "analyzer/checkers/checkers.h"
 #include "analyzer/checkers/simt_findings.h"
+#include "analyzer/checkers/unrecorded_order.h"
 #include "analyzer/host_wording.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
+#include "common/vendor/layout.h"
+#include "common/vendor/lowering.h"
 
 namespace npusan {
 namespace {
@@ -12,15 +15,23 @@ constexpr Kind kRace{"racecheck", "race", Severity::kError};
 constexpr Kind kOvertakenLoad{"racecheck", "race", Severity::kWarning, &kRace};
 constexpr Kind kFalseSharing{"racecheck", "false-sharing", Severity::kError, &kRace};
 constexpr Kind kStaleCache{"racecheck", "stale-cache", Severity::kError, &kRace};
+// An order that the vendor's records cannot show may rule these out.
+constexpr Kind kPossibleRace{"racecheck", "race", Severity::kWarning, &kRace};
+constexpr Kind kPossibleSharing{"racecheck", "false-sharing", Severity::kWarning, &kPossibleRace};
 
-const Kind& KindOf(const Conflict& conflict) {
+bool ConcernsFlushes(const Conflict& conflict) {
+  return conflict.kind == Conflict::Kind::kUnflushedStore ||
+         conflict.kind == Conflict::Kind::kStaleLine;
+}
+
+const Kind& KindOf(const Conflict& conflict, bool may_be_ordered) {
   switch (conflict.kind) {
     case Conflict::Kind::kRace:
-      return kRace;
+      return may_be_ordered ? kPossibleRace : kRace;
     case Conflict::Kind::kOvertakenLoad:
       return kOvertakenLoad;
     case Conflict::Kind::kSharedLine:
-      return kFalseSharing;
+      return may_be_ordered ? kPossibleSharing : kFalseSharing;
     default:
       return kStaleCache;
   }
@@ -86,15 +97,22 @@ class Racecheck : public Checker {
   void OnConflict(const Conflict& conflict) override {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
-    const Kind& kind = KindOf(conflict);
+    const vendor::RecordSite* record = later.site->record;
+    if (ConcernsFlushes(conflict) && record != nullptr && !record->layout->records_dcci) return;
+    const Site* doubt = ConcernsFlushes(conflict) ? nullptr : unrecorded_order_.Find(conflict);
+    const Kind& kind = KindOf(conflict, doubt != nullptr);
     Finding& finding = findings_.Report(kind, later.actor, earlier.site, later.site);
     finding.Affects(earlier.actor);
     for (const Touch* touch : {&earlier, &later}) {
-      if (&kind == &kRace && touch->kind != AccessKind::kWrite) {
+      if (conflict.kind == Conflict::Kind::kRace && touch->kind != AccessKind::kWrite) {
         findings_.Explain({touch->site, conflict.space, touch->hull});
       }
     }
-    if (finding.is_new()) Describe(conflict, finding);
+    if (!finding.is_new()) return;
+    Describe(conflict, finding);
+    if (doubt == nullptr) return;
+    finding.message += ". The vendor's records cannot show whether a poll or a barrier does";
+    finding.Cite("may be ordered", doubt);
   }
 
  private:
@@ -136,6 +154,7 @@ class Racecheck : public Checker {
   }
 
   Findings& findings_;
+  UnrecordedOrder unrecorded_order_;
 };
 
 }  // namespace
