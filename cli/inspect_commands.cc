@@ -3,8 +3,11 @@
 #include <memory>
 
 #include "analyzer/summary.h"
+#include "analyzer/text.h"
+#include "analyzer/wording.h"
 #include "cli/commands.h"
 #include "common/system/files.h"
+#include "common/vendor/record_dump.h"
 
 namespace npusan::cli {
 
@@ -39,6 +42,8 @@ Command DumpCommand() {
             const auto trace = Trace::Open(*path);
             if (!trace.ok()) return Fail(trace.status());
             Dump(**trace, std::cout);
+            vendor::DumpRecords(
+                **trace, [](const Site& site) { return Printable(Where(site)); }, std::cout);
             return std::cout.flush() ? 0 : Fail(FileError("write", "the output"));
           }};
 }
