@@ -23,6 +23,13 @@ target_compile_options(npusan_bench PRIVATE -O1)
 target_link_libraries(npusan_bench PRIVATE npusan_test_support benchmark::benchmark_main)
 add_dependencies(npusan_bench product)
 
+npusan_sources(sources vendor)
+add_library(npusan_test_device MODULE ${sources})
+set_target_properties(npusan_test_device PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(npusan_test_device PRIVATE ${PROJECT_SOURCE_DIR}/simulator/include)
+target_compile_options(npusan_test_device PRIVATE -O0)
+target_link_libraries(npusan_test_device PRIVATE npusan_isa ${CMAKE_DL_LIBS})
+
 # One program for all the files of a folder. Tests spend their time in the product, so they are
 # compiled for a quick build.
 function(npusan_test_folder folder)
@@ -36,5 +43,5 @@ endfunction()
 
 npusan_test_folder(unit npusan_naive_model npusan_compiler)
 npusan_test_folder(end_to_end nlohmann_json::nlohmann_json)
-add_dependencies(end_to_end_tests product)
+add_dependencies(end_to_end_tests product npusan_test_device)
 add_subdirectory(npu_host)

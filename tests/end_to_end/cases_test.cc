@@ -5,11 +5,16 @@
 // may appear but those and the ones after `// also:`. `// flags:` adds options for `npusan cc`, and
 // `// check:` for `npusan check`. A program in selfcheck/ compares its own results, and is built
 // once. `// warns:` names a warning that a correct program draws on purpose.
+//
+// A case that is not SIMT is also recorded on the test device, in each layout of the vendor's
+// probes, and must give the same findings there unless kLacks says what its records lack.
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "common/system/files.h"
+#include "common/vendor/layout.h"
 #include "gmock/gmock.h"
 #include "tests/support/tools.h"
 
@@ -19,6 +24,58 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 using Marks = std::set<std::pair<std::string, int>>;  // Words with their lines.
+
+// The hooks take a kernel with the second section for one with the vendor's probes.
+const std::string kIdleSection = ".renamed_to_run_on_the_test_device";
+const std::string kVendorSection = ".init_array_sanitizer_file_mapping";
+
+// A case whose findings depend on a fact that the vendor's records lack.
+struct Lack {
+  std::string_view name;
+  std::string_view last_layout;  // That lacks it.
+  // What the records give instead, as a Gist() without lines.
+  std::set<std::string> correct;
+  std::set<std::string> faulty;
+};
+const std::vector<Lack> kLacks{
+    // A launch in a graph gets no buffer.
+    {"host_graph_after_free", "master", {"incomplete"}, {"incomplete"}},
+    {"host_graph_branches", "master", {"incomplete"}, {"incomplete"}},
+    // The values that polls read.
+    {"race_flag_overtakes_data", "master", {"warning race"}, {"warning race"}},
+    {"race_message_freed_early", "master", {"warning race"}, {"warning race"}},
+    {"race_read_ahead_of_soft_barrier", "master", {"warning race"}, {"error race", "warning race"}},
+    // ld_dev, st_dev and st_atomic have no probes.
+    {"race_counter_bumped_early", "master", {"error race"}, {"error race"}},
+    {"race_loops_that_do_not_poll", "master", {}, {"incomplete"}},
+    {"race_poll_without_dcci", "master", {}, {}},
+    {"sync_endless_poll", "master", {}, {"incomplete"}},
+    // Whether a unit flag flips.
+    {"sync_unit_flag_never_set", "master", {}, {"incomplete"}},
+    // The name of the reduction. The finding stays, and cites other padding.
+    {"init_padding_summed", "26.1.0", {}, {"error uninitialized-read"}},
+};
+
+// Each finding as its severity, its kind and the outermost line of each of its locations. An
+// incomplete report says so.
+std::set<std::string> Gist(const std::string& report, bool with_lines) {
+  std::set<std::string> gist;
+  const Json json = Json::parse(report);
+  if (!json["complete"].get<bool>()) gist.insert("incomplete");
+  for (const Json& finding : json["findings"]) {
+    std::set<int> lines;
+    for (const Json& location : finding["locations"]) {
+      int line = 0;
+      for (const Json& frame : location["frames"]) {
+        if (frame["file"].get<std::string>().ends_with(".asc")) line = frame["line"];
+      }
+      lines.insert(line);
+    }
+    gist.insert(finding["severity"].get<std::string>() + " " + finding["kind"].get<std::string>() +
+                (with_lines ? " " + Json(lines).dump() : ""));
+  }
+  return gist;
+}
 
 Words ProgramsIn(const std::string& folder) {
   std::set<std::string> names;
@@ -51,12 +108,47 @@ class ProgramTest : public ToolTest, public ::testing::WithParamInterface<std::s
   }
 
   Outcome CheckProgram(bool has_bug) const {
-    const Outcome built = Compile(Source(), With({has_bug ? "-DBUG=1" : "-DBUG=0"}, "flags"));
+    Write("section.h", "asm(\".pushsection " + kIdleSection + "; .byte 0; .popsection\");\n");
+    const Outcome built = Compile(
+        Source(), With({has_bug ? "-DBUG=1" : "-DBUG=0", "-include", "section.h"}, "flags"));
     EXPECT_EQ(built.status, 0) << built;
     const Outcome recorded = Record();
     EXPECT_TRUE(has_bug || recorded.status == 0) << recorded;
+    const std::string program = Read("program");
     fs::remove(Path("program"));  // The trace must stand alone.
-    return Npusan(With({"check", "--format=json", "trace.npt"}, "check"));
+    Outcome checked = Check("trace.npt");
+    if (GetParam().starts_with("cases/") && !GetParam().starts_with("cases/simt_")) {
+      Write("program", absl::StrReplaceAll(program, {{kIdleSection, kVendorSection}}));
+      fs::permissions(Path("program"), fs::perms::owner_all);
+      for (const vendor::Layout& layout : vendor::kLayouts)
+        CompareOnTestDevice(layout, checked, has_bug);
+    }
+    return checked;
+  }
+
+  Outcome Check(const std::string& trace) const {
+    return Npusan(With({"check", "--format=json", trace}, "check"));
+  }
+
+  void CompareOnTestDevice(const vendor::Layout& layout, const Outcome& own, bool has_bug) const {
+    const std::string name(layout.name);
+    SCOPED_TRACE("probe layout " + name);
+    const Outcome recorded =
+        Npusan({"record", "-o", "vendor.npt", "--probe-layout", name, "--buffer-size", "1", "--",
+                "sh", "-c", "TEST_DEVICE_LAYOUT=$0 LD_PRELOAD=$LD_PRELOAD:$1 exec ./program", name,
+                BuildPath("tests/libnpusan_test_device.so")});
+    const Outcome checked = Check("vendor.npt");
+    const auto lack = std::ranges::find_if(kLacks, [&](const Lack& candidate) {
+      return Source().stem() == candidate.name &&
+             layout.column <= vendor::FindLayout(candidate.last_layout)->column;
+    });
+    ASSERT_NE(checked.out, "") << recorded << checked;
+    if (lack != kLacks.end()) {
+      EXPECT_EQ(Gist(checked.out, false), has_bug ? lack->faulty : lack->correct);
+      return;
+    }
+    EXPECT_EQ(Gist(checked.out, true), Gist(own.out, true)) << Npusan({"check", "vendor.npt"});
+    EXPECT_EQ(checked.status, own.status) << recorded << Npusan({"check", "vendor.npt"});
   }
 
   void ExpectClean() const {

@@ -26,6 +26,8 @@ CoreBuilder& CoreBuilder::Issue(Op op, std::span<const uint64_t> operands, Types
   return *this;
 }
 
+TraceWriter& CoreBuilder::writer() const { return trace_.writer_; }
+
 void CoreBuilder::Finish(bool returns) {
   if (returns) At(0).Issue(Op::npusan_end);
   trace_.writer_.AddInstructions(launch_, number, chunks_++, events_);

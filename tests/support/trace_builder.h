@@ -76,6 +76,9 @@ class CoreBuilder {
   // Writes the instructions so far. With `returns`, the core has reached the end of its kernel.
   void Finish(bool returns);
 
+  uint64_t launch() const { return launch_; }
+  TraceWriter& writer() const;
+
   const LaunchShape shape;
   const uint32_t number;  // Vector cores come first.
   bool is_cut = false;    // Set this for records that stop before the kernel's end.
