@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "common/system/files.h"
 
@@ -65,14 +66,17 @@ absl::Status WriteHeader(const fs::path& file, std::string_view text) {
 }  // namespace
 
 absl::Status ForwardHeader(const AscendcHeaders& headers, const fs::path& name) {
+  // An installation keeps these names of older releases.
+  const fs::path link =
+      headers.links / absl::StrReplaceAll(name.string(), {{"lib/matrix/", "lib/"},
+                                                          {"tiling/matrix/", "tiling/matmul/"}});
   std::error_code ignored;
   if (headers.links.empty() || name.is_absolute() ||
-      name.string().find("..") != std::string::npos ||
-      !fs::is_regular_file(headers.links / name, ignored) ||
+      name.string().find("..") != std::string::npos || !fs::is_regular_file(link, ignored) ||
       fs::exists(headers.forwarding / name)) {
     return absl::OkStatus();
   }
-  return WriteHeader(headers.forwarding / name, Including(fs::canonical(headers.links / name)));
+  return WriteHeader(headers.forwarding / name, Including(fs::canonical(link)));
 }
 
 absl::StatusOr<AscendcHeaders> PrepareAscendc(const fs::path& folder, const fs::path& scratch) {
@@ -91,6 +95,7 @@ absl::StatusOr<AscendcHeaders> PrepareAscendc(const fs::path& folder, const fs::
   fs::create_directories(forwarding / "tiling");
   fs::create_directory_symlink(advanced_api, links / "lib");
   fs::create_directory_symlink(advanced_api, links / "tiling");
+  fs::create_directory_symlink(*root / "impl/basic_api", links / "impl");
   fs::create_directory_symlink(tiling, links / "ascendc/host_api/tiling");
   fs::create_directory_symlink(tiling / "platform", forwarding / "tiling/platform");
   const std::pair<fs::path, std::string> generated[] = {
