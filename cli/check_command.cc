@@ -126,22 +126,19 @@ absl::Status Validate(const CheckArguments& arguments) {
 }
 
 int Check(const CheckArguments& arguments, const std::vector<std::string>& paths,
-          const std::vector<std::string>& sources, const std::vector<Result>& more) {
+          const std::string& source, const std::function<void(Results&)>& amend) {
   auto plan = PlanOf(arguments);
   if (!plan.ok()) return Fail(plan.status());
   const auto traces = FindTraces(paths);
   if (!traces.ok()) return Fail(traces.status());
   const auto reporter = Reporter::Make(arguments, *traces, "text");
   if (!reporter.ok()) return Fail(reporter.status());
-  for (const std::string& source : sources) {
-    if (source.empty() || !arguments.source_roots.empty()) continue;
+  if (!source.empty() && arguments.source_roots.empty()) {
     plan->source_roots.push_back(fs::absolute(source).lexically_normal().parent_path());
   }
   plan->draws = reporter->Writes("html");
   Results results = CheckWithProgress(*traces, *std::move(plan));
-  results.findings.insert(
-      std::ranges::find(results.findings, Severity::kWarning, &Result::severity), more.begin(),
-      more.end());
+  if (amend) amend(results);
   return reporter->Finish(std::move(results));
 }
 

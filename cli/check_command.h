@@ -34,9 +34,9 @@ struct CheckArguments : ReportArguments {
 // What Check would refuse, so that `run` can say so before the program starts.
 absl::Status Validate(const CheckArguments& arguments);
 
-// Returns the exit status. `sources` are files that the user named, whose folders are source roots
-// unless the arguments give some. `more` are errors that no trace shows.
+// Returns the exit status. `source` is a file that the user named, whose folder is a source root
+// unless the arguments give some. `amend` may add what no trace shows.
 int Check(const CheckArguments& arguments, const std::vector<std::string>& paths,
-          const std::vector<std::string>& sources = {}, const std::vector<Result>& more = {});
+          const std::string& source = "", const std::function<void(Results&)>& amend = nullptr);
 
 }  // namespace npusan::cli

@@ -8,6 +8,8 @@
 #include "cli/check_command.h"
 #include "cli/record_arguments.h"
 #include "common/process/process.h"
+#include "common/system/files.h"
+#include "common/trace/sources.h"
 #if NPUSAN_SIMULATOR
 #include "simulator/compiler/driver.h"
 #include "simulator/operators/operator_run.h"
@@ -41,9 +43,8 @@ bool IsSourceWithOptions(const std::vector<std::string>& words) {
           }));
 }
 
-// `after_run` gives the errors that the trace does not show.
 int RecordAndCheck(const RunArguments& arguments, std::vector<std::string> command,
-                   const std::function<std::vector<Result>(const std::string& trace)>& after_run) {
+                   const std::function<void(Results&)>& amend) {
   const fs::path input = arguments.command[0];
   recorder::RecordOptions options = arguments.recording;
   options.command = std::move(command);
@@ -52,8 +53,7 @@ int RecordAndCheck(const RunArguments& arguments, std::vector<std::string> comma
   if (!result.ok()) return Fail(result.status());
   if (!result->wrote_trace || !result->saw_work) return kIncomplete;
   std::cerr << "npusan: the trace is in " << options.trace.string() << '\n';
-  return Check(arguments, {options.trace}, {IsSource(input) ? input : "", arguments.case_file},
-               after_run ? after_run(options.trace) : std::vector<Result>());
+  return Check(arguments, {options.trace}, IsSource(input) ? input : "", amend);
 }
 
 #if NPUSAN_SIMULATOR
@@ -69,19 +69,57 @@ Result WrongOutput(const operators::OperatorRun::Output& output, const std::stri
   CitedFrame frame;
   frame.file = case_file;
   frame.line = output.line;
-  frame.function = output.name;
   const std::string fingerprint = "wrong-output:" + kernel + ":" + output.name;
   return {.checker = "case",
           .kind = "wrong-output",
           .message = output.difference,
-          .fix = "Mend the other errors first, then check the tiling against the shapes.",
+          .fix = "mend any other error first, then check the tiling against the shapes",
           .count = 1,
           .kernels = {kernel},
           .launches = {1},
-          .locations = {{.role = "expected here", .at_fault = true, .frames = {frame}}},
+          .locations = {{.role = "expected", .at_fault = true, .frames = {frame}}},
           .fingerprint = fingerprint,
           .loose_fingerprint = fingerprint,
           .traces = {trace}};
+}
+
+void AddOutputs(const operators::OperatorRun& run, const std::string& case_file,
+                const std::string& folder, Results& results) {
+  const auto outputs = run.CollectOutputs();
+  if (outputs.empty()) return;
+  size_t compared = 0, matched = 0;
+  for (const auto& output : outputs) {
+    if (!output.was_compared) continue;
+    ++compared;
+    if (output.difference.empty()) {
+      ++matched;
+      continue;
+    }
+    results.findings.insert(
+        std::ranges::find(results.findings, Severity::kWarning, &Result::severity),
+        WrongOutput(output, run.kernel(), case_file, results.traces.at(0).name));
+  }
+  std::cerr << "npusan: the outputs are in " << folder << "; of " << outputs.size() << ", "
+            << compared << " had expected values and " << matched << " matched\n";
+}
+
+// A trace can make a report quote only sources. The user named this file, so it is quoted too.
+void QuoteCase(const std::string& case_file, Results& results) {
+  constexpr size_t kLongestLine = 200;
+  const SourceText text(ReadFile(case_file).value_or(""));
+  for (Result& finding : results.findings) {
+    for (CitedLocation& location : finding.locations) {
+      for (CitedFrame& frame : location.frames) {
+        std::error_code no_such_file;
+        if (!fs::equivalent(frame.file, case_file, no_such_file)) continue;
+        frame.function = "the case";
+        frame.path = case_file;
+        frame.column = 0;
+        if (const std::string* line = text.Line(frame.line))
+          frame.source = line->substr(0, kLongestLine);
+      }
+    }
+  }
 }
 
 int RunCase(const RunArguments& arguments, const fs::path& scratch) {
@@ -94,19 +132,9 @@ int RunCase(const RunArguments& arguments, const fs::path& scratch) {
                                  : arguments.outputs;
   const operators::OperatorRun run({arguments.command[0], arguments.build.Flags(), scratch},
                                    arguments.case_file, folder);
-  return RecordAndCheck(arguments, {run.program()}, [&](const std::string& trace) {
-    std::vector<Result> wrong;
-    const auto outputs = run.CollectOutputs();
-    size_t compared = 0;
-    for (const auto& output : outputs) {
-      compared += output.was_compared ? 1 : 0;
-      if (output.difference.empty()) continue;
-      wrong.push_back(WrongOutput(output, run.kernel(), arguments.case_file, trace));
-    }
-    if (outputs.empty()) return wrong;
-    std::cerr << "npusan: the outputs are in " << folder << "; of " << outputs.size() << ", "
-              << compared << " had expected values and " << compared - wrong.size() << " matched\n";
-    return wrong;
+  return RecordAndCheck(arguments, {run.program()}, [&](Results& results) {
+    AddOutputs(run, arguments.case_file, folder, results);
+    QuoteCase(arguments.case_file, results);
   });
 }
 #else
