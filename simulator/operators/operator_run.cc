@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -11,6 +10,7 @@
 #include "common/system/files.h"
 #include "simulator/operators/host_program.h"
 #include "simulator/operators/operator_source.h"
+#include "simulator/operators/parameters.h"
 #include "simulator/operators/refusal.h"
 
 namespace npusan::operators {
@@ -63,21 +63,6 @@ const ElementType* TypeFrom(const Port& port, const std::vector<size_t>& combina
   return is_absent || std::ranges::count(types, types[0]) == std::ssize(types) ? types[0] : nullptr;
 }
 
-std::string ReadValue(const Field& argument, const Layout& parameter) {
-  if (const Field* value = argument.Find("value")) return Encode(*value, parameter);
-  const Field& hex = argument.Get("hex");
-  if (hex.Text().size() % 2 != 0 || !std::ranges::all_of(hex.Text(), absl::ascii_isxdigit)) {
-    hex.Refuse("must be pairs of hexadecimal digits");
-  }
-  std::string bytes = absl::HexStringToBytes(hex.Text());
-  if (bytes.size() < parameter.bytes ||
-      bytes.find_first_not_of('\0', parameter.bytes) != std::string::npos) {
-    hex.Refuse(
-        absl::StrCat("has ", bytes.size(), " bytes, but the parameter has ", parameter.bytes));
-  }
-  return bytes.substr(0, parameter.bytes);
-}
-
 }  // namespace
 
 class OperatorRun::Case {
@@ -103,9 +88,9 @@ class OperatorRun::Case {
     if (const Field* size = root_.Find("workspace")) memory_.AddWorkspace(*size);
     if (const Field* tiling = root_.Find("tiling")) AddTiling(*tiling, layouts.tiling);
     // The slow step comes after every check of the case.
-    const Words values = ReadValues(kernel, layouts.parameters);
+    const std::vector<ParameterValue> values = ReadValues(root_, memory_, layouts.parameters);
     CaseLaunch launch{source_.Build(scratch_ / "image", TextOf("symbol")), &root_.Get("blocks")};
-    PackArguments(values, launch);
+    Pack(values, launch);
     kernel_ = Demangled(launch.kernel.name);
     BuildHostProgram(file, memory_, launch, scratch_);
     // An earlier run's output must not be taken for this one's.
@@ -264,6 +249,8 @@ class OperatorRun::Case {
     for (const char* key : {"tiling", "workspace"}) {
       if (root_.Find(key) != nullptr && !wanted.empty()) wanted.pop_back();
     }
+    // A capture may have a struct in several pieces, which ReadValues joins and counts.
+    if (arguments.size() > wanted.size() && root_.Find("symbol") != nullptr) return;
     if (arguments.size() != wanted.size()) {
       root_.Get("arguments")
           .Refuse(absl::StrCat("has ", arguments.size(), " items, but ", kernel.name, " takes ",
@@ -301,50 +288,6 @@ class OperatorRun::Case {
                                 layout->bytes));
     }
     memory_.AddTiling(field, *bytes);
-  }
-
-  Words ReadValues(const Survey::Kernel& kernel, const std::vector<Layout>& parameters) const {
-    Words values;
-    for (const CaseArgument& argument : memory_.arguments()) {
-      const Layout& parameter = parameters[values.size()];
-      if (argument.is_pointer && parameter.kind != Layout::Kind::kPointer &&
-          (parameter.bytes != sizeof(void*) ||
-           (parameter.number != nullptr && parameter.number->is_float()))) {
-        argument.field->Refuse("needs a \"value\", because " + kernel.parameters[values.size()] +
-                               " is no pointer");
-      }
-      values.push_back(argument.is_pointer ? "" : ReadValue(*argument.field, parameter));
-      for (const Pointer& pointer : argument.pointers) {
-        if (pointer.at + sizeof(void*) > parameter.bytes) {
-          argument.field->Get("pointers").Refuse("has one past the parameter's end");
-        }
-      }
-    }
-    return values;
-  }
-
-  void PackArguments(const Words& values, CaseLaunch& launch) const {
-    const auto& places = launch.kernel.parameters;
-    // The host's calling convention passes a small struct as up to two parameters, and an empty
-    // one as none.
-    launch.arguments.assign(launch.kernel.argument_bytes, 0);
-    size_t next = 0;
-    for (size_t i = 0; i < values.size(); ++i) {
-      const CaseArgument& argument = memory_.arguments()[i];
-      if (next == places.size())
-        argument.field->Refuse("has no place among the kernel's parameters");
-      const uint32_t start = places[next].first;
-      if (argument.address) launch.pointers.push_back({start, *argument.address});
-      for (const Pointer& pointer : argument.pointers) {
-        launch.pointers.push_back({start + pointer.at, pointer.target});
-      }
-      size_t taken = 0;
-      do {
-        const auto [offset, size] = places[next++];
-        values[i].copy(&launch.arguments[offset], size, taken);
-        taken += std::max<size_t>(size, sizeof(void*));
-      } while (taken < values[i].size() && next < places.size());
-    }
   }
 
   fs::path scratch_;

@@ -102,6 +102,7 @@ bool OperatorSource::NeedsTypeOf(const std::string& name) const {
 
 bool OperatorSource::HasLostItsKeys() const {
   return !survey_->tests_key && !survey_->template_key.declared() &&
+         absl::StrContains(survey_->sources, "ORIG_DTYPE_") &&
          HasToken(Must(ReadFile(source_)), {"TILING_KEY_IS"});
 }
 

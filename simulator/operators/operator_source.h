@@ -38,7 +38,7 @@ class OperatorSource {
   // Whether the source has a macro that Describe would define for `name`, and nothing defines it.
   bool NeedsTypeOf(const std::string& name) const;
 
-  // Whether #if has taken away every test of the key, so that the kernel does nothing.
+  // Whether #if on the types has taken away every test of the key, so that the kernel does nothing.
   bool HasLostItsKeys() const;
 
   // The kernel that `name` calls, or with no name the obvious one. Null if there is none.

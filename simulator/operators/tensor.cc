@@ -248,12 +248,12 @@ std::string Difference(const Tensor& tensor, const std::string& bytes) {
     if (error > worst_error) std::tie(worst, worst_error) = std::pair(index, error);
   }
   if (wrong == 0) return "";
-  return absl::StrCat(
-      "The output ", tensor.name, " differs from the expected one in ", wrong, " of ", tensor.count,
-      " elements (rtol ", tensor.rtol, ", atol ", tensor.atol, "), most at ",
-      Position(worst, tensor.shape), ", which is ", operators::Spell(item(worst).first),
-      " and should be ", operators::Spell(item(worst).second),
-      tensor.type != nullptr ? "." : ". It has no type, so its bytes were compared.");
+  return absl::StrCat("the output ", tensor.name, " differs from the expected one in ", wrong,
+                      " of ", tensor.count, " elements (rtol ", tensor.rtol, ", atol ", tensor.atol,
+                      "), most at ", Position(worst, tensor.shape), ", which is ",
+                      operators::Spell(item(worst).first), " and should be ",
+                      operators::Spell(item(worst).second),
+                      tensor.type != nullptr ? "" : "; it has no type, so its bytes were compared");
 }
 
 }  // namespace npusan::operators
