@@ -41,6 +41,7 @@ Words SimulatorLinkFlags() {
           "-Wl,-rpath," + folder,
           "-lnpusan_launch",
           "-lascendcl",
+          "-lprofapi",
           "-lnpusan_aicore",
           "-ldl",
           "-pthread"};

@@ -166,6 +166,8 @@ KernelFacts Describe(const Kernel& kernel) {
   KernelFacts facts{
       {kernel.function->getName().str(), kernel.cubes_per_block, kernel.vectors_per_block, bytes},
       kernel.workspace != nullptr};
+  facts.kernel.has_probes =
+      !kernel.function->hasFnAttribute(llvm::Attribute::DisableSanitizerInstrumentation);
   for (unsigned index = 0; index < kernel.arguments->getNumElements(); ++index) {
     facts.kernel.parameters.emplace_back(
         layout.getStructLayout(kernel.arguments)->getElementOffset(index),

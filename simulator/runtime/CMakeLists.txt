@@ -1,7 +1,14 @@
+add_library(profapi SHARED profapi/profapi.cc)
+target_compile_options(profapi PRIVATE -O1)
+
+# Programs that `npusan cc` builds can include the recorder's header.
+configure_file(${PROJECT_SOURCE_DIR}/recorder/include/npusan_watch.h
+               ${runtime_folder}/include/npusan_watch.h COPYONLY)
+
 npusan_sources(sources .)
 add_library(npusan_runtime OBJECT ${sources})
 target_compile_options(npusan_runtime PRIVATE -O1 -include ${CMAKE_CURRENT_SOURCE_DIR}/served_names.h)
-target_link_libraries(npusan_runtime PUBLIC npusan_aicore npusan_isa Threads::Threads)
+target_link_libraries(npusan_runtime PUBLIC profapi npusan_aicore npusan_isa Threads::Threads)
 
 foreach(layer PUBLIC IMPL EARLY RT FORWARD)
   string(TOLOWER ${layer}_layer name)

@@ -5,6 +5,7 @@
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::Context;
+using npusan::simulator::DeviceChange;
 using npusan::simulator::IsDevice;
 using npusan::simulator::Runtime;
 
@@ -47,6 +48,7 @@ aclError aclrtGetDeviceCount(uint32_t* count) {
 
 aclError aclrtSetDevice(int32_t device) {
   if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;
+  const DeviceChange change;
   Runtime& runtime = Runtime::Get();
   const auto lock = runtime.Lock();
   aclrtContext& handle = runtime.default_contexts[device];
@@ -68,6 +70,7 @@ aclError aclrtGetDevice(int32_t* device) {
 
 aclError aclrtResetDevice(int32_t device) {
   if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;
+  const DeviceChange change;
   Runtime& runtime = Runtime::Get();
   auto lock = runtime.Lock();
   const auto found = runtime.contexts.find(runtime.default_contexts[device]);
@@ -78,6 +81,7 @@ aclError aclrtResetDevice(int32_t device) {
 aclError aclrtCreateContext(aclrtContext* context, int32_t device) {
   if (context == nullptr) return ACL_ERROR_INVALID_PARAM;
   if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;
+  const DeviceChange change;
   Runtime& runtime = Runtime::Get();
   const auto lock = runtime.Lock();
   Runtime::SetCurrentContext(*context = runtime.AddContext(device));
@@ -93,6 +97,7 @@ aclError aclrtSetCurrentContext(aclrtContext context) {
 }
 
 aclError aclrtDestroyContext(aclrtContext context) {
+  const DeviceChange change;
   Runtime& runtime = Runtime::Get();
   auto lock = runtime.Lock();
   return RemoveContext(runtime, lock, context);
@@ -107,6 +112,7 @@ aclError aclrtSynchronizeDevice() {
 
 aclError aclrtResetDeviceForce(int32_t device) {
   if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;
+  const DeviceChange change;
   Runtime& runtime = Runtime::Get();
   auto lock = runtime.Lock();
   RemoveContext(runtime, lock, runtime.default_contexts[device]);

@@ -2,6 +2,7 @@
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::Event;
+using npusan::simulator::ProfiledCall;
 using npusan::simulator::Runtime;
 using npusan::simulator::Stream;
 using npusan::simulator::Task;
@@ -69,6 +70,7 @@ aclError aclrtDestroyEvent(aclrtEvent event) {
 }
 
 aclError aclrtRecordEventWithFlag(aclrtEvent handle, aclrtStream target, uint32_t flags) {
+  const ProfiledCall profiled(ProfiledCall::kRecord, npusan::abi::profile::kEventRecord);
   return SubmitFor(
       handle, target, [&](const std::shared_ptr<Event>& event, Stream& stream, Task& task) {
         event->latest_is_done = std::make_shared<bool>(false);
@@ -94,6 +96,7 @@ aclError aclrtResetEvent(aclrtEvent handle, aclrtStream stream) {
 
 aclError aclrtStreamWaitEventWithFlag(aclrtStream target, aclrtEvent handle, uint32_t,
                                       uint32_t flags) {
+  const ProfiledCall profiled(ProfiledCall::kWait, npusan::abi::profile::kEventWait);
   return SubmitFor(
       handle, target, [&](const std::shared_ptr<Event>& event, Stream& stream, Task& task) {
         // A stream joins a capture by waiting for one of its records.

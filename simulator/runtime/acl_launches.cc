@@ -17,6 +17,7 @@ using npusan::simulator::AddressOf;
 using npusan::simulator::ArgumentHandle;
 using npusan::simulator::KernelFunction;
 using npusan::simulator::LaunchRunner;
+using npusan::simulator::ProfiledCall;
 using npusan::simulator::Runtime;
 
 namespace {
@@ -49,6 +50,15 @@ aclError Run(LaunchRunner& runner, const KernelFunction& function, uint32_t bloc
                                                      : ACL_ERROR_RT_AICORE_EXCEPTION;
 }
 
+ProfiledCall ProfileLaunch(const npusan::Manifest::Kernel& kernel) {
+  using npusan::abi::profile::TaskType;
+  return ProfiledCall(ProfiledCall::kLaunch,
+                      kernel.cubes_per_block == 0     ? TaskType::kVectorKernel
+                      : kernel.vectors_per_block == 0 ? TaskType::kCubeKernel
+                                                      : TaskType::kMixedKernel,
+                      kernel.name);
+}
+
 // get_arguments() is called when the kernel starts.
 template <typename GetArguments>
 aclError Queue(const void* function, uint32_t blocks, aclrtStream stream,
@@ -58,6 +68,7 @@ aclError Queue(const void* function, uint32_t blocks, aclrtStream stream,
       !Runtime::Get().kernels.functions.contains(function) || blocks == 0 || blocks > kMostBlocks) {
     return ACL_ERROR_RT_PARAM_INVALID;
   }
+  const ProfiledCall profiled = ProfileLaunch(static_cast<const KernelFunction*>(function)->kernel);
   return npusan::simulator::Submit(
       stream, {[=](LaunchRunner& runner) {
         return Run(runner, *static_cast<const KernelFunction*>(function), blocks, get_arguments());

@@ -1,6 +1,7 @@
 // AscendCL calls on streams, and host functions that run in their order.
 #include "simulator/runtime/runtime.h"
 
+using npusan::simulator::ProfiledCall;
 using npusan::simulator::Runtime;
 using npusan::simulator::Stream;
 using npusan::simulator::Submit;
@@ -35,6 +36,7 @@ aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t fla
   if (context == nullptr) return ACL_ERROR_RT_CONTEXT_NULL;
   *stream = runtime.NewHandle();
   context->streams[*stream] = std::make_shared<Stream>(runtime.monitor, runtime.memory, flags);
+  context->streams[*stream]->device = context->device;
   return ACL_SUCCESS;
 }
 
@@ -63,6 +65,7 @@ aclError aclrtStreamAbort(aclrtStream handle) {
 aclError aclrtSynchronizeStream(aclrtStream handle) {
   constexpr uint32_t kNeverAwaited =
       ACL_STREAM_PERSISTENT | ACL_STREAM_CPU_SCHEDULE | ACL_STREAM_DEVICE_USE_ONLY;
+  const ProfiledCall profiled(ProfiledCall::kSynchronize);
   return Runtime::WithStream(handle, [](Stream& stream, auto& lock) {
     return (stream.flags & kNeverAwaited) != 0 ? ACL_SUCCESS
                                                : Runtime::Get().Synchronize(lock, stream);

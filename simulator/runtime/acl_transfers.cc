@@ -6,6 +6,7 @@
 
 using npusan::Range;
 using npusan::simulator::AddressOf;
+using npusan::simulator::ProfiledCall;
 using npusan::simulator::Runtime;
 using npusan::simulator::Stream;
 using npusan::simulator::Submit;
@@ -64,6 +65,7 @@ aclError CopyNow(const Copies& copies) {
 
 aclError CopyInStream(const Copies& copies, aclrtStream handle) {
   if (!std::ranges::all_of(copies, &Copy::sound)) return ACL_ERROR_INVALID_PARAM;
+  const ProfiledCall profiled(ProfiledCall::kCopy, npusan::abi::profile::kCopy);
   const bool waits = std::ranges::any_of(
       copies, [](const Copy& copy) { return IsPageable(copy.target) || IsPageable(copy.source); });
   return Runtime::WithStream(handle, [&](Stream& stream, auto& lock) {

@@ -66,6 +66,7 @@ aclrtContext Runtime::AddContext(int32_t device) {
   Context& context =
       *(contexts[handle] = std::make_shared<Context>(Context{device, 0, NewHandle()}));
   context.streams[context.default_stream] = std::make_shared<Stream>(monitor, memory);
+  context.streams[context.default_stream]->device = device;
   return handle;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/host/kernel_arguments.h"
+#include "simulator/runtime/profiling.h"
 #include "simulator/runtime/shared_file.h"
 #include "simulator/runtime/stream.h"
 
@@ -102,6 +103,7 @@ struct Runtime {
   std::multimap<std::string, Import> imports;  // By key.
   std::map<aclrtArgsHandle, ArgumentHandle> argument_handles;
   void* overflow_memory = nullptr;
+  uint64_t reported_devices = 0;  // A bit for each that libprofapi knows to be open.
 
   // A forked child keeps these, because the program still has their handles.
   struct Kernels {

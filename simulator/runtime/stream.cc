@@ -2,10 +2,12 @@
 
 #include <utility>
 
+#include "simulator/runtime/profiling.h"
+
 namespace npusan::simulator {
 
 Stream::Stream(Monitor& monitor, const GlobalMemory& memory, uint32_t flags)
-    : flags(flags), monitor_(monitor), runner_(memory) {}
+    : flags(flags), monitor_(monitor), id_(monitor.streams++), runner_(memory) {}
 
 Stream::~Stream() {
   {
@@ -17,6 +19,7 @@ Stream::~Stream() {
 }
 
 void Stream::Submit(Task task) {
+  ProfiledCall::NoteTask(device, id_, submitted_++);
   if (graph != nullptr) return graph->lanes[this].tasks.push_back(std::move(task));
   if (!thread_.joinable()) thread_ = std::thread([this] { Work(); });
   tasks_.push_back(std::move(task));

@@ -20,6 +20,7 @@ struct Graph;
 struct Monitor {
   std::mutex mutex;
   std::condition_variable changed;
+  uint32_t streams = 0;  // How many were ever made.
 };
 
 struct Task {
@@ -55,11 +56,14 @@ class Stream {
 
   const uint32_t flags;
   std::shared_ptr<Graph> graph;
+  int32_t device = 0;
 
  private:
   void Work();
 
   Monitor& monitor_;
+  uint32_t id_;
+  uint32_t submitted_ = 0;
   LaunchRunner runner_;
   std::deque<Task> tasks_;  // The first one stays here while it runs.
   bool running_ = false;
