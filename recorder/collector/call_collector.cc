@@ -226,6 +226,11 @@ std::vector<Frame> CallCollector::Resolve(std::span<const uint64_t> addresses,
       frames.push_back(std::move(frame));
     }
   }
+  // These calls are inline functions of headers, which are no more the user's than a library is.
+  for (Frame& frame : frames) {
+    frame.library |= frame.file.find("/include/mstx/") != std::string::npos ||
+                     frame.file.ends_with("/npusan_watch.h");
+  }
   const auto is_user_source = [](const Frame& frame) { return frame.line != 0 && !frame.library; };
   if (std::ranges::any_of(frames, is_user_source)) {
     for (Frame& frame : frames) frame.library = !is_user_source(frame);
