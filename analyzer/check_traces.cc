@@ -6,6 +6,8 @@
 #include <set>
 #include <thread>
 
+#include "absl/strings/ascii.h"
+#include "analyzer/insight/examine.h"
 #include "analyzer/report/detach.h"
 #include "analyzer/report/lane_recorder.h"
 #include "analyzer/text.h"
@@ -62,7 +64,7 @@ Results CheckTrace(const std::shared_ptr<const Trace>& trace, const std::string&
     plugged_in.push_back(checker.name);
   }
   options.report_unused_memory = plan.checkers.IsOn("memcheck", "unused-memory");
-  Report report = Analyze(trace, path, options);
+  Report report = Examine(trace, path, options);
   report.checkers.insert(report.checkers.end(), plugged_in.begin(), plugged_in.end());
   if (!plan.checkers.IsOn("memcheck", "leaks")) {
     std::erase_if(report.findings, [](const Finding& finding) {
@@ -75,7 +77,25 @@ Results CheckTrace(const std::shared_ptr<const Trace>& trace, const std::string&
   return results;
 }
 
+// Returns why the folder is no whole list of traces, or an empty string.
+std::string ListFolder(const std::string& folder, std::set<std::string>& found) {
+  std::error_code error, ignored;
+  for (fs::recursive_directory_iterator it(folder, error), end; !error && it != end;
+       it.increment(error)) {
+    if (absl::AsciiStrToLower(it->path().extension().string()) == ".npt" &&
+        !it->is_directory(ignored)) {
+      found.insert(it->path());
+    }
+  }
+  if (error) return Cat("cannot list ", folder, ": ", error.message());
+  return found.empty() ? Cat(folder, " holds no .npt file") : "";
+}
+
 Results CheckFile(const std::string& path, const CheckOptions& options, const CheckPlan& plan) {
+  std::error_code ignored;
+  if (std::set<std::string> found; fs::is_directory(path, ignored)) {
+    return Unreadable(path, ListFolder(path, found));
+  }
   std::string cause;
   try {
     auto trace = Trace::Open(path);
@@ -89,25 +109,13 @@ Results CheckFile(const std::string& path, const CheckOptions& options, const Ch
 
 }  // namespace
 
-absl::StatusOr<std::vector<std::string>> FindTraces(const std::vector<std::string>& paths) {
+std::vector<std::string> FindTraces(const std::vector<std::string>& paths) {
   std::vector<std::string> traces;
   std::set<fs::path> seen;
   for (const std::string& path : paths) {
     std::error_code error;
     std::set<std::string> found;
-    if (fs::is_directory(path, error)) {
-      for (fs::recursive_directory_iterator it(path, error), end; !error && it != end;
-           it.increment(error)) {
-        std::error_code ignored;
-        if (it->path().extension() == ".npt" && !it->is_directory(ignored))
-          found.insert(it->path());
-      }
-      if (error)
-        return absl::InvalidArgumentError(Cat("cannot list ", path, ": ", error.message()));
-      if (found.empty()) return absl::InvalidArgumentError(Cat(path, " holds no .npt file"));
-    } else {
-      found.insert(path);
-    }
+    if (!fs::is_directory(path, error) || !ListFolder(path, found).empty()) found.insert(path);
     for (const std::string& trace : found) {
       const fs::path real = fs::canonical(trace, error);
       if (error || seen.insert(real).second) traces.push_back(trace);
@@ -120,6 +128,7 @@ Results CheckTraces(const std::vector<std::string>& traces, const CheckPlan& pla
   CheckOptions options = plan.options;
   const bool is_single = traces.size() == 1;
   if (!is_single) options.on_progress = nullptr;
+  options.jobs = std::max<size_t>(1, plan.jobs / std::max<size_t>(1, traces.size()));
   std::vector<Results> parts(traces.size());
   std::atomic<size_t> next = 0;
   std::mutex progress;

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "analyzer/analyze.h"
 #include "analyzer/checker_list.h"
 #include "analyzer/report/results.h"
@@ -22,8 +21,9 @@ struct CheckPlan {
   size_t jobs = 1;
 };
 
-// Each folder is replaced by the .npt files under it, sorted. No file is listed twice.
-absl::StatusOr<std::vector<std::string>> FindTraces(const std::vector<std::string>& paths);
+// Each folder is replaced by the .npt files under it, sorted. No file is listed twice. A folder
+// that has none, or cannot be listed, stays in the list, as a trace that cannot be checked.
+std::vector<std::string> FindTraces(const std::vector<std::string>& paths);
 
 // A trace that cannot be checked is listed as such, and stops no other.
 Results CheckTraces(const std::vector<std::string>& traces, const CheckPlan& plan);

@@ -31,7 +31,9 @@ CheckerList::CheckerList()
                   {"unused-memory", "no", "Report memory that is never used"}}},
                 {"racecheck", "Accesses that nothing orders, and faults of the scalar cache"},
                 {"initcheck", "Uses of memory that was never written"},
-                {"synccheck", "Waits that never end, and flags that are set twice or left set"}} {}
+                {"synccheck", "Waits that never end, and flags that are set twice or left set"},
+                {"watch",
+                 "Changes to watched memory by an operator that does not have it as an output"}} {}
 
 absl::Status CheckerList::Load(const std::filesystem::path& library) {
   const auto refuse = [&](const std::string& cause) {

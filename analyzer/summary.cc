@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "analyzer/insight/profile.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/host/launch_facts.h"
@@ -43,12 +44,17 @@ Summary Summarize(const Trace& trace) {
     ++kernel.launches;
     kernel.launches_without_probes += info.probed ? 0 : 1;
     kernel.auto_sync = kAutoSync[Index(info.auto_sync) % kAutoSync.size()];
+    kernel.probe_layout = info.probe_layout;
     ForEachExecuted(trace, call, [&](uint32_t, const Site&, const Instruction& instruction) {
       kernel.instructions +=
           instruction.info == nullptr || instruction.info->effect != Effect::kNote ? 1 : 0;
     });
   }
   summary.processes = processes.size();
+  const Profile profile(trace);
+  summary.profiler_only_tasks = profile.CountUnhookedTasks();
+  summary.skipped_reports = profile.skipped_reports;
+  summary.holds_tensor_content = summary.calls.contains("SnapshotBytesNote");
   return summary;
 }
 
@@ -60,12 +66,18 @@ std::string TextSummary(const Summary& summary) {
   line("size: ", Count(summary.bytes, "byte"));
   line("exit status: ", summary.exit_status ? Cat(*summary.exit_status) : "not recorded");
   line("processes: ", summary.processes);
+  if (summary.profiler_only_tasks != 0)
+    line("tasks that only the profiler saw: ", summary.profiler_only_tasks);
+  if (summary.skipped_reports != 0)
+    line("short or unknown profiler reports: ", summary.skipped_reports);
+  if (summary.holds_tensor_content) line("holds the content of watched tensors");
   for (const std::string& gap : summary.gaps) line("incomplete: ", gap);
   line(summary.kernels.empty() ? "kernels: none" : "kernels:");
   for (const auto& [name, kernel] : summary.kernels) {
     line("  ", name, ": ", Count(kernel.launches, "launch", "launches"), " (",
          kernel.launches_without_probes, " without probes), ",
-         Count(kernel.instructions, "instruction"), ", automatic sync ", kernel.auto_sync);
+         Count(kernel.instructions, "instruction"), ", automatic sync ", kernel.auto_sync,
+         kernel.probe_layout.empty() ? "" : ", probe layout ", kernel.probe_layout);
   }
   line(summary.calls.empty() ? "calls: none" : "calls:");
   for (const auto& [name, count] : summary.calls) line("  ", name, ": ", count);
@@ -85,8 +97,9 @@ void Dump(const Trace& trace, std::ostream& out) {
       out << (i == 0 ? "" : ", ") << info->arguments[i] << '='
           << (is_text ? Cat("\"", Printable(trace.texts[call[i]]), "\"") : Number(call[i]));
     }
+    const bool is_content = info != nullptr && info->call == Call::SnapshotBytesNote;
     out << (call.status() == 0 ? "" : Cat("; status ", call.status()))
-        << Suffix(call.list, places[call.site->id]);
+        << Suffix(is_content ? call.list.first(0) : call.list, places[call.site->id]);
     ForEachExecuted(
         trace, call, [&](uint32_t core, const Site& site, const Instruction& instruction) {
           std::string line = Cat("  core ", core, ": ", site.name());

@@ -17,6 +17,7 @@ struct Summary {
     uint64_t launches_without_probes = 0;
     uint64_t instructions = 0;
     std::string auto_sync;
+    std::string probe_layout;  // Of the vendor's probes.
   };
 
   std::string chip;
@@ -25,6 +26,9 @@ struct Summary {
   std::optional<uint32_t> exit_status;
   std::vector<std::string> gaps;
   size_t processes = 0;
+  uint64_t profiler_only_tasks = 0;
+  uint64_t skipped_reports = 0;
+  bool holds_tensor_content = false;
   std::map<std::string, uint64_t> calls;
   std::map<std::string, Kernel> kernels;
 };

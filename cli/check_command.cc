@@ -129,15 +129,14 @@ int Check(const CheckArguments& arguments, const std::vector<std::string>& paths
           const std::string& source, const std::function<void(Results&)>& amend) {
   auto plan = PlanOf(arguments);
   if (!plan.ok()) return Fail(plan.status());
-  const auto traces = FindTraces(paths);
-  if (!traces.ok()) return Fail(traces.status());
-  const auto reporter = Reporter::Make(arguments, *traces, "text");
+  const std::vector<std::string> traces = FindTraces(paths);
+  const auto reporter = Reporter::Make(arguments, traces, "text");
   if (!reporter.ok()) return Fail(reporter.status());
   if (!source.empty() && arguments.source_roots.empty()) {
     plan->source_roots.push_back(fs::absolute(source).lexically_normal().parent_path());
   }
   plan->draws = reporter->Writes("html");
-  Results results = CheckWithProgress(*traces, *std::move(plan));
+  Results results = CheckWithProgress(traces, *std::move(plan));
   if (amend) amend(results);
   return reporter->Finish(std::move(results));
 }

@@ -1,20 +1,183 @@
 // `npusan memory`, `diff` and `export`.
-#include "cli/commands.h"
+#include <algorithm>
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+#include "absl/strings/ascii.h"
+#include "analyzer/insight/diff.h"
+#include "analyzer/insight/memory_report.h"
+#include "analyzer/insight/timeline.h"
+#include "analyzer/insight/watches.h"
+#include "analyzer/text.h"
+#include "analyzer/wording.h"
+#include "cli/report_arguments.h"
+#include "common/system/files.h"
 
 namespace npusan::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kIncomplete = 3;
+
+// Where a command's one result goes, and in which format.
+struct Destination {
+  std::string format;
+  std::string path = "-";
+
+  std::vector<Option> Options(std::vector<std::string> formats) {
+    return {{"--format", &format, "The format; without this, the ending of -o decides", false,
+             std::move(formats)},
+            {"-o,--output", &path, "Write to this file"}};
+  }
+  std::string Format() const { return format.empty() ? FormatOf(path) : format; }
+
+  absl::Status Protect(const std::vector<std::string>& inputs) const {
+    std::error_code ignored;
+    if (path.empty()) return absl::InvalidArgumentError("-o needs the name of a file");
+    const bool is_trace = absl::AsciiStrToLower(path).ends_with(".npt") ||
+                          std::ranges::any_of(inputs, [&](const std::string& input) {
+                            return fs::equivalent(input, path, ignored);
+                          });
+    return is_trace ? absl::InvalidArgumentError("the output would overwrite the trace " + path)
+                    : absl::OkStatus();
+  }
+
+  // Returns `status`, unless the text cannot be written.
+  int Write(const std::string& text, int status) const {
+    const absl::Status written = path == "-" ? Print(text) : WriteFile(path, text);
+    return written.ok() ? status : Fail(written);
+  }
+};
+
+struct MemoryArguments : Destination, MemoryOptions {
+  std::string trace;
+  uint64_t rows = 10;
+};
+
+int Memory(const MemoryArguments& arguments) {
+  if (const absl::Status status = arguments.Protect({arguments.trace}); !status.ok())
+    return Fail(status);
+  const auto trace = Trace::Open(arguments.trace);
+  if (!trace.ok()) return Fail(trace.status());
+  const MemoryReport report = ReportMemory(Operators(**trace), arguments.trace, arguments);
+  const std::string format = arguments.Format();
+  return arguments.Write(format == "json"   ? JsonOf(report)
+                         : format == "html" ? HtmlOf(report, arguments.rows)
+                                            : TextOf(report, arguments.rows),
+                         report.gaps.empty() ? 0 : kIncomplete);
+}
+
+struct DiffArguments : Destination {
+  Both<std::string> traces;
+};
+
+int DiffRuns(const DiffArguments& arguments) {
+  const auto& [first_path, second_path] = arguments.traces;
+  if (const absl::Status status = arguments.Protect({first_path, second_path}); !status.ok())
+    return Fail(status);
+  const auto first = Trace::Open(first_path), second = Trace::Open(second_path);
+  if (!first.ok() || !second.ok()) return Fail(first.ok() ? second.status() : first.status());
+  const Diff diff = Compare(Operators(**first), Operators(**second), arguments.traces);
+  return arguments.Write(arguments.Format() == "json" ? JsonOf(diff) : TextOf(diff),
+                         diff.exit_status());
+}
+
+struct ExportArguments {
+  static constexpr uint64_t kWholeRun = UINT64_MAX;
+
+  std::string trace;
+  std::string output;
+  std::string snapshots;
+  uint64_t launch = kWholeRun;
+  bool without_findings = false;
+};
+
+absl::Status ExportSnapshots(const Trace& trace, const ExportArguments& arguments) {
+  const Operators operators(trace);
+  const Watches watches(operators);
+  if (watches.snapshots == 0) {
+    return absl::InvalidArgumentError(arguments.trace + " has no snapshot; record with --watch");
+  }
+  const absl::StatusOr<size_t> files = WriteSnapshots(operators, watches, arguments.snapshots);
+  if (!files.ok()) return files.status();
+  std::cerr << "npusan: listed " << Count(watches.snapshots, "snapshot") << " in "
+            << (fs::path(arguments.snapshots) / "snapshots.csv").string() << ", and wrote "
+            << Count(*files, ".npy file")
+            << (*files == watches.snapshots ? "" : "; only --watch with full-content keeps tensors")
+            << '\n';
+  return absl::OkStatus();
+}
+
+absl::Status Export(const ExportArguments& arguments) {
+  const Destination destination{
+      .path = !arguments.output.empty() ? arguments.output
+                                        : fs::path(arguments.trace).stem().string() + ".pftrace"};
+  NPUSAN_RETURN_IF_ERROR(destination.Protect({arguments.trace}));
+  auto opened = Trace::Open(arguments.trace);
+  if (!opened.ok()) return opened.status();
+  const std::shared_ptr<const Trace> trace = *std::move(opened);
+  for (const std::string& gap : trace->gaps)
+    std::cerr << Printable("npusan: incomplete: " + gap) << '\n';
+  const bool is_whole = arguments.launch == ExportArguments::kWholeRun;
+  if (!arguments.snapshots.empty()) {
+    NPUSAN_RETURN_IF_ERROR(ExportSnapshots(*trace, arguments));
+    if (arguments.output.empty() && is_whole) return absl::OkStatus();
+  }
+  // A launch that does not exist must not cost an earlier file.
+  std::ostringstream launch;
+  if (!is_whole) NPUSAN_RETURN_IF_ERROR(WriteLaunchTimeline(trace, arguments.launch, launch));
+  std::ofstream file;
+  if (destination.path != "-") file.open(destination.path, std::ios::binary);
+  std::ostream& out = destination.path == "-" ? std::cout : file;
+  if (!out) return FileError("write", destination.path);
+  is_whole ? WriteTimeline(trace, !arguments.without_findings, out) : void(out << launch.str());
+  if (!out.flush()) return FileError("write", destination.path);
+  if (arguments.output.empty())
+    std::cerr << "npusan: the timeline is in " << destination.path << '\n';
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 Command MemoryCommand() {
-  return {
-      "memory", "", {}, nullptr, [] { return Fail(absl::UnimplementedError("not built yet")); }};
+  auto arguments = std::make_shared<MemoryArguments>();
+  std::vector<Option> options = arguments->Options({"text", "json", "html"});
+  options.insert(options.end(),
+                 {{"--top", &arguments->rows, "Show this many rows of each table (10)"},
+                  {"--idle", &arguments->idle_launches,
+                   "A block is idle if more launches pass between two of its uses (3000)"},
+                  {"trace", &arguments->trace, "The trace", true}});
+  return {"memory", "Explain a run's device memory: its peak, its growth and its waste", options,
+          nullptr, [arguments] { return Memory(*arguments); }};
 }
 
 Command DiffCommand() {
-  return {"diff", "", {}, nullptr, [] { return Fail(absl::UnimplementedError("not built yet")); }};
+  auto arguments = std::make_shared<DiffArguments>();
+  std::vector<Option> options = arguments->Options({"text", "json"});
+  options.insert(options.end(), {{"a", &arguments->traces[0], "The trace of one run", true},
+                                 {"b", &arguments->traces[1], "The trace of the other", true}});
+  return {"diff", "Find where two runs' watched tensors and memory part; exits 1 if they do",
+          options, nullptr, [arguments] { return DiffRuns(*arguments); }};
 }
 
 Command ExportCommand() {
+  auto arguments = std::make_shared<ExportArguments>();
   return {
-      "export", "", {}, nullptr, [] { return Fail(absl::UnimplementedError("not built yet")); }};
+      "export",
+      "Write a timeline for the Perfetto viewer, or snapshots for NumPy",
+      {{"-o,--output", &arguments->output,
+        "The timeline to write (the trace's name with .pftrace)"},
+       {"--launch", &arguments->launch, "Draw only the pipes of this launch, in logical order"},
+       {"--no-findings", &arguments->without_findings, "Do not check the run to mark its findings"},
+       {"--snapshots", &arguments->snapshots, "Write the snapshots of --watch into this folder"},
+       {"trace", &arguments->trace, "The trace", true}},
+      nullptr,
+      [arguments] {
+        const absl::Status status = Export(*arguments);
+        return status.ok() ? 0 : Fail(status);
+      }};
 }
 
 }  // namespace npusan::cli

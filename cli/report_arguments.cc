@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "analyzer/report/baseline.h"
 #include "analyzer/report/formats.h"
 #include "analyzer/text.h"
@@ -20,15 +21,19 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kStandardOutput = "-";
 
-std::string FormatOf(const fs::path& file) {
-  const std::map<std::string, std::string> formats{
-      {".json", "json"}, {".sarif", "sarif"}, {".xml", "junit"}, {".html", "html"}};
+}  // namespace
+
+std::string FormatOf(const std::string& path) {
+  const std::map<std::string, std::string> formats{{".json", "json"},
+                                                   {".sarif", "sarif"},
+                                                   {".xml", "junit"},
+                                                   {".html", "html"},
+                                                   {".htm", "html"}};
+  const fs::path file = absl::AsciiStrToLower(path);
   const auto found =
       formats.find(file.stem().extension() == ".sarif" ? ".sarif" : file.extension());
   return found == formats.end() ? "text" : found->second;
 }
-
-}  // namespace
 
 std::vector<Option> ReportArguments::Options() {
   return {
@@ -102,7 +107,7 @@ absl::Status Reporter::ChooseOutputs(const std::string& default_format) {
       return absl::InvalidArgumentError("two reports would be written to " + output.path);
     }
     // As in `check -o *.npt`.
-    if (output.path.ends_with(".npt")) {
+    if (absl::AsciiStrToLower(output.path).ends_with(".npt")) {
       return absl::InvalidArgumentError("the report would overwrite the trace " + output.path);
     }
   }

@@ -11,6 +11,9 @@
 
 namespace npusan::cli {
 
+// The format that the ending of a file's name stands for, in either case. Text for any other.
+std::string FormatOf(const std::string& path);
+
 struct ReportArguments {
   std::vector<std::string> formats;
   std::vector<std::string> outputs;

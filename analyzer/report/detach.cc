@@ -107,6 +107,7 @@ Result ResultOf(const Finding& finding, const Report& report, SourceFinder& sour
                 .cube_cores = finding.cube_cores.Sorted(),
                 .scope = finding.scope,
                 .traces = {report.trace_name}};
+  result.scope.calls = {};
   if (auto& memory = result.memory;
       memory && memory->buffer == NameOf(memory->space) && report.trace->chip) {
     memory->buffer_size = report.trace->chip->capacity[Index(memory->space)];

@@ -16,6 +16,8 @@ struct TextStyle {
 
 std::string TextReport(const Results& results, TextStyle style);
 std::string TextOf(const Result& finding);
+// "in operator: Add", "in range: forward" and "in steps: 2-4", as far as they are known.
+std::vector<std::string> SurroundingsOf(const Scope& scope);
 std::string JsonReport(const Results& results, bool is_compact = false);
 std::string SarifReport(const Results& results);
 std::string JunitReport(const Results& results);

@@ -89,6 +89,9 @@ void Fields(auto& io, Result& finding) {
   io("tiling_keys", finding.scope.tiling_keys);
   io("arguments", finding.scope.arguments);
   io("tests", finding.scope.tests);
+  io("operators", finding.scope.operators);
+  io("ranges", finding.scope.ranges);
+  io("steps", finding.scope.steps);
   io("locations", finding.locations);
   io.Optional("lanes", finding.lanes);
 }
@@ -258,7 +261,8 @@ std::string JsonSummary(const Summary& summary) {
                        {"launches", kernel.launches},
                        {"launches_without_probes", kernel.launches_without_probes},
                        {"instructions", kernel.instructions},
-                       {"auto_sync", kernel.auto_sync}});
+                       {"auto_sync", kernel.auto_sync},
+                       {"probe_layout", kernel.probe_layout}});
   }
   return Dumped({{"chip", summary.chip},
                  {"label", summary.label},
@@ -267,6 +271,9 @@ std::string JsonSummary(const Summary& summary) {
                  {"complete", summary.gaps.empty()},
                  {"incomplete_because", summary.gaps},
                  {"processes", summary.processes},
+                 {"profiler_only_tasks", summary.profiler_only_tasks},
+                 {"skipped_reports", summary.skipped_reports},
+                 {"holds_tensor_content", summary.holds_tensor_content},
                  {"calls", summary.calls},
                  {"kernels", std::move(kernels)}});
 }

@@ -3,18 +3,13 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "analyzer/report/formats.h"
+#include "analyzer/report/markup.h"
 #include "analyzer/text.h"
 
 namespace npusan {
 namespace {
-
-std::string Escaped(const std::string& text) {
-  return absl::StrReplaceAll(Printable(text),
-                             {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}});
-}
 
 std::string EscapedLines(const std::string& text) {
   std::string lines;

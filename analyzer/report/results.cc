@@ -33,6 +33,11 @@ void Absorb(Result& into, const Result& other) {
   Unite(into.scope.tiling_keys, other.scope.tiling_keys);
   Unite(into.scope.arguments, other.scope.arguments);
   Unite(into.scope.tests, other.scope.tests);
+  Unite(into.scope.operators, other.scope.operators);
+  Unite(into.scope.ranges, other.scope.ranges);
+  std::vector<uint32_t> steps;
+  std::ranges::set_union(into.scope.steps, other.scope.steps, std::back_inserter(steps));
+  into.scope.steps = std::move(steps);
 }
 
 std::string Identity(const Result& finding) {

@@ -125,6 +125,9 @@ inline constexpr std::array kCoverageCounts{
     std::pair("host_calls", &Coverage::host_calls),
     std::pair("assumed_syncs", &Coverage::assumed_syncs),
     std::pair("unchecked_accesses", &Coverage::unchecked_accesses),
+    std::pair("profiler_only_tasks", &Coverage::profiler_only_tasks),
+    std::pair("skipped_reports", &Coverage::skipped_reports),
+    std::pair("snapshots", &Coverage::snapshots),
 };
 
 }  // namespace npusan

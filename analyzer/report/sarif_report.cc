@@ -3,6 +3,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "analyzer/report/formats.h"
 #include "analyzer/report/json.h"
@@ -62,19 +63,25 @@ Json ResultOf(const Result& finding, size_t rule, bool has_baseline) {
     if (std::find(stacks.begin(), stacks.end(), stack) == stacks.end()) stacks.push_back(stack);
   }
   const std::string role = finding.locations.empty() ? "" : finding.locations[0].role + " here";
+  const std::string where = absl::StrJoin(SurroundingsOf(finding.scope), "; ");
   Json result{
       {"ruleId", Printable(Cat(finding.checker, "/", finding.kind))},
       {"ruleIndex", rule},
       {"level", NameOf(finding.severity)},
-      {"message",
-       Message(Cat(finding.message, finding.fix.empty() ? "" : ". Fix: ", finding.fix, "."))},
+      {"message", Message(Cat(finding.message, where.empty() ? "" : Cat(" (", where, ")"),
+                              finding.fix.empty() ? "" : ". Fix: ", finding.fix, "."))},
       {"locations", Json::array({LocationOf(finding.main_frame(), role, finding)})},
       {"relatedLocations", std::move(related)},
       {"stacks", std::move(stacks)},
       {"partialFingerprints",
        {{"primaryLocationLineHash", finding.fingerprint}, {"npusan/v1", finding.fingerprint}}},
       {"occurrenceCount", std::max<uint64_t>(finding.count, 1)},
-      {"properties", {{"kernels", finding.kernels}, {"traces", finding.traces}}}};
+      {"properties",
+       {{"kernels", finding.kernels},
+        {"traces", finding.traces},
+        {"operators", finding.scope.operators},
+        {"ranges", finding.scope.ranges},
+        {"steps", finding.scope.steps}}}};
   if (has_baseline) {
     result["baselineState"] = finding.state == Result::State::kNew ? "new" : "unchanged";
   }

@@ -71,6 +71,7 @@ class TextWriter {
                    : Cat(" (", NameOf(extent->space), " ", Hex(extent->address), ")")));
     }
     WriteAffected(finding);
+    for (const std::string& part : SurroundingsOf(finding.scope)) Line("  " + part);
     if (!finding.scope.tests.empty()) Line("  in tests: " + Some(finding.scope.tests));
     if (names_traces_) Line("  in traces: " + Some(finding.traces));
     for (const CitedLocation& location : finding.locations) WriteLocation(location);
@@ -177,6 +178,16 @@ class TextWriter {
       Line(Cat("  ", Count(coverage.unchecked_accesses, "access", "accesses"),
                " to memory that the trace knows too little of to check"));
     }
+    if (coverage.profiler_only_tasks != 0) {
+      Line(Cat("  ", Count(coverage.profiler_only_tasks, "task"),
+               " that only the profiler saw, and nothing checked"));
+    }
+    if (coverage.skipped_reports != 0) {
+      Line(Cat("  ", Count(coverage.skipped_reports, "profiler report"),
+               " skipped as short or unknown"));
+    }
+    if (coverage.snapshots != 0)
+      Line(Cat("  ", Count(coverage.snapshots, "snapshot"), " of watched memory"));
     for (const std::string& gap : results.Gaps()) Line(Cat("  incomplete: ", gap), kYellow);
   }
 
@@ -213,6 +224,17 @@ class TextWriter {
 };
 
 }  // namespace
+
+std::vector<std::string> SurroundingsOf(const Scope& scope) {
+  std::vector<std::string> parts;
+  const auto add = [&](const auto& values, const char* noun, const std::string& list) {
+    if (!values.empty()) parts.push_back(Cat("in ", noun, values.size() == 1 ? ": " : "s: ", list));
+  };
+  add(scope.operators, "operator", Some(scope.operators));
+  add(scope.ranges, "range", Some(scope.ranges));
+  add(scope.steps, "step", Ranges(scope.steps));
+  return parts;
+}
 
 std::string TextReport(const Results& results, TextStyle style) {
   return TextWriter(style).Write(results);

@@ -36,10 +36,11 @@ function showSummary() {
     count(among('new', 'error'), age + 'error'), count(among('new', 'warning'), age + 'warning'),
     report.has_baseline && `${among('baseline')} in the baseline`,
     report.suppressed && `${report.suppressed} suppressed`].filter(Boolean).join(', ');
-  const {launches, launches_without_probes: unprobed, instructions} = report.checked;
+  const {launches, launches_without_probes: unprobed, profiler_only_tasks: unseen, instructions} = report.checked;
   byId('coverage').textContent = [
     what, report.label,
     count(launches, 'launch', 'launches') + (unprobed ? ` (${unprobed} without probes)` : ''),
+    unseen && `${count(unseen, 'task')} that only the profiler saw`,
     count(instructions, 'instruction')].filter(Boolean).join(' · ');
   build(byId('notices'), {}, [
     report.incomplete_because.map((gap) => html('div', {class: 'incomplete'}, `Incomplete: ${gap}`)),
@@ -97,6 +98,7 @@ function showDetail(finding) {
   const {memory} = finding;
   const facts = {
     'Seen': count(finding.count, 'time'), 'Kernels': some(finding.kernels),
+    'Operators': some(finding.operators), 'Ranges': some(finding.ranges), 'Steps': ranges(finding.steps),
     'Launches': finding.traces.length === 1 && ranges(finding.launches),
     'Vector cores': ranges(finding.vector_cores), 'Cube cores': ranges(finding.cube_cores),
     'Ranks': some(finding.ranks), 'Tiling keys': some(finding.tiling_keys),
@@ -147,12 +149,13 @@ function select(finding, isByUser) {
 
 const searchTexts = findings.map((finding) => [
   finding.message, finding.kind, finding.checker, finding.fingerprint, finding.kernels, finding.traces,
-  finding.tests, finding.locations.map((location) => location.frames.map((frame) =>
+  finding.operators, finding.ranges, finding.tests, finding.locations.map((location) => location.frames.map((frame) =>
     (frame.library ? '' : `${place(frame)} ${frame.function} ${frame.source ?? ''}`)))].join(' ').toLowerCase());
 
 // A menu for each property that tells some findings from others.
 const menus = [['severity', 'severities', (f) => [f.severity]], ['checker', 'checkers', (f) => [f.checker]],
                ['kind', 'kinds', (f) => [f.kind]], ['kernel', 'kernels', (f) => f.kernels],
+               ['operator', 'operators', (f) => f.operators],
                ['state', 'states', (f) => [STATES[f.state]]]].flatMap(([id, plural, valuesOf]) => {
   const tally = new Map();
   for (const value of findings.flatMap(valuesOf)) tally.set(value, (tally.get(value) ?? 0) + 1);

@@ -1,0 +1,246 @@
+// One launch in logical time: each instruction takes one tick, and starts as soon as its pipe, the
+// scalar unit and the flags that it waits for allow.
+#include <algorithm>
+#include <map>
+
+#include "analyzer/insight/examine.h"
+#include "analyzer/insight/timeline.h"
+#include "analyzer/text.h"
+#include "analyzer/wording.h"
+#include "common/isa/core_flags.h"
+#include "common/isa/pipe_queues.h"
+#include "common/trace/instruction_walk.h"
+
+namespace npusan {
+namespace {
+
+constexpr uint64_t kTick = 1000;
+constexpr uint32_t kNone = UINT32_MAX;
+
+class LaunchFinder : public Checker {
+ public:
+  LaunchFinder(uint64_t number, std::optional<Launch>& found) : number_(number), found_(found) {}
+
+  std::unique_ptr<Shard> StartCore(const Actor& core) override {
+    if (core.launch->number == number_) found_ = *core.launch;
+    return nullptr;
+  }
+
+ private:
+  uint64_t number_;
+  std::optional<Launch>& found_;
+};
+
+class LaunchGraph {
+ public:
+  struct Node {
+    const Site* site;
+    uint32_t core;
+    Pipe pipe;
+    uint32_t flag = kNone;
+    uint32_t blockers = 0;  // The nodes before it that have no time yet.
+    uint32_t time = 0;
+  };
+  struct Edge {
+    uint32_t from;
+    uint32_t to;
+    bool is_flag;
+  };
+
+  LaunchGraph(const Trace& trace, const Launch& launch) : core_flags_(launch.shape) {
+    ForEachInstruction(trace, launch.records,
+                       [&](uint32_t core, const Site& site, const Instruction& instruction) {
+                         if (instruction.info != nullptr &&
+                             instruction.info->effect != Effect::kNote &&
+                             core < launch.shape.cores()) {
+                           Add(core, site, instruction);
+                         }
+                       });
+    EndCore();
+    for (const uint32_t wait : core_waits_) {
+      const auto senders = core_flags_.TryWait(nodes[wait].core, nodes[wait].flag);
+      if (!senders) ++nodes[wait].blockers;
+      for (const uint32_t sender : senders.value_or(Senders()).nodes) Link(sender, wait, true);
+    }
+    Schedule();
+  }
+
+  std::vector<Node> nodes;  // By core, in program order.
+  std::vector<Edge> edges;  // By `from`.
+
+ private:
+  struct Senders {
+    std::vector<uint32_t> nodes;
+
+    void Join(const Senders& other) {
+      nodes.insert(nodes.end(), other.nodes.begin(), other.nodes.end());
+    }
+  };
+
+  void Link(uint32_t from, uint32_t to, bool is_flag = false) {
+    if (from == kNone) return;
+    edges.push_back({from, to, is_flag});
+    ++nodes[to].blockers;
+  }
+
+  void Add(uint32_t core, const Site& site, const Instruction& instruction) {
+    if (nodes.empty() || nodes.back().core != core) EndCore();
+    const Pipe queue = PipeOf(instruction), pipe = queue == Pipe::kAll ? Pipe::kScalar : queue;
+    const uint32_t index = nodes.size();
+    Node& node = nodes.emplace_back(Node{&site, core, pipe});
+    for (size_t other = 0; other < kPipeCount; ++other) {
+      if (other == Index(pipe) || other == Index(Pipe::kScalar) || queue == Pipe::kAll)
+        Link(last_[other], index);
+    }
+    last_[Index(pipe)] = index;
+    const Op op = instruction.op();
+    if (op == Op::set_flag || op == Op::hset_flag || op == Op::wait_flag || op == Op::hwait_flag) {
+      const PipeFlag flag = PipeFlag::Of(instruction);
+      node.flag = flag.id;
+      flags_[flag.index()][op == Op::wait_flag || op == Op::hwait_flag ? 1 : 0].push_back(index);
+    } else if (op == Op::ffts_cross_core_sync) {
+      const CoreFlag flag = CoreFlag::Of(instruction.As<forms::CoreSignal>());
+      node.flag = flag.id;
+      core_flags_.Signal(core, flag, {{index}}, [](uint32_t, const Senders&) {});
+    } else if (op == Op::wait_flag_dev) {
+      node.flag = instruction.operands[0] % CoreFlag::kCount;
+      core_waits_.push_back(index);
+    }
+  }
+
+  // The k-th wait for a flag takes its k-th set.
+  void EndCore() {
+    for (const auto& [flag, uses] : std::exchange(flags_, {})) {
+      const auto& [sets, waits] = uses;
+      for (size_t k = 0; k < waits.size(); ++k) {
+        k < sets.size() ? Link(sets[k], waits[k], true) : void(++nodes[waits[k]].blockers);
+      }
+    }
+    last_.fill(kNone);
+  }
+
+  void Schedule() {
+    std::ranges::stable_sort(edges, {}, &Edge::from);
+    std::vector<uint32_t> ready;
+    for (uint32_t index = 0; index < nodes.size(); ++index) {
+      if (nodes[index].blockers == 0) ready.push_back(index);
+    }
+    while (!ready.empty()) {
+      const uint32_t index = ready.back();
+      ready.pop_back();
+      for (const Edge& edge : std::ranges::equal_range(edges, index, {}, &Edge::from)) {
+        Node& next = nodes[edge.to];
+        next.time = std::max(next.time, nodes[index].time + 1);
+        if (--next.blockers == 0) ready.push_back(edge.to);
+      }
+    }
+  }
+
+  CoreFlags<Senders> core_flags_;
+  std::vector<uint32_t> core_waits_;
+  // Of the core that is being read.
+  std::array<uint32_t, kPipeCount> last_{};
+  std::map<size_t, std::array<std::vector<uint32_t>, 2>> flags_;
+};
+
+bool Cites(const Finding& finding, const Site* site) {
+  return std::ranges::count(finding.locations, site, &Location::site) != 0;
+}
+
+bool AffectsCore(const Finding& finding, const LaunchShape& shape, uint32_t core) {
+  const IdSet& cores =
+      shape.KindOf(core) == CoreKind::kVector ? finding.vector_cores : finding.cube_cores;
+  return std::ranges::binary_search(cores.Sorted(), shape.IndexOf(core));
+}
+
+void Write(const Launch& launch, const LaunchGraph& graph, const Report& report,
+           std::ostream& out) {
+  TimelineWriter writer(out);
+  const TimelineWriter::Track root =
+      writer.AddTrack(0, Cat("launch ", launch.number, ": ", launch.kernel));
+  std::vector<const Finding*> findings;
+  for (const Finding& finding : report.findings) {
+    if (std::ranges::binary_search(finding.launches.Sorted(), launch.number))
+      findings.push_back(&finding);
+  }
+  // Each end of each flag's edge, with the edge's number.
+  std::vector<std::pair<uint32_t, uint64_t>> flows;
+  for (const LaunchGraph::Edge& edge : graph.edges) {
+    if (!edge.is_flag || graph.nodes[edge.to].blockers != 0) continue;
+    const uint64_t flow = writer.NewFlow();
+    flows.insert(flows.end(), {{edge.from, flow}, {edge.to, flow}});
+  }
+  std::ranges::sort(flows);
+  auto flow = flows.begin();
+  const uint64_t end =
+      kTick * (2 + (graph.nodes.empty()
+                        ? 0
+                        : std::ranges::max(graph.nodes, {}, &LaunchGraph::Node::time).time));
+  for (auto first = graph.nodes.begin(); first != graph.nodes.end();) {
+    const uint32_t core = first->core;
+    const std::span nodes(first, std::find_if(first, graph.nodes.end(),
+                                              [&](const auto& node) { return node.core != core; }));
+    first += std::ssize(nodes);
+    const TimelineWriter::Track parent = writer.AddTrack(root, CoreName(launch, core));
+    std::array<TimelineWriter::Track, kPipeCount> pipes{};
+    for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
+      if (std::ranges::count(nodes, static_cast<Pipe>(pipe), &LaunchGraph::Node::pipe) == 0)
+        continue;
+      pipes[pipe] = writer.AddTrack(parent, NameOf(static_cast<Pipe>(pipe)));
+    }
+    std::map<const Site*, uint64_t> first_times;
+    for (const LaunchGraph::Node& node : nodes) {
+      TimelineWriter::Track& track = pipes[Index(node.pipe)];
+      if (track == 0) continue;
+      const bool is_blocked = node.blockers != 0;
+      const uint64_t time = node.time * kTick;
+      writer
+          .Begin(track, time,
+                 is_blocked ? Cat(node.site->name(), " (blocked)") : Operation(*node.site))
+          .At(*node.site);
+      if (node.flag != kNone) writer.With("flag", node.flag);
+      for (; flow != flows.end() && &graph.nodes[flow->first] == &node; ++flow)
+        writer.InFlow(flow->second);
+      writer.End(track, is_blocked ? end : time + kTick);
+      first_times.try_emplace(node.site, time);
+      // Nothing behind it on its pipe runs.
+      if (is_blocked) track = 0;
+    }
+    TimelineWriter::Track marks = 0;
+    for (const Finding* finding : findings) {
+      if (!AffectsCore(*finding, launch.shape, core)) continue;
+      std::vector<uint64_t> times;
+      for (const auto& [site, time] : first_times) {
+        if (Cites(*finding, site)) times.push_back(time);
+      }
+      std::ranges::sort(times);
+      if (marks == 0 && !times.empty()) marks = writer.AddTrack(parent, "findings");
+      for (const uint64_t time : times) MarkFinding(*finding, marks, time, writer);
+    }
+  }
+}
+
+}  // namespace
+
+absl::Status WriteLaunchTimeline(const std::shared_ptr<const Trace>& trace, uint64_t number,
+                                 std::ostream& out) {
+  std::optional<Launch> launch;
+  CheckOptions options;
+  options.more_checkers.emplace_back(
+      [&](Findings&) { return std::make_unique<LaunchFinder>(number, launch); });
+  const Report report = Analyze(trace, "", options);
+  const size_t count = report.kernel_of_launch.size();
+  if (number == 0 || number > count) {
+    return absl::InvalidArgumentError(Cat("there is no launch ", number, ": the trace has ",
+                                          Count(count, "launch", "launches"), ", numbered from 1"));
+  }
+  if (!launch) {
+    return absl::InvalidArgumentError(
+        Cat("launch ", number, " (", report.kernel_of_launch[number - 1],
+            ") has no instructions: it had no probes, was left out or never ran"));
+  }
+  Write(*launch, LaunchGraph(*trace, *launch), report, out);
+  return absl::OkStatus();
+}
+
+}  // namespace npusan
