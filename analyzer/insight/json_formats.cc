@@ -48,7 +48,7 @@ Json HeapOf(const HeapReport& heap) {
       {"device", heap.device}, {"process", heap.process}, {"peak_reserved", heap.peak_reserved}};
   json["peak"] = {{"bytes", heap.peak},
                   {"reserved", heap.reserved_at_peak},
-                  {"microseconds", heap.peak_time},
+                  {"microseconds", heap.peak_moment[kByTime]},
                   {"step", OrNull(heap.peak_step)},
                   {"frames", FramesOf(heap.peak_site)},
                   {"by_site", ListOf(heap.by_site, GroupOf)},

@@ -32,7 +32,6 @@ table { border-collapse: collapse; width: 100%; font-size: 13px; font-variant-nu
 th, td { padding: 3px 10px; text-align: right; white-space: nowrap; border-bottom: 1px solid var(--line); }
 th { color: var(--faint); font-weight: 400; }
 tr > :last-child { text-align: left; white-space: normal; overflow-wrap: anywhere; width: 100%; min-width: 14em; }
-svg { margin-top: 12px; }
 svg .grid { stroke: var(--line); }
 svg .reserved { fill: none; stroke: var(--faint); stroke-width: 1.5; stroke-dasharray: 5 3; }
 svg .peak { fill: var(--red); }
@@ -61,11 +60,11 @@ std::string Duration(double microseconds) {
 
 class Chart {
  public:
-  Chart(const HeapReport& heap, uint64_t microseconds) : heap_(heap), end_(microseconds) {
-    // Loading and closing take most of a short run, and hold nothing to look at.
-    begin_ = heap.samples.front().time;
-    const Sample& last = heap.samples.back();
-    if (last.reserved == 0 || end_ < last.time) end_ = last.time;
+  Chart(const HeapReport& heap, Axis axis, Moment end)
+      : heap_(heap), axis_(axis), samples_(heap.samples[axis]), end_(end[axis]) {
+    // Before the first allocation and after the last free there is nothing to look at.
+    begin_ = samples_.front().position;
+    if (samples_.back().reserved == 0) end_ = samples_.back().position;
     end_ = std::max(end_, begin_ + 1);
     // A pool that is far larger than what is in use would flatten the rest.
     shows_reserved_ = heap.peak_reserved <= 4 * heap.peak || heap.peak == 0;
@@ -74,9 +73,8 @@ class Chart {
   }
 
   std::string Draw() {
-    svg_ = absl::StrFormat(
-        R"(<svg viewBox="0 0 %d %d" role="img" aria-label="Device memory over time">)", kWidth,
-        kHeight);
+    svg_ = absl::StrFormat(R"(<svg viewBox="0 0 %d %d" role="img" aria-label="Device memory">)",
+                           kWidth, kHeight);
     DrawSteps();
     DrawAxes();
     // Each series is drawn from the floor up to its top, the highest first.
@@ -92,20 +90,21 @@ class Chart {
     if (shows_reserved_) {
       svg_ += Cat(R"(<path class="reserved" d=")", Steps(std::mem_fn(&Sample::reserved)), R"("/>)");
     }
-    const double x = X(heap_.peak_time), y = Y(heap_.peak);
+    const double x = X(heap_.peak_moment[axis_]), y = Y(heap_.peak);
     svg_ += absl::StrFormat(R"(<circle class="peak" cx="%.1f" cy="%.1f" r="4"/>)", x, y);
     const bool is_right = x > kWidth / 2.0;
     Label(x + (is_right ? -8 : 8), y - 6, "peak " + Bytes(heap_.peak),
           is_right ? "alarm end" : "alarm start");
-    return Cat(svg_, "</svg>\n", Legend());
+    return Cat("<h3>", axis_ == kByTime ? "Over time" : "Call by call", "</h3>\n", svg_, "</svg>\n",
+               axis_ == kByTime ? "" : Legend());
   }
 
  private:
-  static constexpr int kWidth = 1100, kHeight = 380;
+  static constexpr int kWidth = 1100, kHeight = 270;
   static constexpr int kLeft = 78, kRight = kWidth - 24, kTop = 22, kBottom = kHeight - 26;
 
-  double X(uint64_t time) const {
-    const auto share = static_cast<double>(std::clamp(time, begin_, end_) - begin_) /
+  double X(uint64_t position) const {
+    const auto share = static_cast<double>(std::clamp(position, begin_, end_) - begin_) /
                        static_cast<double>(end_ - begin_);
     return kLeft + share * (kRight - kLeft);
   }
@@ -114,7 +113,7 @@ class Chart {
   }
 
   bool Shows(size_t series) const {
-    return std::ranges::any_of(heap_.samples,
+    return std::ranges::any_of(samples_,
                                [&](const Sample& sample) { return sample.bytes[series] != 0; });
   }
   std::string NameOf(size_t series) const {
@@ -128,8 +127,8 @@ class Chart {
 
   std::string Steps(auto bytes_of) const {
     std::string path = Cat("M", kLeft, " ", kBottom);
-    for (const Sample& sample : heap_.samples) {
-      path += absl::StrFormat("H%.1fV%.1f", X(sample.time), Y(bytes_of(sample)));
+    for (const Sample& sample : samples_) {
+      path += absl::StrFormat("H%.1fV%.1f", X(sample.position), Y(bytes_of(sample)));
     }
     return Cat(path, "H", kRight);
   }
@@ -139,14 +138,17 @@ class Chart {
     double free_from = 0;
     for (size_t i = 0; i < heap_.steps.size(); ++i) {
       const HeapReport::Step& step = heap_.steps[i];
-      const double left = X(step.begin), width = X(step.end) - left;
+      const double left = X(step.begin[axis_]), width = X(step.end[axis_]) - left;
       if (i % 2 == 0 && width >= 2) {
         svg_ += absl::StrFormat(R"(<rect class="lane" x="%.1f" y="0" width="%.1f" height="%d"/>)",
                                 left, width, kBottom);
       }
-      if (left + width / 2 < free_from) continue;
-      Label(left + width / 2, 14, Cat("step ", step.number), "note");
-      free_from = left + width / 2 + kLabelWidth;
+    }
+    for (const HeapReport::Step& step : heap_.steps) {
+      const double middle = (X(step.begin[axis_]) + X(step.end[axis_])) / 2;
+      if (middle < free_from) continue;
+      Label(middle, 14, Cat("step ", step.number), "note");
+      free_from = middle + kLabelWidth;
     }
   }
 
@@ -161,7 +163,9 @@ class Chart {
     const auto pause =
         static_cast<uint64_t>(std::max(TickOf(static_cast<double>(end_ - begin_)), 1.0));
     for (uint64_t i = begin_ / pause + 1; i <= end_ / pause; ++i) {
-      Label(X(i * pause), kBottom + 17, Duration(static_cast<double>(i * pause)), "note");
+      Label(X(i * pause), kBottom + 17,
+            axis_ == kByTime ? Duration(static_cast<double>(i * pause)) : Cat("call ", i * pause),
+            "note");
     }
   }
 
@@ -176,6 +180,8 @@ class Chart {
   }
 
   const HeapReport& heap_;
+  Axis axis_;
+  const std::vector<Sample>& samples_;
   uint64_t begin_ = 0;
   uint64_t end_;
   double top_ = 0;
@@ -213,7 +219,7 @@ std::string HtmlOf(const MemoryReport& report, size_t rows) {
     html += Cat("<article>\n<h2>", Escaped(TitleOf(heap)), "</h2>\n");
     for (const std::string& sentence : SummaryOf(heap))
       html += Cat("<p>", Escaped(sentence), "</p>\n");
-    html += Chart(heap, report.microseconds).Draw();
+    for (const Axis axis : {kByTime, kByCall}) html += Chart(heap, axis, report.end).Draw();
     for (const MemoryTable& table : TablesOf(heap, rows)) html += HtmlOf(table);
     html += "</article>\n";
   }

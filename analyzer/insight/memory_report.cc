@@ -12,6 +12,8 @@ namespace {
 using Block = MemoryHistory::Block;
 using Change = MemoryHistory::Change;
 
+constexpr size_t kOthers = HeapReport::Sample::kSeries - 1;
+
 // Groups in the order of first sight, so that equal ones sort alike in every run.
 template <typename Key, typename Group = BlockGroup>
 class Groups {
@@ -36,6 +38,12 @@ class Groups {
   std::vector<Group> groups_;
 };
 
+Moment MomentOf(const std::vector<HostCall>& calls, size_t call) {
+  call = std::min(call, calls.size() - 1);
+  const uint64_t time = calls[call].operands[kMicroseconds];
+  return {time - std::min(time, calls[0].operands[kMicroseconds]), call};
+}
+
 class HeapReporter {
  public:
   HeapReporter(const Operators& operators, const MemoryHistory& history,
@@ -46,7 +54,7 @@ class HeapReporter {
         heap_(heap),
         options_(options) {}
 
-  HeapReport Run(uint64_t microseconds) {
+  HeapReport Run() {
     report_.process = operators_.ProcessName(heap_.process);
     report_.device = heap_.device;
     FindPeak();
@@ -54,17 +62,13 @@ class HeapReporter {
     FollowSteps();
     FindGrowth();
     FindWaste();
-    Sample(microseconds);
+    const std::vector<uint32_t> places = ChooseSeries();
+    for (const Axis axis : {kByTime, kByCall}) Sample(axis, places);
     return std::move(report_);
   }
 
  private:
   const Site& SiteOf(const Block& block) const { return *calls_[block.born].site; }
-
-  uint64_t TimeOf(uint32_t call) const {
-    const uint64_t time = calls_[std::min<size_t>(call, calls_.size() - 1)].operands[kMicroseconds];
-    return time - std::min(time, calls_[0].operands[kMicroseconds]);
-  }
 
   // The operator that allocated it, or else the first that used it.
   std::string_view OperatorOf(const Block& block) const {
@@ -95,7 +99,7 @@ class HeapReporter {
     });
     if (peak_ == nullptr) return;
     const uint32_t call = history_.blocks[peak_->block].born;
-    report_.peak_time = TimeOf(peak_->call);
+    report_.peak_moment = MomentOf(calls_, peak_->call);
     report_.peak_surroundings = operators_.Surroundings(call);
     report_.peak_step = operators_.StepNumber(call);
     report_.peak_site = calls_[call].site;
@@ -129,7 +133,8 @@ class HeapReporter {
       // A step that only a mark began ends when the program cleans up, which no call tells.
       if (step.last == kNowhere && !steps_.empty()) continue;
       steps_.push_back(&step);
-      report_.steps.push_back({step.number, TimeOf(step.first), TimeOf(step.last)});
+      report_.steps.push_back(
+          {step.number, MomentOf(calls_, step.first), MomentOf(calls_, step.last)});
     }
     size_t next = 0;
     uint64_t current = 0, base = 0;
@@ -217,9 +222,8 @@ class HeapReporter {
     }
   }
 
-  void Sample(uint64_t microseconds) {
-    constexpr uint64_t kSpans = 1000;
-    constexpr size_t kOthers = HeapReport::Sample::kSeries - 1;
+  // The places of the sites that have a series of their own.
+  std::vector<uint32_t> ChooseSeries() {
     std::vector<uint32_t> places;
     const auto chart = [&](const auto& groups) {
       for (const BlockGroup& group : groups) {
@@ -231,18 +235,24 @@ class HeapReporter {
     };
     chart(report_.growing);
     chart(report_.by_site);
+    return places;
+  }
+
+  void Sample(Axis axis, const std::vector<uint32_t>& places) {
+    constexpr uint64_t kSpans = 1000;
+    const uint64_t end = MomentOf(calls_, kNowhere)[axis];
     HeapReport::Sample now{}, highest{};
     uint64_t highest_bytes = 0;
     bool has_samples = false;
     const auto flush = [&] {
-      report_.samples.push_back(highest);
+      report_.samples[axis].push_back(highest);
       if (now.bytes != highest.bytes || now.reserved != highest.reserved)
-        report_.samples.push_back(now);
+        report_.samples[axis].push_back(now);
     };
-    const uint64_t span = microseconds / kSpans + 1;
+    const uint64_t span = end / kSpans + 1;
     history_.ForEachTotal(heap_, [&](const Change& change, uint64_t in_use, uint64_t reserved) {
-      const uint64_t time = std::clamp(TimeOf(change.call), now.time, microseconds);
-      const bool is_new_span = !has_samples || time / span != now.time / span;
+      const uint64_t position = std::clamp(MomentOf(calls_, change.call)[axis], now.position, end);
+      const bool is_new_span = !has_samples || position / span != now.position / span;
       if (is_new_span && std::exchange(has_samples, true)) flush();
       const Block& block = history_.blocks[change.block];
       const auto place = std::ranges::find(places, SiteOf(block).place);
@@ -250,7 +260,7 @@ class HeapReporter {
         now.bytes[place == places.end() ? kOthers : place - places.begin()] +=
             change.is_birth ? block.range.size() : -block.range.size();
       }
-      now.time = time;
+      now.position = position;
       now.reserved = reserved;
       if (!is_new_span && in_use <= highest_bytes) return;
       highest = now;
@@ -276,14 +286,12 @@ MemoryReport ReportMemory(const Operators& operators, std::string trace_name,
   const Trace& trace = operators.trace;
   MemoryReport report{std::move(trace_name), trace.gaps};
   if (trace.calls.empty()) return report;
-  const uint64_t start = trace.calls[0].operands[kMicroseconds];
-  report.microseconds = std::max(trace.calls.back().operands[kMicroseconds], start) - start;
+  report.end = MomentOf(trace.calls, kNowhere);
   MemoryHistory history(trace);
   history.Complete();
   for (const MemoryHistory::Heap& heap : history.heaps) {
     if (heap.changes.empty()) continue;
-    report.heaps.push_back(
-        HeapReporter(operators, history, heap, options).Run(report.microseconds));
+    report.heaps.push_back(HeapReporter(operators, history, heap, options).Run());
   }
   std::ranges::stable_sort(report.heaps, {}, &HeapReport::device);
   return report;

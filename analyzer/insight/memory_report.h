@@ -21,11 +21,16 @@ struct BlockGroup {
   uint64_t blocks = 0;
 };
 
+// Microseconds, or calls, since the start of the trace. Loading and warming up take much of the
+// first and few of the second.
+enum Axis : uint8_t { kByTime, kByCall };
+using Moment = std::array<uint64_t, 2>;
+
 struct HeapReport {
   struct Step {
     uint32_t number;
-    uint64_t begin;  // In microseconds from the start of the trace.
-    uint64_t end;
+    Moment begin;
+    Moment end;
     uint64_t peak = 0;
     uint64_t bytes_at_end = 0;
     int64_t growth = 0;  // Since the end of the step before, or else since its own start.
@@ -38,11 +43,11 @@ struct HeapReport {
     uint64_t bytes_at_peak = 0;  // Of the blocks that were waiting then.
     uint64_t most_launches = 0;
   };
-  // The highest moment in a short span of time, and how the span ended.
+  // The highest moment in a short span of an axis, or how the span ended.
   struct Sample {
     static constexpr size_t kSeries = 6;  // The first of `charted`, and then all other sites.
 
-    uint64_t time;
+    uint64_t position;
     std::array<uint64_t, kSeries> bytes;
     uint64_t reserved;
   };
@@ -50,7 +55,7 @@ struct HeapReport {
   std::string process;
   uint32_t device = 0;
   uint64_t peak = 0;
-  uint64_t peak_time = 0;
+  Moment peak_moment{};
   std::string peak_surroundings;
   std::optional<uint32_t> peak_step;
   const Site* peak_site = nullptr;
@@ -65,13 +70,13 @@ struct HeapReport {
   std::vector<BlockGroup> never_freed;
   std::array<std::vector<Waste>, 3> waste;  // By MemoryHistory::Block::WaitKind.
   std::vector<std::string> charted;
-  std::vector<Sample> samples;
+  std::array<std::vector<Sample>, 2> samples;  // By Axis.
 };
 
 struct MemoryReport {
   std::string trace_name;
   std::vector<std::string> gaps;
-  uint64_t microseconds = 0;
+  Moment end{};
   std::vector<HeapReport> heaps;
 };
 

@@ -179,7 +179,7 @@ TEST(MemoryTest, ThePeakAndItsSitesEqualThoseOfAPlainCount) {
     EXPECT_EQ(heap.peak, peak) << seed;
     EXPECT_EQ(by_line, at_peak) << seed;
     uint64_t charted = 0;
-    for (const auto& sample : heap.samples) {
+    for (const auto& sample : heap.samples[seed % 2]) {
       charted =
           std::max(charted, std::accumulate(sample.bytes.begin(), sample.bytes.end(), uint64_t{0}));
     }
