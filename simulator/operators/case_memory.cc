@@ -9,7 +9,6 @@
 namespace npusan::operators {
 namespace {
 
-using compiler::operator+;
 using compiler::Words;
 
 // A name becomes part of a macro's and of a file's.
@@ -101,7 +100,7 @@ void CaseMemory::ReadArgument(const Field& field) {
     field.Allow({"name", "pointers", field.Find("value") != nullptr ? "value" : "hex"});
     argument.is_pointer = false;
   } else if (field.Find("in") != nullptr) {
-    field.Allow(Tensor::DescribingKeys() + Words{"in", "offset"});
+    field.Allow(Tensor::KeysAnd({"in", "offset"}));
   } else {
     const Field* list = field.Find("list");
     if (list != nullptr) field.Allow({"name", "list", "format"});
@@ -111,8 +110,7 @@ void CaseMemory::ReadArgument(const Field& field) {
 }
 
 Address CaseMemory::AddTensor(const Field& field, const std::string& name) {
-  field.Allow(Tensor::DescribingKeys() +
-              Words{"file", "fill", "values", "random", "unwritten", "pointers"});
+  field.Allow(Tensor::KeysAnd({"file", "fill", "values", "random", "unwritten", "pointers"}));
   Tensor tensor(field, name, tensors_.size());
   if (!tensor.is_sized) field.Get("shape");
   if (!tensor.contents && !tensor.is_output && field.Find("unwritten") == nullptr) {

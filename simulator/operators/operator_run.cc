@@ -261,8 +261,8 @@ class OperatorRun::Case {
       const std::string& defined = i < ports.size() ? ports[i].name : wanted[i];
       if (!name.empty() && !wanted[i].empty() && !IsSameName(name, wanted[i]) &&
           !IsSameName(name, defined)) {
-        arguments[i].field->Get("name").Refuse("is " + name +
-                                               ", but the parameter in this place is " + defined);
+        arguments[i].field->Get("name").Refuse(
+            absl::StrCat("is ", name, ", but the parameter in this place is ", defined));
       }
       if (source_.NeedsTypeOf(defined)) {
         arguments[i].field->Refuse(

@@ -184,8 +184,10 @@ const ElementType& ReadType(const Field& field) {
   field.Refuse("is '" + field.Text() + "', which is no type" + Suggestion(field.Text(), names));
 }
 
-std::vector<std::string> Tensor::DescribingKeys() {
-  return {"name", "type", "shape", "bytes", "format", "output", "expected", "rtol", "atol"};
+std::vector<std::string> Tensor::KeysAnd(std::vector<std::string> more) {
+  more.insert(more.end(),
+              {"name", "type", "shape", "bytes", "format", "output", "expected", "rtol", "atol"});
+  return more;
 }
 
 Tensor::Tensor(const Field& field, std::string name, uint64_t seed)

@@ -18,8 +18,8 @@ struct Tensor {
   // `seed` is for random contents that name none.
   Tensor(const Field& field, std::string name, uint64_t seed);
 
-  // The keys that describe a tensor, without those of its first contents.
-  static std::vector<std::string> DescribingKeys();
+  // The keys that describe a tensor, without those of its first contents, after `more`.
+  static std::vector<std::string> KeysAnd(std::vector<std::string> more);
 
   const ElementType& element() const { return type != nullptr ? *type : *TypeOf('u', 8); }
   uint64_t size() const { return element().BytesOf(count); }

@@ -45,7 +45,8 @@ bool IsName(std::string_view token) { return IsWordLetter(token[0]) && !IsDigit(
 
 bool Matches(Tokens tokens, size_t at, std::initializer_list<std::string_view> pattern) {
   return std::ranges::all_of(pattern, [&](std::string_view word) {
-    return at++ < tokens.size() && (word.empty() || word == tokens[at - 1]);
+    const size_t here = at++;
+    return here < tokens.size() && (word.empty() || word == tokens[here]);
   });
 }
 
