@@ -29,10 +29,10 @@
 #define NPUSAN_KEY_CORES
 #endif
 #undef __global__
-#define __global__                                                              \
-  NPUSAN_KEY_CORES                                                              \
-      __attribute__((annotate("npusan.kernel", NPUSAN_DEFAULT_CORES), noinline, \
-                     annotate("npusan.workspace_parameter", NPUSAN_WORKSPACE_PARAMETER)))
+#define __global__                                                          \
+  NPUSAN_KEY_CORES                                                          \
+  __attribute__((annotate("npusan.kernel", NPUSAN_DEFAULT_CORES), noinline, \
+                 annotate("npusan.workspace_parameter", NPUSAN_WORKSPACE_PARAMETER)))
 #endif
 
 // The vendor's copy of the tiling data ends with a barrier on all pipes, which kernels rely on.

@@ -24,8 +24,10 @@ struct OtherTiling {
 }  // namespace plain_op
 
 // The key has 8 bits for T, 4 for the index of kTile among 2, 3, 4 and 64, and 1 for kFlag.
-ASCENDC_TPL_ARGS_DECL(Plain, ASCENDC_TPL_DATATYPE_DECL(T, C_DT_FLOAT, C_DT_INT16, ASCENDC_TPL_INPUT(0)),
-                      ASCENDC_TPL_UINT_DECL(kTile, ASCENDC_TPL_4_BW, ASCENDC_TPL_UI_MIX, 1, 2, 4, 64),
+ASCENDC_TPL_ARGS_DECL(Plain,
+                      ASCENDC_TPL_DATATYPE_DECL(T, C_DT_FLOAT, C_DT_INT16, ASCENDC_TPL_INPUT(0)),
+                      ASCENDC_TPL_UINT_DECL(kTile, ASCENDC_TPL_4_BW, ASCENDC_TPL_UI_MIX, 1, 2, 4,
+                                            64),
                       ASCENDC_TPL_BOOL_DECL(kFlag, 0, 1), );
 ASCENDC_TPL_SEL(ASCENDC_TPL_ARGS_SEL(ASCENDC_TPL_KERNEL_TYPE_SEL(ASCENDC_TPL_AIV_ONLY),
                                      ASCENDC_TPL_DATATYPE_SEL(T, C_DT_INT16),
