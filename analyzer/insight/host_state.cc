@@ -46,8 +46,8 @@ std::optional<uint32_t> HostState::Follow(const HostCall& call) {
   }
   Process& process = *process_;
   const Call id = call.site->call->call;
-  if (id == Call::aclmdlRICaptureEnd && process.captures != 0 && --process.captures == 0)
-    process.captured.clear();
+  if (id == Call::aclmdlRICaptureEnd && process.captures != 0) --process.captures;
+  if (id == Call::aclmdlRICaptureEnd && process.captures == 0) process.captured.clear();
   if (call.status() != 0) return std::nullopt;
   switch (id) {
     case Call::DeviceNote:

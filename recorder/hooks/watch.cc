@@ -82,9 +82,9 @@ struct Program {
   uint64_t BytesFrom(uint64_t address) const {
     uint64_t end = UINT64_MAX;
     for (const auto& [layer, blocks] : ends) {
-      auto block = blocks.upper_bound(address);
-      if (block != blocks.begin() && (--block)->second > address)
-        end = std::min(end, block->second);
+      const auto after = blocks.upper_bound(address);
+      if (after == blocks.begin() || std::prev(after)->second <= address) continue;
+      end = std::min(end, std::prev(after)->second);
     }
     return end == UINT64_MAX ? 0 : end - address;
   }

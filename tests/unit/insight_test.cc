@@ -167,7 +167,8 @@ TEST(MemoryTest, ThePeakAndItsSitesEqualThoseOfAPlainCount) {
         program.Add(Call::mstxMemRegionsRegister, {1}, 0,
                     std::array{block.address, block.bytes, uint64_t{0}});
       live.push_back(block);
-      if ((total += block.bytes) <= peak) continue;
+      total += block.bytes;
+      if (total <= peak) continue;
       peak = total;
       at_peak.clear();
       for (const Live& other : live) at_peak[other.line] += other.bytes;
