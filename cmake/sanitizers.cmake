@@ -69,7 +69,10 @@ list(FILTER compiled EXCLUDE REGEX "portable|pool_switch")
 foreach(target ${compiled})
   get_target_property(folder ${target} SOURCE_DIR)
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
-  if(target STREQUAL npusan_plugin)
+  if(folder STREQUAL tests/npu_host)
+    # It stands in for the vendor's files.
+    continue()
+  elseif(target STREQUAL npusan_plugin)
     # It runs inside clang, which has no sanitizer's runtime.
     npusan_compile_with(${target} llvm -O0)
     continue()

@@ -40,6 +40,12 @@ std::vector<std::string> FramesOf(std::string_view file) {
   return frames;
 }
 
+std::string FileOf(const std::vector<std::string>& frames) {
+  std::string file = MakeHeader();
+  for (const std::string& contents : frames) file += CompressFrame(contents);
+  return file.append(Trailer());
+}
+
 LooseTrace LooseTrace::FromFile(std::string_view file) {
   proto::Trace all;
   for (const std::string& contents : FramesOf(file)) all.MergeFromString(contents);
@@ -84,7 +90,7 @@ std::string LooseTrace::ToFile() const {
     end.set_exit_status(*exit_status);
     end.set_frames(1);
   }
-  return MakeHeader() + CompressFrame(all.SerializeAsString());
+  return FileOf({all.SerializeAsString()});
 }
 
 }  // namespace npusan::fuzz

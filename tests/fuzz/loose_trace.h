@@ -13,6 +13,7 @@ namespace npusan::fuzz {
 
 // The contents of a file's frames, as far as they are sound.
 std::vector<std::string> FramesOf(std::string_view file);
+std::string FileOf(const std::vector<std::string>& frames);
 
 struct LooseTrace {
   struct Event {

@@ -3,7 +3,6 @@
 #include <sstream>
 
 #include "analyzer/summary.h"
-#include "common/trace/frames.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/fuzz/loose_trace.h"
 
@@ -12,15 +11,21 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t mos
   std::vector<std::string> frames = fuzz::FramesOf({reinterpret_cast<char*>(data), size});
   if (frames.empty() || seed % 8 == 0) return LLVMFuzzerMutate(data, size, most);
   fuzz::MutateBytes(frames[seed / 8 % frames.size()]);
-  std::string file = MakeHeader();
-  for (const std::string& contents : frames) file += CompressFrame(contents);
-  return fuzz::Replace(data, size, most, file);
+  return fuzz::Replace(data, size, most, fuzz::FileOf(frames));
 }
 
 NPUSAN_FUZZ_TARGET(file) {
   using namespace npusan;
-  const auto trace = Trace::Parse(file);
+  const auto trace = Trace::Parse(std::string(file));
   if (!trace.ok()) return;
+  // A few bytes may rightly hold a million events, which take their time.
+  constexpr uint64_t kMostEvents = 4096;
+  uint64_t events = (*trace)->calls.size();
+  for (const HostCall& call : (*trace)->calls) events += call.list.size();
+  for (const InstructionChunk& chunk : (*trace)->chunks) {
+    events += chunk.events + ColumnDecoder::SizeOf(chunk.columns()).list_items;
+  }
+  if (events > kMostEvents) return;
   const Summary summary = Summarize(**trace);
   fuzz::Require((*trace)->exit_status || !summary.gaps.empty(), "a file with no end has a gap");
   std::ostringstream out;

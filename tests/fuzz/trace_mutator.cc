@@ -1,9 +1,11 @@
 #include "tests/fuzz/trace_mutator.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "common/host/calls.h"
 #include "common/isa/instruction.h"
+#include "common/vendor/records.h"
 #include "tests/fuzz/fuzzing.h"
 
 namespace npusan::fuzz {
@@ -32,7 +34,9 @@ uint64_t TraceMutator::Absurd(uint64_t value) {
     case 6:
       LLVMFuzzerMutate(reinterpret_cast<uint8_t*>(&value), sizeof value, sizeof value);
       return value;
-    case 7:
+    case 7:  // One field of a word that holds several.
+      return (value & ~(uint64_t{0xff} << std::countr_zero(bit) / 8 * 8)) |
+             Below(9) << std::countr_zero(bit) / 8 * 8;
     case 8:
       return Below(12);
     default:
@@ -74,6 +78,13 @@ void TraceMutator::ChangeMeaning(Event& event) {
       event.site.set_call(Below(kIdsTried));
     } while (FindCall(event.site.call()) == nullptr);
     operands = kFirstArgument + FindCall(event.site.call())->arguments.size();
+  } else if (const vendor::Layout* layout = vendor::FindLayout(event.site.record().layout())) {
+    const vendor::RecordInfo* info = nullptr;
+    while (info == nullptr) {
+      info = vendor::FindRecord(*layout, Index(vendor::kRecords[Below(std::size(vendor::kRecords))].type));
+    }
+    event.site.mutable_record()->set_type(Index(info->type));
+    operands = info->words(*layout);
   } else {
     const auto all = AllInstructions();
     const InstructionInfo& info = AnyOf(all);
