@@ -62,11 +62,10 @@ std::string ProgramOf(const std::vector<Example>& examples, bool is_simt) {
   Device device;
   aclrtStream stream = device.stream;
   float* gm = device.Zeroed<float>(256);
-  device.ReadBack(gm, 256);
   void* block = nullptr;
   switch (std::atoi(arguments[1])) {
 )" + cases +
-         "}\n}\n";
+         "}\ndevice.Wait();\ndevice.ReadBack(gm, 256);\n}\n";
 }
 
 class DocumentedFindings : public ReportTest {
@@ -82,6 +81,7 @@ class DocumentedFindings : public ReportTest {
       const std::string& kind = examples[i / 2].kind;
       Words words{"run", "-o", "r.json", "./program", std::to_string(i)};
       if (kind == "unused-memory") words.insert(words.begin() + 1, "--unused-memory");
+      if (kind == "non-finite") words.insert(words.begin() + 1, "--check-nan");
       const Outcome ran = Npusan(words);
       std::set<std::string> found;
       const Json report = JsonIn("r.json");

@@ -153,6 +153,19 @@ void TraceMutator::ChangeDefinition() {
   if (mutant.ParseFromString(bytes) && mutant.kind_case() == chunk.kind_case()) chunk = mutant;
 }
 
+void TraceMutator::ChangeToVendorRecords(Run& run) {
+  const std::string layout(AnyOf(vendor::kLayouts).name);
+  for (proto::Chunk& chunk : trace_.definitions) {
+    if (chunk.has_kernel()) chunk.mutable_kernel()->set_probe_layout(layout);
+  }
+  // The last event says that the kernel returned.
+  for (Event& event : std::span(run.events).first(run.events.size() - 1)) {
+    event.site.mutable_record()->set_layout(layout);
+    event.list.clear();
+    ChangeMeaning(event);
+  }
+}
+
 void TraceMutator::Mutate() {
   Run& run = AnyOf(trace_.runs);
   const size_t position = Below(run.events.size());
@@ -185,6 +198,7 @@ void TraceMutator::Mutate() {
       return ChangeDefinition();
     case 11:
       if (Below(8) == 0) trace_.exit_status = std::nullopt;
+      if (Below(4) == 0 && run.chunk.has_instructions()) ChangeToVendorRecords(run);
       return;
     default:
       return ChangeOperand(event, Below(3) == 0);

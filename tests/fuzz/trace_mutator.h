@@ -30,6 +30,7 @@ class TraceMutator {
   void ChangeList(std::vector<uint64_t>& list);
   void ChangeMeaning(Event& event);
   void ChangeRun(Run& run);
+  void ChangeToVendorRecords(Run& run);
   void ChangeDefinition();
   void Insert(Run& run, size_t position, Event event);
 
