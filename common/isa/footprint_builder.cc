@@ -78,8 +78,10 @@ void FootprintBuilder::AddEach(std::span<const uint64_t> addresses, uint64_t byt
     end = std::min(first + 2, addresses.size());
     const auto stride = static_cast<int64_t>(addresses[end - 1] - base);
     while (end < addresses.size() && addresses[end] == addresses[end - 1] + stride) ++end;
-    const uint64_t count = end - first, distance = std::abs(stride);
-    if (distance <= bytes) {
+    const uint64_t count = end - first;
+    const uint64_t distance = stride < 0 ? -static_cast<uint64_t>(stride) : stride;
+    // Add() also refuses what is too far apart for any hardware.
+    if (distance <= bytes || distance > UINT32_MAX) {
       Add(Box{base, bytes}.Repeated(count, stride));
       continue;
     }
@@ -97,7 +99,7 @@ void FootprintBuilder::AddEach(std::span<const uint64_t> addresses, uint64_t byt
 
 void FootprintBuilder::AddEcho(const Box& box) {
   Add(box);
-  if (!box.empty()) out_.pieces.back().is_echo = true;
+  if (!box.empty() && !out_.refused) out_.pieces.back().is_echo = true;
 }
 
 void FootprintBuilder::AddRows(std::span<const Box> row, uint64_t count, int64_t stride) {
@@ -109,6 +111,7 @@ void FootprintBuilder::AddRows(std::span<const Box> row, uint64_t count, int64_t
       Add(part.Repeated(count, stride));
     } else {
       Add(part.WithLevel(count, stride));
+      if (out_.refused) return;
       out_.pieces.back().interleaved = !first;
       first = false;
     }
