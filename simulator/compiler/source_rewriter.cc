@@ -100,6 +100,15 @@ bool DeclaresArray(Lookahead ahead) {
   return false;
 }
 
+// The `[aicore]` or `[host, aicore]` that `text` starts with, if any.
+std::string_view DeviceMark(std::string_view text) {
+  constexpr size_t kLongest = 64;
+  const std::string_view mark = text.substr(0, text.substr(0, kLongest).find(']') + 1);
+  std::string packed(mark);
+  std::erase_if(packed, [](char letter) { return letter == ' ' || letter == '\t'; });
+  return mark == "[aicore]" || IsOneOf(packed, {"[host,aicore]", "[aicore,host]"}) ? mark : "";
+}
+
 class Rewriter {
  public:
   explicit Rewriter(std::string_view source) : source_(source) {}
@@ -128,12 +137,12 @@ class Rewriter {
     };
     if (rest.starts_with("[[block_local]]")) return replace("[[block_local]]", "thread_local");
     // A subscript would touch its array.
-    if (rest.starts_with("[aicore]") &&
-        (at == 0 || !(IsWordLetter(source_[at - 1]) || source_[at - 1] == ']'))) {
-      result_.has_device_functions = true;
-      return replace("[aicore]", "");
+    if (rest[0] != '[' || (at != 0 && (IsWordLetter(source_[at - 1]) || source_[at - 1] == ']'))) {
+      return kNone;
     }
-    return kNone;
+    const std::string_view mark = DeviceMark(rest);
+    result_.has_device_functions |= !mark.empty();
+    return mark.empty() ? kNone : replace(mark, "");
   }
 
   size_t RewriteToken(size_t at) {

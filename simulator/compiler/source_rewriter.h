@@ -18,7 +18,7 @@ struct RewrittenSource {
 };
 
 // - `Kernel<<<config>>>(arguments)` becomes `Kernel(arguments), __npusan_launch(config)`.
-// - `[aicore]` goes, and `[[block_local]]` becomes `thread_local`.
+// - `[aicore]` and `[host, aicore]` go, and `[[block_local]]` becomes `thread_local`.
 // - A local array in an on-chip buffer becomes static, since clang allows no other.
 // - A specialization for `__gm__ T`, which would repeat its primary template, matches nothing.
 // - The device's register constraint "l" in assembly becomes "r".

@@ -36,6 +36,7 @@ TEST(SourceRewriter, LeavesOrdinaryCodeAlone) {
 
 TEST(SourceRewriter, RespellsDeviceSyntaxInPlace) {
   EXPECT_EQ(Rewrite("#define A [aicore]\n"), "#define A         \n");
+  EXPECT_EQ(Rewrite("inline [host,  aicore] int f();"), "inline                 int f();");
   EXPECT_EQ(Rewrite("[[block_local]] int n;"), "thread_local    int n;");
   EXPECT_EQ(Rewrite("struct Plain<__gm__ T> {};"), "struct Plain<__nogm T> {};");
   EXPECT_EQ(Rewrite(R"(asm("X" : "+l"(n)); f("+l");)"), R"(asm("X" : "+r"(n)); f("+l");)");
