@@ -88,9 +88,11 @@ foreach(target ${compiled})
     set(header cli)
   elseif(target MATCHES "_tests$|_test_support$")
     set(header tests)
+  elseif(NPUSAN_SANITIZE STREQUAL address AND target STREQUAL npusan_compiler)
+    list(APPEND flags -fsanitize=fuzzer-no-link)
   elseif(NPUSAN_SANITIZE STREQUAL address AND
          (folder MATCHES "^(analyzer|common|proto|tests/fuzz)" OR
-          target MATCHES "collector|compiler|naive_model"))
+          target MATCHES "collector|naive_model"))
     # Tests and fuzzers spend their time here. The quick code generator saves a sixth of the build.
     set(flags -O1 ${sanitize} -fsanitize=fuzzer-no-link -mllvm=-fast-isel
               -mllvm=-optimize-regalloc=0)
@@ -107,6 +109,13 @@ foreach(target ${compiled})
   target_compile_definitions(${target} PRIVATE NPUSAN_SANITIZE_FLAG="${sanitize}")
   target_link_options(${target} PRIVATE ${sanitize} -fuse-ld=lld)
 endforeach()
+# These call the runtime through types of their own, which only the calling convention makes equal.
+list(FILTER compiled INCLUDE REGEX "^npusan_recorder$|_layer$")
+foreach(target ${compiled})
+  target_compile_options(${target} PRIVATE -fno-sanitize=function)
+endforeach()
+# Without optimization, clang 19 leaves out inline functions that only a cloned function calls.
+target_compile_options(npusan_aicore PRIVATE "-Dtarget_clones(...)=")
 # GCC defines this, and clang 19 does not.
 string(TOUPPER __SANITIZE_${NPUSAN_SANITIZE}__ macro)
 set_property(SOURCE simulator/core/fiber.cc TARGET_DIRECTORY npusan_aicore

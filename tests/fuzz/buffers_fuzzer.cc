@@ -28,7 +28,8 @@ std::string ImageWithOurProbes() {
 void CollectPages(FuzzedDataProvider& input, TraceWriter& writer) {
   constexpr uint32_t kPages = 4;
   static auto& pool = *static_cast<probes::PagePool*>(mmap(nullptr, sizeof(probes::PagePool),
-      PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+                                                           PROT_READ | PROT_WRITE,
+                                                           MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   static const std::string image = ImageWithOurProbes();
   recorder::KernelCatalog kernels(writer, "");
   kernels.AddImage(1, image);
@@ -61,7 +62,8 @@ void CollectPages(FuzzedDataProvider& input, TraceWriter& writer) {
 }
 
 // Records of known types that name the first core, with any other bytes.
-std::string PlausibleRecords(FuzzedDataProvider& input, const vendor::Layout& layout, uint64_t& count) {
+std::string PlausibleRecords(FuzzedDataProvider& input, const vendor::Layout& layout,
+                             uint64_t& count) {
   std::string records;
   while (input.remaining_bytes() != 0) {
     const vendor::RecordInfo& info =
@@ -80,7 +82,8 @@ std::string PlausibleRecords(FuzzedDataProvider& input, const vendor::Layout& la
 void CollectSlot(FuzzedDataProvider& input, TraceWriter& writer) {
   const vendor::Layout& layout =
       vendor::kLayouts[input.ConsumeIntegral<uint8_t>() % vendor::kLayouts.size()];
-  vendor::SlotBytes slot{.ending = static_cast<vendor::Ending>(input.ConsumeIntegral<uint8_t>() % 4)};
+  vendor::SlotBytes slot{.ending =
+                             static_cast<vendor::Ending>(input.ConsumeIntegral<uint8_t>() % 4)};
   std::string head;
   std::string records;
   if (input.ConsumeBool()) {

@@ -81,7 +81,8 @@ void TraceMutator::ChangeMeaning(Event& event) {
   } else if (const vendor::Layout* layout = vendor::FindLayout(event.site.record().layout())) {
     const vendor::RecordInfo* info = nullptr;
     while (info == nullptr) {
-      info = vendor::FindRecord(*layout, Index(vendor::kRecords[Below(std::size(vendor::kRecords))].type));
+      info = vendor::FindRecord(*layout,
+                                Index(vendor::kRecords[Below(std::size(vendor::kRecords))].type));
     }
     event.site.mutable_record()->set_type(Index(info->type));
     operands = info->words(*layout);
