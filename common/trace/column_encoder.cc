@@ -134,6 +134,12 @@ class ColumnWriter {
     PutVarint(values[0] - deltas_[0], head);
   }
 
+  void PutSteps(uint64_t first, uint64_t step) {
+    for (const uint64_t number : {uint64_t{kDeltas}, Zigzag(step), first - step}) {
+      PutVarint(number, head);
+    }
+  }
+
   std::string head;
   std::string bits;
 
@@ -170,13 +176,15 @@ void PutItems(Values items, size_t columns, ColumnWriter& out) {
 
 }  // namespace
 
-void ColumnEncoder::Column::Start(uint32_t row, uint64_t value) {
-  if (row == 0) {
-    first = value;
+void ColumnEncoder::Column::AddOther(uint32_t row, uint64_t value) {
+  if (row <= 1) {
+    (row == 0 ? first : step) = value - first;
     return;
   }
-  values.reserve(std::max(2 * row, 16U));
-  values.assign(row, first);
+  if (values.empty()) {
+    values.reserve(std::max(2 * row, 16U));
+    for (uint64_t i = 0; i < row; ++i) values.push_back(first + i * step);
+  }
   values.push_back(value);
 }
 
@@ -222,19 +230,23 @@ std::string ColumnEncoder::Finish() {
     const std::span columns(&columns_[site.first_column], site.operands + 2);
     uint64_t changing = 0;
     for (size_t i = 0; i < columns.size(); ++i)
-      changing |= uint64_t{!columns[i].values.empty()} << i;
+      changing |= uint64_t{!columns[i].is_constant()} << i;
     for (const uint64_t number :
          std::array<uint64_t, 4>{site.id, site.operands, site.rows, changing}) {
       PutVarint(number, out.head);
     }
     for (Column& column : columns) {
-      column.values.empty() ? PutVarint(column.first, out.head) : out.Put(column.values);
+      if (column.is_constant()) {
+        PutVarint(column.first, out.head);
+      } else {
+        column.values.empty() ? out.PutSteps(column.first, column.step) : out.Put(column.values);
+      }
     }
     const Column& lengths = columns[site.operands];
-    if (lengths.values.empty() && lengths.first == 0) continue;
+    if (lengths.is_constant() && lengths.first == 0) continue;
     constexpr uint32_t kFewRows = 3;
     const bool by_position =
-        lengths.values.empty() && lengths.first <= limits::kItemColumns && site.rows > kFewRows;
+        lengths.is_constant() && lengths.first <= limits::kItemColumns && site.rows > kFewRows;
     PutItems(site.items, by_position ? lengths.first : 0, out);
   }
   positions_.clear();

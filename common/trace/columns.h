@@ -33,13 +33,14 @@ class ColumnEncoder {
  private:
   struct Column {
     uint64_t first = 0;
-    std::vector<uint64_t> values;  // Empty while all equal the first.
+    uint64_t step = 0;
+    std::vector<uint64_t> values;  // Empty while each is one step from the one before.
 
-    void Add(uint32_t row, uint64_t value) {
-      if (!values.empty()) return values.push_back(value);
-      if (value != first) Start(row, value);
+    [[gnu::always_inline]] void Add(uint32_t row, uint64_t value) {
+      if (!values.empty() || value != first + row * step) AddOther(row, value);
     }
-    void Start(uint32_t row, uint64_t value);
+    void AddOther(uint32_t row, uint64_t value);
+    bool is_constant() const { return step == 0 && values.empty(); }
   };
   // Its columns are the operands, the length of the list, and the position of the next site.
   struct LocalSite {
