@@ -6,7 +6,7 @@ source=$1
 cmake -S "$source" -B alone -G Ninja -DNPUSAN_RECORDER=OFF -DNPUSAN_SIMULATOR=OFF \
   -DNPUSAN_TESTS=OFF -DCMAKE_CXX_COMPILER=clang++-19 >/dev/null
 if grep -E 'libdw|LLVM_CONFIG' alone/CMakeCache.txt; then exit 1; fi
-ninja -C alone generated/proto/trace.pb.h >/dev/null
+ninja -C alone generated/proto/{trace,timeline}.pb.h >/dev/null
 
 flags=(-std=c++20 -stdlib=libc++ -Wall -Wextra -Wno-missing-field-initializers -Werror
   -I "$source" -isystem alone/generated '-DNPUSAN_VERSION="0"')
