@@ -1,41 +1,129 @@
 // A trace of a released format must open, whole, in every later release. The files under
-// tests/frozen are never written again: a new format version adds its own.
+// tests/frozen are never written again: a new format version adds a folder of its own.
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "analyzer/analyze.h"
 #include "common/system/files.h"
+#include "common/trace/frames.h"
 #include "gmock/gmock.h"
+#include "proto/trace.pb.h"
 #include "tests/support/tools.h"
-#include "tests/support/trace_builder.h"
+#include "tests/support/trace_text.h"
 
 namespace npusan::testing {
 namespace {
 
-TEST(FrozenTrace, Version1GivesItsFindings) {
-  const Report report = Analyze(Trace::Open(SourcePath("tests/frozen/v1.trace")).value(), "");
-  EXPECT_TRUE(report.complete());
-  EXPECT_EQ(report.coverage.launches, 3);
-  EXPECT_EQ(report.coverage.instructions, 25);
-  EXPECT_THAT(Found(report), ::testing::ElementsAre("deadlock 6", "out-of-bounds 3", "race 1 2",
-                                                    "race 4 5", "uninitialized-read 7"));
+namespace fs = std::filesystem;
+using ::testing::IsSubsetOf;
+
+std::set<fs::path> Frozen(const std::string& extension) {
+  std::set<fs::path> paths;
+  for (const auto& entry : fs::recursive_directory_iterator(SourcePath("tests/frozen"))) {
+    if (entry.path().extension() == extension) paths.insert(entry.path());
+  }
+  EXPECT_FALSE(paths.empty());
+  return paths;
 }
 
-// A line is "instruction" or "call", an id, a name and the operands. Later versions may add
-// operands.
-TEST(FrozenTrace, IdsOfVersion1KeepTheirMeaning) {
-  const std::string text = ReadFile(SourcePath("tests/frozen/v1.ids")).value();
-  for (const absl::string_view line : absl::StrSplit(text, '\n', absl::SkipEmpty())) {
-    const Words frozen = absl::StrSplit(line, ' ');
-    const uint32_t id = std::stoul(frozen[1]);
-    Words now{frozen[0], frozen[1]};
-    if (const CallInfo* call = FindCall(id); call != nullptr && frozen[0] == "call") {
-      now.emplace_back(call->name);
-      now.insert(now.end(), call->arguments.begin(), call->arguments.end());
-    } else if (const InstructionInfo* instruction = FindInstruction(id)) {
-      now.emplace_back(instruction->name);
-      for (const Operand& operand : instruction->operands) now.emplace_back(operand.name);
+Words Lines(const std::string& text) { return absl::StrSplit(text, '\n', absl::SkipEmpty()); }
+
+// The text of a site has its id's name and the names of its operands, and every-event.trace has a
+// site for each id. So this fails if one of them changes its meaning.
+TEST(FrozenTrace, EachGivesItsEventsAndFindings) {
+  for (fs::path path : Frozen(".trace")) {
+    SCOPED_TRACE(path);
+    const std::shared_ptr<const Trace> trace = Trace::Open(path).value();
+    EXPECT_EQ(EventsText(*trace), ReadFile(path.replace_extension(".events")).value());
+    const Report report = Analyze(trace, "");
+    EXPECT_EQ(FindingsText(report) + (report.complete() ? "complete\n" : "incomplete\n"),
+              ReadFile(path.replace_extension(".findings")).value());
+  }
+}
+
+// Each field or enumerator with its type and number, after the name of its message.
+std::set<std::string> FieldsOf(const fs::path& schema) {
+  std::set<std::string> fields;
+  std::string message;
+  for (const std::string& line : Lines(ReadFile(schema).value())) {
+    const std::string code(absl::StripAsciiWhitespace(line.substr(0, line.find("//"))));
+    if (code.starts_with("message ")) message = code;
+    if (!message.empty() && code.ends_with(';')) fields.insert(message + code);
+  }
+  return fields;
+}
+
+TEST(FrozenTrace, FieldNumbersKeepTheirMeaning) {
+  for (const fs::path& schema : Frozen(".proto")) {
+    EXPECT_THAT(FieldsOf(schema), IsSubsetOf(FieldsOf(SourcePath("proto/trace.proto"))));
+  }
+}
+
+// Calls visit(chunk) with the same events in runs of two.
+template <typename Visit>
+void Split(proto::Chunk chunk, uint32_t& number, Visit&& visit) {
+  std::string& columns = chunk.has_calls() ? *chunk.mutable_calls()->mutable_columns()
+                                           : *chunk.mutable_instructions()->mutable_columns();
+  ColumnDecoder decoder;
+  decoder.Start(columns);
+  ColumnEncoder encoder;
+  for (ColumnDecoder::Event event;;) {
+    for (int i = 0; i < 2 && decoder.Next(event); ++i) {
+      encoder.Add(event.site, {event.operands, event.operand_count}, event.list);
     }
-    now.resize(frozen.size());
-    EXPECT_EQ(now, frozen);
+    if (encoder.empty()) return;
+    columns = encoder.Finish();
+    if (chunk.has_instructions()) chunk.mutable_instructions()->set_number(number++);
+    visit(chunk);
+  }
+}
+
+// If a cut takes the write of a race, its read is still at fault: no write came before it.
+Words FindingsOrTheirStarts(const Report& report) {
+  Words findings;
+  for (const std::string& line : Lines(FindingsText(report))) {
+    findings.push_back(line);
+    const Words words = absl::StrSplit(line, ' ');
+    for (size_t i = 2; i < words.size() && line.starts_with("error race"); ++i) {
+      findings.push_back("error uninitialized-read " + words[i]);
+    }
+  }
+  return findings;
+}
+
+// A real file has few frames, so most cuts lose everything. This gives it a frame for every two
+// events, with either the calls or the instructions ahead, and tries a cut after each.
+TEST(FrozenTrace, NoCutCausesAFindingOrPasses) {
+  for (const fs::path& path : Frozen(".trace")) {
+    if (path.stem() == "every-event") continue;
+    const std::string file = ReadFile(path).value();
+    const Words all = FindingsOrTheirStarts(Analyze(Trace::Parse(file).value(), ""));
+    proto::Trace whole, definitions;
+    FrameReader reader = FrameReader::Open(file).value();
+    for (std::string contents; reader.Next(contents);) whole.MergeFromString(contents);
+    std::array<Words, 2> frames;  // Of calls, and of instructions.
+    std::map<std::pair<uint64_t, uint32_t>, uint32_t> numbers;
+    for (const proto::Chunk& chunk : whole.chunks()) {
+      if (!chunk.has_calls() && !chunk.has_instructions()) {
+        if (!chunk.has_end()) *definitions.add_chunks() = chunk;
+        continue;
+      }
+      Split(chunk, numbers[{chunk.instructions().launch(), chunk.instructions().core()}],
+            [&](const proto::Chunk& part) {
+              proto::Trace frame;
+              *frame.add_chunks() = part;
+              frames[part.has_calls() ? 0 : 1].push_back(CompressFrame(frame.SerializeAsString()));
+            });
+    }
+    for (const size_t first : {0, 1}) {
+      std::string start = MakeHeader() + CompressFrame(definitions.SerializeAsString());
+      for (const std::string& frame : frames[first]) start += frame;
+      for (const std::string& frame : frames[1 - first]) {
+        const Report report = Analyze(Trace::Parse(start).value(), "");
+        ASSERT_FALSE(report.complete());
+        ASSERT_THAT(Lines(FindingsText(report)), IsSubsetOf(all)) << path << start.size();
+        start += frame;
+      }
+    }
   }
 }
 

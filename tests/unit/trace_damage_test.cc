@@ -1,49 +1,87 @@
 // A cut or damaged trace never passes as clean, and never causes a finding.
 #include "analyzer/analyze.h"
+#include "common/trace/frames.h"
 #include "gmock/gmock.h"
+#include "proto/trace.pb.h"
 #include "tests/support/trace_builder.h"
+#include "tests/support/trace_text.h"
 
 namespace npusan::testing {
 namespace {
 
-using ::testing::Contains;
+using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::IsSubsetOf;
+using ::testing::Not;
 
-std::string CleanTrace() {
-  TraceBuilder trace;
-  const uint64_t data = trace.Unwritten(256);
-  trace.Launch({2, 0, 1}, [&](CoreBuilder& core) {
-    if (core.number == 0) core.Fill(0).Sync(Pipe::kVector, Pipe::kMte3).Store(data, 0, 256);
-    core.Signal(Pipe::kMte3, 0, 1).WaitForCores(1).Load(512, data, 256);
-  });
-  trace.Synchronize();
-  trace.ReadBack(data, 256);
-  return trace.Finish();
-}
-
-TEST(TraceDamage, EveryCutIsRefusedOrIncomplete) {
-  const std::string file = CleanTrace();
-  for (size_t length = 0; length < file.size(); ++length) {
-    auto trace = Trace::Parse(file.substr(0, length));
-    if (!trace.ok()) continue;
-    const Report report = Analyze(*std::move(trace), "");
-    ASSERT_THAT(Found(report), IsEmpty()) << length;
-    ASSERT_THAT(report.gaps, Contains(HasSubstr("cut"))) << length;
+// Each chunk has a frame of its own, so that damage leaves some of them.
+std::string SmallTrace(bool is_faulty) {
+  TraceBuilder builder;
+  const uint64_t data = builder.Unwritten(256);
+  for (uint32_t line = 1; line <= 2; ++line) {
+    builder.In(1).Launch({2, 0, 1}, [&](CoreBuilder& core) {
+      if (is_faulty) core.At(line).Fill(1 << 20).At(0);
+      if (core.number == 0) core.Fill(0).Sync(Pipe::kVector, Pipe::kMte3).Store(data, 0, 256);
+      core.Signal(Pipe::kMte3, 0, 1).WaitForCores(1).Load(512, data, 256);
+    });
   }
+  builder.In(1).Synchronize();
+  builder.ReadBack(data, 256);
+  std::string file = MakeHeader(), contents;
+  const std::string packed = builder.Finish();
+  FrameReader::Open(packed)->Next(contents);
+  proto::Trace whole;
+  whole.ParseFromString(contents);
+  whole.mutable_chunks()->rbegin()->mutable_end()->set_frames(whole.chunks_size());
+  for (const proto::Chunk& chunk : whole.chunks()) {
+    proto::Trace frame;
+    *frame.add_chunks() = chunk;
+    file += CompressFrame(frame.SerializeAsString());
+  }
+  return file + std::string(Trailer());
 }
 
-TEST(TraceDamage, EveryChangedByteIsRefusedIncompleteOrHarmless) {
-  const std::string file = CleanTrace();
-  const uint64_t instructions = Analyze(Trace::Parse(file).value(), "").coverage.instructions;
-  for (size_t at = 0; at < file.size(); ++at) {
-    std::string changed = file;
-    changed[at] ^= 0x24;
-    auto trace = Trace::Parse(changed);
-    if (!trace.ok()) continue;
+// Returns how many findings survive.
+size_t ExpectRefusedIncompleteOrAlike(const std::string& file, const Report& sound,
+                                      const std::string& cause, const std::string& other_cause) {
+  auto trace = Trace::Parse(file);
+  std::string said(trace.status().message());
+  size_t survivors = 0;
+  if (trace.ok()) {
     const Report report = Analyze(*std::move(trace), "");
-    ASSERT_THAT(Found(report), IsEmpty()) << at;
-    ASSERT_TRUE(!report.complete() || report.coverage.instructions == instructions) << at;
+    EXPECT_THAT(Found(report), IsSubsetOf(Found(sound)));
+    if (report.complete()) {
+      EXPECT_EQ(EventsText(*report.trace), EventsText(*sound.trace));
+      EXPECT_EQ(cause, "damaged");
+      return 0;
+    }
+    said = report.gaps[0];
+    survivors = report.findings.size();
+  }
+  EXPECT_THAT(said, AllOf(HasSubstr(cause), Not(HasSubstr(other_cause))));
+  return survivors;
+}
+
+TEST(TraceDamage, EveryCutAndEveryChangedByteIsNamedAndCausesNoFinding) {
+  for (const bool is_faulty : {false, true}) {
+    const std::string file = SmallTrace(is_faulty);
+    const Report sound = Analyze(Trace::Parse(file).value(), "");
+    ASSERT_TRUE(sound.complete());
+    std::set<size_t> survivors;
+    for (size_t at = 0; at < file.size() && !HasFailure(); ++at) {
+      SCOPED_TRACE(at);
+      if (at != 0) {
+        survivors.insert(
+            ExpectRefusedIncompleteOrAlike(file.substr(0, at), sound, "cut", "damaged"));
+      }
+      for (const int bits : {0x01, 0x24, 0xff}) {
+        std::string changed = file;
+        changed[at] = static_cast<char>(changed[at] ^ bits);
+        survivors.insert(ExpectRefusedIncompleteOrAlike(changed, sound, "damaged", "cut"));
+      }
+    }
+    EXPECT_EQ(survivors.size(), is_faulty ? 3 : 1);
   }
 }
 
