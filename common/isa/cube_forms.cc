@@ -24,6 +24,8 @@ Tiled InColumns(uint64_t base, uint64_t segment, uint64_t across) {
 
 // Adds the top left `rows` by `row_bytes` of a tiled matrix, row by row.
 void AddMatrix(const Tiled& matrix, uint64_t rows, uint64_t row_bytes, FootprintBuilder& out) {
+  constexpr uint64_t kMostRows = 1 << 20;  // No operand's field holds as many.
+  if (rows > kMostRows) return out.Refuse();
   const uint64_t whole = row_bytes / matrix.segment;
   const Box row = Box{matrix.base, matrix.segment}.Repeated(whole, matrix.across);
   const Box tail{matrix.base + whole * matrix.across, row_bytes % matrix.segment};

@@ -62,7 +62,8 @@ void FootprintBuilder::Add(const Box& box, Content content) {
   if (box.empty()) return;
   Access& access = out_.accesses.back();
   const uint64_t runs = box.depth == 0 && box.run <= UINT32_MAX ? 1 : box.CountRuns();
-  if (runs == 0) return Refuse();
+  constexpr size_t kMostPieces = 1 << 20;
+  if (runs == 0 || access.piece_count >= kMostPieces) return Refuse();
   access.runs += runs;
   const Piece& piece = out_.pieces.emplace_back(box, content);
   ++access.piece_count;
