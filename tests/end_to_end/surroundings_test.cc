@@ -55,6 +55,9 @@ TEST_F(Surroundings, EveryCommandTakesSpacesChineseAndFilesFromWindows) {
   run("merge '报 告.json' -o '合 并.json'", 1);
   run("info '记 录.npt'", 0);
   EXPECT_THAT(run("dump '记 录.npt'", 0), HasSubstr("缩 放.asc:10"));
+  run("memory '记 录.npt'", 0);
+  run("diff '记 录.npt' '记 录.npt'", 0);
+  run("export '记 录.npt' -o '时 间线'", 0);
 
   // The same file without its marks has the same findings.
   Copy("samples/scale/faulty.asc", "算子 库/缩 放.asc");
@@ -74,7 +77,7 @@ TEST_F(Surroundings, AReadOnlyFolderIsReadAndWritingToItNamesTheCause) {
   for (const char* words : {"check a.npt", "merge a.json"}) {
     EXPECT_EQ(run(Cat("npusan ", words)).status, 1) << words;
   }
-  for (const char* words : {"info a.npt", "dump a.npt"}) {
+  for (const char* words : {"info a.npt", "dump a.npt", "memory a.npt", "diff a.npt a.npt"}) {
     EXPECT_EQ(run(Cat("npusan ", words)).status, 0) << words;
   }
   for (const auto& [command, file] : std::vector<std::pair<std::string, std::string>>{
@@ -85,6 +88,7 @@ TEST_F(Surroundings, AReadOnlyFolderIsReadAndWritingToItNamesTheCause) {
            {"npusan check a.npt -o out.html", "out.html"},
            {"npusan check a.npt --generate-suppressions rules", "rules"},
            {"npusan merge a.json -o out.json", "out.json"},
+           {"npusan export a.npt -o timeline", "timeline"},
            {"TMPDIR=$PWD npusan cc faulty.asc -o ../program", "fixed/npusan-"}}) {
     const Outcome outcome = run(command);
     EXPECT_NE(outcome.status, 0) << command << '\n' << outcome;

@@ -30,5 +30,6 @@ if(NOT NPUSAN_SANITIZE AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
     CMAKE_ARGS -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
                -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
                -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
+  add_dependencies(end_to_end_tests aarch64_recorder)
   target_compile_definitions(end_to_end_tests PRIVATE NPUSAN_HAS_AARCH64)
 endif()
