@@ -1,5 +1,6 @@
 #include "simulator/compiler/header_cache.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -27,12 +28,14 @@ struct Stretch {
   absl::string_view text;
 };
 
-// Leaves out those without a token, so that the text does not tell who included what.
+// Leaves out those without a token, so that the text does not tell who included what. None if a
+// line that starts as a marker does is something else, as in a library's raw string.
 std::vector<Stretch> Stretches(absl::string_view text) {
   std::vector<Stretch> stretches;
   while (absl::StartsWith(text, "# ")) {
     const absl::string_view marker = text.substr(0, text.find('\n'));
     const size_t flags = marker.rfind('"') + 1;
+    if (flags == 0 || !absl::ascii_isdigit(marker[2])) return {};
     const size_t end = std::min(text.find("\n# ", marker.size()), text.size() - 1) + 1;
     const absl::string_view body = text.substr(marker.size(), end - marker.size());
     if (body.find_first_not_of(" \n") != absl::string_view::npos) {
@@ -96,6 +99,17 @@ bool RunsQuietly(Command command, Words words, const fs::path& log) {
   return child.ok() && WaitFor(*child) == 0 && ReadFile(log).value_or("").empty();
 }
 
+// Entries hold source text, whoever can write one decides what is compiled, and Evict removes what
+// it finds. So another user's folder, one that was open to others and a link are all refused.
+bool MakePrivateFolder(const fs::path& folder) {
+  std::error_code ignored;
+  fs::create_directories(folder.parent_path(), ignored);
+  mkdir(folder.c_str(), S_IRWXU);
+  struct stat status{};
+  return lstat(folder.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+         status.st_uid == geteuid() && (status.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+}
+
 // Other builds may be using the cache. One that loses its entry compiles without it.
 void Evict(const fs::path& folder) {
   std::error_code ignored;
@@ -127,11 +141,7 @@ std::optional<HeaderCache> HeaderCache::For(const Words& words, const fs::path& 
     if (root == nullptr || *root == 0) continue;
     if (absl::string_view(root) == "off") break;
     const fs::path folder = fs::absolute(root) / below / "npusan-headers";
-    std::error_code error;
-    fs::create_directories(folder, error);
-    // Entries hold source text, and whoever can write one decides what is compiled.
-    if (!error) fs::permissions(folder, fs::perms::owner_all, error);
-    if (error) break;
+    if (!MakePrivateFolder(folder)) break;
     return HeaderCache{folder, std::move(generated)};
   }
   return std::nullopt;
@@ -167,6 +177,7 @@ bool HeaderCache::Compile(const Command& command) const {
             flags + Words{draft / "text.ii", "-fpch-instantiate-templates", "-Xclang", "-emit-pch",
                           "-Xclang", "-fmodules-embed-all-files", "-o", draft / "pch"},
             log)) {
+      if (!is_there()) fs::remove_all(entry, ignored);  // A damaged one would be in the way.
       fs::rename(draft, entry, ignored);
     }
     fs::remove_all(draft, ignored);

@@ -11,9 +11,14 @@ using ::testing::HasSubstr;
 
 class HeaderCache : public ToolTest {
  protected:
+  HeaderCache() {
+    for (const char* folder : {"asc/include", "first", "second"})
+      fs::create_directories(Path(folder));
+  }
+
   // Stands for Ascend C.
-  void WriteLibrary(int value) const {
-    std::string text = "#pragma once\n#include <value.h>\n";
+  void WriteLibrary(int value, const std::string& more = "") const {
+    std::string text = "#pragma once\n#include <value.h>\n" + more;
     for (int i = 0; i < 4000; ++i) {
       absl::StrAppend(&text, "constexpr int kALongNameThatMakesThisHeaderLarge", i, " = ", i,
                       ";\n");
@@ -62,8 +67,6 @@ int main() {
 };
 
 TEST_F(HeaderCache, IsUsedAgainAndNeverStale) {
-  for (const char* folder : {"asc/include", "first", "second"})
-    fs::create_directories(Path(folder));
   WriteLibrary(100);
   Write("second/value.h", "#define FROM_HEADER 10\n");
   WriteSource(1);
@@ -94,6 +97,30 @@ TEST_F(HeaderCache, IsUsedAgainAndNeverStale) {
 
   WriteSource(2, "\n  missing(  FROM_SOURCE);");
   EXPECT_THAT(Build().err, HasSubstr("missing(  FROM_SOURCE)"));
+}
+
+TEST_F(HeaderCache, KeepsALibrarysRawString) {
+  WriteLibrary(0, "constexpr char kText[] = R\"(\n# one\n)\";\n");
+  Write("second/value.h", "#define FROM_HEADER int{sizeof kText}\n");
+  WriteSource(0);
+  EXPECT_EQ(Printed(), "8 8");
+}
+
+TEST_F(HeaderCache, LeavesAloneAFolderThatIsNotItsOwn) {
+  WriteLibrary(100);
+  Write("second/value.h", "#define FROM_HEADER 10\n");
+  WriteSource(1);
+  for (const char* folder : {"cache", "papers"}) fs::create_directory(Path(folder));
+  fs::permissions(Path("papers"), fs::perms::owner_all);
+  fs::create_directory_symlink(Path("papers"), Path("cache/npusan-headers"));
+  EXPECT_EQ(Build().status, 0);
+  EXPECT_TRUE(fs::is_empty(Path("papers")));
+
+  fs::remove(Path("cache/npusan-headers"));
+  fs::rename(Path("papers"), Path("cache/npusan-headers"));
+  fs::permissions(Path("cache/npusan-headers"), fs::perms::all);
+  EXPECT_EQ(Build().status, 0);
+  EXPECT_THAT(Entries(), ::testing::IsEmpty());
 }
 
 }  // namespace
