@@ -130,9 +130,12 @@ int RunCase(const RunArguments& arguments, const fs::path& scratch) {
   const std::string folder = arguments.outputs.empty()
                                  ? fs::path(arguments.case_file).stem().string() + ".outputs"
                                  : arguments.outputs;
-  const operators::OperatorRun run({arguments.command[0], arguments.build.Flags(), scratch},
-                                   arguments.case_file, folder);
+  const recorder::RecordOptions& recording = arguments.recording;
+  const operators::OperatorRun run(
+      {arguments.command[0], arguments.build.Flags(), scratch, recording.check_nan},
+      arguments.case_file, folder);
   return RecordAndCheck(arguments, {run.program()}, [&](Results& results) {
+    if (!recording.capture_launch.empty()) run.CompleteCapture(recording.capture_folder);
     AddOutputs(run, arguments.case_file, folder, results);
     QuoteCase(arguments.case_file, results);
   });
@@ -149,6 +152,9 @@ int Run(const RunArguments& arguments) {
     return Fail(absl::InvalidArgumentError("name a program or an .asc file to run"));
   if (const absl::Status status = Validate(arguments); !status.ok()) return Fail(status);
   const fs::path input = arguments.command[0];
+  // No report may replace what is run.
+  const auto reporter = Reporter::Make(arguments, {input, arguments.case_file}, "text");
+  if (!reporter.ok()) return Fail(reporter.status());
   const auto scratch = ScratchFolder::Make();
   if (!scratch.ok()) return Fail(scratch.status());
   if (!arguments.case_file.empty()) return RunCase(arguments, scratch->path());

@@ -192,7 +192,7 @@ std::vector<Pointer> CaseMemory::ReadPointers(const Field& owner, uint64_t size)
 }
 
 void CaseMemory::AddWorkspace(const Field& size) {
-  if (size.Count() > uint64_t{64} << 30) size.Refuse("is larger than the device's 64 GiB");
+  if (size.Count() > kMostBytes) size.Refuse("is larger than the device's 64 GiB");
   arguments_.push_back({.field = &size, .address = AddBlock({&size, size.Count()})});
 }
 

@@ -10,6 +10,7 @@
 #include "common/system/files.h"
 #include "simulator/operators/host_program.h"
 #include "simulator/operators/operator_source.h"
+#include "simulator/operators/output_folder.h"
 #include "simulator/operators/parameters.h"
 #include "simulator/operators/refusal.h"
 
@@ -73,7 +74,12 @@ class OperatorRun::Case {
         root_(ReadCase(file)),
         memory_(root_),
         source_(request.source, request.flags, scratch_) {
-    ProtectInputs();
+    if (request.checks_nan && std::ranges::none_of(memory_.tensors(), [](const auto& placed) {
+          return placed.tensor.is_output;
+        })) {
+      root_.Refuse("has no tensor with \"output\": true, so --check-nan would check nothing");
+    }
+    ProtectFiles();
     ReadBuildSettings(request.flags);
     DescribeArguments();
     const Field* key = root_.Find("tiling_key");
@@ -96,7 +102,7 @@ class OperatorRun::Case {
     // An earlier run's output must not be taken for this one's.
     for (const auto& [tensor, address] : memory_.tensors()) {
       std::error_code absent;
-      if (tensor.is_output) fs::remove(SavedFile(tensor), absent);
+      if (tensor.is_output) fs::remove(output_folder_.FileOf(tensor.name), absent);
     }
   }
 
@@ -109,12 +115,18 @@ class OperatorRun::Case {
       const Tensor& tensor = memory_.tensors()[index].tensor;
       const auto bytes = ReadFile(OutputFile(scratch_, index));
       if (!bytes.ok() || bytes->size() != tensor.size()) continue;
-      fs::create_directories(output_folder_);
-      Must(WriteFile(SavedFile(tensor), AsNpy(tensor, *bytes)));
+      output_folder_.Save(tensor.name, AsNpy(tensor, *bytes));
       outputs.push_back({tensor.name, tensor.expected.has_value(), Difference(tensor, *bytes),
                          tensor.field->line()});
     }
     return outputs;
+  }
+
+  void CompleteCapture(const fs::path& file) const {
+    auto text = ReadFile(file);
+    if (!text.ok() || root_.Find("tiling_key") == nullptr) return;
+    text->insert(text->find('{') + 1, absl::StrCat("\n  \"tiling_key\": ", source_.key(), ","));
+    Must(WriteFile(file, *text));
   }
 
  private:
@@ -122,17 +134,21 @@ class OperatorRun::Case {
     return root_.Find(key) == nullptr ? "" : root_.Get(key).Text();
   }
 
-  fs::path SavedFile(const Tensor& tensor) const { return output_folder_ / (tensor.name + ".npy"); }
-
-  void ProtectInputs() const {
+  void ProtectFiles() const {
     for (const auto& [output, address] : memory_.tensors()) {
+      if (!output.is_output) continue;
+      const fs::path saved = output_folder_.FileOf(output.name);
+      const auto refuse = [field = output.field](const std::string& file) {
+        field->Refuse("would be saved over " + file + "; give --outputs another folder");
+      };
       for (const PlacedTensor& input : memory_.tensors()) {
         for (const std::string& file : input.tensor.files) {
           std::error_code absent;
-          if (output.is_output && fs::equivalent(SavedFile(output), file, absent)) {
-            output.field->Refuse("would be saved over " + file + "; give --outputs another folder");
-          }
+          if (fs::equivalent(saved, file, absent)) refuse(file);
         }
+      }
+      if (!output_folder_.MayReplace(output.name)) {
+        refuse(saved.string() + ", which is no earlier output");
       }
     }
   }
@@ -221,17 +237,19 @@ class OperatorRun::Case {
                    "<float>");
     }
     source_.Choose(kernel, arguments);
-    CheckKey(survey.keys);
+    CheckKey(survey);
     return kernel;
   }
 
   // With a key that it does not test, a kernel would do nothing and pass.
-  void CheckKey(const std::set<uint64_t>& keys) const {
+  void CheckKey(const Survey& survey) const {
+    const std::set<uint64_t>& keys = survey.keys;
     const std::string choices = absl::StrJoin(keys, ", ");
     const Field* key = root_.Find("tiling_key");
     if (key == nullptr) {
-      if (keys.empty() || keys == std::set<uint64_t>{0}) return;
-      root_.Refuse("needs \"tiling_key\", one of " + choices);
+      if (!survey.tests_key || keys == std::set<uint64_t>{0}) return;
+      root_.Refuse("needs \"tiling_key\", " +
+                   (keys.empty() ? "which the kernel tests" : "one of " + choices));
     }
     if (!keys.contains(key->Count()) && !keys.empty()) {
       key->Refuse("is not among those that the kernel has for these types: " + choices);
@@ -291,7 +309,7 @@ class OperatorRun::Case {
   }
 
   fs::path scratch_;
-  fs::path output_folder_;
+  OutputFolder output_folder_;
   Field root_;
   CaseMemory memory_;
   OperatorSource source_;
@@ -307,6 +325,9 @@ std::string OperatorRun::program() const { return case_->program(); }
 const std::string& OperatorRun::kernel() const { return case_->kernel(); }
 std::vector<OperatorRun::Output> OperatorRun::CollectOutputs() const {
   return case_->CollectOutputs();
+}
+void OperatorRun::CompleteCapture(const std::string& folder) const {
+  case_->CompleteCapture(fs::path(folder) / "case.json");
 }
 
 }  // namespace npusan::operators

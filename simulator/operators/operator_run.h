@@ -13,6 +13,7 @@ struct Request {
   std::string source;
   std::vector<std::string> flags;  // As for `npusan cc`.
   std::string scratch;
+  bool checks_nan = false;
 };
 
 class OperatorRun {
@@ -33,6 +34,8 @@ class OperatorRun {
 
   // After the program has run, saves and compares the outputs. None if the launch did not end.
   std::vector<Output> CollectOutputs() const;
+  // Adds the tiling key to a capture of the launch. It is compiled in, so no hook sees it.
+  void CompleteCapture(const std::string& folder) const;
 
  private:
   class Case;

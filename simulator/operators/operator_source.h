@@ -28,6 +28,7 @@ class OperatorSource {
                  std::filesystem::path scratch);
 
   const HostSide& host() const { return host_; }
+  uint64_t key() const { return key_; }
 
   void AddFlag(const std::string& flag) { own_flags_.push_back(flag); }
   // Defines DTYPE_NAME, ORIG_DTYPE_NAME and FORMAT_NAME.

@@ -63,7 +63,10 @@ void ChooseKey(OperatorSource& source, const Survey& survey, const Survey::Kerne
   if (survey.keys.size() > 1) {
     lines.push_back("\"comment\": " + Quoted("tiling keys: " + absl::StrJoin(survey.keys, ", ")));
   }
-  if (!key && survey.keys.empty()) return;
+  if (!key && survey.keys.empty()) {
+    if (survey.tests_key) lines.emplace_back("\"tiling_key\": null");
+    return;
+  }
   const uint64_t chosen = key ? *key : *survey.keys.begin();
   lines.push_back(absl::StrCat("\"tiling_key\": ", chosen));
   if (!key && chosen != 0) source.Examine(chosen);

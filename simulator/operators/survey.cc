@@ -100,9 +100,25 @@ class Surveyor {
     }
   }
 
+  // Of a literal in brackets, or of a constant that is defined once and by a literal.
+  std::optional<uint64_t> ValueOf(Tokens key) const {
+    if (key.size() != 3 || !IsName(key[1])) return LiteralValue(key);
+    std::vector<std::optional<uint64_t>> values;
+    bool is_constant = false;
+    for (size_t at = 0; at < tokens_.size(); ++at) {
+      if (IsOneOf(tokens_[at], {"const", "constexpr", ";", "(", "{"})) {
+        is_constant = tokens_[at].starts_with("const");
+      } else if (Matches(tokens_, at, {key[1], "=", ""}) && tokens_[at + 2] != "=") {
+        const Tokens value = tokens_.subspan(at + 2, Next(tokens_, at, ";") - at - 2);
+        values.push_back(is_constant ? LiteralValue(value) : std::nullopt);
+      }
+    }
+    return values.size() == 1 ? values[0] : std::nullopt;
+  }
+
   void ReadKeys(size_t at) {
     if (Matches(tokens_, at, {key_, "=", "=", "("})) {
-      tested_key_ = LiteralValue(tokens_.subspan(at + 3, Closing(tokens_, at + 3) - at - 2));
+      tested_key_ = ValueOf(tokens_.subspan(at + 3, Closing(tokens_, at + 3) - at - 2));
       // KERNEL_TASK_TYPE tests a key too, but does not add one.
       if (is_in_note_) return;
       if (tested_key_) survey_.keys.insert(*tested_key_);

@@ -30,7 +30,7 @@ struct Survey {
   bool reads_tiling = false;
   std::string kernel_type;  // As --kernel-type takes it. Empty if no KERNEL_TASK_TYPE gives it.
 
-  // The keys that it tests. None if it tests one that is not a literal.
+  // The keys that it tests. None if it tests one whose value is not known.
   std::set<uint64_t> keys;
   bool tests_key = false;
   TemplateKey template_key;

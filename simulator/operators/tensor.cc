@@ -16,8 +16,6 @@ namespace {
 
 using Shape = std::vector<uint64_t>;
 
-constexpr uint64_t kMostBytes = uint64_t{64} << 30;  // The memory of an Ascend 910B1.
-
 std::string Spell(const Shape& shape) { return "[" + absl::StrJoin(shape, ", ") + "]"; }
 
 std::string Position(uint64_t index, Shape shape) {
@@ -166,6 +164,21 @@ void ReadFirstContents(const Field& field, uint64_t seed, Tensor& tensor) {
   }
 }
 
+// The type's own atol suits values of about 1. Small ones, such as those of a long softmax, would
+// all match zero, so it shrinks with the largest, down to the type's smallest step.
+double UsualAtol(const Tensor& tensor) {
+  const ElementType& type = tensor.element();
+  if (!tensor.expected || !type.is_float()) return type.atol;
+  Number largest = 0;
+  for (uint64_t index = 0; index < tensor.count && largest < 1; ++index) {
+    const Number value = tensor.expected->type->Load(tensor.expected->bytes.data(), index);
+    if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+  }
+  if (largest == 0 || largest >= 1) return type.atol;
+  constexpr char kSmallestStep[sizeof(double)] = {1};
+  return static_cast<double>(std::max(type.atol * largest, type.Load(kSmallestStep, 0)));
+}
+
 double ReadTolerance(const Field& tensor, const char* key, double usual) {
   const Field* field = tensor.Find(key);
   if (field == nullptr) return usual;
@@ -217,7 +230,7 @@ Tensor::Tensor(const Field& field, std::string name, uint64_t seed)
     }
   }
   rtol = ReadTolerance(field, "rtol", element().rtol);
-  atol = ReadTolerance(field, "atol", element().atol);
+  atol = ReadTolerance(field, "atol", UsualAtol(*this));
 }
 
 std::string AsNpy(const Tensor& tensor, const std::string& bytes) {

@@ -9,6 +9,8 @@
 
 namespace npusan::operators {
 
+constexpr uint64_t kMostBytes = uint64_t{64} << 30;  // The memory of an Ascend 910B1.
+
 struct Contents {
   const ElementType* type = nullptr;
   std::string bytes;

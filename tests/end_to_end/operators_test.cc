@@ -111,6 +111,48 @@ TEST_F(OperatorTest, ASkeletonRunsOnceItsShapesAreFilledIn) {
               HasSubstr("arguments[2] would be saved over y.npy"));
 }
 
+TEST_F(OperatorTest, ReplacesOnlyItsOwnOutputs) {
+  for (int run = 0; run < 2; ++run) ASSERT_EQ(Run(sample_, SampleCase()).status, 0);
+  Write("case.outputs/y.npy", "a reference");
+  EXPECT_THAT(Run(sample_, SampleCase()).err, HasSubstr("y.npy, which is no earlier output"));
+  EXPECT_EQ(Read("case.outputs/y.npy"), "a reference");
+
+  EXPECT_THAT(Run(sample_, SampleCase(), {"-o", "case.json"}).err,
+              HasSubstr("would overwrite its input case.json"));
+  Write("main.asc", "int main() {}");
+  EXPECT_THAT(Npusan({"run", "-o", "main.asc", "main.asc"}).err,
+              HasSubstr("would overwrite its input main.asc"));
+}
+
+TEST_F(OperatorTest, SmallValuesDoNotMatchZero) {
+  Json description = SampleCase();
+  description["tiling_key"] = 1;
+  description["tiling"].update({{"rows", 1}, {"columns", 16}, {"rows_per_block", 1}});
+  description["arguments"] = {{{"type", "float16"}, {"shape", {16}}, {"fill", 1e-5}},
+                              nullptr,
+                              {{"type", "float16"}, {"expected", std::vector(16, 2e-5)}}};
+  EXPECT_EQ(Run(sample_, description).status, 0);
+  description["tiling"]["scale"] = 0;
+  EXPECT_THAT(Run(sample_, description).out, HasSubstr("in 16 of 16 elements"));
+}
+
+TEST_F(OperatorTest, ACaseThatWouldCheckNothingIsRefused) {
+  const auto run = [&](const std::string& key, const Json& more, const Words& options = {}) {
+    Write("clear.cpp", "constexpr int kKey = " + key + R"(;
+extern "C" __global__ __vector__ void clear(GM_ADDR x) {
+  if (TILING_KEY_IS(kKey)) st_dev(0, (__gm__ int*)x, 0);
+})");
+    Json description = Json::parse(R"({"blocks": 1, "arguments": [{"bytes": 4, "fill": 1}]})");
+    description.update(more);
+    return Run("clear.cpp", description, options);
+  };
+  EXPECT_EQ(run("7", {{"tiling_key", 7}}).status, 0);
+  EXPECT_THAT(run("7", {{"tiling_key", 8}}).err, HasSubstr("the kernel has for these types: 7"));
+  EXPECT_THAT(run("3 + 4", Json::object()).err, HasSubstr("needs \"tiling_key\""));
+  EXPECT_THAT(Npusan({"case", "clear.cpp"}).out, HasSubstr("\"tiling_key\": null"));
+  EXPECT_THAT(run("7", {{"tiling_key", 7}}, {"--check-nan"}).err, HasSubstr("check nothing"));
+}
+
 TEST_F(OperatorTest, AWrongCaseNamesItsField) {
   Write("short.bin", "1234");
   Write("wide.npy", NpyHeader('f', 4, {8, 3}) + std::string(96, 0));
@@ -218,9 +260,8 @@ TEST_F(OperatorTest, ACapturedLaunchReplaysToTheSameOutputsAndFindings) {
 TEST_F(OperatorTest, ACapturedOperatorReplaysWithItsTilingAndWorkspace) {
   const Outcome real = Run(sample_, SampleCase(), {"-DFAULTY", "--capture-launch", "row_scale"});
   const std::vector<float> output = Saved<float>("y");
-  // A launch does not tell the types, nor a key that the kernel was compiled for.
+  // A launch does not tell the types.
   Json captured = Json::parse(Read("capture/case.json"));
-  captured["tiling_key"] = 2;
   captured["arguments"][0]["type"] = "float32";
   Write("capture/case.json", captured.dump());
   const Outcome replay =
