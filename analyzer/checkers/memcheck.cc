@@ -6,6 +6,7 @@
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/isa/operand_overlap.h"
+#include "common/trace/limits.h"
 
 namespace npusan {
 namespace {
@@ -107,6 +108,8 @@ void CheckOverlap(const Event& event, Findings& findings) {
     return source.hull.Overlaps(accesses[0].hull);
   };
   if (std::none_of(accesses.begin() + 1, accesses.end(), meets_target)) return;
+  // Such an access is out of bounds, or replay would have stopped at it.
+  if (std::ranges::max(accesses, {}, &Access::runs).runs > limits::kRunsOfAccess) return;
   const auto shared = IllegalOperandOverlap(event.instruction, *event.footprint, *event.registers);
   if (!shared) return;
   Finding& finding = findings.Report(kOperandOverlap, event.actor, event.site);
