@@ -108,7 +108,7 @@ Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind) {
   Placement& placement = result.placement;
   // Copying or clearing a whole pool is no overrun of its first region.
   if (!block->layers.empty() && hull != block->range) NarrowToRegion(*block, start, placement);
-  if (reach_.has_sizes && !is_freed) NarrowToTensor(*block, start, placement);
+  const bool holds_for_all = !reach_.has_sizes || is_freed || NarrowToTensor(*block, start, placement);
   if (placement.buffer->freed != nullptr) {
     placement.fault = Fault::kFreed;
   } else if (hull.empty() || !placement.bounds.Contains(hull)) {
@@ -121,8 +121,12 @@ Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind) {
   if (block->is_view && !is_freed) FollowMapping(*block, start, hull, kind, result);
   // In a pool, the block's own bounds say nothing about the next access.
   const bool is_innermost = block->layers.size() == (placement.buffer != block ? 1 : 0);
-  result.is_uniform =
-      is_innermost && !block->is_view && placement.fault == Fault::kNone && !result.violation;
+  const auto was_freed_here = [&](const Reach::Pin& pin) {
+    return pin.block->freed != nullptr && pin.block->range.Overlaps(placement.bounds);
+  };
+  result.is_uniform = is_innermost && holds_for_all && !block->is_view &&
+                      placement.fault == Fault::kNone && !result.violation &&
+                      std::ranges::none_of(reach_.pins, was_freed_here);
   return result;
 }
 
@@ -164,22 +168,24 @@ void Placer::NarrowToRegion(const Block& block, uint64_t start, Placement& place
 }
 
 // Tensors may overlap, so the one that reaches furthest counts. An access that starts in none has
-// strayed from the nearest, unless a pointer of unknown reach leads into the same buffer.
-void Placer::NarrowToTensor(const Block& block, uint64_t start, Placement& placement) const {
+// strayed from the nearest, unless a pointer of unknown reach leads into the same buffer. Returns
+// false if other starts within the same bounds would get tighter ones.
+bool Placer::NarrowToTensor(const Block& block, uint64_t start, Placement& placement) const {
   std::optional<Range> best;
   for (const Argument& argument : reach_.arguments) {
     if (!placement.bounds.Contains(argument.address)) continue;
-    if (!argument.bytes) return;
+    if (!argument.bytes) return true;
     const Range tensor = ExtentOf(argument, block);
     const auto rank = [&](Range range) {
       return range.begin <= start ? std::pair(1, range.end) : std::pair(0, ~range.begin);
     };
     if (!best || rank(tensor) > rank(*best)) best = tensor;
   }
-  if (!best || !placement.bounds.Contains(*best)) return;
-  if (!best->Contains(start) && reach_.has_tables) return;
+  if (!best || !placement.bounds.Contains(*best)) return !best;
+  if (!best->Contains(start) && reach_.has_tables) return false;
   placement.bound = Bound::kTensor;
   placement.bounds = *best;
+  return true;
 }
 
 void Placer::FollowMapping(const Block& view, uint64_t start, Range hull, AccessKind kind,

@@ -70,7 +70,7 @@ class Placer {
   const Block* BlockOf(uint64_t address) const;
   Result FindOutside(uint64_t start, Range hull, AccessKind kind);
   void NarrowToRegion(const Block& block, uint64_t start, Placement& placement) const;
-  void NarrowToTensor(const Block& block, uint64_t start, Placement& placement) const;
+  bool NarrowToTensor(const Block& block, uint64_t start, Placement& placement) const;
   void FollowMapping(const Block& view, uint64_t start, Range hull, AccessKind kind,
                      Result& result);
   void CheckDevice(uint32_t owner, const Buffer& buffer, Result& result) const;
