@@ -36,6 +36,13 @@ void Track::StartRun(const Box& box, uint32_t number) {
 
 void AccessHistory::Record(Track& track, std::span<const Piece> pieces, Range hull,
                            uint32_t number) {
+  // Stamps take memory by the size of UB, and not by what was accessed.
+  constexpr uint32_t kMostStamped = 16;
+  if (track.last_stamped_ == 0 && stamped_ == kMostStamped) {
+    for (const Piece& piece : pieces) Record(track, piece.extent, hull, number);
+    return;
+  }
+  stamped_ += track.last_stamped_ == 0 ? 1 : 0;
   track.stamps_.Record(pieces, hull, number);
   track.last_stamped_ = number;
   NoteUse(track, hull, number);
@@ -70,7 +77,7 @@ Track& AccessHistory::AddTrack(const Site* site, uint32_t agent, AccessKind kind
 
 void AccessHistory::Clear() {
   lists_.clear();
-  used_ = 0;
+  used_ = stamped_ = 0;
 }
 
 void AccessHistory::MoveToFront(Track& track, List& list) {

@@ -117,6 +117,7 @@ class AccessHistory {
   std::vector<List> lists_;
   std::vector<std::unique_ptr<Track>> tracks_;
   size_t used_ = 0;
+  uint32_t stamped_ = 0;  // Of those tracks.
 };
 
 }  // namespace npusan

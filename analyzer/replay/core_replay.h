@@ -39,6 +39,7 @@ class CoreReplay {
   bool SkipAnnotatedWait();
 
   State state() const { return state_; }
+  size_t bytes_held() const { return sizeof *this + cursor_.bytes_held(); }
   // The earliest first.
   std::vector<BlockedWait> BlockedWaits() const;
   Remains TakeRemains() { return {std::move(shards_), registers_}; }

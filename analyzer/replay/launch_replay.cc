@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <set>
+#include <stdexcept>
 #include <tuple>
 
 #include "analyzer/replay/shortcut.h"
 #include "analyzer/replay/simt_replay.h"
+#include "analyzer/text.h"
+#include "common/trace/limits.h"
 
 namespace npusan {
 
@@ -65,6 +68,7 @@ void LaunchReplay::StartCore(LaunchState& state, uint32_t core,
   cores_[core] = std::move(spare_.back());
   spare_.pop_back();
   cores_[core]->Start(state, core, {own.begin(), own.end()}, std::move(shards));
+  held_bytes_ += cores_[core]->bytes_held();
   Advance(core);
 }
 
@@ -76,6 +80,7 @@ bool LaunchReplay::RunBlocks(const Launch& launch, const KernelInfo& kernel,
   LaunchState state{context_, launch, kernel, placer, sites_, history_, count != shape.blocks};
   if (has_polls_ && !state.is_partial) state.polled.Scan(context_.trace.sites, chunks);
   history_.Start(launch, !state.polled.empty());
+  held_bytes_ = 0;
   if (cores_.size() < shape.cores()) cores_.resize(shape.cores());
   for (uint32_t block = blocks.first; block < blocks.end; ++block) {
     for (uint32_t i = 0; i < shape.vectors_per_block; ++i) {
@@ -137,8 +142,14 @@ void LaunchReplay::AdvanceWoken(LaunchState& state) {
 void LaunchReplay::Advance(uint32_t core) {
   std::unique_ptr<CoreReplay>& replay = cores_[core];
   if (replay == nullptr) return;
+  held_bytes_ -= replay->bytes_held();
   replay->Advance();
-  if (replay->state() != State::kFinished) return;
+  if (replay->state() != State::kFinished) {
+    held_bytes_ += replay->bytes_held();
+    if (held_bytes_ <= limits::kUnfinishedCoresBytes) return;
+    throw std::length_error(Cat("the unfinished cores of a launch need ", held_bytes_,
+                                " bytes; the limit is ", limits::kUnfinishedCoresBytes));
+  }
   finished_.push_back(replay->TakeRemains());
   spare_.push_back(std::move(replay));
 }

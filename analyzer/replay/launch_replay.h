@@ -68,6 +68,7 @@ class LaunchReplay {
   std::vector<std::unique_ptr<CoreReplay>> cores_;  // Null before its start and after its end.
   std::vector<std::unique_ptr<CoreReplay>> spare_;
   std::vector<CoreReplay::Remains> finished_;
+  size_t held_bytes_ = 0;  // By the cores that have started and not finished.
   // Guests are the checkers that are not built in. They have been asked about the cores below this
   // one, and only the last of those can have shards.
   uint32_t asked_cores_ = 0;

@@ -108,7 +108,8 @@ Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind) {
   Placement& placement = result.placement;
   // Copying or clearing a whole pool is no overrun of its first region.
   if (!block->layers.empty() && hull != block->range) NarrowToRegion(*block, start, placement);
-  const bool holds_for_all = !reach_.has_sizes || is_freed || NarrowToTensor(*block, start, placement);
+  const bool holds_for_all =
+      !reach_.has_sizes || is_freed || NarrowToTensor(*block, start, placement);
   if (placement.buffer->freed != nullptr) {
     placement.fault = Fault::kFreed;
   } else if (hull.empty() || !placement.bounds.Contains(hull)) {

@@ -27,7 +27,7 @@ void RunIndex::InsertShaped(const Run& run, uint32_t owner) {
 }
 
 void RunIndex::Append(RunIndex& other) {
-  if (items_.empty()) {
+  if (items_.empty() && other.size() >= kFirstCrowd) {
     std::swap(*this, other);
     std::swap(merges, other.merges);
     crowded_at_ = std::max(crowded_at_, 4 * items_.size());
@@ -66,15 +66,14 @@ void RunIndex::Clear() {
   grid_.reset();
 }
 
-RunIndex RunIndex::Copy() const {
-  RunIndex copy;
-  copy.items_ = items_;
-  copy.runs_ = runs_;
-  copy.hull_ = hull_;
-  copy.crowded_at_ = crowded_at_;
-  copy.owner_ = owner_;
-  copy.has_several_owners_ = has_several_owners_;
-  return copy;
+void RunIndex::Assign(const RunIndex& other) {
+  items_ = other.items_;
+  runs_ = other.runs_;
+  hull_ = other.hull_;
+  crowded_at_ = other.crowded_at_;
+  owner_ = other.owner_;
+  has_several_owners_ = other.has_several_owners_;
+  grid_.reset();
 }
 
 bool RunIndex::IsSame(const Item& a, const Item& b) const {
@@ -82,12 +81,44 @@ bool RunIndex::IsSame(const Item& a, const Item& b) const {
          (a.row_bytes != 0 ? a.stride == b.stride : runs_[a.stride].SameBytes(runs_[b.stride]));
 }
 
+template <typename Change>
+void RunIndex::Merge(Change&& as_merged) {
+  RunIndex merged;
+  merged.crowded_at_ = SIZE_MAX;
+  merged.items_.reserve(items_.size());
+  std::map<uint32_t, Run> open;  // By owner.
+  Any([&](const Run& kept, uint32_t owner) {
+    const Run& run = as_merged(kept, owner);
+    const auto [entry, is_new] = open.try_emplace(owner, run);
+    if (!is_new && (run.count != 1 || !entry->second.TryExtend(run.box, run.first))) {
+      merged.Insert(entry->second, owner);
+      entry->second = run;
+    }
+    return false;
+  });
+  for (const auto& [owner, run] : open) merged.Insert(run, owner);
+  items_ = std::move(merged.items_);
+  runs_ = std::move(merged.runs_);
+  grid_.reset();
+}
+
+void RunIndex::ForgetOrder() {
+  // By owner, so that it makes no difference which others are in the same index.
+  constexpr size_t kManyRuns = 32;
+  if (runs_.size() < kManyRuns) return;
+  std::map<uint32_t, size_t> counts;
+  for (const Item& item : items_) counts[item.owner] += item.row_bytes == 0 ? 1 : 0;
+  Merge([&](const Run& run, uint32_t owner) {
+    return counts[owner] < kManyRuns ? run : Run(run.Bytes(), 1);
+  });
+}
+
 // A loop repeats its accesses, so its log stays short. Where this does not help, it is rarely
 // tried.
 void RunIndex::Compact() {
   const size_t before = items_.size();
   DropReplaced();
-  if (merges) Merge();
+  if (merges) Merge([](const Run& run, uint32_t) -> const Run& { return run; });
   crowded_at_ = std::max(kFirstCrowd, items_.size() * (items_.size() <= before / 2 ? 4 : 32));
   grid_.reset();
 }
@@ -112,24 +143,6 @@ void RunIndex::DropReplaced() {
     item.stride = kept_runs.size() - 1;
   }
   runs_ = std::move(kept_runs);
-}
-
-void RunIndex::Merge() {
-  RunIndex merged;
-  merged.crowded_at_ = SIZE_MAX;
-  merged.items_.reserve(items_.size());
-  std::map<uint32_t, Run> open;  // By owner.
-  Any([&](const Run& run, uint32_t owner) {
-    const auto [entry, is_new] = open.try_emplace(owner, run);
-    if (!is_new && (run.count != 1 || !entry->second.TryExtend(run.box, run.first))) {
-      merged.Insert(entry->second, owner);
-      entry->second = run;
-    }
-    return false;
-  });
-  for (const auto& [owner, run] : open) merged.Insert(run, owner);
-  items_ = std::move(merged.items_);
-  runs_ = std::move(merged.runs_);
 }
 
 void RunIndex::Link() const {

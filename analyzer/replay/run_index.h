@@ -28,8 +28,9 @@ class RunIndex {
   // Gives all accesses one number and one owner.
   void Renumber(uint32_t number);
   void Clear();
-  // With no more memory than the runs need.
-  RunIndex Copy() const;
+  void Assign(const RunIndex& other);
+  // Joins runs of runs, for when only their bytes and owners still matter.
+  void ForgetOrder();
 
   size_t size() const { return items_.size(); }
   Range hull() const { return hull_; }
@@ -144,7 +145,9 @@ class RunIndex {
   bool IsSame(const Item& a, const Item& b) const;
   void Compact();
   void DropReplaced();
-  void Merge();
+  // Joins the runs of each owner, after as_merged(run, owner) has had the chance to change them.
+  template <typename Change>
+  void Merge(Change&& as_merged);
   void Link() const;
   const Cells& SortedCells() const;
 

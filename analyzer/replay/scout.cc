@@ -95,14 +95,16 @@ class Scout::Replay {
       return;
     }
     report.is_clean = true;
-    report.tracks.reserve(launches_.history().tracks().size());
-    for (const auto& track : launches_.history().tracks()) {
-      const LaunchHistory::Origin& origin = track->origin;
-      const bool needs_input =
-          origin.kind != AccessKind::kWrite && witness_.NeedsInput(*origin.site);
-      report.tracks.push_back({origin, track->runs.Copy(), needs_input});
+    const auto tracks = launches_.history().tracks();
+    report.tracks.resize(tracks.size());
+    for (size_t i = 0; i < tracks.size(); ++i) {
+      auto& [origin, runs, needs_input] = report.tracks[i];
+      origin = tracks[i]->origin;
+      needs_input = origin.kind != AccessKind::kWrite && witness_.NeedsInput(*origin.site);
+      tracks[i]->runs.ForgetOrder();
+      runs.Assign(tracks[i]->runs);
     }
-    report.spans = witness_.spans.Copy();
+    report.spans.Assign(witness_.spans);
     report.instructions = context_.coverage.instructions;
     report.assumed_syncs = context_.coverage.assumed_syncs;
     report.bounds_used = context_.coverage.launches_with_tensor_bounds
@@ -126,8 +128,8 @@ class Scout::Replay {
 Scout::Scout(const ReplayContext& main) : main_(main) {}
 Scout::~Scout() = default;
 
-ScoutReport Scout::Run(const LaunchPart& part) {
-  ScoutReport report;
+void Scout::Run(const LaunchPart& part, ScoutReport& report) {
+  report.is_clean = false;
   try {
     if (replay_ == nullptr) replay_ = std::make_unique<Replay>(main_);
     replay_->Run(part, report);
@@ -136,7 +138,6 @@ ScoutReport Scout::Run(const LaunchPart& part) {
     report.is_clean = false;
   }
   if (!report.is_clean) replay_.reset();
-  return report;
 }
 
 }  // namespace npusan

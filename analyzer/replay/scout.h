@@ -22,7 +22,7 @@ struct ScoutReport {
   struct Track {
     LaunchHistory::Origin origin;  // Has no block.
     RunIndex runs;
-    bool needs_input;  // It reads bytes that the part had not written.
+    bool needs_input = false;  // It reads bytes that the part had not written.
   };
 
   // No checker reported, every core ended, and no undefined byte was left in GM.
@@ -41,7 +41,8 @@ class Scout {
   explicit Scout(const ReplayContext& main);
   ~Scout();
 
-  ScoutReport Run(const LaunchPart& part);
+  // Replaces what `report` held, and uses its memory.
+  void Run(const LaunchPart& part, ScoutReport& report);
 
  private:
   class Replay;

@@ -9,7 +9,7 @@ namespace {
 
 // Long enough that handing a part over costs nothing, and that starting a thread pays.
 constexpr uint64_t kEventsPerPart = 1 << 14;
-constexpr size_t kJobsPerThread = 32;
+constexpr size_t kJobsPerThread = 4;
 
 }  // namespace
 
@@ -22,41 +22,69 @@ ScoutPool::~ScoutPool() {
   for (std::thread& helper : helpers_) helper.join();
 }
 
+ScoutPool::Way ScoutPool::WayOf(const KernelInfo& kernel) const {
+  const auto found = ways_.find(&kernel);
+  return found == ways_.end() ? Way::kInParts : found->second;
+}
+
 bool ScoutPool::Scout(const KernelInfo& kernel, std::span<const InstructionChunk> chunks,
                       const std::function<bool(const LaunchPart&, ScoutReport&)>& take) {
-  Lock lock(mutex_);
-  if (chunks.empty() || ways_[&kernel] == Way::kNone) return false;
-  while (!jobs_.empty() && jobs_.front()->part.chunks.data() < chunks.data()) jobs_.pop_front();
-  if (jobs_.empty() || jobs_.front()->part.chunks.data() != chunks.data() ||
-      jobs_.front()->part.blocks.first != 0) {
-    Restart(chunks.data());
-    if (!PlanLaunch() || planned_.chunks.data() != chunks.data()) return false;
-  }
+  if (chunks.empty() || WayOf(kernel) == Way::kNone || !Seek(chunks.data())) return false;
   for (;;) {
-    while (planned_events_ >= 2 * kEventsPerPart && helpers_.size() + 1 < context_.jobs) {
-      helpers_.emplace_back([this] { Help(); });
-    }
-    while (jobs_.empty() || !jobs_.front()->is_done) {
-      if (!Work(own_scout_, lock)) has_report_.wait(lock);
-    }
-    std::shared_ptr<Job> job = std::move(jobs_.front());
-    jobs_.pop_front();
-    if (jobs_.size() <= kJobsPerThread * context_.jobs / 2) has_room_.notify_all();
-    lock.unlock();
-    const LaunchPart part = job->part;
-    const bool is_taken = job->report.is_clean && take(part, job->report);
-    job.reset();
+    const LaunchPart part = *NextPart();
+    ScoutReport& report = in_hand_->reports[taken_++];
     const bool is_last = part.blocks.end == part.shape.blocks;
-    if (is_taken && is_last) return true;
-    lock.lock();
-    if (is_taken) continue;
-    ways_[&kernel] = is_last && part.blocks.first == 0 ? Way::kNone : Way::kWhole;
-    Restart(chunks.data() + chunks.size());
-    return false;
+    if (!report.is_clean || !take(part, report)) {
+      const Lock lock(mutex_);
+      ways_[&kernel] = is_last && part.blocks.first == 0 ? Way::kNone : Way::kWhole;
+      Restart(chunks.data() + chunks.size());
+      return false;
+    }
+    if (is_last) return true;
+    if (NextPart() != nullptr) continue;
+    if (Lock lock(mutex_); !TakeNextJob(lock)) return false;
   }
 }
 
+// Makes the first part of the launch that has this chunk the next one.
+bool ScoutPool::Seek(const InstructionChunk* first) {
+  for (bool has_restarted = false;;) {
+    while (NextPart() != nullptr && NextPart()->chunks.data() < first) ++taken_;
+    const LaunchPart* next = NextPart();
+    if (next != nullptr && next->chunks.data() == first && next->blocks.first == 0) return true;
+    Lock lock(mutex_);
+    for (; !jobs_.empty() && jobs_.front()->parts.back().chunks.data() < first; jobs_.pop_front()) {
+      most_parts_ = 1;
+    }
+    if (next != nullptr || jobs_.empty()) {
+      if (std::exchange(has_restarted, true)) return false;
+      Restart(first);
+    }
+    if (!TakeNextJob(lock)) return false;
+  }
+}
+
+bool ScoutPool::TakeNextJob(Lock& lock) {
+  if (in_hand_ != nullptr) spare_.push_back(std::move(in_hand_));
+  while (planned_events_ >= 2 * kEventsPerPart && helpers_.size() + 1 < context_.jobs) {
+    helpers_.emplace_back([this] { Help(); });
+  }
+  while (jobs_.empty() || !jobs_.front()->is_done) {
+    if (Work(own_scout_, lock)) continue;
+    if (jobs_.empty()) return false;
+    has_report_.wait(lock);
+  }
+  in_hand_ = std::move(jobs_.front());
+  jobs_.pop_front();
+  taken_ = 0;
+  most_parts_ = std::min<size_t>(2 * most_parts_, kEventsPerPart);
+  has_room_.notify_one();
+  return true;
+}
+
 void ScoutPool::Restart(const InstructionChunk* first) {
+  if (NextPart() != nullptr || !jobs_.empty()) most_parts_ = 1;
+  taken_ = SIZE_MAX;
   jobs_.clear();
   planned_ = {};
   next_chunk_ = first - context_.trace.chunks.data();
@@ -71,20 +99,27 @@ void ScoutPool::Help() {
 
 bool ScoutPool::Work(npusan::Scout& scout, Lock& lock) {
   if (jobs_.size() >= kJobsPerThread * context_.jobs) return false;
-  if (planned_.blocks.end == planned_.shape.blocks && !PlanLaunch()) return false;
-  BlockRange& blocks = planned_.blocks;
-  blocks = {blocks.end, std::min(blocks.end + blocks_per_part_, planned_.shape.blocks)};
-  const std::shared_ptr<Job> job = jobs_.emplace_back(std::make_shared<Job>(planned_));
+  const auto has_more = [&] { return planned_.blocks.end < planned_.shape.blocks || PlanLaunch(); };
+  if (!has_more()) return false;
+  if (spare_.empty()) spare_.push_back(std::make_shared<Job>());
+  const std::shared_ptr<Job> job = jobs_.emplace_back(std::move(spare_.back()));
+  spare_.pop_back();
+  job->is_done = false;
+  job->parts.clear();
+  for (uint64_t events = 0;
+       events < kEventsPerPart && job->parts.size() < most_parts_ && has_more();
+       events += events_per_part_) {
+    BlockRange& blocks = planned_.blocks;
+    blocks = {blocks.end, std::min(blocks.end + blocks_per_part_, planned_.shape.blocks)};
+    job->parts.push_back(planned_);
+  }
+  has_room_.notify_one();
   lock.unlock();
-  job->report = scout.Run(job->part);
+  job->reports.resize(std::max(job->reports.size(), job->parts.size()));
+  for (size_t i = 0; i < job->parts.size(); ++i) scout.Run(job->parts[i], job->reports[i]);
   lock.lock();
   job->is_done = true;
   has_report_.notify_one();
-  // What follows would be of no use.
-  if (!job->report.is_clean && planned_.chunks.data() == job->part.chunks.data() &&
-      std::ranges::count(jobs_, job) != 0) {
-    planned_ = {};
-  }
   return true;
 }
 
@@ -116,11 +151,12 @@ bool ScoutPool::PlanLaunch() {
     if (call == nullptr || !call->is_launch()) continue;
     const KernelInfo& kernel = trace.KernelOf(*call);
     const LaunchShape shape = ShapeOf(*call, kernel);
-    const Way way = ways_[&kernel];
+    const Way way = WayOf(kernel);
     if (way == Way::kNone || shape.cores() == 0) continue;
     const uint64_t parts = way == Way::kWhole ? 1 : std::max<uint64_t>(events / kEventsPerPart, 1);
     blocks_per_part_ = (shape.blocks + parts - 1) / parts;
     planned_ = {&kernel, shape, {}, std::span(trace.chunks).subspan(first, next_chunk_ - first)};
+    events_per_part_ = events / parts;
     planned_events_ += events;
     return true;
   }

@@ -24,14 +24,23 @@ class ScoutPool {
 
  private:
   enum class Way : uint8_t { kInParts, kWhole, kNone };
+  // Small parts go together, so that threads seldom meet. Jobs are used again, with their memory.
   struct Job {
-    LaunchPart part;
-    ScoutReport report;
+    std::vector<LaunchPart> parts;
+    std::vector<ScoutReport> reports;  // At least as many.
     bool is_done = false;
   };
   using Lock = std::unique_lock<std::mutex>;
 
-  // These need the lock. The first returns false if there is no job, or no room for one.
+  Way WayOf(const KernelInfo& kernel) const;
+  // Null once the job in hand is used up.
+  const LaunchPart* NextPart() const {
+    return in_hand_ != nullptr && taken_ < in_hand_->parts.size() ? &in_hand_->parts[taken_]
+                                                                  : nullptr;
+  }
+  bool Seek(const InstructionChunk* first);
+  // The rest need the lock. The first two return false if there is no job, or no room for one.
+  bool TakeNextJob(Lock& lock);
   bool Work(npusan::Scout& scout, Lock& lock);
   bool PlanLaunch();
   const HostCall* FindCall(uint64_t entry_number);
@@ -41,14 +50,20 @@ class ScoutPool {
   const ReplayContext& context_;
   npusan::Scout own_scout_;
   std::vector<std::thread> helpers_;
+  std::shared_ptr<Job> in_hand_;
+  size_t taken_ = 0;  // Of its parts.
 
   std::mutex mutex_;
   std::condition_variable has_room_;
   std::condition_variable has_report_;
-  absl::flat_hash_map<const KernelInfo*, Way> ways_;
-  std::deque<std::shared_ptr<Job>> jobs_;  // Begun and not yet taken, in the order of the chunks.
-  LaunchPart planned_;                     // The part that was begun last.
+  absl::flat_hash_map<const KernelInfo*, Way> ways_;  // Only the main thread writes this.
+  std::deque<std::shared_ptr<Job>> jobs_;  // Begun and not yet in hand, in the order of the chunks.
+  std::vector<std::shared_ptr<Job>> spare_;
+  // Starts small after work was thrown away, as when streams run in another order than their calls.
+  size_t most_parts_ = 1;
+  LaunchPart planned_;  // The part that was begun last.
   uint32_t blocks_per_part_ = 0;
+  uint64_t events_per_part_ = 0;
   size_t next_chunk_ = 0;
   size_t last_call_ = 0;
   uint64_t planned_events_ = 0;

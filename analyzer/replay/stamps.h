@@ -16,11 +16,13 @@ class Stamps {
   // Whether an access is cheaper to keep by element than by piece.
   static bool Suit(const Access& access) {
     constexpr uint32_t kManyPieces = 8, kElementsPerPiece = 8;
+    constexpr uint64_t kMostBytes = 256 << 10;
     return access.piece_count >= kManyPieces && access.space != Space::kGm &&
+           access.hull.end <= kMostBytes &&
            access.data_bytes <= uint64_t{access.piece_count} * kElementsPerPiece * access.alignment;
   }
 
-  void Clear() { numbers_.clear(); }
+  void Clear() { numbers_ = std::vector<uint32_t>(); }
 
   // The pieces must lie within their memory's capacity.
   void Record(std::span<const Piece> pieces, Range hull, uint32_t number) {

@@ -63,6 +63,7 @@ void TaskHistory::Record(const Block& block, const Touch& touch, const Box& box)
 }
 
 void TaskHistory::Take(LaunchHistory::SharedTrack& shared, const Agent& agent) {
+  shared.runs.ForgetOrder();
   const auto& [origin, runs, first_block] = shared;
   const Block& block = *origin.block;
   AccessHistory& accesses = block.history->accesses;

@@ -99,6 +99,10 @@ class ColumnDecoder {
   }
 
   bool malformed() const { return malformed_; }
+  size_t bytes_held() const {
+    return bytes_.size() + steps_.size() * sizeof(Step) + sites_.size() * sizeof(LocalSite) * 2 +
+           (values_.capacity() + first_values_.size() + list_.capacity()) * sizeof(uint64_t);
+  }
 
  private:
   class Parser;

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "common/trace/frames.h"
+#include "common/trace/limits.h"
 
 namespace npusan {
 
@@ -21,18 +22,12 @@ FrameStore::Frame& FrameStore::Add(std::string_view compressed) {
   return frame;
 }
 
-bool FrameStore::Offer(Frame& frame, std::string& contents, size_t chunks) {
-  // Decompressing this for each of its chunks would take too long.
-  constexpr size_t kManyChunks = 64;
-  const bool is_kept = contents.size() > kCachedBytes / 4 && chunks > kManyChunks;
-  if (!is_kept) {
-    // The first frames are needed first.
-    if (cached_bytes_ + contents.size() > kCachedBytes) return false;
-    cached_bytes_ += contents.size();
-    cached_.push_back(&frame);
-  }
+void FrameStore::Offer(Frame& frame, std::string& contents) {
+  // The first frames are needed first.
+  if (cached_bytes_ + contents.size() > kCachedBytes) return;
+  cached_bytes_ += contents.size();
+  cached_.push_back(&frame);
   frame.contents_ = std::make_shared<const std::string>(std::move(contents));
-  return is_kept;
 }
 
 std::shared_ptr<const std::string> FrameStore::Get(const Frame& frame) {
@@ -43,6 +38,9 @@ std::shared_ptr<const std::string> FrameStore::Get(const Frame& frame) {
   DecompressFrame(frame.compressed_, *contents);
   lock.lock();
   if (frame.contents_ != nullptr) return frame.contents_;
+  // A frame that is needed again and again stays for good.
+  frame.decompressed_bytes_ += contents->size();
+  if (frame.decompressed_bytes_ > limits::kFrameBytes) return frame.contents_ = std::move(contents);
   for (cached_bytes_ += contents->size(); cached_bytes_ > kCachedBytes && !cached_.empty();
        cached_.pop_front()) {
     cached_bytes_ -= cached_.front()->contents_->size();

@@ -24,12 +24,13 @@ class FrameStore {
     std::string_view compressed_;
     uint64_t serial_ = 0;  // Unique in the process.
     mutable std::shared_ptr<const std::string> contents_;
+    mutable uint64_t decompressed_bytes_ = 0;
   };
 
   // The bytes must outlive this, and their checksum must have been found right.
   Frame& Add(std::string_view compressed);
-  // May take the contents, which hold this many chunks. Returns whether it keeps them for good.
-  bool Offer(Frame& frame, std::string& contents, size_t chunks);
+  // May take the contents.
+  void Offer(Frame& frame, std::string& contents);
 
  private:
   static constexpr size_t kCachedBytes = 4 << 20;

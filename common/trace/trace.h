@@ -68,6 +68,7 @@ class EventCursor {
 
   // Reading ended early, at a missing or malformed chunk.
   bool has_gap() const { return has_gap_; }
+  size_t bytes_held() const { return decoder_.bytes_held(); }
 
  private:
   bool StartChunk();
@@ -104,6 +105,7 @@ class InstructionCursor {
   }
 
   bool has_gap() const { return events_.has_gap(); }
+  size_t bytes_held() const { return events_.bytes_held(); }
 
  private:
   EventCursor events_;

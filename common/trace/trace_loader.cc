@@ -52,10 +52,7 @@ class Loader {
       if (!Hold(sizeof(InstructionChunk))) return false;
       return field != proto::Trace::kChunksFieldNumber || Add(chunk);
     });
-    if (trace_.chunks.size() == before) return is_sound;
-    if (trace_.frames.Offer(*frame_, contents, trace_.chunks.size() - before)) {
-      return Hold(contents_.size()) && is_sound;
-    }
+    if (trace_.chunks.size() != before) trace_.frames.Offer(*frame_, contents);
     return is_sound;
   }
 

@@ -123,6 +123,40 @@ TEST(ThreadedReplay, ABarrierOfAllCoresOrdersTheirParts) {
   }
 }
 
+TEST(ThreadedReplay, AnAccessBesideATensorExcusesNoOverrunOfIt) {
+  for (const std::array<uint64_t, 2> offsets :
+       {std::array<uint64_t, 2>{0, 1056}, {1056, 0}, {0, 1024}}) {
+    TraceBuilder trace;
+    const uint64_t data = trace.Zeroed(4096);
+    const auto body = [&](CoreBuilder& core) {
+      core.Fill(0).Barrier(kAll).At(1);
+      for (const uint64_t offset : offsets) core.Store(data + offset, 0, 64);
+    };
+    const LaunchFacts::Fact table{LaunchFacts::kInlineData, 1, 8};
+    trace.Launch({1, 0, 1}, body, 0,
+                 {0, {{data + 1024, 0}}, {{LaunchFacts::kOutput, 0, 64}, table, table}});
+    EXPECT_EQ(Found(CheckAlike(trace)),
+              std::vector<std::string>(offsets[1] == 1024 ? 0 : 1, "out-of-bounds 1"));
+  }
+}
+
+TEST(ThreadedReplay, ColumnsOfAMatrixRaceOnlyWhereTheyMeet) {
+  for (const uint64_t width : {2, 3}) {
+    TraceBuilder trace;
+    const uint64_t data = trace.Zeroed(1 << 20);
+    trace.Launch({2, 0, 1}, [&](CoreBuilder& core) {
+      Idle(core);
+      core.Fill(0).Fill(256).Barrier(kAll).At(1);
+      for (uint64_t tile = 0; tile < 300; ++tile) {
+        const uint64_t blocks = tile == 250 && core.number == 0 ? width : 2;
+        const uint64_t at = tile / 5 * 4096 + (tile % 5 * 2 + core.number) * 64;
+        core.Issue(Op::copy_ubuf_to_gm, {data + at, 0, 0, 4, blocks, 0, 32 - blocks});
+      }
+    });
+    EXPECT_EQ(Found(CheckAlike(trace)), std::vector<std::string>(width - 2, "race 1"));
+  }
+}
+
 TEST(ThreadedReplay, AStrideThatLandsInAnotherAllocationIsOutOfBounds) {
   TraceBuilder trace;
   const uint64_t first = trace.Zeroed(256), second = trace.Zeroed(256);

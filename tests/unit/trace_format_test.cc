@@ -131,6 +131,13 @@ TEST_F(TraceFormat, MillionsOfCallsInAFewBytesAreRefused) {
   EXPECT_THAT(Refusal(), HasSubstr("bytes of calls and definitions"));
 }
 
+TEST(TraceLimits, TensOfThousandsOfWaitingCoresAreRefused) {
+  TraceBuilder trace;
+  trace.Launch({20000, 0, 1}, [](CoreBuilder& core) { core.WaitForCores(1); });
+  EXPECT_THAT([&] { trace.Check(); },
+              ::testing::ThrowsMessage<std::length_error>(HasSubstr("unfinished cores")));
+}
+
 TEST(TraceLimits, AnAccessOfAbsurdCountsOrStridesIsNoPass) {
   for (const auto& [repeats, stride] :
        {std::pair<uint64_t, uint64_t>{1 << 30, 0}, {8, 1UL << 57}}) {
