@@ -51,7 +51,7 @@ TEST_F(CompilerTest, SuppliesTheDeviceLanguage) {
 TEST_F(CompilerTest, TakesOddFilesAndAKernelType) {
   std::filesystem::create_directory(Path("my 'files'"));
   Write("my 'files'/a kernel.h",
-        "\xef\xbb\xbf[aicore] inline void Say() { printf(\"hi\\n\"); }\r\n");
+        "\xef\xbb\xbf__forceinline__ [aicore] void Say() { printf(\"hi\\n\"); }\r\n");
   Write("my 'files'/a kernel.cpp",
         "\xef\xbb\xbf#include \"a kernel.h\"\r\n__global__ void Kernel() { Say(); }\r\n" +
             std::string(kMain) + "// No line break follows.");

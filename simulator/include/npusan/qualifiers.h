@@ -17,6 +17,7 @@
 #define __aicore__
 #define __host__
 #define __host_aicore__
+#define __forceinline__ __attribute__((always_inline)) inline
 
 // Kernel entries. The plugin reads these annotations, whose numbers are the cube and vector cores
 // of a block. The driver defines NPUSAN_DEFAULT_CORES, as 0, 0 if the type is to be inferred.

@@ -24,7 +24,6 @@
 #define __launch_bounds__(...)
 #define __maxnreg__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
-#define __forceinline__ __attribute__((always_inline)) inline
 #define __npusan_launch __npusan_simt_launch
 
 // A report names the function that the kernel called, and its line in the kernel.
