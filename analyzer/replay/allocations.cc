@@ -144,6 +144,7 @@ bool Allocations::IsLeak(const Block& block) {
 }
 
 void Allocations::Reclaim(const HostCall& call, uint32_t device) {
+  if (!HasOpenBlocks()) return;
   Process& process = processes_[call.process];
   std::vector<std::shared_ptr<Block>> taken;
   for (const auto& [start, block] : process.memory.blocks()) {
@@ -165,8 +166,9 @@ void Allocations::ReportLeak(const Block& block) {
 void Allocations::ReportLeaks(bool has_ended) {
   for (const auto& [id, process] : processes_) {
     for (const auto& block : process.reclaimed) ReportLeak(*block);
+    if (!has_ended || !HasOpenBlocks()) continue;
     for (const auto& [start, block] : process.memory.blocks()) {
-      if (has_ended && IsLeak(*block)) ReportLeak(*block);
+      if (IsLeak(*block)) ReportLeak(*block);
     }
   }
 }

@@ -60,6 +60,8 @@ class Allocations {
   };
 
   std::shared_ptr<Block> NewBlock(const HostCall& call, Buffer::Kind kind, Range range);
+  // Each owned block in a map is open, or its backing is. Freed ones are many, and slow to walk.
+  bool HasOpenBlocks() const { return free_indices_.size() != indices_; }
   void Open(Block& block);
   void Close(Block& block, const Site* site, const Agent* agent);
   void Release(const HostCall& call, Block& block, const Agent* agent);

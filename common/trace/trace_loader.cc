@@ -37,6 +37,12 @@ bool ForEachField(std::string_view message, Visit&& visit) {
   return true;
 }
 
+// Grows faster than a vector would. What stays unused is never touched.
+template <typename Item>
+void MakeRoom(std::vector<Item>& items, size_t more) {
+  if (items.size() + more > items.capacity()) items.reserve(3 * (items.size() + more));
+}
+
 class Loader {
  public:
   explicit Loader(Trace& trace)
@@ -128,6 +134,7 @@ class Loader {
           return true;
         });
     if (!is_sound || !IsWithinLimits(size)) return false;
+    MakeRoom(trace_.chunks, 1);
     trace_.chunks.push_back(chunk);
     return true;
   }
@@ -246,10 +253,7 @@ class Loader {
     if (!IsWithinLimits(size) || !Hold(size.events * sizeof(HostCall) + size.list_items * 8)) {
       return false;
     }
-    if (const size_t needed = trace_.calls.size() + size.events; needed > trace_.calls.capacity()) {
-      // What stays unused is never touched.
-      trace_.calls.reserve(2 * needed);
-    }
+    MakeRoom(trace_.calls, size.events);
     ColumnDecoder decoder;
     decoder.Start(run.columns());
     for (ColumnDecoder::Event event; decoder.Next(event);) {
