@@ -247,7 +247,9 @@ void MemoryHistory::Use(uint32_t process, uint64_t address, bool is_launch) {
   block->is_in_graph |= state_.is_capturing();
   if (!is_launch) return;
   block->first_launch = std::min(block->first_launch, now_);
-  block->is_divided |= address != block->range.begin;
+  block->is_divided = block->is_divided ||
+                      (address != block->range.begin &&
+                       !processes_[process].layers[block->layer].live.contains(address));
 }
 
 MemoryHistory::Block* MemoryHistory::BlockAt(uint32_t process, uint64_t address, bool with_views) {
@@ -255,8 +257,10 @@ MemoryHistory::Block* MemoryHistory::BlockAt(uint32_t process, uint64_t address,
   for (const auto& [id, layer] : processes_[process].layers) {
     auto found = layer.live.upper_bound(address);
     if (found == layer.live.begin()) continue;
+    // Physical memory may be mapped at several starts.
     Block& block = blocks[(--found)->second];
-    if (address >= block.range.end || block.died != kNowhere || (block.is_view && !with_views))
+    if (address - found->first >= block.range.size() || block.died != kNowhere ||
+        (block.is_view && !with_views))
       continue;
     if (smallest == nullptr || block.range.size() < smallest->range.size()) smallest = &block;
   }

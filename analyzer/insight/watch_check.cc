@@ -2,6 +2,7 @@
 // any of it had the tensor among its outputs.
 #include <algorithm>
 
+#include "analyzer/insight/mappings.h"
 #include "analyzer/insight/memory_history.h"
 #include "analyzer/insight/notes.h"
 #include "analyzer/insight/watches.h"
@@ -15,16 +16,17 @@ namespace {
 constexpr Kind kUnexpectedWrite{"watch", "unexpected-write", Severity::kError};
 constexpr Kind kUnexplainedChange{"watch", "unexplained-change", Severity::kWarning};
 
-// Whether some work was meant to write a tensor.
-enum class Meant : uint8_t { kNo, kUnknown, kYes };
+// Whether some work was meant to write a tensor. kShared: the work may be another process's.
+enum class Meant : uint8_t { kNo, kUnknown, kShared, kYes };
 
 struct Change {
   const WatchedTensor* tensor;
   const Snapshot* before;
   const Snapshot* after;
+  Range watched = tensor->range;  // Or the same bytes in another mapping.
 
   Range bytes() const {
-    return {tensor->range.begin + after->changed.begin, tensor->range.begin + after->changed.end};
+    return {watched.begin + after->changed.begin, watched.begin + after->changed.end};
   }
 };
 
@@ -56,11 +58,20 @@ class WatchCheck {
   // Takes changes in the order of the trace. Returns whether this one was an error.
   bool Judge(const Change& change) {
     memory_.Advance(change.after->note);
-    const std::vector<uint32_t> suspects = SuspectsOf(change);
-    const uint32_t own = change.after->call;
-    Meant meant = suspects.empty() ? Declared(own, change) : Meant::kNo;
-    for (const uint32_t suspect : suspects) meant = std::max(meant, MeantBy(suspect, change));
+    mappings_.Advance(change.after->note);
+    const uint32_t process = calls_[change.after->note].process;
+    std::vector<Change> views;
+    for (const uint64_t address : mappings_.AddressesOf(process, change.watched.begin)) {
+      views.emplace_back(change).watched = {address, address + change.watched.size()};
+    }
+    const std::vector<uint32_t> suspects = SuspectsOf(change, views);
+    Meant meant = Meant::kNo;
+    for (const Change& view : views) {
+      if (suspects.empty()) meant = std::max(meant, Declared(change.after->call, view));
+      for (const uint32_t suspect : suspects) meant = std::max(meant, MeantBy(suspect, view));
+    }
     if (meant == Meant::kYes) return false;
+    if (mappings_.IsShared(process, change.bytes().begin)) meant = Meant::kShared;
     Report(change, suspects, meant);
     return meant == Meant::kNo;
   }
@@ -85,7 +96,11 @@ class WatchCheck {
 
   // The work that was not done at the first snapshot, and had begun by the second. A copy or a fill
   // shows where it writes, so it is a suspect only if that is the changed bytes.
-  std::vector<uint32_t> SuspectsOf(const Change& change) {
+  std::vector<uint32_t> SuspectsOf(const Change& change, const std::vector<Change>& views) {
+    const auto is_changed = [&](Range target) {
+      return std::ranges::any_of(views,
+                                 [&](const Change& view) { return target.Overlaps(view.bytes()); });
+    };
     std::vector<uint32_t> suspects;
     const uint32_t process = calls_[change.after->note].process;
     for (auto work = std::ranges::upper_bound(work_, change.before->settled, {}, &Work::latest);
@@ -96,9 +111,7 @@ class WatchCheck {
         continue;
       }
       FindTransferred(call, transferred_);
-      if (transferred_.targets.empty() ||
-          std::ranges::any_of(transferred_.targets,
-                              [&](Range target) { return target.Overlaps(change.bytes()); })) {
+      if (transferred_.targets.empty() || std::ranges::any_of(transferred_.targets, is_changed)) {
         suspects.push_back(work->call);
       }
     }
@@ -112,7 +125,7 @@ class WatchCheck {
       for (const DeclaredTensor& tensor : operators_.TensorsOf(op)) {
         if (tensor.address == 0) continue;
         meant = Meant::kNo;
-        if (!Range{tensor.address, tensor.address + tensor.bytes}.Overlaps(change.tensor->range)) {
+        if (!Range{tensor.address, tensor.address + tensor.bytes}.Overlaps(change.watched)) {
           continue;
         }
         if (tensor.is_output) return Meant::kYes;
@@ -124,12 +137,15 @@ class WatchCheck {
 
   // By work that was given `address` to write at, with a size of 0 if that is not known.
   Meant Through(uint32_t process, uint64_t address, uint64_t bytes, const Change& change) {
-    const Range watched = change.tensor->range;
+    const Range watched = change.watched;
     if (bytes != 0 && !Range{address, address + bytes}.Overlaps(change.bytes())) return Meant::kNo;
     if (address >= watched.begin) return address < watched.end ? Meant::kYes : Meant::kNo;
     const MemoryHistory::Block* block = memory_.BlockAt(process, address, true);
     if (block == nullptr) return bytes != 0 ? Meant::kYes : Meant::kNo;
-    if (!block->range.Overlaps(watched)) return Meant::kNo;
+    // Physical memory has the range of its latest mapping.
+    if (!block->range.Overlaps(watched) && block != memory_.BlockAt(process, watched.begin, true)) {
+      return Meant::kNo;
+    }
     // An allocation that others divide may hold any number of tensors.
     return bytes == 0 && block->is_reserved() && (block->is_divided || block->is_pool)
                ? Meant::kUnknown
@@ -186,6 +202,10 @@ class WatchCheck {
   std::string MessageOf(const Change& change, const std::vector<uint32_t>& suspects,
                         uint32_t culprit, Meant meant) const {
     const std::string& tensor = change.tensor->name;
+    if (meant == Meant::kShared) {
+      return Cat(NameOf(culprit), " or another process changed ", tensor,
+                 ", which is shared memory");
+    }
     if (suspects.size() > 1) {
       return Cat(NameOf(culprit), " or one of ", Count(suspects.size() - 1, "other task"),
                  " changed ", tensor, ", which none of them ",
@@ -228,6 +248,8 @@ class WatchCheck {
     finding.fix = meant == Meant::kNo
                       ? "check the sizes and offsets that it writes at; with probes, memcheck "
                         "names the line"
+                  : meant == Meant::kShared
+                      ? "end the watch before another process writes there"
                       : "report a pool's tensors as mstx regions, and record with --profile, so "
                         "that the trace knows each operator's outputs";
     finding.Cite(suspects.empty() ? "seen" : "changed", site);
@@ -241,6 +263,7 @@ class WatchCheck {
   const std::vector<HostCall>& calls_;
   Findings& findings_;
   MemoryHistory memory_{operators_.trace};
+  Mappings mappings_{operators_.trace};
   std::vector<Work> work_;
   std::vector<uint32_t> launches_;  // Their calls, by number less one. Empty if that is unknown.
   std::map<std::pair<uint32_t, uint64_t>, std::vector<uint32_t>> graphs_;

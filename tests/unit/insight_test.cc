@@ -137,6 +137,33 @@ TEST(WatchTest, BlamesOnlyWorkThatWasNotMeantToWrite) {
               ElementsAre("unexplained-change 1 2 (w)"));
 }
 
+TEST(WatchTest, KnowsMemoryWithSeveralAddresses) {
+  constexpr uint64_t kWatched = 0x130000010000, kBelow = kWatched - 4096, kAbove = kWatched + 4096;
+  // The kernel writes at `target`. The other two mappings are of `physical`, and the watched one
+  // of 1.
+  const auto judged = [&](uint64_t target, uint64_t physical, bool is_exported = false) {
+    Program program;
+    program.Add(Call::aclrtReserveMemAddress, {kBelow, 1 << 20});
+    for (const uint64_t handle : {1, 2}) program.Add(Call::aclrtMallocPhysical, {handle, 1024});
+    if (is_exported) program.Add(Call::aclrtMemExportToShareableHandle, {1, 0, 0, 77});
+    program.Add(Call::aclrtMapMem, {kWatched, 1024, 0, 1});
+    for (const uint64_t at : {kAbove, kBelow})
+      program.Add(Call::aclrtMapMem, {at, 1024, 0, physical});
+    program.At(1).Add(Call::aclrtGetSocName, {});
+    program.Watch(kWatched + 256, 256);
+    program.At(2);
+    program.Snapshot(program.Run("K", {target}), 1);
+    return Found(Examine(program.Parsed(), "", {.checkers = {"watch"}}));
+  };
+  EXPECT_THAT(judged(kWatched, 1), IsEmpty());
+  for (const uint64_t other : {kBelow, kAbove}) {
+    EXPECT_THAT(judged(other + 256, 1), IsEmpty());
+    EXPECT_THAT(judged(other, 1), IsEmpty());
+    EXPECT_THAT(judged(other + 256, 2), ElementsAre("unexpected-write 1 2"));
+    EXPECT_THAT(judged(other + 256, 2, true), ElementsAre("unexplained-change 1 2 (w)"));
+  }
+}
+
 TEST(MemoryTest, ThePeakAndItsSitesEqualThoseOfAPlainCount) {
   for (uint32_t seed = 0; seed < 20; ++seed) {
     std::mt19937 random(seed);
