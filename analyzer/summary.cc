@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analyzer/insight/profile.h"
+#include "analyzer/report/caveats.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/host/launch_facts.h"
@@ -33,6 +34,7 @@ std::string Suffix(std::span<const uint64_t> list, const std::string& where) {
 
 Summary Summarize(const Trace& trace) {
   Summary summary{trace.chip_name, trace.label, trace.file_bytes, trace.exit_status, trace.gaps};
+  summary.caveats = CaveatsOf(trace);
   std::set<uint32_t> processes;
   for (const HostCall& call : trace.calls) {
     processes.insert(call.process);
@@ -71,6 +73,7 @@ std::string TextSummary(const Summary& summary) {
   if (summary.skipped_reports != 0)
     line("short or unknown profiler reports: ", summary.skipped_reports);
   if (summary.holds_tensor_content) line("holds the content of watched tensors");
+  for (const std::string& caveat : summary.caveats) line("note: ", caveat);
   for (const std::string& gap : summary.gaps) line("incomplete: ", gap);
   line(summary.kernels.empty() ? "kernels: none" : "kernels:");
   for (const auto& [name, kernel] : summary.kernels) {

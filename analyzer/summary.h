@@ -25,6 +25,7 @@ struct Summary {
   uint64_t bytes = 0;
   std::optional<uint32_t> exit_status;
   std::vector<std::string> gaps;
+  std::vector<std::string> caveats;
   size_t processes = 0;
   uint64_t profiler_only_tasks = 0;
   uint64_t skipped_reports = 0;

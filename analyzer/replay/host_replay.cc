@@ -22,7 +22,7 @@ void HostReplay::Run() {
       Leave(returns_.top());
     }
     if (call.site->call == nullptr) {
-      ++context_.gaps["a call that a newer npusan recorded was skipped"];
+      ++context_.gaps[Cat("call ", call.site->code, " of a newer npusan was skipped")];
     } else {
       Enter(call);
     }

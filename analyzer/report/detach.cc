@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "absl/strings/str_join.h"
+#include "analyzer/report/caveats.h"
 #include "analyzer/report/lane_recorder.h"
 #include "analyzer/report/source_finder.h"
 #include "analyzer/text.h"
@@ -131,7 +132,8 @@ Results Detach(const Report& report, const std::vector<std::filesystem::path>& s
                               .label = report.trace->label,
                               .checkers = report.checkers,
                               .coverage = report.coverage,
-                              .gaps = report.gaps}},
+                              .gaps = report.gaps,
+                              .caveats = CaveatsOf(*report.trace)}},
                   .fail_on = report.fail_on};
   SourceFinder sources(*report.trace, source_roots);
   std::vector<Signature> signatures;

@@ -105,6 +105,7 @@ void Fields(auto& io, TraceResult& trace) {
   io("label", trace.label);
   io("readable", trace.readable);
   io("incomplete_because", trace.gaps);
+  io("caveats", trace.caveats);
   io("checkers", trace.checkers);
   io("kernels", trace.kernels);
   io("checked", trace.coverage);
@@ -218,6 +219,7 @@ std::string JsonReport(const Results& results, bool is_compact) {
                  {"verdict", NameOf(results.verdict())},
                  {"complete", gaps.empty()},
                  {"incomplete_because", gaps},
+                 {"caveats", results.Caveats()},
                  {"checkers", results.Checkers()},
                  {"checked", Writer::Of(results.TotalCoverage())},
                  {"suppressed", results.CountOf(Result::State::kSuppressed)}}};
@@ -270,6 +272,7 @@ std::string JsonSummary(const Summary& summary) {
                  {"exit_status", summary.exit_status ? Json(*summary.exit_status) : Json()},
                  {"complete", summary.gaps.empty()},
                  {"incomplete_because", summary.gaps},
+                 {"caveats", summary.caveats},
                  {"processes", summary.processes},
                  {"profiler_only_tasks", summary.profiler_only_tasks},
                  {"skipped_reports", summary.skipped_reports},

@@ -80,6 +80,12 @@ std::vector<std::string> Results::Checkers() const {
   return checkers;
 }
 
+std::vector<std::string> Results::Caveats() const {
+  std::vector<std::string> caveats;
+  for (const TraceResult& trace : traces) Unite(caveats, trace.caveats);
+  return caveats;
+}
+
 Coverage Results::TotalCoverage() const {
   Coverage total;
   for (const TraceResult& trace : traces) {

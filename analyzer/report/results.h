@@ -71,6 +71,7 @@ struct TraceResult {
   std::vector<std::string> kernels;  // Those whose instructions were checked.
   Coverage coverage;
   std::vector<std::string> gaps;
+  std::vector<std::string> caveats;
 };
 
 struct SuppressionUse {
@@ -91,6 +92,7 @@ struct Results {
   size_t CountNew(Severity severity) const;
   bool Fails(const Result& finding) const;
   std::vector<std::string> Checkers() const;
+  std::vector<std::string> Caveats() const;
   Coverage TotalCoverage() const;
   // Why a pass would not be one, each as a clause: of the whole set, and those with each trace's.
   std::vector<std::string> GapsOfTheSet() const;

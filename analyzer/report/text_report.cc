@@ -188,6 +188,7 @@ class TextWriter {
     }
     if (coverage.snapshots != 0)
       Line(Cat("  ", Count(coverage.snapshots, "snapshot"), " of watched memory"));
+    for (const std::string& caveat : results.Caveats()) Line(Cat("  note: ", caveat));
     for (const std::string& gap : results.Gaps()) Line(Cat("  incomplete: ", gap), kYellow);
   }
 

@@ -1,4 +1,5 @@
 // What a reader does with the trace of a newer writer, and with one that is past a limit.
+#include "analyzer/summary.h"
 #include "common/trace/frames.h"
 #include "common/trace/limits.h"
 #include "gmock/gmock.h"
@@ -69,7 +70,11 @@ TEST_F(TraceFormat, UnknownFieldsAndSkippableFramesChangeNoVerdictAndAreMentione
   const Report report = Check();
   EXPECT_THAT(Found(report), ElementsAre("race 1 2"));
   EXPECT_THAT(report.gaps, IsEmpty());
-  EXPECT_EQ(report.trace->version, 2);
+  const auto mentions_it = HasSubstr("note: the trace has format version 2, so fields");
+  EXPECT_THAT(TextReport(report, false), mentions_it);
+  EXPECT_THAT(TextSummary(Summarize(*report.trace)), mentions_it);
+  header.set_version(1);
+  EXPECT_THAT(TextReport(Check(), false), ::testing::Not(HasSubstr("note:")));
 }
 
 TEST_F(TraceFormat, UnknownChunksCallsAndInstructionsAreNamedAndTheRestIsChecked) {
@@ -84,7 +89,7 @@ TEST_F(TraceFormat, UnknownChunksCallsAndInstructionsAreNamedAndTheRestIsChecked
   EXPECT_THAT(report.gaps, Contains(HasSubstr("1 records of a newer npusan were skipped")));
   EXPECT_THAT(report.gaps,
               Contains(HasSubstr("instruction 60000 of a newer npusan at test.asc:3")));
-  EXPECT_THAT(report.gaps, Contains(HasSubstr("a call that a newer npusan recorded")));
+  EXPECT_THAT(report.gaps, Contains(HasSubstr("call 60001 of a newer npusan")));
 }
 
 TEST_F(TraceFormat, OneThatNeedsANewerReaderNamesItsVersion) {

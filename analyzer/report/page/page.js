@@ -44,6 +44,7 @@ function showSummary() {
     count(instructions, 'instruction')].filter(Boolean).join(' · ');
   build(byId('notices'), {}, [
     report.incomplete_because.map((gap) => html('div', {class: 'incomplete'}, `Incomplete: ${gap}`)),
+    report.caveats.map((caveat) => html('div', {class: 'faint'}, `Note: ${caveat}`)),
     report.suppressions.filter((use) => !use.used).map((use) =>
       html('div', {class: 'faint'}, `Unused suppression at ${use.where}: ${use.rule}`))]);
 }
