@@ -1,9 +1,23 @@
 #include "recorder/hooks/insight.h"
 
+#include "recorder/hooks/memory_ledger.h"
+#include "recorder/hooks/process_state.h"
 #include "recorder/hooks/profiler.h"
 #include "recorder/hooks/watch.h"
 
 namespace npusan::recorder {
+namespace {
+
+// Returns the blocks that the call gave back.
+std::vector<Extent> FollowMemory(const HookedCall& call) {
+  const Locked<MemoryLedger> ledger;
+  if (call.shared.capture.name[0] != '\0') {
+    ledger->NoteWrites(call.meaning, call.operands, call.list);
+  }
+  return ledger->Note(call.meaning, call.operands, call.list);
+}
+
+}  // namespace
 
 void BeforeCall(const HookedCall& call) {
   if (IsProfiling()) ProfileBefore(call);
@@ -11,6 +25,9 @@ void BeforeCall(const HookedCall& call) {
 }
 
 void AfterCall(const HookedCall& call) {
+  if (call.succeeded) {
+    for (const Extent released : FollowMemory(call)) ForgetWatched(released.begin, released.end);
+  }
   if (call.succeeded || call.meaning == Call::aclmdlRICaptureEnd) WatchAfter(call);
   if (IsProfiling()) ProfileAfter();
 }

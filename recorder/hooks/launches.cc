@@ -7,6 +7,7 @@
 
 #include "common/host/buffer_word.h"
 #include "recorder/hooks/capture.h"
+#include "recorder/hooks/memory_ledger.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/probe_pool.h"
 #include "recorder/hooks/tensor_sizes.h"
@@ -19,22 +20,26 @@ constinit std::atomic<bool> has_graphs;
 
 struct BoundStreams : std::set<void*> {};
 
-// Arguments may hold a user's data, so only words that look like addresses enter the trace. Inline
-// data is tiling or a small tensor more often than a list of addresses, so its bar is higher.
+// Arguments may hold a user's data, and a float beside an int can look like an address. So a word
+// enters the trace only if it leads to the process's memory, or if the launch's facts describe it.
 void AddAddresses(const KernelArguments& arguments, LaunchFacts& launch) {
-  const size_t parameters_end = arguments.data_start();
-  for (const Placeholder placeholder : arguments.placeholders) {
-    launch.facts.push_back({LaunchFacts::kInlineData, placeholder.address_offset / 8,
-                            arguments.DataOf(placeholder).size()});
-  }
-  launch.arguments.reserve(parameters_end / 8);
+  const Locked<MemoryLedger> ledger;
+  launch.arguments.reserve(arguments.data_start() / 8);
   for (uint32_t at = 0; at + 8 <= arguments.bytes.size(); at += 8) {
     uint64_t word = 0;
     std::memcpy(&word, &arguments.bytes[at], sizeof word);
-    if (word >> (at < parameters_end ? 32 : 40) != 0 && word >> 48 == 0 &&
-        std::ranges::count(arguments.placeholders, at, &Placeholder::address_offset) == 0) {
+    if (word >> 32 == 0 || word >> 48 != 0 ||
+        std::ranges::count(arguments.placeholders, at, &Placeholder::address_offset) != 0) {
+      continue;
+    }
+    if (ledger->MayBeAddress(word) ||
+        std::ranges::count(launch.facts, at / 8, &LaunchFacts::Fact::position) != 0) {
       launch.arguments.push_back({word, at / 8});
     }
+  }
+  for (const Placeholder placeholder : arguments.placeholders) {
+    launch.facts.push_back({LaunchFacts::kInlineData, placeholder.address_offset / 8,
+                            arguments.DataOf(placeholder).size()});
   }
 }
 
@@ -163,8 +168,8 @@ bool PrepareLaunch(Recording& recording, const KernelRef& known,
   LaunchFacts launch{kernel->id};
   const bool has_buffer_word = kernel->vendor && is_readable;
   const uint32_t buffer_word = has_buffer_word ? MakeRoomForBuffer(*kernel, *arguments) : 0;
-  if (is_readable) AddAddresses(*arguments, launch);
   AddTensorSizes(kernel->parameters, is_readable ? *arguments : none, launch);
+  if (is_readable) AddAddresses(*arguments, launch);
   if (kernel->tiling_key) launch.facts.push_back({LaunchFacts::kTilingKey, 0, *kernel->tiling_key});
   // A kernel whose arguments are unknown may have written anything, like one that is left out.
   const bool is_admitted = IsAdmitted(shared.controls, *kernel) && is_readable;

@@ -3,7 +3,6 @@
 #include "recorder/hooks/in_flight.h"
 #include "recorder/hooks/kernels.h"
 #include "recorder/hooks/launches.h"
-#include "recorder/hooks/memory_ledger.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/probe_pool.h"
 #include "recorder/hooks/tensor_sizes.h"
@@ -137,9 +136,6 @@ void Observe(Call meaning, std::span<const uint64_t> operands, Recording& record
       FillList(meaning, {operands}, recording.list);
       ObserveKernels(meaning, {operands}, recording);
       ObserveArguments(meaning, {operands});
-  }
-  if (recording.shared->capture.name[0] != '\0') {
-    Locked<MemoryLedger>()->Note(meaning, operands, recording.list);
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "common/host/watch_request.h"
 #include "common/symbols/demangle.h"
+#include "recorder/hooks/memory_ledger.h"
 #include "recorder/hooks/process_state.h"
 #include "recorder/hooks/recording.h"
 #include "recorder/hooks/snapshots.h"
@@ -67,74 +68,19 @@ struct Running {
   }
 };
 
-// The layers of memory that are no mstx domain.
-constexpr uint64_t kAllocated = UINT64_MAX, kReported = UINT64_MAX - 1;
-
 struct Program {
   bool sent_requests = false;
-  std::map<uint64_t, std::map<uint64_t, uint64_t>> ends;  // Of live blocks, by layer and start.
   std::unordered_map<uint64_t, std::string> kernel_names;
   std::map<std::pair<Running::Kind, std::string>, uint64_t> counts;
   std::vector<Running> running;
   std::map<int32_t, int> references;
 
-  // The tightest bound on what starts at `address`. 0 if no live block holds it.
-  uint64_t BytesFrom(uint64_t address) const {
-    uint64_t end = UINT64_MAX;
-    for (const auto& [layer, blocks] : ends) {
-      const auto after = blocks.upper_bound(address);
-      if (after == blocks.begin() || std::prev(after)->second <= address) continue;
-      end = std::min(end, std::prev(after)->second);
-    }
-    return end == UINT64_MAX ? 0 : end - address;
-  }
-
   void AfterFork() { *this = {}; }
 };
 
-// Memory that was given back, or given out again, is no longer the tensor that it was.
-void Forget(uint64_t address, uint64_t end) {
-  StopWatching([&](const WatchedRange& range) {
-    return range.address < end && address < range.address + range.bytes;
-  });
-  for (const Locked<Program> program; Running & running : program->running) {
-    std::erase_if(running.outputs, [&](const Output& output) {
-      return output.address >= address && output.address < end;
-    });
-  }
-}
-
-void Release(uint64_t layer, uint64_t address) {
-  const auto block = Locked<Program>()->ends[layer].extract(address);
-  if (!block.empty()) Forget(address, block.mapped());
-}
-
-void FollowMemory(const HookedCall& call) {
-  const std::span<const uint64_t> words = call.operands, list = call.list;
-  const auto add = [](uint64_t layer, uint64_t address, uint64_t bytes) {
-    Locked<Program>()->ends[layer][address] = address + bytes;
-  };
+void FollowDevices(const HookedCall& call) {
+  const std::span<const uint64_t> words = call.operands;
   switch (call.meaning) {
-    case Call::aclrtMalloc:
-    case Call::aclrtMallocAlign32:
-    case Call::aclrtMemPoolMallocAsync:
-    case Call::aclrtMapMem:
-      return add(kAllocated, words[0], words[1]);
-    case Call::aclrtFree:
-    case Call::aclrtFreeWithDevSync:
-    case Call::aclrtMemPoolFreeAsync:
-    case Call::aclrtUnmapMem:
-      return Release(kAllocated, words[0]);
-    case Call::__sanitizer_report_malloc:
-      return add(kReported, words[0], words[1]);
-    case Call::__sanitizer_report_free:
-      return Release(kReported, words[0]);
-    case Call::mstxMemRegionsRegister:
-      for (size_t i = 0; i + 2 < list.size(); i += 3) add(words[0], list[i], list[i + 1]);
-      return;
-    case Call::mstxMemRegionsUnregister:
-      for (const uint64_t address : list) Release(words[0], address);
-      return;
     case Call::aclrtSetDevice:
       ++Locked<Program>()->references[static_cast<int32_t>(words[0])];
       return;
@@ -173,7 +119,8 @@ void WatchOutputs(const HookedCall& call, const Running& ended, uint32_t number,
   bool has_any = false;
   for (Output output : ended.outputs) {
     if (output.bytes == 0) {
-      output.bytes = Locked<Program>()->BytesFrom(output.address);
+      const auto block = Locked<MemoryLedger>()->Find(output.address);
+      output.bytes = block ? block->end - output.address : 0;
       for (const Output& other : ended.outputs) {
         if (other.address > output.address) {
           output.bytes = std::min(output.bytes, other.address - output.address);
@@ -340,12 +287,23 @@ void WatchBefore(const HookedCall& call) {
   }
 }
 
-// The program may start to watch at any time, so its streams and blocks are always followed.
+// The program may start to watch at any time, so its streams and devices are always followed.
 void WatchAfter(const HookedCall& call) {
   NoteStreams(call);
-  FollowMemory(call);
+  FollowDevices(call);
   FollowRequests(call);
   if (IsWatchOn()) FollowOperators(call);
+}
+
+void ForgetWatched(uint64_t address, uint64_t end) {
+  StopWatching([&](const WatchedRange& range) {
+    return range.address < end && address < range.address + range.bytes;
+  });
+  for (const Locked<Program> program; Running & running : program->running) {
+    std::erase_if(running.outputs, [&](const Output& output) {
+      return output.address >= address && output.address < end;
+    });
+  }
 }
 
 extern "C" __attribute__((visibility("default"))) void __sanitizer_watch(const void* memory,

@@ -10,5 +10,7 @@ bool IsWatchOn();
 void WatchBefore(const HookedCall& call);
 // For a call that succeeded, and for the end of any capture.
 void WatchAfter(const HookedCall& call);
+// Memory that was given back is no longer the tensor that it was.
+void ForgetWatched(uint64_t address, uint64_t end);
 
 }  // namespace npusan::recorder

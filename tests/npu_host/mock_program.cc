@@ -120,6 +120,12 @@ void LaunchTwice() {
   Launch("twice", std::array<void*, 4>{nullptr, in, out, OnDevice(&table, sizeof table)});
 }
 
+// The last two words are a float beside an int, and an address just ahead of the tensor.
+void LaunchWithScalars() {
+  const auto address = reinterpret_cast<uint64_t>(tensor);
+  Launch("loop", std::array<uint64_t, 5>{address, 0, 0, 0x1234'40490fdb, address - 64});
+}
+
 void WaitForEvent() {
   void* event = nullptr;
   aclrtCreateEventExWithFlag({&event}, 1);
@@ -140,6 +146,7 @@ void Take(const std::string& step) {
       {"inline", LaunchWithInlineData},
       {"device", LaunchWithDeviceArguments},
       {"twice", LaunchTwice},
+      {"scalars", LaunchWithScalars},
       {"event", WaitForEvent},
       {"graph", RunGraph},
       {"capture", [] { aclmdlRICaptureBegin(stream, 0); }},
