@@ -67,7 +67,7 @@ struct BufferMessage {
   uint64_t launch;
   uint64_t kernel;
   uint64_t blocks;
-  uint64_t cores;
+  uint64_t cores;          // 0 says that a launch which was read earlier has returned.
   uint64_t image_address;  // 0 if the runtime did not tell.
   uint64_t is_final;       // Otherwise a later reading may replace this one.
 };

@@ -247,9 +247,9 @@ void MemoryHistory::Use(uint32_t process, uint64_t address, bool is_launch) {
   block->is_in_graph |= state_.is_capturing();
   if (!is_launch) return;
   block->first_launch = std::min(block->first_launch, now_);
-  block->is_divided = block->is_divided ||
-                      (address != block->range.begin &&
-                       !processes_[process].layers[block->layer].live.contains(address));
+  block->is_divided =
+      block->is_divided || (address != block->range.begin &&
+                            !processes_[process].layers[block->layer].live.contains(address));
 }
 
 MemoryHistory::Block* MemoryHistory::BlockAt(uint32_t process, uint64_t address, bool with_views) {

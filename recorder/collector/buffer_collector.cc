@@ -4,6 +4,18 @@
 #include "absl/strings/str_join.h"
 
 namespace npusan::recorder {
+namespace {
+
+std::string Advice() {
+  return absl::StrCat(". Name the layout of the toolkit that built it with --probe-layout (",
+                      vendor::LayoutNames(), ")");
+}
+
+std::string WroteNothing(const ProbeSettings& settings) {
+  return absl::StrCat("its probes wrote nothing in the layout ", settings.layout, Advice());
+}
+
+}  // namespace
 
 bool BufferCollector::Take() {
   const bool has_any = !ready_.empty() || !arrived_.empty();
@@ -18,6 +30,12 @@ bool BufferCollector::Take() {
     unfinished_.erase(launch);
     Write(reading);
   }
+  // A return may come from another thread than its reading, and so arrive first.
+  std::erase_if(returned_, [&](const BufferMessage& about) {
+    const bool is_written = written_.contains(about.launch);
+    if (is_written) WriteReturn(about);
+    return is_written;
+  });
   ready_ = std::exchange(arrived_, {});
   return has_any;
 }
@@ -29,9 +47,6 @@ void BufferCollector::Write(const BufferReading& reading) {
   const KernelInfo& info = kernel->info;
   const LaunchShape shape{static_cast<uint32_t>(reading.about.blocks), info.cubes_per_block,
                           info.vectors_per_block};
-  const std::string advice =
-      absl::StrCat(". Name the layout of the toolkit that built it with --probe-layout (",
-                   vendor::LayoutNames(), ")");
   const auto refuse = [&](const std::string& why) { faults_.emplace(info.name, why); };
   std::vector<vendor::SlotBytes> slots;
   bool has_records = false;
@@ -43,7 +58,7 @@ void BufferCollector::Write(const BufferReading& reading) {
     slots.push_back({all.substr(0, layout->slot_head_bytes), all.substr(layout->slot_head_bytes),
                      shape.KindOf(core), shape.IndexOf(core), ending});
     const vendor::Slot slot = vendor::ParseSlot(*layout, slots.back());
-    if (!slot.refusal.empty()) return refuse(slot.refusal + advice);
+    if (!slot.refusal.empty()) return refuse(slot.refusal + Advice());
     has_records |= slot.counters.records_seen != 0;
     if (slot.is_truncated && slot.counters.mib_needed() > settings_.slot_mib &&
         ending != vendor::Ending::kRunning) {
@@ -51,13 +66,20 @@ void BufferCollector::Write(const BufferReading& reading) {
     }
   }
   if (!has_records) {
-    if (slots.empty() || slots[0].ending != vendor::Ending::kReturned) return;
-    return refuse(
-        absl::StrCat("its probes wrote nothing in the layout ", settings_.layout, advice));
+    if (slots[0].ending == vendor::Ending::kReturned) return refuse(WroteNothing(settings_));
+    silent_.insert(reading.about.launch);
+    return;
   }
   for (uint32_t core = 0; core < slots.size(); ++core) {
     kernel->image->AddSlot(*layout, reading.about, core, slots[core]);
   }
+}
+
+void BufferCollector::WriteReturn(const BufferMessage& about) {
+  const KernelCatalog::Probed* kernel = kernels_.Find(about.kernel);
+  if (kernel == nullptr) return;
+  if (silent_.erase(about.launch) != 0) faults_.emplace(kernel->info.name, WroteNothing(settings_));
+  kernel->image->AddReturn(about.launch);
 }
 
 std::vector<std::string> BufferCollector::Finish() {

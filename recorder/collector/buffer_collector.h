@@ -29,6 +29,8 @@ class BufferCollector {
       : settings_(settings), kernels_(kernels) {}
 
   void Add(BufferReading reading) { arrived_.push_back(std::move(reading)); }
+  // A launch whose reading said that it may have faulted has returned.
+  void AddReturn(const BufferMessage& about) { returned_.push_back(about); }
   // Call after each drain of the rings. A reading waits for one more, which brings whatever other
   // threads had announced before it. Returns whether there was anything.
   bool Take();
@@ -37,13 +39,17 @@ class BufferCollector {
 
  private:
   void Write(const BufferReading& reading);
+  void WriteReturn(const BufferMessage& about);
 
   const ProbeSettings& settings_;
   KernelCatalog& kernels_;
   std::vector<BufferReading> arrived_;
   std::vector<BufferReading> ready_;
   std::map<uint64_t, BufferReading> unfinished_;  // By launch.
+  std::vector<BufferMessage> returned_;
   absl::flat_hash_set<uint64_t> written_;
+  absl::flat_hash_set<uint64_t>
+      silent_;  // Written without a record, and not known to have returned.
   // By kernel.
   std::map<std::string, uint64_t> mib_needed_;
   std::map<std::string, std::string> faults_;

@@ -145,6 +145,7 @@ void CallCollector::Handle(MessageHeader::Kind kind, std::span<const uint64_t> n
     case MessageHeader::kBuffer:
       thread.reading = {};
       std::memcpy(&thread.reading.about, numbers.data(), sizeof(BufferMessage));
+      if (thread.reading.about.cores == 0) buffers_.AddReturn(thread.reading.about);
       return;
     case MessageHeader::kSlot:
       thread.reading.slots.push_back({static_cast<vendor::Ending>(numbers[0]), std::string(bytes)});

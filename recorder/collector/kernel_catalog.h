@@ -27,6 +27,9 @@ class ProbedImage {
   uint32_t SiteOf(std::span<const uint64_t> key, TraceWriter& writer);
   void AddSlot(const vendor::Layout& layout, const BufferMessage& about, uint32_t core,
                const vendor::SlotBytes& slot);
+  void AddReturn(uint64_t launch) {
+    if (slots_) slots_->AddReturn(launch);
+  }
 
  private:
   void AddFrames(uint64_t return_address, std::vector<Frame>& frames);

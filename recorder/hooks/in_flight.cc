@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "recorder/hooks/launches.h"
 #include "recorder/hooks/monitor.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/recording.h"
@@ -32,7 +33,9 @@ struct Flight {
 struct Lane {
   std::deque<Flight> running;
   std::vector<ProbeBuffer> unread;  // Of launches that have ended.
-  Clock::time_point since;          // When the first of `running` became that.
+  // Read early to make room, so only the next wait tells whether they faulted.
+  std::vector<ProbeBuffer> unconfirmed;
+  Clock::time_point since;  // When the first of `running` became that.
 };
 
 struct Context {
@@ -99,13 +102,13 @@ class InContext {
   runtime::RelaxedCapture relaxed_;
 };
 
-// Calls visit(context, lane) with the lane's context current.
+// Calls visit(context, stream, lane) with the lane's context current.
 void ForEachLane(Flights& flights, auto visit) {
   for (auto& [handle, context] : flights.contexts) {
     for (auto& [stream, lane] : context.lanes) {
-      if (lane.running.empty() && lane.unread.empty()) continue;
+      if (lane.running.empty() && lane.unread.empty() && lane.unconfirmed.empty()) continue;
       const InContext in_context(handle);
-      visit(context, lane);
+      visit(context, stream, lane);
     }
   }
 }
@@ -124,10 +127,16 @@ void Advance(Flights& flights, Context& context, Lane& lane) {
   }
 }
 
-void ReadEnded(Context& context, Lane& lane, Ending ending) {
+// Without an `ending`, the launches count as cut off until a later call has one.
+void ReadEnded(Context& context, Lane& lane, std::optional<Ending> ending) {
+  if (ending == Ending::kReturned) {
+    for (const ProbeBuffer& buffer : lane.unconfirmed) buffer.SendReturn();
+  }
+  if (ending) lane.unconfirmed.clear();
   for (const ProbeBuffer& buffer : lane.unread) {
-    buffer.Send(ending, true);
+    buffer.Send(ending.value_or(Ending::kFaulted), true);
     context.spare_buffers.push_back(buffer.memory);
+    if (!ending) lane.unconfirmed.push_back(buffer);
   }
   lane.unread.clear();
 }
@@ -137,6 +146,11 @@ const ProbeBuffer* RunningBuffer(const Lane& lane) {
   const auto found = std::ranges::find_if(
       lane.running, [](const Flight& flight) { return flight.buffer.has_value(); });
   return found == lane.running.end() ? nullptr : &*found->buffer;
+}
+
+// Whether some launch of the lane has records whose ending is not known yet.
+bool AwaitsStatus(const Lane& lane) {
+  return !lane.unread.empty() || !lane.unconfirmed.empty() || RunningBuffer(lane) != nullptr;
 }
 
 void ReadRunning(const Lane& lane) {
@@ -164,12 +178,11 @@ void ReadLane(Flights& flights, Context& context, Lane& lane, int32_t status) {
                     kEventTimeout = 507047;
   const bool has_failed =
       status / 1000 == kDeviceErrors && status != kStreamTimeout && status != kEventTimeout;
-  const bool has_buffers = !lane.unread.empty() || RunningBuffer(lane) != nullptr;
   // The status does not say which launch failed, so none of them counts as whole.
   const Ending ending = !has_failed                ? Ending::kReturned
                         : status == kKernelTimeout ? Ending::kAtRest
                                                    : Ending::kFaulted;
-  if (ending == Ending::kFaulted && has_buffers) {
+  if (ending == Ending::kFaulted && AwaitsStatus(lane)) {
     SendLoss("a wait for instrumented kernels failed with status " + std::to_string(status) +
              ", so their records may end early");
   }
@@ -188,8 +201,9 @@ bool AwaitLaunches(std::unique_lock<std::mutex>& lock, Flights& flights, auto is
   auto progressed = Clock::now();
   for (auto pause = 50us; !is_done(); pause = std::min<decltype(pause)>(2 * pause, 20ms)) {
     uint64_t stored = 0;
-    ForEachLane(flights, [&](Context& context, Lane& lane) {
-      ReadLane(flights, context, lane, 0);
+    ForEachLane(flights, [&](Context& context, void*, Lane& lane) {
+      Advance(flights, context, lane);
+      ReadEnded(context, lane, std::nullopt);
       const ProbeBuffer* buffer = pause > 10ms ? RunningBuffer(lane) : nullptr;
       if (buffer != nullptr) stored += buffer->BytesStored();
     });
@@ -374,7 +388,9 @@ void ReadBeforeContextEnds(void* context) {
   const auto found = flights.contexts.find(context);
   if (found == flights.contexts.end()) return;
   int32_t status = 0;
-  if (HasRunningBuffers(found->second) || found->second.inert != nullptr) {
+  if (found->second.inert != nullptr ||
+      std::ranges::any_of(found->second.lanes,
+                          [](const auto& entry) { return AwaitsStatus(entry.second); })) {
     // The call that follows would wait for these anyway.
     lock.unlock();
     const InContext in_context(context);
@@ -405,7 +421,13 @@ void ReadBeforeExit() {
     return std::ranges::none_of(flights.contexts,
                                 [](const auto& entry) { return HasRunningBuffers(entry.second); });
   });
-  ForEachLane(flights, [&](Context& context, Lane& lane) { Abandon(flights, context, lane); });
+  ForEachLane(flights, [&](Context& context, void* stream, Lane& lane) {
+    // The program will not ask for the status any more. The wait of an idle stream cannot block.
+    if (lane.running.empty() && !IsStoredInGraph(stream) && Drains(stream, 1s)) {
+      ReadLane(flights, context, lane, runtime::aclrtSynchronizeStream(stream));
+    }
+    Abandon(flights, context, lane);
+  });
   flights.contexts.clear();
 }
 
@@ -418,7 +440,7 @@ void ReadAll(SharedMemory& shared) {
   Flights& flights = State();
   const std::lock_guard lock(flights.mutex);
   SendNote(shared, Call::PendingLaunchNote, {0});
-  ForEachLane(flights, [&](Context& context, Lane& lane) {
+  ForEachLane(flights, [&](Context& context, void*, Lane& lane) {
     ReadLane(flights, context, lane, 0);
     if (lane.running.empty()) return;
     SendNote(shared, Call::PendingLaunchNote, {lane.running.front().launch});
@@ -430,7 +452,7 @@ Clock::duration LongestLaunch() {
   Flights& flights = State();
   const std::lock_guard lock(flights.mutex);
   Clock::duration longest{};
-  ForEachLane(flights, [&](Context& context, Lane& lane) {
+  ForEachLane(flights, [&](Context& context, void*, Lane& lane) {
     Advance(flights, context, lane);
     if (!lane.running.empty()) longest = std::max(longest, Clock::now() - lane.since);
   });

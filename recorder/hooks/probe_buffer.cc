@@ -12,6 +12,15 @@ namespace npusan::recorder {
 using vendor::Ending;
 using vendor::SlotCounters;
 
+namespace {
+
+void Announce(const BufferMessage& message) {
+  Send(MessageHeader::kBuffer,
+       {std::bit_cast<std::array<uint64_t, sizeof(BufferMessage) / 8>>(message)});
+}
+
+}  // namespace
+
 std::optional<DeviceMemory> DeviceMemory::Zeroed(uint64_t bytes) {
   const runtime::RelaxedCapture relaxed;
   DeviceMemory memory{nullptr, bytes};
@@ -56,9 +65,7 @@ void ProbeBuffer::Send(Ending ending, bool is_final) const {
     if (std::ranges::count(before, SlotCounters()) == std::ssize(before)) return;
     std::this_thread::sleep_for(std::chrono::milliseconds(250));
   }
-  const auto message = std::bit_cast<std::array<uint64_t, sizeof(BufferMessage) / 8>>(BufferMessage{
-      launch, kernel, plan.shape.blocks, plan.shape.cores(), image_address, is_final});
-  recorder::Send(MessageHeader::kBuffer, {message});
+  Announce({launch, kernel, plan.shape.blocks, plan.shape.cores(), image_address, is_final});
   const uint32_t head_bytes = plan.layout->slot_head_bytes;
   uint64_t argument_block = 0;
   std::string bytes;
@@ -80,6 +87,10 @@ void ProbeBuffer::Send(Ending ending, bool is_final) const {
   if (argument_block != 0) {
     SendNote(*shared, Call::ArgumentBlockNote, {launch, argument_block, argument_bytes});
   }
+}
+
+void ProbeBuffer::SendReturn() const {
+  if (Shared() != nullptr) Announce({launch, kernel});
 }
 
 }  // namespace npusan::recorder

@@ -23,6 +23,8 @@ struct ProbeBuffer {
   // Sends the records to the collector. With kRunning, this looks which cores are at rest, and
   // sends nothing if the kernel has not started. Unless `is_final`, a later call may replace them.
   void Send(vendor::Ending ending, bool is_final) const;
+  // Says that a launch whose records were sent as those of a fault has returned after all.
+  void SendReturn() const;
 
   vendor::BufferPlan plan;
   DeviceMemory memory;

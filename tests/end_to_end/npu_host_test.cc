@@ -138,9 +138,13 @@ TEST_F(NpuHost, PassesNullInAGraphAndWhenUnsure) {
 TEST_F(NpuHost, TakesTheLayoutFromTheToolkitOrTheUser) {
   SetToolkit("26.1.0");
   Run("plain:1 wait", "", "MOCK_LAYOUT=26.1.0");
-  Check(0);
+  EXPECT_THAT(Check(0), AllOf(HasSubstr("vendor's probes, in layout 26.1.0"),
+                              HasSubstr("st_atomic"), HasSubstr("nor dcci")));
+  Npusan({"check", "trace.npt", "-o", "report.json"});
+  EXPECT_THAT(nlohmann::json::parse(Read("report.json"))["caveats"].dump(), HasSubstr("26.1.0"));
+  EXPECT_THAT(Npusan({"merge", "report.json"}).out, HasSubstr("in layout 26.1.0"));
   Run("plain:1 wait", "--probe-layout master", "MOCK_LAYOUT=master");
-  Check(0);
+  EXPECT_THAT(Check(0), AllOf(HasSubstr("in layout master"), Not(HasSubstr("dcci"))));
   Run("plain:1 wait", "", "MOCK_LAYOUT=26.0.0");
   EXPECT_THAT(Check(3), AllOf(HasSubstr("layout 26.1.0"), HasSubstr("--probe-layout")));
   const Outcome refused = Run("", "--probe-layout 25");
@@ -208,6 +212,21 @@ TEST_F(NpuHost, ReadsBackAfterAFault) {
   EXPECT_THAT(Check(1), AllOf(HasSubstr(InKernel("faults")), Not(HasSubstr("unpaired-set"))));
   Run("fault:0 wait free");
   EXPECT_THAT(Check(3), HasSubstr("507015"));
+  // The first launch is read early to make room, or the program never waits.
+  for (const std::string rest : {"loop:1 loop:1 wait free", "free", "loop:1 reset"}) {
+    Run("loop:1 wait fault:0 " + rest, "--buffer-budget 3");
+    EXPECT_THAT(Kinds(), Not(::testing::Contains("unpaired-set"))) << rest;
+    EXPECT_THAT(Info(), HasSubstr("507015")) << rest;
+  }
+  Run("loop:9 loop:9 loop:9 wait free", "--buffer-budget 3");
+  Check(0);
+}
+
+TEST_F(NpuHost, KeepsAddressesAndNoScalars) {
+  Run("free scalars wait");
+  const std::string dump = Npusan({"dump", "trace.npt"}).out;
+  EXPECT_THAT(dump, ::testing::ContainsRegex(" 0x[0-9a-f]+000 0x[0-9a-f]+fc0 0 0 4"));
+  EXPECT_THAT(dump, Not(HasSubstr("40490fdb")));
 }
 
 TEST_F(NpuHost, ATimeoutSaysWhereEachRankIs) {
