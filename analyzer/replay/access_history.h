@@ -28,8 +28,10 @@ class Track {
   // Quick, and false only if Find() would find nothing.
   bool MayHold(uint32_t known, Range hull) const {
     if (last_indexed_ > known || last_stamped_ > known) return true;
-    for (uint32_t i = used_; i-- > 0 && recent_[order_[i]].last() > known;) {
-      if (recent_[order_[i]].HullAfter(known).Overlaps(hull)) return true;
+    for (uint32_t i = used_; i-- > 0;) {
+      const Run& run = recent_[order_[i]];
+      if (run.last() <= known) break;
+      if (run.HullAfter(known).Overlaps(hull)) return true;
     }
     return false;
   }

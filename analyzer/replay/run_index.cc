@@ -118,7 +118,7 @@ void RunIndex::ForgetOrder() {
 void RunIndex::Compact() {
   const size_t before = items_.size();
   DropReplaced();
-  if (merges) Merge([](const Run& run, uint32_t) -> const Run& { return run; });
+  if (merges) Merge([](const Run& run, uint32_t) { return run; });
   crowded_at_ = std::max(kFirstCrowd, items_.size() * (items_.size() <= before / 2 ? 4 : 32));
   grid_.reset();
 }
