@@ -36,13 +36,14 @@ struct UnitUse {
     Units units;
     // More runs than this cannot fit in L0C, and would take long to visit.
     constexpr uint64_t kMostRuns = kMostUnits * kUnitBytes / 16;
-    (extent.CountRuns() > kMostRuns ? Box::Of(extent.hull()) : extent).ForEachRun([&](uint64_t address, uint64_t bytes) {
-      const uint64_t last = (address + bytes - 1) / kUnitBytes | 1;
-      for (uint64_t unit = address / kUnitBytes / 2 * 2; unit <= last && unit < kMostUnits;
-           ++unit) {
-        units[unit] = true;
-      }
-    });
+    (extent.CountRuns() > kMostRuns ? Box::Of(extent.hull()) : extent)
+        .ForEachRun([&](uint64_t address, uint64_t bytes) {
+          const uint64_t last = (address + bytes - 1) / kUnitBytes | 1;
+          for (uint64_t unit = address / kUnitBytes / 2 * 2; unit <= last && unit < kMostUnits;
+               ++unit) {
+            units[unit] = true;
+          }
+        });
     return units;
   }
 };

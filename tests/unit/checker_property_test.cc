@@ -214,7 +214,7 @@ TEST(CheckerProperty, AgreesWithTheNaiveModelOnRandomKernels) {
 
 TEST(CheckerProperty, ReportsExactlyTheFaultyMutantsOfCleanKernels) {
   MutationResult result;
-  for (uint32_t seed = 0; seed < Rounds(400); ++seed) Mutate(*RandomTrace(seed), 3, result);
+  for (uint32_t seed = 0; seed < 400; ++seed) Mutate(*RandomTrace(seed), 3, result);
   EXPECT_THAT(result.disagreements, ::testing::IsEmpty());
   for (const char* name :
        {"drop a barrier", "drop a set/wait pair", "drop a cross-core sync", "drop an input copy"}) {
