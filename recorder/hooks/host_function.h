@@ -1,6 +1,8 @@
 // Stands between a stream and the function that it calls, to note when that runs.
 #pragma once
 
+#include <atomic>
+
 #include "recorder/hooks/recording.h"
 
 namespace npusan::recorder {
@@ -9,10 +11,15 @@ struct HostFunction {
   void* function;
   void* data;
   uint64_t launch;
+  HostFunction* earlier;
 
-  // Never freed, because a graph may call it any number of times.
+  // Never freed, because a graph may call it any number of times. They stay reachable, so that a
+  // program that has LeakSanitizer does not fail under the hooks.
   static HostFunction* For(const Recording& recording, void* function, void* data) {
-    return new HostFunction{function, data, recording.entry_number};
+    static constinit std::atomic<HostFunction*> latest;
+    auto* added = new HostFunction{function, data, recording.entry_number};
+    added->earlier = latest.exchange(added);
+    return added;
   }
 
   static void Run(void* wrapped) {
