@@ -77,9 +77,11 @@ void CoreReplay::IssueAccess() {
   bounds_.Place(event_, site);
   for (size_t i = 0; i < footprint.accesses.size(); ++i) {
     // What is out of bounds is never walked.
-    if (footprint.accesses[i].runs > limits::kRunsOfAccess &&
+    const Access& access = footprint.accesses[i];
+    if ((access.runs > limits::kRunsOfAccess ||
+         (access.cached && access.data_bytes > limits::kCachedBytesOfAccess)) &&
         event_.placements[i].fault == Placement::Fault::kNone) {
-      return CutOff(Cat("an access of more than ", limits::kRunsOfAccess, " runs of bytes"));
+      return CutOff("an access with more rows or cache lines than any instruction has");
     }
   }
   const Role role = poll_ || records_ >= next_seen_ ? TakeRole() : Role();

@@ -26,6 +26,7 @@ constexpr uint64_t kCores = 1024;                      // Of one kind, on a chip
 constexpr uint64_t kCapacity = 16 << 20;               // Of one on-chip memory.
 constexpr uint64_t kUnfinishedCoresBytes = 256 << 20;  // Of one launch, for their open chunks.
 constexpr uint64_t kRunsOfAccess = 1 << 20;
+constexpr uint64_t kCachedBytesOfAccess = 1 << 20;
 constexpr uint64_t kRowsOfCopy = 1 << 23;  // By the host.
 
 }  // namespace npusan::limits
