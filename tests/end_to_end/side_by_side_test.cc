@@ -8,6 +8,14 @@ namespace {
 using ::testing::HasSubstr;
 using SideBySide = ToolTest;
 
+// ThreadSanitizer takes the simulator's usual addresses, and those that it then gets vary.
+std::string WithoutAddresses(std::string report) {
+  for (size_t at = 0; (at = report.find("\"address\"", at)) != std::string::npos;) {
+    report.erase(at, report.find('\n', at) - at);
+  }
+  return report;
+}
+
 TEST_F(SideBySide, GivesTheSameValuesAndReportOnAnyNumberOfThreads) {
   const Outcome built = Compile(SourcePath("tests/programs/simulator/side-by-side.asc"));
   ASSERT_EQ(built.status, 0) << built;
@@ -32,7 +40,7 @@ TEST_F(SideBySide, GivesTheSameValuesAndReportOnAnyNumberOfThreads) {
     EXPECT_EQ(alone.status, kind.empty() ? 0 : 1) << alone;
     EXPECT_THAT(alone.out, HasSubstr(printed));
     EXPECT_THAT(alone.out, HasSubstr('"' + kind));
-    EXPECT_EQ(run("5").out, alone.out);
+    EXPECT_EQ(WithoutAddresses(run("5").out), WithoutAddresses(alone.out));
   }
 }
 
