@@ -61,20 +61,24 @@ class Fold {
     return result.placement.block;
   }
 
+  // A kernel may read its own arguments, which are in no block.
+  bool IsInArguments(Range hull, AccessKind kind) {
+    const Placer::Result result = placer_.Find(hull.begin, hull, kind);
+    return result.placement.block == nullptr && result.placement.shift == 0 &&
+           result.placement.fault == Placement::Fault::kNone && !result.violation &&
+           !result.is_unchecked;
+  }
+
   // Calls take(run, block) for the run, or else for each of its accesses that is in a block.
   template <typename Take>
   bool ForEachPlaced(const Run& run, AccessKind kind, Take&& take) {
     if (const Buffer* block = BlockOfAll(run.hull, kind)) return take(run, *block);
     for (uint32_t i = 0; i < run.count; ++i) {
       const Run access = run.Member(i);
-      const Placer::Result result = placer_.Find(access.hull.begin, access.hull, kind);
-      const Placement& placement = result.placement;
-      // A scout takes aliases for different bytes.
-      if (placement.fault != Placement::Fault::kNone || placement.shift != 0 || result.violation ||
-          result.is_unchecked || (placement.block != nullptr && !take(access, *placement.block))) {
+      // It may stand for several accesses, so its bounds must hold for any start.
+      const Buffer* block = BlockOfAll(access.hull, kind);
+      if (block != nullptr ? !take(access, *block) : !IsInArguments(access.hull, kind))
         return false;
-      }
-      bounds_used |= 1U << Index(placement.bound);
     }
     return true;
   }

@@ -140,6 +140,22 @@ TEST(ThreadedReplay, AnAccessBesideATensorExcusesNoOverrunOfIt) {
   }
 }
 
+TEST(ThreadedReplay, JoiningRunsHidesNoOverrunOfATensor) {
+  for (const uint64_t tensor_bytes : {64, 32}) {
+    TraceBuilder trace;
+    const uint64_t data = trace.Zeroed(1 << 16);
+    const auto body = [&](CoreBuilder& core) {
+      core.Fill(0).Barrier(kAll).At(1);
+      for (uint64_t i = 0; i < 80; ++i) core.Store(data + i / 2 * 512 + i % 2 * 64, 0, 64);
+    };
+    const LaunchFacts::Fact table{LaunchFacts::kInlineData, 1, 8};
+    trace.Launch({1, 0, 1}, body, 0,
+                 {0, {{data + 1088, 0}}, {{LaunchFacts::kOutput, 0, tensor_bytes}, table, table}});
+    EXPECT_EQ(Found(CheckAlike(trace)),
+              std::vector<std::string>(tensor_bytes == 64 ? 0 : 1, "out-of-bounds 1"));
+  }
+}
+
 TEST(ThreadedReplay, ColumnsOfAMatrixRaceOnlyWhereTheyMeet) {
   for (const uint64_t width : {2, 3}) {
     TraceBuilder trace;
