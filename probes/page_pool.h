@@ -31,10 +31,15 @@ struct PagePool {
   static constexpr uint32_t kPages = 4096;
   // Cores wait rather than run this far ahead of the collector, so that pages stay in the cache.
   static constexpr uint32_t kMostFull = 256;
+  // Waking the collector costs as much as encoding a page, so cores let it sleep until this many
+  // are full. A core's last page mostly holds little.
+  static constexpr uint32_t kFullToWake = 32;
+  static constexpr uint32_t kFullToWakeAtEnd = 160;
 
   uint64_t magic;
   // The collector holds a robust mutex here, whose first word loses its owner when that dies.
   alignas(64) uint32_t lifeline[16];
+  alignas(64) uint64_t doorbell[4];  // See common/process/doorbell.h.
   alignas(64) uint32_t full_pages;
   uint32_t pages_ever_used;
   uint64_t pages_taken;

@@ -7,12 +7,13 @@ namespace npusan::probes {
 
 class ProbeWriter {
  public:
-  // `pause` gives way for a moment while the pool is full.
-  ProbeWriter(LaunchWords words, uint32_t core, void (*pause)())
+  // `pause` gives way for a moment while the pool is full. `ring` wakes the collector.
+  ProbeWriter(LaunchWords words, uint32_t core, void (*pause)(), void (*ring)(uint64_t (&)[4]))
       : pool_(words.pool != nullptr && words.pool->magic == kPoolMagic ? words.pool : nullptr),
         launch_(words.launch),
         core_(core),
-        pause_(pause) {}
+        pause_(pause),
+        ring_(ring) {}
   ProbeWriter(const ProbeWriter&) = delete;
   ProbeWriter& operator=(const ProbeWriter&) = delete;
   ~ProbeWriter() { HandOver(true); }
@@ -49,15 +50,18 @@ class ProbeWriter {
     if (page_ == nullptr) return;
     page_->used = used_;
     page_->is_last = is_last ? 1 : 0;
-    __atomic_add_fetch(&pool_->full_pages, 1, __ATOMIC_RELAXED);
+    const uint32_t full = __atomic_add_fetch(&pool_->full_pages, 1, __ATOMIC_RELAXED);
     __atomic_store_n(&pool_->states[page_ - pool_->pages], kFull, __ATOMIC_RELEASE);
     page_ = nullptr;
+    if (full >= (is_last ? PagePool::kFullToWakeAtEnd : PagePool::kFullToWake)) {
+      ring_(pool_->doorbell);
+    }
   }
 
   // Waits for a page, and gives up only if the collector has gone.
   bool TakePage() {
     HandOver(false);
-    for (; pool_ != nullptr && pool_->has_reader(); pause_()) {
+    for (; pool_ != nullptr && pool_->has_reader(); ring_(pool_->doorbell), pause_()) {
       if (__atomic_load_n(&pool_->full_pages, __ATOMIC_RELAXED) > PagePool::kMostFull) continue;
       for (uint32_t index = 0; index < PagePool::kPages; ++index) {
         if (TryTake(index)) return true;
@@ -91,6 +95,7 @@ class ProbeWriter {
   uint64_t launch_;
   uint32_t core_;
   void (*pause_)();
+  void (*ring_)(uint64_t (&)[4]);
   Page* page_ = nullptr;
   uint32_t used_ = Page::kWords;
   uint32_t pages_ = 0;

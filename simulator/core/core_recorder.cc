@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "common/process/doorbell.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -17,7 +19,7 @@ constexpr size_t kMostIdleTurns = 256;
 }  // namespace
 
 CoreRecorder::CoreRecorder(probes::LaunchWords words, uint32_t core, WriteLog& log)
-    : probe_(words, core, [] { usleep(50); }), log_(log) {}
+    : probe_(words, core, [] { usleep(50); }, doorbell::Ring), log_(log) {}
 
 void CoreRecorder::Record(const Instruction& instruction, std::span<const uint64_t> frames) {
   if (!probe_.recording()) return;

@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include "common/process/doorbell.h"
+
 namespace npusan::simulator {
 
 SimtRecorder::SimtRecorder(probes::LaunchWords words, uint32_t block)
-    : probe_(words, block, [] { usleep(50); }) {}
+    : probe_(words, block, [] { usleep(50); }, doorbell::Ring) {}
 
 void SimtRecorder::Append(Op op, Type type, std::span<const uint64_t> frames,
                           const uint64_t* operands, size_t count, std::span<const uint64_t> list) {
