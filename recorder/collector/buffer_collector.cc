@@ -17,8 +17,7 @@ std::string WroteNothing(const ProbeSettings& settings) {
 
 }  // namespace
 
-bool BufferCollector::Take() {
-  const bool has_any = !ready_.empty() || !arrived_.empty();
+void BufferCollector::Take() {
   for (BufferReading& reading : ready_) {
     const uint64_t launch = reading.about.launch;
     if (written_.contains(launch)) continue;
@@ -37,7 +36,6 @@ bool BufferCollector::Take() {
     return is_written;
   });
   ready_ = std::exchange(arrived_, {});
-  return has_any;
 }
 
 void BufferCollector::Write(const BufferReading& reading) {
@@ -83,8 +81,7 @@ void BufferCollector::WriteReturn(const BufferMessage& about) {
 }
 
 std::vector<std::string> BufferCollector::Finish() {
-  while (Take()) {
-  }
+  while (!ready_.empty() || !arrived_.empty()) Take();
   for (const auto& [launch, reading] : unfinished_) Write(reading);
   std::vector<std::string> losses;
   losses.reserve(faults_.size() + 1);

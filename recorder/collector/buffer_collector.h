@@ -32,8 +32,8 @@ class BufferCollector {
   // A launch whose reading said that it may have faulted has returned.
   void AddReturn(const BufferMessage& about) { returned_.push_back(about); }
   // Call after each drain of the rings. A reading waits for one more, which brings whatever other
-  // threads had announced before it. Returns whether there was anything.
-  bool Take();
+  // threads had announced before it.
+  void Take();
   // Writes the launches that never ended. Returns what was lost, each as a clause.
   std::vector<std::string> Finish();
 
@@ -48,8 +48,8 @@ class BufferCollector {
   std::map<uint64_t, BufferReading> unfinished_;  // By launch.
   std::vector<BufferMessage> returned_;
   absl::flat_hash_set<uint64_t> written_;
-  absl::flat_hash_set<uint64_t>
-      silent_;  // Written without a record, and not known to have returned.
+  // Written without a record, and not known to have returned.
+  absl::flat_hash_set<uint64_t> silent_;
   // By kernel.
   std::map<std::string, uint64_t> mib_needed_;
   std::map<std::string, std::string> faults_;

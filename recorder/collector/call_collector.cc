@@ -8,17 +8,15 @@
 
 namespace npusan::recorder {
 
-bool CallCollector::Drain() {
+void CallCollector::Drain() {
   threads_.resize(std::min(shared_.rings_ever_used.load(), SharedMemory::kRings));
-  bool took_any = false;
   for (size_t index = 0; index < threads_.size(); ++index) {
     Ring& ring = shared_.rings[index];
     const uint32_t state = ring.state.load(std::memory_order_acquire);
     if (state < Ring::kOpen) continue;
-    took_any |= DrainRing(ring, threads_[index]);
+    DrainRing(ring, threads_[index]);
     if (state == Ring::kClosed) Close(ring, threads_[index]);
   }
-  return took_any;
 }
 
 size_t CallCollector::Flush() {
@@ -85,10 +83,10 @@ void CallCollector::Close(Ring& ring, Thread& thread) {
   ring.state.store(Ring::kFree, std::memory_order_release);
 }
 
-bool CallCollector::DrainRing(Ring& ring, Thread& thread) {
+void CallCollector::DrainRing(Ring& ring, Thread& thread) {
   const uint64_t head = ring.head.load(std::memory_order_acquire);
   uint64_t tail = ring.tail.load(std::memory_order_relaxed);
-  if (head == tail || head - tail > Ring::kWords) return false;
+  if (head == tail || head - tail > Ring::kWords) return;
   while (tail != head) {
     const uint64_t* first = &ring.words[tail % Ring::kWords];
     const uint64_t count = std::min(head - tail, Ring::kWords - tail % Ring::kWords);
@@ -107,7 +105,6 @@ bool CallCollector::DrainRing(Ring& ring, Thread& thread) {
     if (thread.calls.full()) writer_.AddCalls(ring.process, ring.thread, thread.calls);
   }
   thread.unread.erase(thread.unread.begin(), thread.unread.end() - rest.size());
-  return true;
 }
 
 void CallCollector::Handle(MessageHeader::Kind kind, std::span<const uint64_t> numbers,

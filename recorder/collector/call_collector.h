@@ -23,8 +23,8 @@ class CallCollector {
                 BufferCollector& buffers)
       : shared_(shared), writer_(writer), kernels_(kernels), buffers_(buffers) {}
 
-  // Takes all that the rings hold. Returns whether there was anything.
-  bool Drain();
+  // Takes all that the rings hold.
+  void Drain();
   // Writes the calls taken so far, and frees the rings of processes that have ended. Returns how
   // many rings still belong to running ones.
   size_t Flush();
@@ -65,7 +65,7 @@ class CallCollector {
     ColumnEncoder calls;
   };
 
-  bool DrainRing(Ring& ring, Thread& thread);
+  void DrainRing(Ring& ring, Thread& thread);
   void Close(Ring& ring, Thread& thread);
   void Handle(MessageHeader::Kind kind, std::span<const uint64_t> numbers, std::string_view bytes,
               Thread& thread);

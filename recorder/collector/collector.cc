@@ -2,8 +2,6 @@
 
 #include <sys/wait.h>
 
-#include <thread>
-
 #include "absl/strings/str_cat.h"
 #include "common/process/process.h"
 #include "recorder/collector/signal_relay.h"
@@ -54,9 +52,11 @@ RecordResult Collector::Follow(const RecordOptions& options) {
   return Finish(WaitFor(program_));
 }
 
-bool Collector::Step() {
+void Collector::Step() {
+  // Writers ring long before they would have to wait, so this only bounds how old news can be.
+  doorbell::Await(shared_.pool.doorbell, 50ms);
   const bool had_work = calls_.saw_work();
-  const bool took_any = Collect(false);
+  Collect(false);
   // The first work is written at once, so that a killed collector leaves a trace.
   if (calls_.saw_work() != had_work || Clock::now() - flushed_ > 1s) {
     calls_.Flush();
@@ -64,16 +64,13 @@ bool Collector::Step() {
     if (calls_.saw_work() && file_.status().ok()) file_.Publish();
     flushed_ = Clock::now();
   }
-  pause_ = took_any ? 0us : std::min<std::chrono::microseconds>(2 * pause_ + 50us, 2ms);
-  std::this_thread::sleep_for(pause_);
-  return took_any;
 }
 
-bool Collector::Collect(bool is_end) {
-  const bool has_pages = pages_.Find(is_end);
-  const bool had_calls = calls_.Drain();
+void Collector::Collect(bool is_end) {
+  pages_.Find(is_end);
+  calls_.Drain();
   pages_.Take();
-  return buffers_.Take() || has_pages || had_calls;
+  buffers_.Take();
 }
 
 void Collector::HandleSignals() {
@@ -113,7 +110,8 @@ void Collector::ReadBack() {
   constexpr auto kLongestSilence = 5s;
   const uint64_t request = ++shared_.stop.requests;
   for (auto heard = Clock::now(); calls_.HasMonitors(request);) {
-    if (Step() && calls_.TakeHeardFromMonitors()) heard = Clock::now();
+    Step();
+    if (calls_.TakeHeardFromMonitors()) heard = Clock::now();
     if (Clock::now() - heard < kLongestSilence) continue;
     losses_.emplace_back("a process did not answer when it was asked for its launches in flight");
     return;

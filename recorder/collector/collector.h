@@ -18,9 +18,9 @@ class Collector {
  private:
   using Clock = std::chrono::steady_clock;
 
-  // Collects, or sleeps if there is nothing. Returns whether there was something.
-  bool Step();
-  bool Collect(bool is_end);
+  // Sleeps until the doorbell rings or a moment has passed, and collects.
+  void Step();
+  void Collect(bool is_end);
   void HandleSignals();
   void HandleTimeout();
   // Has each process read its launches in flight from the device.
@@ -39,7 +39,6 @@ class Collector {
   BufferCollector buffers_;
   CallCollector calls_;
   PageCollector pages_;
-  std::chrono::microseconds pause_{};
   Clock::time_point flushed_ = Clock::now();
   uint64_t launches_ended_ = 0;
   Clock::time_point launch_ended_ = Clock::now();

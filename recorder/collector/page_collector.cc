@@ -12,7 +12,16 @@ namespace npusan::recorder {
 using probes::Page;
 using probes::PagePool;
 
-bool PageCollector::Find(bool is_end) {
+namespace {
+
+size_t WordsOfRecord(uint64_t first) {
+  const auto header = std::bit_cast<probes::RecordHeader>(first);
+  return size_t{1} + header.frames + header.operands + header.list;
+}
+
+}  // namespace
+
+void PageCollector::Find(bool is_end) {
   found_.clear();
   // A core hands over a page before it takes the next. So the scan finds all that came before any
   // page that had been taken by now, also in earlier executions of a graph.
@@ -23,24 +32,37 @@ bool PageCollector::Find(bool is_end) {
     Page& page = pool_.pages[index];
     const bool is_ready = state == probes::kFull || (is_end && state == probes::kFilling &&
                                                      std::atomic_ref(page.used).load() != 0);
-    if (is_ready && page.serial < taken) found_.push_back(&page);
+    if (is_ready && page.serial < taken) found_.emplace_back(page.serial, &page);
   }
-  std::ranges::sort(found_, {}, &Page::serial);
-  return !found_.empty();
+  std::ranges::sort(found_);
+}
+
+PageCollector::CoreStream& PageCollector::StreamOf(const Page& page) {
+  const Key key{page.launch, page.core};
+  if (const auto found = streams_.find(key); found != streams_.end()) return found->second;
+  if (!spare_streams_.empty()) {
+    spare_streams_.back().key() = key;
+    streams_.insert(std::move(spare_streams_.back()));
+    spare_streams_.pop_back();
+  }
+  CoreStream& stream = streams_[key];
+  stream.execution = ExecutionOf(key.first, kernels_.MayRepeat(key.first) ? executions_[key]++ : 0);
+  stream.image = kernels_.ImageOfLaunch(key.first);
+  stream.core = key.second;
+  stream.chunks = 0;
+  stream.unread.clear();
+  return stream;
 }
 
 void PageCollector::Take() {
-  for (Page* page : found_) {
-    const auto [stream, is_new] = streams_.try_emplace({page->launch, page->core});
-    if (is_new) {
-      stream->second.execution = ExecutionOf(
-          page->launch, kernels_.MayRepeat(page->launch) ? executions_[stream->first]++ : 0);
+  for (const auto& [serial, page] : found_) {
+    CoreStream& stream = StreamOf(*page);
+    if (stream.image != nullptr) {
+      TakeWords({page->words, std::min(page->used, Page::kWords)}, stream);
     }
-    TakePage(*page, stream->second);
     if (page->is_last != 0) {
-      writer_.AddInstructions(stream->second.execution, page->core, stream->second.chunks,
-                              stream->second.events);
-      streams_.erase(stream);
+      WriteChunk(stream);
+      spare_streams_.push_back(streams_.extract({page->launch, page->core}));
     }
     const std::atomic_ref state(pool_.states[page - pool_.pages]);
     if (state.load() != probes::kFull) continue;
@@ -74,36 +96,42 @@ inline uint32_t PageCollector::SiteOf(ProbedImage& image, uint64_t header,
   return is_same ? recent.site : LookUp(image, header, frames, recent);
 }
 
-void PageCollector::TakePage(const Page& page, CoreStream& stream) {
-  ProbedImage* image = kernels_.ImageOfLaunch(page.launch);
-  if (image == nullptr) return;
-  std::span<const uint64_t> rest(page.words, std::min(page.used, Page::kWords));
-  if (!stream.unread.empty()) {
-    stream.unread.insert(stream.unread.end(), rest.begin(), rest.end());
-    rest = stream.unread;
+void PageCollector::TakeWords(std::span<const uint64_t> words, CoreStream& stream) {
+  std::vector<uint64_t>& unread = stream.unread;
+  if (!unread.empty()) {
+    const auto rest = words.first(std::min(words.size(), WordsOfRecord(unread[0]) - unread.size()));
+    unread.insert(unread.end(), rest.begin(), rest.end());
+    if (!TakeRecords(unread, stream).empty()) return;
+    words = words.subspan(rest.size());
   }
-  while (!rest.empty()) {
-    auto header = std::bit_cast<probes::RecordHeader>(rest[0]);
-    const size_t operands_at = 1 + header.frames;
-    const size_t list_at = operands_at + header.operands;
-    const size_t end = list_at + header.list;
-    if (end > rest.size()) break;
+  words = TakeRecords(words, stream);
+  unread.assign(words.begin(), words.end());
+}
+
+std::span<const uint64_t> PageCollector::TakeRecords(std::span<const uint64_t> words,
+                                                     CoreStream& stream) {
+  while (!words.empty()) {
+    const uint64_t first = words[0];
+    if (WordsOfRecord(first) > words.size()) break;
+    auto header = std::bit_cast<probes::RecordHeader>(first);
+    const auto frames = words.subspan(1, header.frames);
+    const auto operands = words.subspan(1 + frames.size(), header.operands);
+    const auto list = words.subspan(1 + frames.size() + operands.size(), header.list);
     header.list = 0;
-    stream.events.Add(
-        SiteOf(*image, std::bit_cast<uint64_t>(header), rest.subspan(1, header.frames)),
-        rest.subspan(operands_at, header.operands), rest.subspan(list_at, end - list_at));
-    if (stream.events.full()) {
-      writer_.AddInstructions(stream.execution, page.core, stream.chunks++, stream.events);
-    }
-    rest = rest.subspan(end);
+    stream.events.Add(SiteOf(*stream.image, std::bit_cast<uint64_t>(header), frames), operands,
+                      list);
+    if (stream.events.full()) WriteChunk(stream);
+    words = words.subspan(WordsOfRecord(first));
   }
-  stream.unread = std::vector(rest.begin(), rest.end());
+  return words;
+}
+
+void PageCollector::WriteChunk(CoreStream& stream) {
+  writer_.AddInstructions(stream.execution, stream.core, stream.chunks++, stream.events);
 }
 
 void PageCollector::Finish() {
-  for (auto& [key, stream] : streams_) {
-    writer_.AddInstructions(stream.execution, key.second, stream.chunks, stream.events);
-  }
+  for (auto& [key, stream] : streams_) WriteChunk(stream);
   streams_.clear();
 }
 

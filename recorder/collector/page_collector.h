@@ -17,7 +17,7 @@ class PageCollector {
 
   // Notes which pages are ready. Drain the rings between this and Take(), so that their launches
   // are known. At the end of a recording, pages that were never handed over count too.
-  bool Find(bool is_end);
+  void Find(bool is_end);
   void Take();
   // Writes what remains of cores that never ended.
   void Finish();
@@ -30,6 +30,8 @@ class PageCollector {
 
   struct CoreStream {
     uint64_t execution = 0;  // The id that its instructions are filed under.
+    ProbedImage* image = nullptr;
+    uint32_t core = 0;
     uint32_t chunks = 0;
     std::vector<uint64_t> unread;  // The start of a record that goes on in the next page.
     ColumnEncoder events;
@@ -46,7 +48,11 @@ class PageCollector {
     std::array<uint64_t, kMostFrames> frames{};
   };
 
-  void TakePage(const probes::Page& page, CoreStream& stream);
+  CoreStream& StreamOf(const probes::Page& page);
+  void TakeWords(std::span<const uint64_t> words, CoreStream& stream);
+  // Returns what follows the last whole record.
+  std::span<const uint64_t> TakeRecords(std::span<const uint64_t> words, CoreStream& stream);
+  void WriteChunk(CoreStream& stream);
   uint32_t SiteOf(ProbedImage& image, uint64_t header, std::span<const uint64_t> frames);
   uint32_t LookUp(ProbedImage& image, uint64_t header, std::span<const uint64_t> frames,
                   RecentSite& recent);
@@ -54,10 +60,12 @@ class PageCollector {
   probes::PagePool& pool_;
   TraceWriter& writer_;
   KernelCatalog& kernels_;
-  std::vector<probes::Page*> found_;
+  std::vector<std::pair<uint64_t, probes::Page*>> found_;  // With their serials.
   bool saw_nan_check_ = false;
   std::vector<RecentSite> recent_sites_ = std::vector<RecentSite>(1 << kRecentBits);
   std::map<Key, CoreStream> streams_;
+  // Of cores that have ended. Allocating an encoder costs more than a small launch's records.
+  std::vector<decltype(streams_)::node_type> spare_streams_;
   absl::flat_hash_map<Key, uint64_t> executions_;  // So far, of launches that may repeat.
 };
 

@@ -35,6 +35,7 @@ class Session {
       return FileError("read", "random numbers");
     }
     session->shared_->pool.magic = probes::kPoolMagic;
+    doorbell::Make(session->shared_->pool.doorbell);
     pthread_mutexattr_t attributes;
     pthread_mutexattr_init(&attributes);
     pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
@@ -201,7 +202,7 @@ absl::StatusOr<RecordResult> Record(const RecordOptions& options) {
   if (!session.ok()) return session.status();
   SharedMemory& shared = (*session)->shared();
   NPUSAN_RETURN_IF_ERROR(Configure(options, shared));
-  const SignalRelay relay;
+  const SignalRelay relay(shared.pool.doorbell);
   const auto child = Spawn(UnderHooks(options, **session));
   if (!child.ok()) return child.status();
   RecordResult result = Collector(shared, **file, *child).Follow(options);

@@ -7,6 +7,7 @@
 namespace npusan::recorder {
 namespace {
 
+std::atomic<doorbell::Memory*> collector_bell;
 std::atomic<pid_t> program{0};
 std::atomic<bool> holds_back{false};
 // A bit for each signal.
@@ -14,7 +15,8 @@ std::atomic<uint32_t> received{0};
 std::atomic<uint32_t> held{0};
 
 void Relay(int number, siginfo_t* info, void*) {
-  if (number == SIGPIPE || number == SIGXFSZ) return;
+  doorbell::Ring(*collector_bell);
+  if (number == SIGPIPE || number == SIGXFSZ || number == SIGCHLD) return;
   const bool is_from_a_process = info->si_code <= 0;
   if (is_from_a_process && !holds_back && program > 0) {
     kill(program, number);
@@ -26,15 +28,18 @@ void Relay(int number, siginfo_t* info, void*) {
 
 }  // namespace
 
-SignalRelay::SignalRelay() {
+SignalRelay::SignalRelay(doorbell::Memory& bell) {
+  collector_bell = &bell;
   holds_back = false;
   received = held = 0;
-  for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ}) {
+  for (const int number : {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGPIPE, SIGXFSZ, SIGCHLD}) {
     struct sigaction action{};
     action.sa_sigaction = Relay;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     sigaction(number, nullptr, &before_[number]);
-    if (before_[number].sa_handler != SIG_IGN) sigaction(number, &action, nullptr);
+    if (before_[number].sa_handler != SIG_IGN || number == SIGCHLD) {
+      sigaction(number, &action, nullptr);
+    }
   }
 }
 

@@ -8,6 +8,8 @@
 #include <map>
 #include <optional>
 
+#include "common/process/doorbell.h"
+
 namespace npusan::recorder {
 
 // Handles the process's signals while it exists.
@@ -18,7 +20,8 @@ class SignalRelay {
     bool is_to_be_passed_on;
   };
 
-  SignalRelay();
+  // Each signal rings `bell`, and so does the end of a child.
+  explicit SignalRelay(doorbell::Memory& bell);
   SignalRelay(const SignalRelay&) = delete;
   SignalRelay& operator=(const SignalRelay&) = delete;
   ~SignalRelay();

@@ -90,9 +90,11 @@ uint32_t SendStack(const void* return_address) {
   }
   const uint64_t id = set * Cache::kWays + cache->next_way[set]++ % Cache::kWays;
   Stack& stack = cache->stacks[id];
-  SendModulesIfChanged(cache->modules_version);
+  const bool has_new_modules = SendModulesIfChanged(cache->modules_version);
   Unwind(stack, base, first);
   Send(MessageHeader::kStack, {std::span(&id, 1), std::span(stack.addresses).first(stack.count)});
+  // The file of a library that was built on the fly may soon be gone.
+  if (has_new_modules) WakeCollector();
   return id;
 }
 

@@ -11,6 +11,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "common/process/doorbell.h"
+
 namespace npusan::recorder {
 namespace {
 
@@ -44,6 +46,7 @@ void Attach() {
   madvise(memory, sizeof(SharedMemory), MADV_DONTDUMP);
   pthread_key_create(&ring_key, [](void*) {
     if (self.ring != nullptr) self.ring->state.store(Ring::kClosed, std::memory_order_release);
+    WakeCollector();
     std::free(self.memory);
     self = {};
   });
@@ -51,7 +54,14 @@ void Attach() {
   shared = static_cast<SharedMemory*>(memory);
 }
 
-bool ClaimRing() {
+// False if the collector has gone.
+bool WaitForCollector() {
+  WakeCollector();
+  usleep(50);
+  return shared->pool.has_reader();
+}
+
+bool TakeFreeRing() {
   for (uint32_t index = 0; index < SharedMemory::kRings; ++index) {
     Ring& ring = shared->rings[index];
     uint32_t state = Ring::kFree;
@@ -70,14 +80,28 @@ bool ClaimRing() {
   return false;
 }
 
-// False if the collector has gone.
-bool WaitForRoom() {
-  self.ring->head.store(self.head, std::memory_order_release);
-  while ((self.limit = self.ring->tail.load(std::memory_order_acquire) + Ring::kWords) ==
-         self.head) {
-    if (!shared->pool.has_reader()) return false;
-    usleep(50);
+// The ring of a thread that has ended is free once the collector has read it.
+bool ClaimRing() {
+  const auto may_be_had = [](const Ring& ring) {
+    return ring.state == Ring::kClosed || ring.state == Ring::kFree;
+  };
+  while (!TakeFreeRing()) {
+    if (std::ranges::none_of(shared->rings, may_be_had) || !WaitForCollector()) return false;
   }
+  return true;
+}
+
+// Moves the limit on, in steps, so that the collector is woken well before the ring is full. False
+// if it has gone.
+bool WaitForRoom() {
+  constexpr uint64_t kStep = Ring::kWords / 4;
+  self.ring->head.store(self.head, std::memory_order_release);
+  const auto unread = [] { return self.head - self.ring->tail.load(std::memory_order_acquire); };
+  if (unread() >= kStep) WakeCollector();
+  while (unread() > Ring::kWords - kStep) {
+    if (!WaitForCollector()) return false;
+  }
+  self.limit = self.head + kStep;
   return true;
 }
 
@@ -105,9 +129,12 @@ SharedMemory* Shared() {
   return nullptr;
 }
 
+void WakeCollector() { doorbell::Ring(shared->pool.doorbell); }
+
 void* RingMemory(size_t bytes) {
-  if (self.memory == nullptr && (self.ring != nullptr || ClaimRing()))
+  if (self.memory == nullptr && (self.ring != nullptr || ClaimRing())) {
     self.memory = std::calloc(1, bytes);
+  }
   return self.memory;
 }
 

@@ -18,6 +18,9 @@ SharedMemory* Shared();
 void Send(MessageHeader::Kind kind, std::initializer_list<std::span<const uint64_t>> numbers,
           std::string_view bytes = {});
 
+// For messages that should not wait some tens of milliseconds for the collector to look.
+void WakeCollector();
+
 // Zeroed memory of the thread's own, or null. It starts again whenever the thread gets a new ring,
 // as after a fork. There is only one such block, for the stacks that the ring has carried.
 void* RingMemory(size_t bytes);

@@ -62,7 +62,7 @@ int SendModule(dl_phdr_info* module, size_t, void*) {
 
 }  // namespace
 
-void SendModulesIfChanged(uint64_t& version) {
+bool SendModulesIfChanged(uint64_t& version) {
   const uint64_t sent = version;
   dl_iterate_phdr(
       [](dl_phdr_info* module, size_t, void* out) {
@@ -70,9 +70,10 @@ void SendModulesIfChanged(uint64_t& version) {
         return 1;
       },
       &version);
-  if (version == sent) return;
+  if (version == sent) return false;
   Send(MessageHeader::kForgetModules, {});
   dl_iterate_phdr(SendModule, nullptr);
+  return true;
 }
 
 const char* PoolingFramework() { return framework.load(std::memory_order_relaxed); }

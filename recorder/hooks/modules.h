@@ -5,8 +5,9 @@
 
 namespace npusan::recorder {
 
-// Sends the loaded modules unless they are those of `version`, which this updates.
-void SendModulesIfChanged(uint64_t& version);
+// Sends the loaded modules unless they are those of `version`, which this updates. Returns whether
+// it did.
+bool SendModulesIfChanged(uint64_t& version);
 
 // The name of a framework with a memory pool among the modules sent so far, or null.
 const char* PoolingFramework();

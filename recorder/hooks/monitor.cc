@@ -73,6 +73,7 @@ void Monitor() {
       }
       if (std::exchange(answered, request) != request) {
         Send(MessageHeader::kAnswered, {std::span(&request, 1)});
+        WakeCollector();
       }
       if (stop.timeout_seconds != 0 &&
           LongestLaunch() > std::chrono::seconds(stop.timeout_seconds)) {

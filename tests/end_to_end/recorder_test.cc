@@ -246,6 +246,9 @@ TEST_F(RecorderTest, RecordsMemoryPoolsAndProcesses) {
   EXPECT_EQ(fills.size(), 32);
   EXPECT_THAT(fills, Each(::testing::Pair(::testing::_, 4096)));
   EXPECT_THAT(trace_->gaps, ElementsAre());
+
+  Load(Record({"procession"}));
+  EXPECT_EQ(std::ranges::count(Texts(Call::mstxDomainMarkA, 1), "thread"), 1100);
 }
 
 TEST_F(RecorderTest, FollowsAScriptAndKeepsTheUsersPreload) {
@@ -278,6 +281,10 @@ TEST_F(RecorderTest, KeepsWhatHappenedWhenEitherSideFails) {
     EXPECT_THAT(Texts(Call::mstxDomainMarkA, 1), ElementsAre("constructor", "last"));
     ExpectVerdict(1);
   }
+
+  Load(Shell(
+           {"env", "--ignore-signal=CHLD", BuildPath("bin/npusan"), "record", "./program", "exit"}),
+       5);
 
   Load(Record({"waiting"}), 142);
   EXPECT_EQ(trace_->calls.back().site->name(), "aclrtSynchronizeStream");
