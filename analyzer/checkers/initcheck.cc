@@ -35,10 +35,10 @@ bool PicksExtreme(Op op) {
 
 // The address of byte `position` of an access's packed data.
 uint64_t AddressAt(const Footprint& footprint, const Access& access, uint64_t position) {
-  uint64_t found = access.address;
+  uint64_t found = access.address, start = 0;
   footprint.ForEachDataRun(access, [&](uint64_t address, uint64_t bytes) {
-    if (position < bytes) found = address + position;
-    position -= position < bytes ? position + 1 : bytes;
+    if (start <= position) found = address + (position - start);
+    start += bytes;
   });
   return found;
 }
@@ -55,6 +55,7 @@ class Initcheck : public Checker, public BlockShadows {
     OnChip none;
     Follow(event, none);
   }
+
   // The program's own stores to host memory are not recorded, so that memory has no shadow.
   void OnAllocate(const Buffer& block) override {
     blocks_.resize(std::max<size_t>(blocks_.size(), block.index + 1));
@@ -63,10 +64,10 @@ class Initcheck : public Checker, public BlockShadows {
   }
   void OnFree(const Buffer& block) override { blocks_[block.index].reset(); }
   void OnUnseenWrite(const Buffer& block, Range range) override {
-    if (blocks_[block.index] != nullptr) blocks_[block.index]->Assign(range, kDefined);
+    if (Shadow* shadow = ShadowOf(block)) shadow->Assign(range, kDefined);
   }
   void OnRecycle(const Buffer& block, Range range) override {
-    if (blocks_[block.index] != nullptr) blocks_[block.index]->Assign(range, kUnwritten);
+    if (Shadow* shadow = ShadowOf(block)) shadow->Assign(range, kUnwritten);
   }
   Shadow* ShadowOf(const Buffer& block) override { return blocks_[block.index].get(); }
 
@@ -266,10 +267,9 @@ class Initcheck : public Checker, public BlockShadows {
 
   void Report(const Event& event, size_t index, const Undefined& parts, bool reaches_host) {
     const Access& access = event.footprint->accesses[index];
-    uint64_t bytes = 0;
+    const uint64_t bytes = TotalBytes(parts);
     const Origin* origin = &OriginOf(parts[0].tag);
     for (const Tagged& part : parts) {
-      bytes += part.range.size();
       if (origin->mixed == nullptr && OriginOf(part.tag).mixed != nullptr)
         origin = &OriginOf(part.tag);
     }

@@ -16,12 +16,14 @@ namespace {
 
 constexpr Kind kNonFinite{"nancheck", "non-finite", Severity::kError};
 
+// The instruction that made a non-finite value from finite operands.
 struct Maker {
   const Site* site;
   Actor actor;
   forms::NonFinite note;
 };
 
+// Such values in GM, and the site that stored them.
 struct Stored {
   NonFiniteRun run;
   const Maker* maker;
@@ -40,11 +42,9 @@ struct Stored {
   }
 };
 
-// The traced values in one block of memory.
+// The non-finite values in one block of memory.
 class StoredValues {
  public:
-  bool empty() const { return runs_.empty(); }
-
   void Add(const Stored& stored) {
     Erase({stored.run.address, stored.run.AddressOf(stored.run.count - 1) + 1});
     runs_[stored.run.address] = stored;
@@ -100,11 +100,13 @@ class Nancheck : public Checker {
  public:
   explicit Nancheck(Findings& findings) : findings_(findings) {}
 
-  std::unique_ptr<Shard> StartCore(const Actor&) override { return std::make_unique<Part>(*this); }
+  std::unique_ptr<Shard> StartCore(const Actor&) override {
+    return std::make_unique<CoreShard>(*this);
+  }
 
   void OnTransfer(const Event& event) override {
     const Footprint& footprint = *event.footprint;
-    std::vector<Stored> carried;  // Addresses count from the start of the data.
+    std::vector<Stored> carried;  // At the source's addresses.
     const Buffer* from = nullptr;
     std::optional<size_t> target;
     for (size_t i = 0; i < footprint.accesses.size(); ++i) {
@@ -125,16 +127,14 @@ class Nancheck : public Checker {
     }
   }
 
-  void OnFree(const Buffer& buffer) override {
-    if (buffer.kind != Buffer::Kind::kRegion) values_.erase(buffer.index);
-  }
+  void OnFree(const Buffer& block) override { values_.erase(block.index); }
   void OnUnseenWrite(const Buffer& block, Range range) override { Erase(&block, range); }
   void OnRecycle(const Buffer& block, Range range) override { Erase(&block, range); }
 
  private:
-  class Part : public Shard {
+  class CoreShard : public Shard {
    public:
-    explicit Part(Nancheck& checker) : checker_(checker) { wants_controls = true; }
+    explicit CoreShard(Nancheck& checker) : checker_(checker) { wants_controls = true; }
 
     void OnAccess(const Event& event) override {
       checker_.Overwrite(event);
@@ -218,7 +218,7 @@ class Nancheck : public Checker {
     }
   }
 
-  // A copy on the device, whose rows are equally long on both sides.
+  // Moves the values of a copy on the device to its target.
   void Carry(const Footprint& footprint, size_t target, const Buffer& to,
              const std::vector<Stored>& carried) {
     const auto rows = [&](const Access& access) {

@@ -4,6 +4,12 @@
 
 namespace npusan {
 
+uint64_t TotalBytes(std::span<const Tagged> parts) {
+  uint64_t total = 0;
+  for (const Tagged& part : parts) total += part.range.size();
+  return total;
+}
+
 bool Shadow::LookUp(Range range) {
   auto found = intervals_.upper_bound(range.begin);
   if (found == intervals_.begin()) return false;

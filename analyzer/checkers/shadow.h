@@ -20,6 +20,8 @@ struct Tagged {
   Tag tag;
 };
 
+uint64_t TotalBytes(std::span<const Tagged> parts);
+
 // Intervals, and beside them strided boxes of defined bytes. Interleaved tiles would split the
 // intervals by the million, so their boxes are first joined with each other, and most of them
 // end as one range. Scattered ranges wait too, since they may never be read.

@@ -1,8 +1,6 @@
 // What the checkers say about SIMT threads.
 #pragma once
 
-#include <string>
-
 #include "analyzer/checkers/undefined_flow.h"
 #include "analyzer/finding.h"
 

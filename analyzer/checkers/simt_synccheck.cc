@@ -39,7 +39,7 @@ class SimtSynccheck : public Checker {
         "let every thread get to the same call, and put only its work under the condition";
     switch (cause) {
       case StuckThreads::Cause::kReturned:
-        finding.message = Cat(Operation(site), " waits for ever for threads that have returned");
+        finding.message = Cat(Operation(site), " waits forever for threads that have returned");
         return;
       case StuckThreads::Cause::kOtherBarrier:
         finding.message = Cat(Operation(site), " waits for threads that are at another barrier");

@@ -90,12 +90,6 @@ Undefined Spread(const Undefined& lines, bool are_rows, uint64_t m, uint64_t n) 
 
 uint64_t Elements(const Access& access) { return access.data_bytes * 8 / access.element_bits; }
 
-uint64_t Total(const Undefined& parts) {
-  uint64_t total = 0;
-  for (const Tagged& part : parts) total += part.range.size();
-  return total;
-}
-
 }  // namespace
 
 bool IsBitwise(Op op) { return op == Op::vand || op == Op::vor || op == Op::vnot; }
@@ -118,7 +112,7 @@ std::vector<Undefined> FlowUndefined(Effect effect, const Footprint& footprint,
       layers.push_back(Intersection(elements_of(sources[0]), elements_of(sources[1])));
   } else if (effect == Effect::kAnyOf) {
     const auto is_undefined = [&](size_t i) {
-      return Total(inputs[i]) == footprint.accesses[i].data_bytes;
+      return TotalBytes(inputs[i]) == footprint.accesses[i].data_bytes;
     };
     if (!sources.empty() && std::ranges::all_of(sources, is_undefined) &&
         !inputs[sources[0]].empty()) {

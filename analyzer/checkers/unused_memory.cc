@@ -47,8 +47,7 @@ class UnusedMemory : public Checker {
     if (unused.empty()) return;
     Finding& finding = findings_.Report(kUnusedMemory, {}, block.allocated);
     if (!finding.is_new()) return;
-    uint64_t bytes = 0;
-    for (const Tagged& part : unused) bytes += part.range.size();
+    const uint64_t bytes = TotalBytes(unused);
     finding.extent =
         ExtentOf(Space::kGm, &block, {unused[0].range.begin, unused[0].range.begin + bytes});
     finding.message =
