@@ -113,9 +113,10 @@ std::string JunitReport(const Results& results) {
     }
     suites += suite.Xml(trace.label);
   }
-  if (!results.required_kernels.empty()) {
-    Suite suite("required kernels", total);
-    suite.AddGaps(results.GapsOfTheSet());
+  if (const auto gaps = results.GapsOfTheSet();
+      !gaps.empty() || !results.required_kernels.empty()) {
+    Suite suite("all traces", total);
+    suite.AddGaps(gaps);
     suites += suite.Xml("");
   }
   return Cat("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"npusan\"",
