@@ -14,6 +14,7 @@ namespace {
 
 constexpr const char* kWatch = "watch";
 
+// Fills in the operators, ranges, steps and ranks of the calls that saw a finding.
 void Locate(const Operators& operators, Scope& scope) {
   // Names that hold a counter would give a list as long as the run.
   constexpr size_t kMostNames = 100;

@@ -1,6 +1,7 @@
 // The devices and captures that a trace's calls are made under, without replaying any of them.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
@@ -11,6 +12,11 @@
 #include "common/trace/trace.h"
 
 namespace npusan {
+
+// The time of a call, capped so that sums of times in nanoseconds cannot overflow.
+inline uint64_t MicrosecondsOf(const HostCall& call) {
+  return std::min(call.operands[kMicroseconds], uint64_t{1} << 52);
+}
 
 // The memory that a copy or a fill writes and reads. Both are empty for any other call.
 struct Transferred {

@@ -1,8 +1,8 @@
-// `npusan memory` and `npusan diff` for programs. docs/memory.md and docs/operators.md list the
-// fields.
+// `npusan memory`, `diff` and `info` for programs.
 #include "analyzer/insight/diff.h"
 #include "analyzer/insight/memory_report.h"
 #include "analyzer/report/json.h"
+#include "analyzer/summary.h"
 #include "analyzer/text.h"
 
 namespace npusan {
@@ -131,6 +131,31 @@ std::string JsonOf(const Diff& diff) {
                  {"incomplete_because", diff.gaps},
                  {"unpaired_processes", diff.unpaired},
                  {"processes", ListOf(diff.processes, ProcessOf)}});
+}
+
+std::string JsonSummary(const Summary& summary) {
+  Json kernels = Json::array();
+  for (const auto& [name, kernel] : summary.kernels) {
+    kernels.push_back({{"name", name},
+                       {"launches", kernel.launches},
+                       {"launches_without_probes", kernel.launches_without_probes},
+                       {"instructions", kernel.instructions},
+                       {"auto_sync", kernel.auto_sync},
+                       {"probe_layout", kernel.probe_layout}});
+  }
+  return Dumped({{"chip", summary.chip},
+                 {"label", summary.label},
+                 {"bytes", summary.bytes},
+                 {"exit_status", OrNull(summary.exit_status)},
+                 {"complete", summary.gaps.empty()},
+                 {"incomplete_because", summary.gaps},
+                 {"caveats", summary.caveats},
+                 {"processes", summary.processes},
+                 {"profiler_only_tasks", summary.profiler_only_tasks},
+                 {"skipped_reports", summary.skipped_reports},
+                 {"holds_tensor_content", summary.holds_tensor_content},
+                 {"calls", summary.calls},
+                 {"kernels", std::move(kernels)}});
 }
 
 }  // namespace npusan

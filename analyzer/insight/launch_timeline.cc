@@ -2,8 +2,10 @@
 // scalar unit and the flags that it waits for allow.
 #include <algorithm>
 #include <map>
+#include <set>
+#include <stdexcept>
 
-#include "analyzer/insight/examine.h"
+#include "analyzer/analyze.h"
 #include "analyzer/insight/timeline.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
@@ -31,6 +33,7 @@ class LaunchFinder : public Checker {
   std::optional<Launch>& found_;
 };
 
+// Instructions, and what each must wait for. Throws std::length_error if they are too many.
 class LaunchGraph {
  public:
   struct Node {
@@ -77,8 +80,15 @@ class LaunchGraph {
     }
   };
 
+  // A few compressed bytes can hold more than any viewer, or this machine, has the memory for.
+  void Reserve(size_t links) {
+    constexpr size_t kMostLinks = 1 << 24;
+    if ((links_ += links) > kMostLinks) throw std::length_error("too many links");
+  }
+
   void Link(uint32_t from, uint32_t to, bool is_flag = false) {
     if (from == kNone) return;
+    Reserve(1);
     edges.push_back({from, to, is_flag});
     ++nodes[to].blockers;
   }
@@ -101,7 +111,8 @@ class LaunchGraph {
     } else if (op == Op::ffts_cross_core_sync) {
       const CoreFlag flag = CoreFlag::Of(instruction.As<forms::CoreSignal>());
       node.flag = flag.id;
-      core_flags_.Signal(core, flag, {{index}}, [](uint32_t, const Senders&) {});
+      core_flags_.Signal(core, flag, {{index}},
+                         [&](uint32_t, const Senders& senders) { Reserve(senders.nodes.size()); });
     } else if (op == Op::wait_flag_dev) {
       node.flag = instruction.operands[0] % CoreFlag::kCount;
       core_waits_.push_back(index);
@@ -136,6 +147,7 @@ class LaunchGraph {
     }
   }
 
+  size_t links_ = 0;
   CoreFlags<Senders> core_flags_;
   std::vector<uint32_t> core_waits_;
   // Of the core that is being read.
@@ -143,82 +155,98 @@ class LaunchGraph {
   std::map<size_t, std::array<std::vector<uint32_t>, 2>> flags_;
 };
 
-bool Cites(const Finding& finding, const Site* site) {
-  return std::ranges::count(finding.locations, site, &Location::site) != 0;
-}
-
-bool AffectsCore(const Finding& finding, const LaunchShape& shape, uint32_t core) {
-  const IdSet& cores =
-      shape.KindOf(core) == CoreKind::kVector ? finding.vector_cores : finding.cube_cores;
-  return std::ranges::binary_search(cores.Sorted(), shape.IndexOf(core));
-}
-
-void Write(const Launch& launch, const LaunchGraph& graph, const Report& report,
-           std::ostream& out) {
-  TimelineWriter writer(out);
-  const TimelineWriter::Track root =
-      writer.AddTrack(0, Cat("launch ", launch.number, ": ", launch.kernel));
-  std::vector<const Finding*> findings;
-  for (const Finding& finding : report.findings) {
-    if (std::ranges::binary_search(finding.launches.Sorted(), launch.number))
-      findings.push_back(&finding);
-  }
-  // Each end of each flag's edge, with the edge's number.
-  std::vector<std::pair<uint32_t, uint64_t>> flows;
-  for (const LaunchGraph::Edge& edge : graph.edges) {
-    if (!edge.is_flag || graph.nodes[edge.to].blockers != 0) continue;
-    const uint64_t flow = writer.NewFlow();
-    flows.insert(flows.end(), {{edge.from, flow}, {edge.to, flow}});
-  }
-  std::ranges::sort(flows);
-  auto flow = flows.begin();
-  const uint64_t end =
-      kTick * (2 + (graph.nodes.empty()
-                        ? 0
-                        : std::ranges::max(graph.nodes, {}, &LaunchGraph::Node::time).time));
-  for (auto first = graph.nodes.begin(); first != graph.nodes.end();) {
-    const uint32_t core = first->core;
-    const std::span nodes(first, std::find_if(first, graph.nodes.end(),
-                                              [&](const auto& node) { return node.core != core; }));
-    first += std::ssize(nodes);
-    const TimelineWriter::Track parent = writer.AddTrack(root, CoreName(launch, core));
-    std::array<TimelineWriter::Track, kPipeCount> pipes{};
-    for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
-      if (std::ranges::count(nodes, static_cast<Pipe>(pipe), &LaunchGraph::Node::pipe) == 0)
-        continue;
-      pipes[pipe] = writer.AddTrack(parent, NameOf(static_cast<Pipe>(pipe)));
+class LaunchWriter {
+ public:
+  LaunchWriter(const Launch& launch, const LaunchGraph& graph, const Report& report,
+               std::ostream& out)
+      : launch_(launch), graph_(graph), writer_(out) {
+    for (const Finding& finding : report.findings) {
+      if (!std::ranges::binary_search(finding.launches.Sorted(), launch.number)) continue;
+      findings_.push_back({&finding, finding.vector_cores.Sorted(), finding.cube_cores.Sorted()});
     }
-    std::map<const Site*, uint64_t> first_times;
-    for (const LaunchGraph::Node& node : nodes) {
-      TimelineWriter::Track& track = pipes[Index(node.pipe)];
+    for (const LaunchGraph::Edge& edge : graph.edges) {
+      if (!edge.is_flag || graph.nodes[edge.to].blockers != 0) continue;
+      const uint64_t flow = flows_.size() + 1;
+      flows_.insert(flows_.end(), {{edge.from, flow}, {edge.to, flow}});
+    }
+    std::ranges::sort(flows_);
+    for (const Node& node : graph.nodes) end_ = std::max(end_, kTick * (node.time + 2));
+  }
+
+  void Write() {
+    const Track root = writer_.AddTrack(0, Cat("launch ", launch_.number, ": ", launch_.kernel));
+    for (std::span rest(graph_.nodes); !rest.empty();) {
+      const uint32_t core = rest[0].core;
+      const size_t count = std::ranges::upper_bound(rest, core, {}, &Node::core) - rest.begin();
+      const Track track = writer_.AddTrack(root, CoreName(launch_, core));
+      MarkFindings(core, track, WritePipes(rest.first(count), track));
+      rest = rest.subspan(count);
+    }
+  }
+
+ private:
+  using Node = LaunchGraph::Node;
+  using Track = TimelineWriter::Track;
+  using FirstTimes = std::map<const Site*, uint64_t>;
+  struct Affected {
+    const Finding* finding;
+    std::vector<uint32_t> vector_cores;
+    std::vector<uint32_t> cube_cores;
+  };
+
+  FirstTimes WritePipes(std::span<const Node> nodes, Track parent) {
+    std::array<Track, kPipeCount> pipes{};
+    for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
+      if (std::ranges::count(nodes, static_cast<Pipe>(pipe), &Node::pipe) == 0) continue;
+      pipes[pipe] = writer_.AddTrack(parent, NameOf(static_cast<Pipe>(pipe)));
+    }
+    FirstTimes first_times;
+    for (const Node& node : nodes) {
+      Track& track = pipes[Index(node.pipe)];
       if (track == 0) continue;
       const bool is_blocked = node.blockers != 0;
       const uint64_t time = node.time * kTick;
-      writer
+      writer_
           .Begin(track, time,
                  is_blocked ? Cat(node.site->name(), " (blocked)") : Operation(*node.site))
           .At(*node.site);
-      if (node.flag != kNone) writer.With("flag", node.flag);
-      for (; flow != flows.end() && &graph.nodes[flow->first] == &node; ++flow)
-        writer.InFlow(flow->second);
-      writer.End(track, is_blocked ? end : time + kTick);
+      if (node.flag != kNone) writer_.With("flag", node.flag);
+      for (; next_flow_ < flows_.size() && &graph_.nodes[flows_[next_flow_].first] == &node;
+           ++next_flow_) {
+        writer_.InFlow(flows_[next_flow_].second);
+      }
+      writer_.End(track, is_blocked ? end_ : time + kTick);
       first_times.try_emplace(node.site, time);
       // Nothing behind it on its pipe runs.
       if (is_blocked) track = 0;
     }
-    TimelineWriter::Track marks = 0;
-    for (const Finding* finding : findings) {
-      if (!AffectsCore(*finding, launch.shape, core)) continue;
-      std::vector<uint64_t> times;
-      for (const auto& [site, time] : first_times) {
-        if (Cites(*finding, site)) times.push_back(time);
+    return first_times;
+  }
+
+  void MarkFindings(uint32_t core, Track parent, const FirstTimes& first_times) {
+    const bool is_vector = launch_.shape.KindOf(core) == CoreKind::kVector;
+    Track marks = 0;
+    for (const auto& [finding, vector_cores, cube_cores] : findings_) {
+      const std::vector<uint32_t>& cores = is_vector ? vector_cores : cube_cores;
+      if (!std::ranges::binary_search(cores, launch_.shape.IndexOf(core))) continue;
+      std::set<std::pair<uint64_t, uint32_t>> times;  // With the ids of their sites.
+      for (const Location& location : finding->locations) {
+        const auto first = first_times.find(location.site);
+        if (first != first_times.end()) times.emplace(first->second, location.site->id);
       }
-      std::ranges::sort(times);
-      if (marks == 0 && !times.empty()) marks = writer.AddTrack(parent, "findings");
-      for (const uint64_t time : times) MarkFinding(*finding, marks, time, writer);
+      if (marks == 0 && !times.empty()) marks = writer_.AddTrack(parent, "findings");
+      for (const auto& [time, site] : times) MarkFinding(*finding, marks, time, writer_);
     }
   }
-}
+
+  const Launch& launch_;
+  const LaunchGraph& graph_;
+  TimelineWriter writer_;
+  std::vector<Affected> findings_;
+  std::vector<std::pair<uint32_t, uint64_t>> flows_;  // Each end of a flag's edge, and its arrow.
+  size_t next_flow_ = 0;
+  uint64_t end_ = 0;  // Of the instructions that are blocked.
+};
 
 }  // namespace
 
@@ -239,7 +267,13 @@ absl::Status WriteLaunchTimeline(const std::shared_ptr<const Trace>& trace, uint
         Cat("launch ", number, " (", report.kernel_of_launch[number - 1],
             ") has no instructions: it had no probes, was left out or never ran"));
   }
-  Write(*launch, LaunchGraph(*trace, *launch), report, out);
+  try {
+    const LaunchGraph graph(*trace, *launch);
+    LaunchWriter(*launch, graph, report, out).Write();
+  } catch (const std::length_error&) {
+    return absl::InvalidArgumentError(Cat("launch ", number, " (", launch->kernel,
+                                          ") is too large to draw; record it with less data"));
+  }
   return absl::OkStatus();
 }
 

@@ -1,7 +1,9 @@
 #include "analyzer/insight/memory_history.h"
 
 #include <algorithm>
+#include <stdexcept>
 
+#include "analyzer/text.h"
 #include "common/host/aten_mark.h"
 
 namespace npusan {
@@ -20,11 +22,10 @@ void MemoryHistory::Advance(size_t end) {
     // An allocation counts from its return: until then another thread may free the same address.
     const uint64_t next =
         now_ + 1 < trace_.calls.size() ? trace_.calls[now_ + 1].entry_number() : UINT64_MAX;
-    std::erase_if(unreturned_, [&](Allocation allocation) {
-      const bool has_returned = trace_.calls[allocation.call].return_number() <= next;
-      if (has_returned) Allocate(allocation);
-      return has_returned;
-    });
+    for (auto first = unreturned_.begin(); first != unreturned_.end() && first->first <= next;
+         first = unreturned_.erase(first)) {
+      Allocate(first->second);
+    }
   }
 }
 
@@ -34,16 +35,19 @@ void MemoryHistory::Follow(const HostCall& call) {
   if (call.status() != 0) return;
   Process& process = processes_[call.process];
   if (closed) return Close(process, *closed);
+  const auto allocate_on = [&](uint32_t device) {
+    unreturned_.emplace(call.return_number(), Allocation{now_, device});
+  };
   switch (call.site->call->call) {
     case Call::aclrtMalloc:
     case Call::aclrtMallocAlign32:
-      return unreturned_.push_back({now_, state_.device()});
+      return allocate_on(state_.device());
     case Call::aclrtMemPoolMallocAsync:
-      return unreturned_.push_back({now_, state_.DeviceOfStream(call[3])});
+      return allocate_on(state_.DeviceOfStream(call[3]));
     case Call::aclrtMallocPhysical:
-      if (call.list.size() < 2) return unreturned_.push_back({now_, state_.device()});
+      if (call.list.size() < 2) return allocate_on(state_.device());
       if (call.list[0] != kDeviceLocation) return;
-      return unreturned_.push_back({now_, state_.MachineDevice(call.list[1])});
+      return allocate_on(state_.MachineDevice(call.list[1]));
     case Call::aclrtFree:
     case Call::aclrtFreeWithDevSync:
     case Call::aclrtMemPoolFreeAsync:
@@ -128,7 +132,13 @@ void MemoryHistory::FollowRegions(const HostCall& call, Process& process) {
 }
 
 uint32_t MemoryHistory::HeapOf(uint32_t process, uint32_t device) {
-  const auto [found, is_new] = processes_[process].heaps.try_emplace(device, heaps.size());
+  // Each heap's report lists all steps of its process.
+  constexpr size_t kMostDevices = 128;
+  std::map<uint32_t, uint32_t>& own = processes_[process].heaps;
+  const auto [found, is_new] = own.try_emplace(device, heaps.size());
+  if (own.size() > kMostDevices) {
+    throw std::length_error(Cat("process ", process, " uses more than ", kMostDevices, " devices"));
+  }
   if (is_new) heaps.push_back({process, device});
   return found->second;
 }

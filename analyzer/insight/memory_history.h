@@ -64,21 +64,27 @@ class MemoryHistory {
   explicit MemoryHistory(const Trace& trace) : trace_(trace) {}
 
   // Follows the calls before this index. Whether a block is a pool is known only at the end.
+  // Throws std::length_error at a process with absurdly many devices.
   void Advance(size_t end);
   void Complete() { Advance(trace_.calls.size()); }
 
   // The smallest live block that holds the address, or null.
   Block* BlockAt(uint32_t process, uint64_t address, bool with_views);
-  // "runtime", or the name of the pool's domain.
+  // "the runtime", or the name of the pool's domain.
   std::string_view PoolOf(const Block& block) const;
 
+  // What a change adds to a total. For a death, that wraps.
+  uint64_t BytesOf(const Change& change) const {
+    const uint64_t bytes = blocks[change.block].range.size();
+    return change.is_birth ? bytes : -bytes;
+  }
   // Calls visit(change, bytes in use, bytes reserved) with the totals after each change.
   template <typename Visit>
   void ForEachTotal(const Heap& heap, Visit&& visit) const {
     uint64_t in_use = 0, reserved = 0;
     for (const Change& change : heap.changes) {
       const Block& block = blocks[change.block];
-      const uint64_t bytes = change.is_birth ? block.range.size() : -block.range.size();
+      const uint64_t bytes = BytesOf(change);
       in_use += block.is_in_use() ? bytes : 0;
       reserved += block.is_reserved() ? bytes : 0;
       visit(change, in_use, reserved);
@@ -119,7 +125,7 @@ class MemoryHistory {
   uint32_t now_ = 0;
   HostState state_;
   std::map<uint32_t, Process> processes_;
-  std::vector<Allocation> unreturned_;
+  std::multimap<uint64_t, Allocation> unreturned_;  // By return number.
   Transferred transferred_;
 };
 

@@ -80,7 +80,7 @@ class Chart {
     // Each series is drawn from the floor up to its top, the highest first.
     for (size_t series = Sample::kSeries; series-- > 0;) {
       if (!Shows(series)) continue;
-      const std::string top = Steps([&](const Sample& sample) {
+      const std::string top = Staircase([&](const Sample& sample) {
         return std::accumulate(sample.bytes.begin(), sample.bytes.begin() + series + 1,
                                uint64_t{0});
       });
@@ -88,7 +88,8 @@ class Chart {
                               top, kBottom, Escaped(NameOf(series)));
     }
     if (shows_reserved_) {
-      svg_ += Cat(R"(<path class="reserved" d=")", Steps(std::mem_fn(&Sample::reserved)), R"("/>)");
+      svg_ +=
+          Cat(R"(<path class="reserved" d=")", Staircase(std::mem_fn(&Sample::reserved)), R"("/>)");
     }
     const double x = X(heap_.peak_moment[axis_]), y = Y(heap_.peak);
     svg_ += absl::StrFormat(R"(<circle class="peak" cx="%.1f" cy="%.1f" r="4"/>)", x, y);
@@ -125,7 +126,7 @@ class Chart {
                             Escaped(text));
   }
 
-  std::string Steps(auto bytes_of) const {
+  std::string Staircase(auto bytes_of) const {
     std::string path = Cat("M", kLeft, " ", kBottom);
     for (const Sample& sample : samples_) {
       path += absl::StrFormat("H%.1fV%.1f", X(sample.position), Y(bytes_of(sample)));
@@ -160,12 +161,13 @@ class Chart {
                               kRight, y, y);
       Label(kLeft - 8, y + 4, Bytes(i * tick), "note end");
     }
-    const auto pause =
+    const auto spacing =
         static_cast<uint64_t>(std::max(TickOf(static_cast<double>(end_ - begin_)), 1.0));
-    for (uint64_t i = begin_ / pause + 1; i <= end_ / pause; ++i) {
-      Label(X(i * pause), kBottom + 17,
-            axis_ == kByTime ? Duration(static_cast<double>(i * pause)) : Cat("call ", i * pause),
-            "note");
+    for (uint64_t i = begin_ / spacing + 1; i <= end_ / spacing; ++i) {
+      Label(
+          X(i * spacing), kBottom + 17,
+          axis_ == kByTime ? Duration(static_cast<double>(i * spacing)) : Cat("call ", i * spacing),
+          "note");
     }
   }
 

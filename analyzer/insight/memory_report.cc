@@ -40,8 +40,8 @@ class Groups {
 
 Moment MomentOf(const std::vector<HostCall>& calls, size_t call) {
   call = std::min(call, calls.size() - 1);
-  const uint64_t time = calls[call].operands[kMicroseconds];
-  return {time - std::min(time, calls[0].operands[kMicroseconds]), call};
+  const uint64_t time = MicrosecondsOf(calls[call]);
+  return {time - std::min(time, MicrosecondsOf(calls[0])), call};
 }
 
 class HeapReporter {
@@ -63,7 +63,7 @@ class HeapReporter {
     FindGrowth();
     FindWaste();
     const std::vector<uint32_t> places = ChooseSeries();
-    for (const Axis axis : {kByTime, kByCall}) Sample(axis, places);
+    for (const Axis axis : {kByTime, kByCall}) TakeSamples(axis, places);
     return std::move(report_);
   }
 
@@ -130,7 +130,7 @@ class HeapReporter {
   void FollowSteps() {
     for (const Operators::Step& step : operators_.steps) {
       if (step.process != heap_.process) continue;
-      // A step that only a mark began ends when the program cleans up, which no call tells.
+      // The last of the steps that marks begin has no end, so it would hold the program's clean-up.
       if (step.last == kNowhere && !steps_.empty()) continue;
       steps_.push_back(&step);
       report_.steps.push_back(
@@ -161,10 +161,12 @@ class HeapReporter {
     struct Tally {
       const Block* first = nullptr;
       size_t step = 0;
-      int64_t in_step = 0, bytes = 0, blocks = 0;
+      uint64_t in_step = 0, bytes = 0;  // Differences, which wrap below zero.
+      int64_t blocks = 0;
       uint64_t steps = 0;
 
-      void EndStep() { steps += std::exchange(in_step, 0) > 0 ? 1 : 0; }
+      static bool IsGain(uint64_t difference) { return static_cast<int64_t>(difference) > 0; }
+      void EndStep() { steps += IsGain(std::exchange(in_step, 0)) ? 1 : 0; }
     };
     std::vector<Tally> tallies;
     absl::flat_hash_map<std::pair<uint32_t, std::string_view>, size_t> positions;
@@ -178,17 +180,16 @@ class HeapReporter {
           positions.try_emplace({SiteOf(block).place, OperatorOf(block)}, tallies.size());
       Tally& tally = is_new ? tallies.emplace_back(Tally{&block}) : tallies[position->second];
       if (std::exchange(tally.step, step) != step) tally.EndStep();
-      const int64_t sign = change.is_birth ? 1 : -1;
-      const auto bytes = static_cast<int64_t>(sign * block.range.size());
-      tally.in_step += bytes;
-      tally.bytes += bytes;
-      tally.blocks += sign;
+      tally.in_step += history_.BytesOf(change);
+      tally.bytes += history_.BytesOf(change);
+      tally.blocks += change.is_birth ? 1 : -1;
     }
     for (Tally& tally : tallies) {
       tally.EndStep();
-      if (tally.steps < 2 || 2 * tally.steps <= steps_.size() || tally.bytes <= 0) continue;
+      if (tally.steps < 2 || 2 * tally.steps <= steps_.size() || !Tally::IsGain(tally.bytes))
+        continue;
       const Site& site = SiteOf(*tally.first);
-      report_.growing.push_back({{CallSite(site), &site, static_cast<uint64_t>(tally.bytes),
+      report_.growing.push_back({{CallSite(site), &site, tally.bytes,
                                   static_cast<uint64_t>(std::max<int64_t>(tally.blocks, 0))},
                                  std::string(OperatorOf(*tally.first)),
                                  tally.steps});
@@ -238,7 +239,7 @@ class HeapReporter {
     return places;
   }
 
-  void Sample(Axis axis, const std::vector<uint32_t>& places) {
+  void TakeSamples(Axis axis, const std::vector<uint32_t>& places) {
     constexpr uint64_t kSpans = 1000;
     const uint64_t end = MomentOf(calls_, kNowhere)[axis];
     HeapReport::Sample now{}, highest{};
@@ -258,7 +259,7 @@ class HeapReporter {
       const auto place = std::ranges::find(places, SiteOf(block).place);
       if (block.is_in_use()) {
         now.bytes[place == places.end() ? kOthers : place - places.begin()] +=
-            change.is_birth ? block.range.size() : -block.range.size();
+            history_.BytesOf(change);
       }
       now.position = position;
       now.reserved = reserved;

@@ -15,9 +15,6 @@ namespace {
 
 using Kind = Operator::Kind;
 
-// A program that never ends its ranges or operators must not make each path as long as its run.
-constexpr size_t kDeepest = 32;
-
 // "step start", "step", "Step 12" or "ProfilerStep#12". The number is kNowhere if it has none.
 std::optional<uint32_t> ParseStep(std::string_view name) {
   if (name.starts_with("Profiler")) name.remove_prefix(8);

@@ -24,6 +24,7 @@ struct Operator {
   uint32_t last = kNowhere;
   uint32_t parent = kNowhere;  // The range around a range, or the operator around an operator.
 
+  bool is_task() const { return kind == Kind::kKernel || kind == Kind::kGraph; }
   // "Add#3".
   std::string Label() const;
 };
@@ -57,6 +58,9 @@ class Operators {
     std::string collective;              // "1024 x float16 in group world".
     std::vector<uint32_t> tensor_calls;  // The marks and notes that declare its tensors.
   };
+
+  // A program that never ends its ranges or operators must not make each path as long as its run.
+  static constexpr size_t kDeepest = 32;
 
   explicit Operators(const Trace& trace);
 

@@ -9,6 +9,7 @@
 #include "analyzer/insight/examine.h"
 #include "analyzer/insight/memory_history.h"
 #include "analyzer/insight/notes.h"
+#include "analyzer/insight/signals.h"
 #include "analyzer/text.h"
 #include "common/host/aten_mark.h"
 
@@ -16,90 +17,6 @@ namespace npusan {
 namespace {
 
 using Track = TimelineWriter::Track;
-
-// A record of an event or a notify, or a wait for one.
-struct Signal {
-  enum Role : uint8_t { kNone, kRecord, kStreamWait, kHostWait };
-
-  static Signal Of(const HostCall& call) {
-    switch (call.status() == 0 ? call.site->call->call : Call::aclInit) {
-      case Call::aclrtRecordEvent:
-      case Call::aclrtRecordEventWithFlag:
-        return {kRecord, call[0]};
-      case Call::aclrtStreamWaitEvent:
-      case Call::aclrtStreamWaitEventWithFlag:
-        return {kStreamWait, call[1]};
-      case Call::aclrtSynchronizeEvent:
-        return {kHostWait, call[0]};
-      case Call::aclrtRecordNotify:
-        return {kRecord, call[0], true};
-      case Call::aclrtWaitAndResetNotify:
-        return {kStreamWait, call[0], true};
-      default:
-        return {};
-    }
-  }
-
-  Role role = kNone;
-  uint64_t handle = 0;
-  bool is_notify = false;
-};
-
-// Pairs each wait with its record: the latest of an event, the next of a latch that is not set, and
-// for a notify the first that no other wait took.
-class SignalPairs {
- public:
-  explicit SignalPairs(const std::vector<HostCall>& calls) {
-    for (uint32_t index = 0; index < calls.size(); ++index) {
-      if (calls[index].site->call != nullptr) Follow(calls[index], index);
-    }
-  }
-
-  absl::flat_hash_map<uint32_t, uint32_t> record_of_wait;
-  absl::flat_hash_map<uint32_t, std::vector<uint32_t>> waits_of_record;
-
- private:
-  struct State {
-    bool is_latch = false;
-    std::deque<uint32_t> records;
-    std::deque<uint32_t> waits;
-  };
-
-  std::shared_ptr<State>& StateOf(const HostCall& call, uint64_t handle) {
-    std::shared_ptr<State>& state = states_[{call.process, handle}];
-    if (state == nullptr) state = std::make_shared<State>();
-    return state;
-  }
-
-  void Follow(const HostCall& call, uint32_t index) {
-    constexpr uint64_t kLatchFlags = 0x1 | 0x20;
-    const Call id = call.site->call->call;
-    if (id == Call::aclrtCreateEventWithFlag)
-      StateOf(call, call[0])->is_latch = (call[1] & kLatchFlags) != 0;
-    if (id == Call::aclrtDestroyEvent || id == Call::aclrtDestroyNotify)
-      states_.erase({call.process, call[0]});
-    if (id == Call::aclrtResetEvent) StateOf(call, call[0])->records.clear();
-    if (id == Call::aclrtNotifyGetExportKey) exported_[call[1]] = StateOf(call, call[0]);
-    if (id == Call::aclrtNotifyImportByKey) states_[{call.process, call[0]}] = exported_[call[1]];
-    const Signal signal = Signal::Of(call);
-    if (signal.role == Signal::kNone) return;
-    State& state = *StateOf(call, signal.handle);
-    if (signal.role == Signal::kRecord) {
-      if (!signal.is_notify) state.records.clear();
-      state.records.push_back(index);
-    } else if (signal.is_notify || state.is_latch || !state.records.empty()) {
-      state.waits.push_back(index);
-    }
-    for (; !state.records.empty() && !state.waits.empty(); state.waits.pop_front()) {
-      record_of_wait[state.waits.front()] = state.records.front();
-      waits_of_record[state.records.front()].push_back(state.waits.front());
-      if (signal.is_notify) state.records.pop_front();
-    }
-  }
-
-  absl::flat_hash_map<std::pair<uint32_t, uint64_t>, std::shared_ptr<State>> states_;
-  absl::flat_hash_map<uint64_t, std::shared_ptr<State>> exported_;
-};
 
 class Timeline {
  public:
@@ -109,7 +26,7 @@ class Timeline {
     times_.reserve(calls_.size() + 1);
     for (const HostCall& call : calls_) {
       times_.push_back(
-          std::max(call.operands[kMicroseconds] * 1000, times_.empty() ? 0 : times_.back() + 1));
+          std::max(MicrosecondsOf(call) * 1000, times_.empty() ? 0 : times_.back() + 1));
     }
     times_.push_back(times_.empty() ? 0 : times_.back() + 1000);
   }
@@ -120,7 +37,7 @@ class Timeline {
     }
     // What still waits has a record that never ran.
     for (auto& [key, stream] : streams_) {
-      while (!stream.held.empty()) Run(stream, true);
+      while (!stream.held.empty()) RunHeldTasks(stream, true);
     }
     WriteSteps();
     WriteProfile();
@@ -205,13 +122,13 @@ class Timeline {
     return &stream;
   }
 
-  // A flow from a call to its task has the call's number, and one to a wait the number after it.
+  // Each call has two flows: the one to its task, and the one that ends at it if it is a wait.
   static uint64_t TaskFlow(uint32_t call) { return 2 * uint64_t{call} + 1; }
   static uint64_t WaitFlow(uint32_t wait) { return 2 * uint64_t{wait} + 2; }
 
   // A trace has no times from the device. A task is drawn for as long as the host took until its
   // next call, and no earlier than its stream and its event allow.
-  void Run(Stream& stream, bool by_force = false) {
+  void RunHeldTasks(Stream& stream, bool by_force = false) {
     std::vector<Stream*> woken;
     for (Stream* current = &stream; current != nullptr;) {
       for (; !current->held.empty(); current->held.pop_front(), by_force = false) {
@@ -222,6 +139,7 @@ class Timeline {
     }
   }
 
+  // False if it has to wait for a record. Adds the streams that it releases to `woken`.
   bool RunTask(Stream& stream, uint32_t index, bool by_force, std::vector<Stream*>& woken) {
     const HostCall& call = calls_[index];
     const uint64_t begin = std::max(times_[index], stream.free_from);
@@ -276,7 +194,7 @@ class Timeline {
     const Call id = call.site->call->call;
     state_.Follow(call);
     const uint32_t own = operators_.places[index].own;
-    if (own != kNowhere && operators_.all[own].kind >= Kind::kRange) {
+    if (own != kNowhere && !operators_.all[own].is_task()) {
       const Operator& op = operators_.all[own];
       if (op.first != index || op.kind == Kind::kStep || op.kind == Kind::kProfiled) return;
       // An operator that threw has no end.
@@ -296,7 +214,7 @@ class Timeline {
     if (stream != nullptr) {
       writer_.InFlow(TaskFlow(index));
       stream->held.push_back(index);
-      if (stream->held.size() == 1) Run(*stream);
+      if (stream->held.size() == 1) RunHeldTasks(*stream);
     } else if (const auto record = signals_.record_of_wait.find(index);
                record != signals_.record_of_wait.end()) {
       const auto done = recorded_.find(record->second);
@@ -324,7 +242,8 @@ class Timeline {
     std::vector<Span> spans;
     for (uint32_t index = 0; index < calls_.size(); ++index) {
       const HostCall& note = calls_[index];
-      const Call id = note.site->call == nullptr ? Call::aclInit : note.site->call->call;
+      if (note.site->call == nullptr) continue;
+      const Call id = note.site->call->call;
       if (id != Call::ProfilerSpanNote && id != Call::ProfilerEventNote) continue;
       const uint64_t time = profile.Nanoseconds(note.process, note[1]);
       if (id == Call::ProfilerSpanNote) {
@@ -382,7 +301,7 @@ class Timeline {
   TimelineWriter writer_;
   std::vector<uint64_t> times_;  // Of each call, and of the end.
   HostState state_;
-  const SignalPairs signals_{calls_};
+  const SignalPairs signals_{trace_};
   std::map<uint32_t, Track> processes_;
   std::map<std::pair<uint32_t, uint32_t>, Track> threads_;
   std::map<std::pair<uint32_t, std::string>, Track> named_;
@@ -390,7 +309,8 @@ class Timeline {
   std::map<std::tuple<uint32_t, uint32_t, uint64_t, bool>, Stream> streams_;
   absl::flat_hash_map<const CallInfo*, uint32_t> stream_operands_;
   absl::flat_hash_map<uint32_t, uint64_t> recorded_;  // When each record is done.
-  absl::flat_hash_map<uint32_t, std::vector<Stream*>> sleepers_;
+  absl::flat_hash_map<uint32_t, std::vector<Stream*>>
+      sleepers_;  // By the record that they wait for.
 };
 
 }  // namespace

@@ -37,13 +37,10 @@ class TimelineWriter {
   // An arrow joins the events that have the same flow.
   TimelineWriter& InFlow(uint64_t flow);
 
-  uint64_t NewFlow() { return ++flows_; }
-
  private:
   struct State;
 
   std::unique_ptr<State> state_;
-  uint64_t flows_ = 0;
 };
 
 // Tracks of one name for slices that may overlap without nesting. The viewer shows them as one.

@@ -121,7 +121,9 @@ class WatchCheck {
   // By the framework's word on the operators around a call.
   Meant Declared(uint32_t call, const Change& change, bool* is_input = nullptr) const {
     Meant meant = Meant::kUnknown;
-    for (uint32_t op = operators_.places[call].op; op != kNowhere; op = operators_.all[op].parent) {
+    uint32_t op = operators_.places[call].op;
+    for (size_t depth = 0; op != kNowhere && depth < Operators::kDeepest;
+         ++depth, op = operators_.all[op].parent) {
       for (const DeclaredTensor& tensor : operators_.TensorsOf(op)) {
         if (tensor.address == 0) continue;
         meant = Meant::kNo;

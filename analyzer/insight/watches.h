@@ -15,7 +15,7 @@ struct Snapshot {
   uint32_t note;  // These two are indexes of calls.
   uint32_t call;  // The one that begins or ends the operator.
   bool is_after;
-  uint64_t settled;
+  uint64_t settled;  // All work whose call had returned by this number was done.
   uint64_t checksum;
   Range changed;  // Offsets that hold all that differs from the snapshot before.
 };

@@ -259,7 +259,11 @@ Lanes DrawDeadlock(std::span<const BlockedWait> waits,
     const CoreLog& log = log_of(wait.actor);
     const uint64_t time = is_between_cores ? log.TimeOf(wait.site, {}) : log.TimeOfStall(wait.site);
     const auto is_before = [&](const Entry& entry) { return entry.time < time; };
-    Drawing::Item blocked{{wait.site, wait.actor.pipe, time}, wait.actor, "", "", true};
+    Drawing::Item blocked{{wait.site, wait.actor.pipe, time},
+                          wait.actor,
+                          PipeLane(wait.actor.pipe),
+                          Cat("waits forever for flag ", wait.flag),
+                          true};
     Drawing::Item release{{wait.held_set, wait.from, time - 1}, wait.actor};
     if (is_between_cores) {
       blocked.lane = CoreName(launch, wait.actor.core);
@@ -269,8 +273,17 @@ Lanes DrawDeadlock(std::span<const BlockedWait> waits,
           wait.missing_cores.empty() ? "other cores" : CoreName(launch, wait.missing_cores[0]);
       release.text = Cat("never signals flag ", wait.flag);
       release.entry.time = kLast;
+    } else if (wait.site->instruction->op == Op::npusan_endless_poll) {
+      blocked.lane = CoreName(launch, wait.actor.core);
+      blocked.text = "polls GM forever";
+      release.lane = "other cores";
+      release.text = "never write the value";
+    } else if (wait.site->instruction->touches_memory()) {
+      const bool reads = wait.actor.pipe == Pipe::kFix;
+      blocked.text = "waits forever for unit flags";
+      release.lane = PipeLane(reads ? Pipe::kMatrix : Pipe::kFix);
+      release.text = reads ? "never sets them" : "never clears them";
     } else {
-      blocked.lane = PipeLane(wait.actor.pipe);
       if (drawn.size() == 1) drawing.AddSync(log.entries(), wait.actor, kBefore, is_before);
       release.lane = PipeLane(wait.from);
       release.text = Cat("never sets flag ", wait.flag);
@@ -280,7 +293,6 @@ Lanes DrawDeadlock(std::span<const BlockedWait> waits,
         release.at_fault = true;
       }
     }
-    blocked.text = Cat("waits forever for flag ", wait.flag);
     const size_t source = drawing.Add(release);
     drawing.Missing(source, drawing.Add(blocked));
   }

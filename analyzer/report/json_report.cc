@@ -3,7 +3,6 @@
 
 #include "analyzer/report/formats.h"
 #include "analyzer/report/json.h"
-#include "analyzer/summary.h"
 #include "analyzer/text.h"
 #include "common/system/files.h"
 
@@ -254,31 +253,6 @@ absl::StatusOr<Results> ReadJsonReport(const std::filesystem::path& path) {
         Cat(path.string(), " is not a report of npusan check --format=json: ",
             cause.starts_with('[') ? cause.substr(cause.find(' ') + 1) : cause));
   }
-}
-
-std::string JsonSummary(const Summary& summary) {
-  Json kernels = Json::array();
-  for (const auto& [name, kernel] : summary.kernels) {
-    kernels.push_back({{"name", name},
-                       {"launches", kernel.launches},
-                       {"launches_without_probes", kernel.launches_without_probes},
-                       {"instructions", kernel.instructions},
-                       {"auto_sync", kernel.auto_sync},
-                       {"probe_layout", kernel.probe_layout}});
-  }
-  return Dumped({{"chip", summary.chip},
-                 {"label", summary.label},
-                 {"bytes", summary.bytes},
-                 {"exit_status", summary.exit_status ? Json(*summary.exit_status) : Json()},
-                 {"complete", summary.gaps.empty()},
-                 {"incomplete_because", summary.gaps},
-                 {"caveats", summary.caveats},
-                 {"processes", summary.processes},
-                 {"profiler_only_tasks", summary.profiler_only_tasks},
-                 {"skipped_reports", summary.skipped_reports},
-                 {"holds_tensor_content", summary.holds_tensor_content},
-                 {"calls", summary.calls},
-                 {"kernels", std::move(kernels)}});
 }
 
 }  // namespace npusan

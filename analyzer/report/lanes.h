@@ -1,5 +1,4 @@
-// A race or a deadlock as a drawing: who did what, the order that exists, and the one that does
-// not.
+// A race or a deadlock as a drawing: who did what, the order that exists, and the missing one.
 #pragma once
 
 #include <cstdint>

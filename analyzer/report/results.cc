@@ -3,8 +3,11 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <ranges>
+#include <set>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "analyzer/report/hidden_blockage.h"
 #include "analyzer/text.h"
@@ -40,13 +43,19 @@ void Absorb(Result& into, const Result& other) {
   into.scope.steps = std::move(steps);
 }
 
+// Which side of a race came first may differ from trace to trace, so both count, in a fixed order.
 std::string Identity(const Result& finding) {
-  std::string identity = finding.fingerprint;
-  if (finding.locations.empty()) return identity;
-  for (const CitedFrame& frame : finding.locations[0].frames) {
-    if (!frame.library && frame.line != 0) identity += Cat("|", frame.best_path(), ":", frame.line);
+  const size_t sides = finding.checker == "racecheck" ? 2 : 1;
+  std::set<std::string> places;
+  for (const CitedLocation& location : finding.locations | std::views::take(sides)) {
+    if (!places.empty() && !location.at_fault) break;
+    std::string place;
+    for (const CitedFrame& frame : location.frames) {
+      if (!frame.library && frame.line != 0) place += Cat("|", frame.best_path(), ":", frame.line);
+    }
+    places.insert(place);
   }
-  return identity;
+  return Cat(finding.fingerprint, absl::StrJoin(places, "\n"));
 }
 
 }  // namespace
@@ -170,14 +179,8 @@ Results Merge(std::vector<Results> parts) {
       }
     }
   }
-  std::vector<Result> errors_first;
-  errors_first.reserve(all.findings.size());
-  for (const Severity severity : {Severity::kError, Severity::kWarning}) {
-    for (Result& finding : all.findings) {
-      if (finding.severity == severity) errors_first.push_back(std::move(finding));
-    }
-  }
-  all.findings = std::move(errors_first);
+  std::ranges::stable_partition(
+      all.findings, [](const Result& finding) { return finding.severity == Severity::kError; });
   return all;
 }
 

@@ -5,52 +5,40 @@
 #include <optional>
 #include <set>
 
+#include "analyzer/insight/signals.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 
 namespace npusan {
 namespace {
 
+// How much synchronization is drawn before the first fault, and from there to the last.
 constexpr size_t kBefore = 3;
 constexpr size_t kBetween = 10;
 
-enum class Part : uint8_t { kNone, kRecord, kStreamWait, kHostWait };
-
-Part PartOf(const HostCall& call) {
-  if (call.site->call == nullptr) return Part::kNone;
-  switch (call.site->call->call) {
-    case Call::aclrtRecordEvent:
-    case Call::aclrtRecordEventWithFlag:
-    case Call::aclrtRecordNotify:
-      return Part::kRecord;
-    case Call::aclrtStreamWaitEvent:
-    case Call::aclrtStreamWaitEventWithFlag:
-    case Call::aclrtWaitAndResetNotify:
-      return Part::kStreamWait;
-    case Call::aclrtSynchronizeDevice:
-    case Call::aclrtSynchronizeEvent:
-    case Call::aclrtSynchronizeStream:
-    case Call::aclrtSynchronizeStreamWithTimeout:
-      return Part::kHostWait;
-    default:
-      return Part::kNone;
-  }
+// The role of a call that orders work: a wait of the host may also be for a stream or a device.
+Signal::Role RoleOf(const HostCall& call) {
+  if (call.site->call == nullptr || call.status() != 0) return Signal::kNone;
+  const Call id = call.site->call->call;
+  const bool synchronizes = id == Call::aclrtSynchronizeDevice ||
+                            id == Call::aclrtSynchronizeStream ||
+                            id == Call::aclrtSynchronizeStreamWithTimeout;
+  return synchronizes ? Signal::kHostWait : Signal::Of(call).role;
 }
 
 // A handle, and the process in which it means something.
 using Handle = std::optional<std::pair<uint32_t, uint64_t>>;
 
-Handle HandleOf(const HostCall& call, std::string_view name) {
+Handle StreamOf(const HostCall& call) {
   if (call.site->call == nullptr) return std::nullopt;
-  const auto& names = FindCall(Index(call.site->call->call))->arguments;
-  const size_t index = std::ranges::find(names, name) - names.begin();
-  if (index == names.size() || kFirstArgument + index >= call.site->operand_count) return {};
-  return std::pair(call.process, call[index]);
+  const auto& names = call.site->call->arguments;
+  const size_t index = std::ranges::find(names, "stream") - names.begin();
+  return index == names.size() ? Handle() : std::pair(call.process, call[index]);
 }
 
 Handle EventOf(const HostCall& call) {
-  const Handle event = HandleOf(call, "event");
-  return event ? event : HandleOf(call, "notify");
+  const Signal signal = Signal::Of(call);
+  return signal.role == Signal::kNone ? Handle() : std::pair(call.process, signal.handle);
 }
 
 class Drawing {
@@ -81,7 +69,7 @@ class Drawing {
     std::set<size_t> chosen;
     const auto choose = [&](size_t begin, size_t end, size_t most) {
       for (size_t i = end; i-- > begin && most > 0;) {
-        if (PartOf(calls_[i]) != Part::kNone && chosen.insert(i).second) --most;
+        if (RoleOf(calls_[i]) != Signal::kNone && chosen.insert(i).second) --most;
       }
     };
     choose(0, faults.begin()->first, kBefore);
@@ -104,7 +92,7 @@ class Drawing {
 
  private:
   std::string LaneOf(const HostCall& call) {
-    const Handle stream = PartOf(call) == Part::kHostWait ? Handle() : HandleOf(call, "stream");
+    const Handle stream = RoleOf(call) == Signal::kHostWait ? Handle() : StreamOf(call);
     if (!stream) {
       const size_t number =
           threads_.try_emplace({call.process, call.thread}, threads_.size() + 1).first->second;
@@ -114,21 +102,21 @@ class Drawing {
   }
 
   void Connect(const HostCall& call, uint32_t step, bool at_fault) {
-    const Part part = PartOf(call);
-    const Handle stream = HandleOf(call, "stream");
+    const Signal::Role role = RoleOf(call);
+    const Handle stream = StreamOf(call);
     const Handle event = EventOf(call);
-    if (part == Part::kRecord) {
+    if (role == Signal::kRecord) {
       records_[event] = step;
     } else if (event && records_.contains(event) && !at_fault) {
       lanes.edges.push_back({records_[event], step});
-    } else if (part == Part::kHostWait && !event && !at_fault) {
+    } else if (role == Signal::kHostWait && !event && !at_fault) {
       for (const auto& [other, last] : last_steps_) {
         if (stream ? other == stream : other->first == call.process) {
           lanes.edges.push_back({last, step});
         }
       }
     }
-    if (stream && part != Part::kHostWait) last_steps_[stream] = step;
+    if (stream && role != Signal::kHostWait) last_steps_[stream] = step;
   }
 
   const std::vector<HostCall>& calls_;

@@ -130,6 +130,36 @@ TEST_F(ReportTest, SuppressionsAreCountedAndUnusedOnesNamed) {
   EXPECT_THAT(check_with("\nrace fiel=a\n").err, HasSubstr("rules:2: expected file="));
 }
 
+TEST_F(ReportTest, AHiddenDeadlockIsNoPassInAnyFormat) {
+  TraceBuilder trace;
+  trace.Launch(kOneCore, [](CoreBuilder& core) { core.Wait(Pipe::kMte2, Pipe::kVector); });
+  Write("a.npt", trace.Finish());
+  Write("rules", "deadlock");
+  const Words check{"check", "a.npt", "--suppressions", "rules", "-o", "r.xml", "-o", "r.sarif"};
+  EXPECT_EQ(Npusan(check).status, 3);
+  EXPECT_THAT(Read("r.xml"), HasSubstr("<error type=\"incomplete\""));
+  EXPECT_EQ(JsonIn("r.sarif")["runs"][0]["invocations"][0]["executionSuccessful"], false);
+}
+
+TEST_F(ReportTest, ARaceIsOneFindingWhicheverSideRanFirst) {
+  for (const bool swaps : {false, true}) {
+    TraceBuilder trace;
+    trace.Launch(kOneCore, [&](CoreBuilder& core) {
+      core.At(swaps ? 2 : 1).Fill(0).At(swaps ? 1 : 2).Fill(0);
+    });
+    Write(Cat("all/", swaps, ".npt"), trace.Finish());
+  }
+  EXPECT_THAT(Npusan({"check", "all"}).out, HasSubstr("FAILED: 1 error,"));
+}
+
+TEST_F(ReportTest, AWaitForUnitFlagsIsDrawnAsOne) {
+  Npusan({"check", SourcePath("tests/frozen/v1/sync_unit_flag_never_set.trace"), "-o", "r.json",
+          "-o", "r.html"});
+  const Json lanes = JsonIn("r.json")["findings"][0]["lanes"];
+  EXPECT_THAT(lanes["names"], ElementsAre("pipe M", "pipe FIX"));
+  EXPECT_EQ(lanes["steps"][1]["text"], "waits forever for unit flags");
+}
+
 TEST_F(ReportTest, RequiredKernelMustHaveBeenChecked) {
   Write("clean.npt", CleanTrace());
   TraceBuilder unprobed;

@@ -271,6 +271,16 @@ TEST(MemoryTest, KeepsDevicesApartAndEndsBlocksAtTheLastReset) {
   EXPECT_EQ(report.heaps[1].peak, 101);
 }
 
+TEST(MemoryTest, RefusesAProcessWithAbsurdlyManyDevices) {
+  Program program;
+  for (uint64_t device = 0; device <= 128; ++device) {
+    program.Add(Call::aclrtSetDevice, {device});
+    program.Unwritten(1);
+  }
+  const auto trace = program.Parsed();
+  EXPECT_THROW(ReportMemory(Operators(*trace), ""), std::length_error);
+}
+
 TEST(DiffTest, AlignmentIsALongestCommonSubsequence) {
   std::mt19937 random(1);
   for (int round = 0; round < 300; ++round) {
@@ -361,6 +371,31 @@ TEST(TimelineTest, ALaunchShowsWhatItsFlagsOrder) {
     EXPECT_TRUE(ShareAFlow(timeline.Named("ffts_cross_core_sync", "V of vector core 0").at(0),
                            timeline.Named("wait_flag_dev", "S of vector core 1").at(0)));
   }
+}
+
+TEST(TimelineTest, RefusesALaunchThatNoViewerCouldOpen) {
+  Program program;
+  program.Launch({.blocks = 4200, .vectors_per_block = 1},
+                 [](CoreBuilder& core) { core.Signal(Pipe::kVector, 0, 1).WaitForCores(1); });
+  std::ostringstream out;
+  EXPECT_THAT(std::string(WriteLaunchTimeline(program.Parsed(), 1, out).message()),
+              HasSubstr("too large to draw"));
+  EXPECT_THAT(out.str(), IsEmpty());
+}
+
+TEST(InsightTest, TakesTheLatestTimeThereIs) {
+  std::string file;
+  TraceWriter writer([&](std::string_view bytes) { file += bytes; });
+  const auto add = [&](Call call, std::array<uint64_t, kFirstArgument + 3> operands) {
+    ColumnEncoder calls;
+    calls.Add(writer.AddCallSite(Index(call), operands.size(), writer.AddStack({})), operands, {});
+    writer.AddCalls(1, 1, calls);
+  };
+  add(Call::aclInit, {1, 2, 0});
+  add(Call::aclrtMalloc, {3, 4, UINT64_MAX, 0, 0x1000, 256});
+  writer.Finish(0);
+  const auto trace = Trace::Parse(file).value();
+  EXPECT_THAT(HtmlOf(ReportMemory(Operators(*trace), ""), 1), HasSubstr("peak 256 B"));
 }
 
 // A trace may hold any numbers in any order.
