@@ -1,5 +1,6 @@
 #include "tests/model/mutants.h"
 
+#include <algorithm>
 #include <set>
 
 #include "analyzer/analyze.h"
@@ -19,7 +20,7 @@ struct Mutant {
 
 // Calls visit(chunk, number, event) for every instruction.
 template <typename Visit>
-void ForEachInstruction(const Trace& trace, Visit&& visit) {
+void ForEachNumbered(const Trace& trace, Visit&& visit) {
   uint64_t number = 0;
   ColumnDecoder decoder;
   for (const InstructionChunk& chunk : trace.chunks) {
@@ -50,7 +51,7 @@ std::shared_ptr<const Trace> Apply(const Mutant& mutant, const Trace& trace) {
   const auto close = [&] {
     if (open != nullptr) writer.AddInstructions(open->launch, open->core, open->number, events);
   };
-  ForEachInstruction(trace, [&](const InstructionChunk& chunk, uint64_t number, const auto& event) {
+  ForEachNumbered(trace, [&](const InstructionChunk& chunk, uint64_t number, const auto& event) {
     if (open != &chunk) close();
     open = &chunk;
     if (!mutant.dropped.contains(number))
@@ -66,7 +67,7 @@ std::map<std::string, std::vector<Mutant>> AllMutants(const Trace& trace) {
   std::map<std::pair<uint32_t, size_t>, uint64_t> latest_set;         // By core and flag.
   std::map<std::pair<uint64_t, uint64_t>, Mutant> uses_of_core_flag;  // By launch and flag.
   std::set<uint64_t> tensor_notes;
-  ForEachInstruction(trace, [&](const InstructionChunk& chunk, uint64_t number, const auto& event) {
+  ForEachNumbered(trace, [&](const InstructionChunk& chunk, uint64_t number, const auto& event) {
     const Instruction instruction{trace.sites[event.site]->instruction, {}, event.operands};
     const Op op = instruction.op();
     if (op == Op::set_flag) latest_set[{chunk.core, PipeFlag::Of(instruction).index()}] = number;
@@ -108,7 +109,10 @@ std::string Listed(const Faults& faults) {
 }  // namespace
 
 bool Mutate(const Trace& trace, size_t most, MutationResult& result) {
-  if (!trace.chip) return false;
+  const auto is_plain = [](const Site* site) {
+    return site->call != nullptr || (site->instruction != nullptr && site->record == nullptr);
+  };
+  if (!trace.chip || !std::ranges::all_of(trace.sites, is_plain)) return false;
   const auto unchanged = Apply({}, trace);
   const std::optional<Faults> original = NaiveFaults(*unchanged);
   if (!original) return false;

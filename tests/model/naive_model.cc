@@ -34,6 +34,12 @@ bool UsesTensors(const Site* site) {
   });
 }
 
+bool IsBeyondTheModel(Call id) {
+  return id == Call::aclmdlRICaptureBegin || id == Call::aclrtWaitAndResetNotify ||
+         id == Call::aclrtMapMem || id == Call::aclrtIpcMemImportByKey ||
+         id == Call::__sanitizer_report_malloc || id == Call::mstxMemRegionsRegister;
+}
+
 Effect FlowOf(const Step& step) {
   const bool is_bitwise = step.op() == Op::vand || step.op() == Op::vor || step.op() == Op::vnot;
   return is_bitwise ? Effect::kCopy : step.site->instruction->effect;
@@ -47,7 +53,7 @@ class Model {
     for (const HostCall& call : trace_.calls) {
       if (call.status() != 0) continue;
       const Call id = call.site->call->call;
-      if (id == Call::aclmdlRICaptureBegin) return std::nullopt;
+      if (IsBeyondTheModel(id)) return std::nullopt;
       if (id == Call::aclrtMalloc) blocks_.push_back({call[0], call[0] + call[1]});
       if (id == Call::aclrtMemset || id == Call::aclrtMemsetAsync) Transfer(call, std::nullopt);
       if (id == Call::aclrtMemcpy || id == Call::aclrtMemcpyAsync) Transfer(call, call[2]);

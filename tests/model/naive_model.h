@@ -1,6 +1,5 @@
 // A deliberately slow second opinion on a trace. It shares the instruction table with the
-// analyzer and nothing else: memory is single bytes, and order is the transitive closure of a
-// graph.
+// analyzer and nothing else: memory is single bytes, and order is the closure of a graph.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +19,8 @@ using Fault = std::tuple<std::string, uint32_t, uint32_t>;
 using Faults = std::set<Fault>;
 
 // Takes the host's calls as happening one after another. Gives nothing for a trace that is too
-// large for it, or that uses graphs, polling, hset_flag, unit flags or mstx annotations.
+// large for it, or that uses graphs, notifies, pools, mapped or imported memory, polling,
+// hset_flag, unit flags or mstx annotations.
 std::optional<Faults> NaiveFaults(const Trace& trace);
 
 // The findings of the kinds that the model knows, in its form.
