@@ -10,9 +10,10 @@ namespace {
 
 struct Example {
   std::string kind;
-  std::string place;  // kernel, simt or host: the word after "```diff".
+  std::string place;  // kernel, simt, host or case: the word after "```diff".
   std::string blocks = "1";
   std::array<std::string, 2> code;  // Mended, then faulty.
+  std::string case_file;
 };
 
 Words LinesOfThePage() {
@@ -30,6 +31,8 @@ std::vector<Example> Examples() {
       in_code = words[0] == "```diff";
       if (in_code) examples.back().place = words.at(1);
       if (words.size() > 2) examples.back().blocks = words[2];
+    } else if (!in_code && line.starts_with("    ") && !examples.empty()) {
+      examples.back().case_file += line;
     } else if (in_code) {
       if (line[0] != '-') examples.back().code[0] += line.substr(1) + '\n';
       if (line[0] != '+') examples.back().code[1] += line.substr(1) + '\n';
@@ -38,10 +41,23 @@ std::vector<Example> Examples() {
   return examples;
 }
 
+constexpr char kKernel[] =
+    "__global__ __vector__ void K$0(__gm__ float* gm) {\nauto* ub = UB_FLOATS(0);\n$1}\n";
+
+constexpr char kHostPrelude[] = R"(#include "host_case.h"
+#include "mstx/ms_tools_ext.h"
+#include "npusan_watch.h"
+__global__ __vector__ void ProduceAt(__gm__ float* data, int offset) {
+  Fill(UB_FLOATS(0), 1.0f);
+  SYNC(V, MTE3);
+  Store(data + offset, UB_FLOATS(0), kTile);
+}
+)";
+
 // One program for all of them, whose argument is twice an example's index, and one more if faulty.
 std::string ProgramOf(const std::vector<Example>& examples, bool is_simt) {
-  std::string text = is_simt ? "#include \"case.h\"\n#include \"simt_api/asc_simt.h\"\n"
-                             : "#include \"host_case.h\"\n#include \"mstx/ms_tools_ext.h\"\n";
+  std::string text =
+      is_simt ? "#include \"case.h\"\n#include \"simt_api/asc_simt.h\"\n" : kHostPrelude;
   std::string cases;
   for (size_t i = 0; i < 2 * examples.size(); ++i) {
     const Example& example = examples[i / 2];
@@ -50,10 +66,7 @@ std::string ProgramOf(const std::vector<Example>& examples, bool is_simt) {
       absl::SubstituteAndAppend(&cases, "case $0: {\n$1} break;\n", i, code);
       continue;
     }
-    absl::SubstituteAndAppend(&text,
-                              is_simt ? "__global__ void K$0(float* gm) {\n$1}\n"
-                                      : "__global__ __vector__ void K$0(__gm__ float* gm) {\n"
-                                        "auto* ub = UB_FLOATS(0);\n$1}\n",
+    absl::SubstituteAndAppend(&text, is_simt ? "__global__ void K$0(float* gm) {\n$1}\n" : kKernel,
                               i, code);
     absl::SubstituteAndAppend(&cases, "case $0: K$0<<<$1, $2, stream>>>(gm); break;\n", i,
                               example.blocks, is_simt ? "256, 0" : "nullptr");
@@ -70,9 +83,21 @@ std::string ProgramOf(const std::vector<Example>& examples, bool is_simt) {
 
 class DocumentedFindings : public ReportTest {
  protected:
+  // The run writes r.json.
+  void ExpectKind(const Words& run, const std::string& kind, bool is_faulty) const {
+    const Outcome ran = Npusan(run);
+    std::set<std::string> found;
+    const Json report = JsonIn("r.json");
+    for (const Json& finding : report["findings"]) found.insert(finding["kind"]);
+    EXPECT_EQ(found, is_faulty ? std::set{kind} : std::set<std::string>()) << kind << ran;
+    EXPECT_TRUE(is_faulty || ran.status == 0) << kind << ran;
+  }
+
   void ExpectEachKind(bool is_simt, const Words& flags) const {
     std::vector<Example> examples = Examples();
-    std::erase_if(examples, [&](const Example& one) { return (one.place == "simt") != is_simt; });
+    std::erase_if(examples, [&](const Example& one) {
+      return one.place == "case" || (one.place == "simt") != is_simt;
+    });
     ASSERT_FALSE(examples.empty());
     Write("examples.asc", ProgramOf(examples, is_simt));
     const Outcome built = Compile("examples.asc", flags);
@@ -82,12 +107,7 @@ class DocumentedFindings : public ReportTest {
       Words words{"run", "-o", "r.json", "./program", std::to_string(i)};
       if (kind == "unused-memory") words.insert(words.begin() + 1, "--unused-memory");
       if (kind == "non-finite") words.insert(words.begin() + 1, "--check-nan");
-      const Outcome ran = Npusan(words);
-      std::set<std::string> found;
-      const Json report = JsonIn("r.json");
-      for (const Json& finding : report["findings"]) found.insert(finding["kind"]);
-      EXPECT_EQ(found, i % 2 == 0 ? std::set<std::string>() : std::set{kind}) << kind << ran;
-      EXPECT_TRUE(i % 2 == 1 || ran.status == 0) << kind << ran;
+      ExpectKind(words, kind, i % 2 == 1);
     }
   }
 };
@@ -96,6 +116,20 @@ TEST_F(DocumentedFindings, SimdAndHostExamplesGiveTheirKind) { ExpectEachKind(fa
 
 TEST_F(DocumentedFindings, SimtExamplesGiveTheirKind) {
   ExpectEachKind(true, {"--npu-arch=dav-3510"});
+}
+
+TEST_F(DocumentedFindings, TheExampleOfACaseGivesItsKind) {
+  const std::vector<Example> examples = Examples();
+  const auto example = std::ranges::find(examples, "case", &Example::place);
+  ASSERT_NE(example, examples.end());
+  Write("case.json", example->case_file);
+  for (const bool is_faulty : {false, true}) {
+    Write("kernel.cpp", "#include \"case.h\"\n" +
+                            absl::Substitute(kKernel, "", example->code[is_faulty ? 1 : 0]));
+    ExpectKind({"run", "-o", "r.json", "-I", SourcePath("tests/programs/cases"), "kernel.cpp",
+                "--case", "case.json"},
+               example->kind, is_faulty);
+  }
 }
 
 TEST_F(DocumentedFindings, EveryKindOfTheTablesHasAnExample) {
