@@ -7,7 +7,6 @@
 #include "analyzer/checkers/simt_findings.h"
 #include "analyzer/finding_set.h"
 #include "analyzer/replay/host_replay.h"
-#include "analyzer/report/hidden_blockage.h"
 #include "analyzer/scoped_findings.h"
 #include "analyzer/text.h"
 
@@ -74,16 +73,11 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   const auto is_left_out = [&](std::string_view checker) {
     return !options.checkers.empty() && std::ranges::count(options.checkers, checker) == 0;
   };
-  if (std::ranges::any_of(report.findings, [&](const Finding& finding) {
-        return BlocksLaterWork(finding.kind->name) && is_left_out(finding.kind->checker);
-      })) {
-    report.gaps.emplace_back(kHiddenBlockage);
-  }
   std::erase_if(report.checkers, is_left_out);
-  std::erase_if(report.findings,
-                [&](const Finding& finding) { return is_left_out(finding.kind->checker); });
+  report.Hide([&](const Finding& finding) { return is_left_out(finding.kind->checker); });
   for (Finding& finding : report.findings) findings.Complete(finding);
   std::ranges::for_each(report.findings, NameThreads);
+  report.kernel_of_launch.reserve(context.launches.size());
   for (const Launch& launch : context.launches) report.kernel_of_launch.emplace_back(launch.kernel);
   for (const auto& [gap, count] : context.gaps) {
     report.gaps.push_back(count == 1 ? gap : Cat(gap, " (", count, " times)"));

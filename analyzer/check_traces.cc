@@ -40,10 +40,11 @@ class CensusTaker : public Checker {
 };
 
 void KeepBlock(uint32_t block, const Census& census, Report& report) {
-  std::erase_if(report.findings, [&](const Finding& finding) {
+  const auto is_left_out = [&](const Finding& finding) {
     const std::vector<uint32_t> blocks = finding.blocks.Sorted();
     return !blocks.empty() && !std::ranges::binary_search(blocks, block);
-  });
+  };
+  report.Hide(is_left_out);
   if (block >= census.blocks) report.gaps.push_back(Cat("no launch has a block ", block));
 }
 

@@ -36,7 +36,7 @@ Summary Summarize(const Trace& trace) {
   Summary summary{trace.chip_name, trace.label, trace.file_bytes, trace.exit_status, trace.gaps};
   summary.caveats = CaveatsOf(trace);
   std::set<uint32_t> processes;
-  for (const HostCall& call : trace.calls) {
+  for (const HostCall& call : trace.calls()) {
     processes.insert(call.process);
     ++summary.calls[std::string(call.site->name())];
     if (!call.is_launch() || call.status() != 0) continue;
@@ -92,7 +92,7 @@ void Dump(const Trace& trace, std::ostream& out) {
   places.reserve(trace.sites.size());
   for (const Site* site : trace.sites)
     places.push_back(site->frames.empty() ? "" : Printable(Where(*site)));
-  for (const HostCall& call : trace.calls) {
+  trace.ForEachCall([&](const HostCall& call) {
     const CallInfo* info = call.site->call;
     out << "thread " << call.process << '/' << call.thread << ": " << call.site->name() << '(';
     for (size_t i = 0; info != nullptr && i < info->arguments.size(); ++i) {
@@ -115,7 +115,7 @@ void Dump(const Trace& trace, std::ostream& out) {
           }
           out << line << Suffix(instruction.list, places[site.id]);
         });
-  }
+  });
 }
 
 }  // namespace npusan

@@ -170,7 +170,7 @@ class Doctor {
 
   void ExamineTrial(const Trace& trace) {
     std::map<Call, const HostCall*> seen;
-    for (const HostCall& call : trace.calls) seen[call.site->call->call] = &call;
+    for (const HostCall& call : trace.calls()) seen[call.site->call->call] = &call;
     for (const Call call :
          {Call::aclrtMalloc, Call::aclrtMemset, Call::aclrtMemcpy, Call::aclrtFree}) {
       if (seen.contains(call)) continue;
@@ -232,7 +232,7 @@ int main() {
     for (const std::string& loss : result.losses) Bad("program", "its trace is incomplete", loss);
     std::map<std::string, std::pair<uint64_t, uint64_t>>
         kernels;  // Launches with records, and all.
-    for (const HostCall& call : trace->calls) {
+    for (const HostCall& call : trace->calls()) {
       if (!call.is_launch()) continue;
       auto& [recorded, all] = kernels[trace->KernelOf(call).name];
       recorded += trace->ChunksOf(call.entry_number()).empty() ? 0 : 1;

@@ -46,7 +46,7 @@ class Run {
       const Operator& op = OperatorAt(call);
       // Only one of the runs may have been profiled.
       if (op.kind == Kind::kProfiled) continue;
-      Process& process = process_of(operators.trace.calls[call].process);
+      Process& process = process_of(operators.trace.calls()[call].process);
       for (const bool is_after : {false, true}) {
         if ((is_after ? op.last : op.first) != call) continue;
         process.boundaries.push_back({call, is_after});
@@ -74,7 +74,7 @@ class Run {
 
   // Sites are known by their text, because two traces number them differently.
   void AddSites(uint32_t call, size_t side, std::map<std::string, Both<uint64_t>>& sites) const {
-    const std::vector<HostCall>& calls = operators.trace.calls;
+    const std::vector<HostCall>& calls = operators.trace.calls();
     std::map<const Site*, uint64_t> bytes;
     for (const MemoryHistory::Block& block : history_.blocks) {
       if (block.is_in_use() && block.born < call && call <= block.died &&
@@ -164,7 +164,7 @@ class Comparison {
             at[1]->is_after,
             op.kind == Kind::kStep ? "" : operators.Surroundings(op.first),
             operators.StepNumber(call),
-            operators.trace.calls[call].site};
+            operators.trace.calls()[call].site};
   }
 
   // A window that begins where another ends gives two tensors one key. They pair up in order.

@@ -31,7 +31,7 @@ void Locate(const Operators& operators, Scope& scope) {
     add(place.op, scope.operators, [&] { return operators.OperatorPath(call); });
     add(place.range, scope.ranges, [&] { return operators.RangePath(call); });
     if (const auto step = operators.StepNumber(call)) steps.insert(*step);
-    const auto rank = operators.ranks.find(operators.trace.calls[call].process);
+    const auto rank = operators.ranks.find(operators.trace.calls()[call].process);
     if (rank != operators.ranks.end() && std::ranges::count(scope.ranks, rank->second) == 0) {
       scope.ranks.push_back(rank->second);
     }

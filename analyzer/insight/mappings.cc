@@ -4,7 +4,7 @@ namespace npusan {
 
 void Mappings::Advance(size_t end) {
   for (; now_ < end; ++now_) {
-    const HostCall& call = trace_.calls[now_];
+    const HostCall& call = trace_.calls()[now_];
     if (call.site->call != nullptr && call.status() == 0) Follow(call);
   }
 }

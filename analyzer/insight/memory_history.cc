@@ -17,11 +17,11 @@ Range Sized(uint64_t address, uint64_t bytes) {
 
 void MemoryHistory::Advance(size_t end) {
   for (; now_ < end; ++now_) {
-    const HostCall& call = trace_.calls[now_];
+    const HostCall& call = trace_.calls()[now_];
     if (call.site->call != nullptr) Follow(call);
     // An allocation counts from its return: until then another thread may free the same address.
     const uint64_t next =
-        now_ + 1 < trace_.calls.size() ? trace_.calls[now_ + 1].entry_number() : UINT64_MAX;
+        now_ + 1 < trace_.calls().size() ? trace_.calls()[now_ + 1].entry_number() : UINT64_MAX;
     for (auto first = unreturned_.begin(); first != unreturned_.end() && first->first <= next;
          first = unreturned_.erase(first)) {
       Allocate(first->second);
@@ -144,7 +144,7 @@ uint32_t MemoryHistory::HeapOf(uint32_t process, uint32_t device) {
 }
 
 uint32_t MemoryHistory::Add(uint32_t call, uint64_t layer, Range range, uint32_t device) {
-  const uint32_t index = blocks.size(), heap_index = HeapOf(trace_.calls[call].process, device);
+  const uint32_t index = blocks.size(), heap_index = HeapOf(trace_.calls()[call].process, device);
   Heap& heap = heaps[heap_index];
   blocks.push_back({.range = range,
                     .layer = layer,
@@ -158,7 +158,7 @@ uint32_t MemoryHistory::Add(uint32_t call, uint64_t layer, Range range, uint32_t
 }
 
 void MemoryHistory::Allocate(Allocation allocation) {
-  const HostCall& call = trace_.calls[allocation.call];
+  const HostCall& call = trace_.calls()[allocation.call];
   Process& process = processes_[call.process];
   if (call.site->call->call == Call::aclrtMallocPhysical) {
     process.physical[call[0]] = Add(allocation.call, kAllocated, {0, call[1]}, allocation.device);
@@ -172,7 +172,7 @@ void MemoryHistory::Allocate(Allocation allocation) {
 
 void MemoryHistory::AddRegion(uint64_t layer, Range range, uint32_t device, bool is_pooled) {
   if (range.empty()) return;
-  Process& process = processes_[trace_.calls[now_].process];
+  Process& process = processes_[trace_.calls()[now_].process];
   Free(process.layers[layer], range.begin);
   // What it lies in is a pool, and that may be several mappings of physical memory.
   for (auto& [id, other] : process.layers) {

@@ -66,7 +66,7 @@ class MemoryHistory {
   // Follows the calls before this index. Whether a block is a pool is known only at the end.
   // Throws std::length_error at a process with absurdly many devices.
   void Advance(size_t end);
-  void Complete() { Advance(trace_.calls.size()); }
+  void Complete() { Advance(trace_.calls().size()); }
 
   // The smallest live block that holds the address, or null.
   Block* BlockAt(uint32_t process, uint64_t address, bool with_views);

@@ -49,7 +49,7 @@ class HeapReporter {
   HeapReporter(const Operators& operators, const MemoryHistory& history,
                const MemoryHistory::Heap& heap, const MemoryOptions& options)
       : operators_(operators),
-        calls_(operators.trace.calls),
+        calls_(operators.trace.calls()),
         history_(history),
         heap_(heap),
         options_(options) {}
@@ -286,8 +286,8 @@ MemoryReport ReportMemory(const Operators& operators, std::string trace_name,
                           const MemoryOptions& options) {
   const Trace& trace = operators.trace;
   MemoryReport report{std::move(trace_name), trace.gaps};
-  if (trace.calls.empty()) return report;
-  report.end = MomentOf(trace.calls, kNowhere);
+  if (trace.calls().empty()) return report;
+  report.end = MomentOf(trace.calls(), kNowhere);
   MemoryHistory history(trace);
   history.Complete();
   for (const MemoryHistory::Heap& heap : history.heaps) {

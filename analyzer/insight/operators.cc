@@ -51,7 +51,7 @@ DeclaredTensor TensorOfMark(const AtenMark& mark) {
 
 class Operators::Builder {
  public:
-  explicit Builder(Operators& result) : result_(result), calls_(result.trace.calls) {}
+  explicit Builder(Operators& result) : result_(result), calls_(result.trace.calls()) {}
 
   void Run() {
     result_.places.resize(calls_.size());
@@ -285,10 +285,10 @@ bool Operators::AreMarkedIn(const Trace& trace) {
 
 uint32_t Operators::CallNumbered(uint64_t entry_number) const {
   const auto found =
-      std::ranges::lower_bound(trace.calls, entry_number, {}, &HostCall::entry_number);
-  const bool exists = found != trace.calls.end() && found->entry_number() == entry_number &&
+      std::ranges::lower_bound(trace.calls(), entry_number, {}, &HostCall::entry_number);
+  const bool exists = found != trace.calls().end() && found->entry_number() == entry_number &&
                       found->site->call != nullptr;
-  return exists ? found - trace.calls.begin() : kNowhere;
+  return exists ? found - trace.calls().begin() : kNowhere;
 }
 
 const Operators::Details* Operators::DetailsOf(uint32_t op) const {
@@ -302,7 +302,7 @@ std::vector<DeclaredTensor> Operators::TensorsOf(uint32_t op) const {
   const Details* details = DetailsOf(op);
   if (details == nullptr) return tensors;
   for (const uint32_t index : details->tensor_calls) {
-    const HostCall& call = trace.calls[index];
+    const HostCall& call = trace.calls()[index];
     if (call.site->call->call == Call::mstxDomainMarkA) {
       tensors.push_back(TensorOfMark(*AtenMark::Parse(TextOf(trace, call[1]))));
     } else if (call.site->call->call == Call::OperatorTensorNote) {

@@ -18,7 +18,7 @@ std::string_view AclTypeName(uint64_t type) {
 
 Profile::Profile(const Trace& trace) {
   std::set<uint32_t> expanded;
-  for (const HostCall& call : trace.calls) {
+  for (const HostCall& call : trace.calls()) {
     if (call.site->call == nullptr) continue;
     switch (call.site->call->call) {
       case Call::ProfilerClockNote:

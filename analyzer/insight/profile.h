@@ -12,11 +12,6 @@
 
 namespace npusan {
 
-// The string that an operand of the type Text stands for.
-inline std::string_view TextOf(const Trace& trace, uint64_t id) {
-  return id < trace.texts.size() ? trace.texts[id] : std::string_view();
-}
-
 // "float16" for an aclDataType. Empty for one that has no such name.
 std::string_view AclTypeName(uint64_t type);
 

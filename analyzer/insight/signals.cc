@@ -62,8 +62,8 @@ Signal Signal::Of(const HostCall& call) {
 
 SignalPairs::SignalPairs(const Trace& trace) {
   States states;
-  for (uint32_t index = 0; index < trace.calls.size(); ++index) {
-    const HostCall& call = trace.calls[index];
+  for (uint32_t index = 0; index < trace.calls().size(); ++index) {
+    const HostCall& call = trace.calls()[index];
     if (call.site->call == nullptr || call.status() != 0) continue;
     states.Follow(call);
     const Signal signal = Signal::Of(call);

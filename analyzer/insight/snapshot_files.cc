@@ -62,7 +62,7 @@ absl::StatusOr<size_t> WriteSnapshots(const Operators& operators, const Watches&
     ContentReader reader(operators.trace, tensor);
     for (const Snapshot& snapshot : tensor.snapshots) {
       const size_t number = std::ranges::lower_bound(order, snapshot.note) - order.begin();
-      const HostCall& call = operators.trace.calls[snapshot.call];
+      const HostCall& call = operators.trace.calls()[snapshot.call];
       const uint32_t own = operators.places[snapshot.call].own;
       const std::string op =
           own == kNowhere ? Plain(call.site->name())

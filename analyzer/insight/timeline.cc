@@ -21,7 +21,7 @@ using Track = TimelineWriter::Track;
 class Timeline {
  public:
   Timeline(const Operators& operators, std::ostream& out)
-      : operators_(operators), trace_(operators.trace), calls_(trace_.calls), writer_(out) {
+      : operators_(operators), trace_(operators.trace), calls_(trace_.calls()), writer_(out) {
     // Calls are in the order of their numbers, which threads take just before they read the clock.
     times_.reserve(calls_.size() + 1);
     for (const HostCall& call : calls_) {
@@ -335,7 +335,7 @@ void WriteTimeline(const std::shared_ptr<const Trace>& trace, bool with_findings
   }
   Timeline timeline(operators, out);
   timeline.WriteRun();
-  if (with_findings && !trace->calls.empty()) timeline.WriteFindings(report.get());
+  if (with_findings && !trace->calls().empty()) timeline.WriteFindings(report.get());
 }
 
 }  // namespace npusan

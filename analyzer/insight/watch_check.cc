@@ -33,7 +33,7 @@ struct Change {
 class WatchCheck {
  public:
   WatchCheck(const Operators& operators, size_t launch_count, Findings& findings)
-      : operators_(operators), calls_(operators.trace.calls), findings_(findings) {
+      : operators_(operators), calls_(operators.trace.calls()), findings_(findings) {
     HostState state;
     std::map<uint32_t, std::vector<uint32_t>> captured;  // By process.
     for (uint32_t index = 0; index < calls_.size(); ++index) {

@@ -15,7 +15,7 @@ WatchedTensor TensorOf(const Operators& operators, const HostCall& note, uint32_
   WatchedTensor tensor{.range = {note[1], note[1] + note[2]},
                        .device = static_cast<uint32_t>(note[3]),
                        .origin = origin};
-  const HostCall& call = operators.trace.calls[origin];
+  const HostCall& call = operators.trace.calls()[origin];
   const uint32_t op = operators.places[origin].own;
   if (op == kNowhere) {
     const bool is_named = call.site->call->call == Call::__sanitizer_watch;
@@ -46,8 +46,8 @@ Watches::Watches(const Operators& operators) {
   absl::flat_hash_map<uint64_t, size_t> positions;
   absl::flat_hash_map<uint64_t, Range> changes;
   uint64_t busy = 0, unreadable = 0;
-  for (uint32_t index = 0; index < trace.calls.size(); ++index) {
-    const HostCall& note = trace.calls[index];
+  for (uint32_t index = 0; index < trace.calls().size(); ++index) {
+    const HostCall& note = trace.calls()[index];
     if (note.site->call == nullptr) continue;
     const Call id = note.site->call->call;
     if (id == Call::WatchRequestNote) {
@@ -93,7 +93,7 @@ Watches::Watches(const Operators& operators) {
 const std::string* ContentReader::Read(const Snapshot& snapshot) {
   for (; next_part_ < tensor_.parts.size() && tensor_.parts[next_part_] < snapshot.note;
        ++next_part_) {
-    const HostCall& part = trace_.calls[tensor_.parts[next_part_]];
+    const HostCall& part = trace_.calls()[tensor_.parts[next_part_]];
     const uint64_t offset = part[1], size = std::min<uint64_t>(part[2], part.list.size_bytes());
     if (offset > bytes_.size() || size == 0) continue;
     bytes_.resize(std::max<uint64_t>(bytes_.size(), offset + size));

@@ -69,10 +69,6 @@ struct ReplayContext {
                 trace.chunks.size());
   }
 
-  std::string_view TextOf(uint64_t id) const {
-    return id < trace.texts.size() ? trace.texts[id] : std::string_view();
-  }
-
   template <typename... Parameters, typename... Arguments>
   void Tell(void (Checker::*method)(Parameters...), const Arguments&... arguments) const {
     for (Checker* checker : checkers) (checker->*method)(arguments...);

@@ -11,7 +11,7 @@ void Hangs::Survey(const HostCall& call) {
   Process& process = processes_[call.process];
   has_hang_ |= call.status() == kNeverReturned;
   if (call.site->call->call != Call::PendingLaunchNote) {
-    if (!call.site->frames.empty()) process.last_call = &call;
+    if (!call.site->frames.empty()) process.last_call = call.site;
   } else if (call[0] == 0) {
     process.pending.emplace();
   } else if (process.pending) {
@@ -20,10 +20,10 @@ void Hangs::Survey(const HostCall& call) {
   }
 }
 
-void Hangs::NoteLaunch(const HostCall& call, const Launch& launch, const Agent& agent) {
+void Hangs::NoteLaunch(uint64_t entry_number, const Launch& launch, const Agent& agent) {
   if (!has_hang_) return;
-  processes_[call.process].launches.push_back(
-      {call.entry_number(), &launch, agent.id, agent.clock[agent.id]});
+  processes_[launch.caller->process].launches.push_back(
+      {entry_number, &launch, agent.id, agent.clock[agent.id]});
 }
 
 void Hangs::NoteBlocked(const HostCall& call, const Awaited& awaited) {
@@ -93,7 +93,7 @@ void Hangs::Report(const Agent& host, const std::map<uint32_t, const Caller*>& c
     const std::string pending = DescribePending(process, host, nullptr);
     is_stuck |= process.pending && !pending.empty();
     if (!caller->rank && pending.empty()) continue;
-    const Site& last = *process.last_call->site;
+    const Site& last = *process.last_call;
     lines.push_back(Cat(who, " was in no wait, and had last called ", last.name(), " at ",
                         Where(last), pending.empty() ? "" : ", with ", pending));
   }

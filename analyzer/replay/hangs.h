@@ -17,8 +17,8 @@ class Hangs {
 
   // Sees every call ahead of the replay.
   void Survey(const HostCall& call);
-  // `agent` has just run the launch that `call` made.
-  void NoteLaunch(const HostCall& call, const Launch& launch, const Agent& agent);
+  // `agent` has just run the launch of the call with that number.
+  void NoteLaunch(uint64_t entry_number, const Launch& launch, const Agent& agent);
   void NoteBlocked(const HostCall& call, const Awaited& awaited);
   // `callers` are by process.
   void Report(const Agent& host, const std::map<uint32_t, const Caller*>& callers);
@@ -31,7 +31,7 @@ class Hangs {
     uint32_t task;
   };
   struct Process {
-    const HostCall* last_call = nullptr;
+    const Site* last_call = nullptr;
     std::vector<Launched> launches;
     std::vector<std::pair<const Site*, HostClock>> blocked;
     // The first unfinished launch of each stream, if the recorder could ask the device.

@@ -18,17 +18,17 @@ Box Rows(uint64_t address, uint64_t pitch, uint64_t width, uint64_t height) {
 }  // namespace
 
 void HostReplay::RunAtOnce(const Transfer& transfer) {
-  transfers_.Run(transfer, {0, transfer.call->site, context_.caller}, order_.host());
+  transfers_.Run(transfer, {0, transfer.call.site, context_.caller}, order_.host());
 }
 
 void HostReplay::Submit(Transfer transfer, uint64_t stream, Return& pending) {
-  Stream& queue = streams_.Of(*transfer.call, stream);
-  if (streams_.Defers(queue)) transfer.reach.Defer(allocations_.MapOf(transfer.call->process));
+  Stream& queue = streams_.Of(transfer.call, stream);
+  if (streams_.Defers(queue)) transfer.reach.Defer(allocations_.MapOf(transfer.call.process));
   // A copy with pageable memory waits for its stream.
   const bool waits = queue.graph == nullptr && transfer.has_pageable_end();
   const auto shared = std::make_shared<const Transfer>(std::move(transfer));
   streams_.Enqueue(queue, [this, shared](Stream& target) {
-    order_.Submit(target.id, [this, shared, task = streams_.TaskOf(shared->call->site, target)](
+    order_.Submit(target.id, [this, shared, task = streams_.TaskOf(shared->call.site, target)](
                                  Agent& agent) { transfers_.Run(*shared, task, agent); });
   });
   if (waits) order_.Await(queue.id, pending.awaited);
@@ -36,49 +36,48 @@ void HostReplay::Submit(Transfer transfer, uint64_t stream, Return& pending) {
 
 void HostReplay::SubmitLaunch(const HostCall& call) {
   Stream& queue = streams_.Of(call, call[2]);
-  LaunchCall& launch = kernels_.Describe(call);
+  const auto launch = std::make_shared<LaunchCall>(kernels_.Describe(call));
   if (const auto found = argument_blocks_.find(call.entry_number());
       found != argument_blocks_.end()) {
-    launch.reach.argument_block = found->second;
+    launch->reach.argument_block = found->second;
   }
-  if (streams_.Defers(queue)) launch.reach.Defer(allocations_.MapOf(call.process));
-  streams_.Enqueue(queue, [this, &launch](Stream& target) {
-    const Task task = streams_.TaskOf(launch.call->site, target);
+  if (streams_.Defers(queue)) launch->reach.Defer(allocations_.MapOf(call.process));
+  streams_.Enqueue(queue, [this, launch](Stream& target) {
+    const Task task = streams_.TaskOf(launch->site, target);
     order_.Submit(target.id, [this, task, execution = kernels_.Submit(launch, task)](Agent& agent) {
       kernels_.Run(execution, task, agent);
-      hangs_.NoteLaunch(*execution.call->call, *execution.launch, agent);
+      hangs_.NoteLaunch(execution.call->entry_number, *execution.launch, agent);
     });
   });
 }
 
 // The allocation counts as a write, so that a use by a stream that does not wait for it is a race.
-void HostReplay::SubmitAllocation(const HostCall& call) {
-  streams_.Enqueue(streams_.Of(call, call[3]), [this, &call](Stream& target) {
-    order_.Submit(
-        target.id, [this, &call, task = streams_.TaskOf(call.site, target)](Agent& agent) {
-          const CallerScope scope(context_, task.caller);
-          Block* block = allocations_.Allocate(call, Buffer::Kind::kDevice,
-                                               RangeAt(call[0], call[1]), task.stream->device);
-          if (block == nullptr) return;
-          block->is_stream_ordered = true;
-          history_.Start(task, nullptr, agent);
-          block->ForEachBacking(block->range, [&](const Block& backing, Range range) {
-            history_.Record(backing, {call.site, {}, AccessKind::kWrite, range}, Box::Of(range));
-          });
-        });
+void HostReplay::SubmitAllocation(const KeptCall& call) {
+  streams_.Enqueue(streams_.Of(call, call[3]), [this, call](Stream& target) {
+    order_.Submit(target.id, [this, call, task = streams_.TaskOf(call.site, target)](Agent& agent) {
+      const CallerScope scope(context_, task.caller);
+      Block* block = allocations_.Allocate(call, Buffer::Kind::kDevice, RangeAt(call[0], call[1]),
+                                           task.stream->device);
+      if (block == nullptr) return;
+      block->is_stream_ordered = true;
+      history_.Start(task, nullptr, agent);
+      block->ForEachBacking(block->range, [&](const Block& backing, Range range) {
+        history_.Record(backing, {call.site, {}, AccessKind::kWrite, range}, Box::Of(range));
+      });
+    });
   });
 }
 
-void HostReplay::SubmitFree(const HostCall& call) {
-  streams_.Enqueue(streams_.Of(call, call[1]), [this, &call](Stream& target) {
-    order_.Submit(target.id, [this, &call, caller = context_.caller](Agent& agent) {
+void HostReplay::SubmitFree(const KeptCall& call) {
+  streams_.Enqueue(streams_.Of(call, call[1]), [this, call](Stream& target) {
+    order_.Submit(target.id, [this, call, caller = context_.caller](Agent& agent) {
       const CallerScope scope(context_, caller);
       allocations_.Free(call, Buffer::Kind::kDevice, call[0], agent);
     });
   });
 }
 
-bool HostReplay::EnterWork(const HostCall& call, Return& pending) {
+bool HostReplay::EnterWork(const KeptCall& call, Return& pending) {
   const auto copy = [&] {
     return transfers_.Copy(call, {call[0], call[3]}, {call[2], call[3]}, call[4]);
   };
@@ -163,7 +162,7 @@ bool HostReplay::EnterStreamCall(const HostCall& call) {
   return true;
 }
 
-bool HostReplay::EnterSignalCall(const HostCall& call) {
+bool HostReplay::EnterSignalCall(const KeptCall& call) {
   constexpr uint64_t kExternal = 1;
   switch (IdOf(call)) {
     case Call::aclrtDestroyEvent: signals_.DestroyEvent(call); break;
@@ -226,7 +225,7 @@ bool HostReplay::EnterMemoryCall(const HostCall& call) {
         aliases_.SetAccess(call, streams_.DeviceOf(call, rest[2]), rest[0]);
       }
       break;
-    case Call::PoolNote: allocations_.NotePool(call.process, context_.TextOf(call[0])); break;
+    case Call::PoolNote: allocations_.NotePool(call.process, TextOf(context_.trace, call[0])); break;
     case Call::mstxDomainCreateA: regions_.CreateDomain(call); break;
     case Call::mstxMemHeapRegister: regions_.RegisterHeap(call); break;
     case Call::mstxMemHeapUnregister: regions_.UnregisterHeap(call); break;
@@ -243,7 +242,7 @@ bool HostReplay::EnterMemoryCall(const HostCall& call) {
 // Whatever gives out a handle or an address takes effect here, after the call that gave it back.
 void HostReplay::LeaveWithSuccess(const Return& pending) {
   constexpr uint64_t kOverflowBytes = 512;
-  const HostCall& call = *pending.call;
+  const KeptCall& call = pending.call;
   switch (IdOf(call)) {
     case Call::aclrtMalloc:
     case Call::aclrtMallocAlign32: return Allocate(call);

@@ -15,34 +15,35 @@ bool IsKernelFailure(int32_t status) {
 }  // namespace
 
 void HostReplay::Run() {
-  Survey();
-  for (const HostCall& call : context_.trace.calls) {
-    for (; !returns_.empty() && returns_.top().call->return_number() < call.entry_number();
+  context_.trace.ForEachCall([&](const HostCall& call) { Survey(call); });
+  uint32_t number = 0;
+  context_.trace.ForEachCall([&](const KeptCall& call) {
+    for (; !returns_.empty() && returns_.top().call.return_number() < call.entry_number();
          returns_.pop()) {
       Leave(returns_.top());
     }
+    ++number;
     if (call.site->call == nullptr) {
       ++context_.gaps[Cat("call ", call.site->code, " of a newer npusan was skipped")];
     } else {
-      Enter(call);
+      Enter(call, number);
     }
-  }
+  });
   for (; !returns_.empty(); returns_.pop()) Leave(returns_.top());
   Finish();
 }
 
 // Finds the calls that change how earlier ones are replayed.
-void HostReplay::Survey() {
-  for (const HostCall& call : context_.trace.calls) {
-    hangs_.Survey(call);
-    if (call.site->call == nullptr || call.status() != 0) continue;
-    const Call id = call.site->call->call;
-    if (id == Call::aclrtIpcMemGetExportKey) allocations_.ExpectExport(call.process, call[0]);
-    // Copies are whole blocks of 32 bytes, and the device keeps that much to spare.
-    if (id == Call::ArgumentBlockNote) argument_blocks_[call[0]] = RangeAt(call[1], call[2] + 32);
-    history_.keeps_clocks |= id == Call::aclrtValueWait;
-    functions_.Survey(call);
-  }
+void HostReplay::Survey(const HostCall& call) {
+  hangs_.Survey(call);
+  if (call.site->call == nullptr || call.status() != 0) return;
+  const Call id = call.site->call->call;
+  if (id == Call::aclrtIpcMemGetExportKey) allocations_.ExpectExport(call.process, call[0]);
+  // Copies are whole blocks of 32 bytes, and the device keeps that much to spare.
+  if (id == Call::ArgumentBlockNote) argument_blocks_[call[0]] = RangeAt(call[1], call[2] + 32);
+  history_.keeps_clocks |= id == Call::aclrtValueWait;
+  if (call.is_launch()) kernels_.Expect(call);
+  functions_.Survey(call);
 }
 
 const Caller*& HostReplay::CallerOf(uint32_t process) {
@@ -51,7 +52,7 @@ const Caller*& HostReplay::CallerOf(uint32_t process) {
   return caller;
 }
 
-void HostReplay::Enter(const HostCall& call) {
+void HostReplay::Enter(const KeptCall& call, uint32_t number) {
   if (IsInsightNote(call)) {
     if (IsUnseenWrite(call)) allocations_.DefineAll(call.process);
     return;
@@ -61,20 +62,20 @@ void HostReplay::Enter(const HostCall& call) {
   if (info.call == Call::RankNote || info.call == Call::TestNote) {
     Caller& next = context_.callers.emplace_back(*caller);
     if (info.call == Call::RankNote) next.rank = call[0];
-    if (info.call == Call::TestNote) next.test = context_.TextOf(call[0]);
+    if (info.call == Call::TestNote) next.test = TextOf(context_.trace, call[0]);
     caller = &next;
     return;
   }
   context_.caller = caller;
   if (context_.tells_calls) {
     Caller& own = context_.callers.emplace_back(*caller);
-    own.call = &call - context_.trace.calls.data() + 1;
+    own.call = number;
     context_.caller = &own;
   }
   ++context_.coverage.host_calls;
   saw_work_ |= info.role != CallInfo::Role::kSetup;
   if (!TryFree(call, false)) return;
-  Return pending{&call, context_.caller};
+  Return pending{call, context_.caller};
   const bool succeeded = call.status() == 0;
   if (succeeded && info.role == CallInfo::Role::kUnmodelled) {
     EnterUnmodelled(call);
@@ -91,7 +92,7 @@ void HostReplay::Enter(const HostCall& call) {
 }
 
 void HostReplay::Leave(const Return& pending) {
-  const HostCall& call = *pending.call;
+  const HostCall& call = pending.call;
   const int32_t status = call.status();
   context_.caller = pending.caller;
   if (status == kNeverReturned) hangs_.NoteBlocked(call, pending.awaited);

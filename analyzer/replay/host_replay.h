@@ -22,27 +22,28 @@ class HostReplay {
  private:
   // Releases take effect when a call begins. Acquires wait here until it returns.
   struct Return {
-    const HostCall* call;
+    KeptCall call;
     const Caller* caller;
     Awaited awaited;
     bool closes_device = false;
 
     bool operator<(const Return& other) const {
-      return call->return_number() > other.call->return_number();
+      return call.return_number() > other.call.return_number();
     }
   };
 
-  void Survey();
-  void Enter(const HostCall& call);
+  void Survey(const HostCall& call);
+  // `number` is its place among all calls, from 1.
+  void Enter(const KeptCall& call, uint32_t number);
   void Leave(const Return& pending);
   void Finish();
   const Caller*& CallerOf(uint32_t process);
 
   // These are in host_calls.cc. Each Enter returns whether the call is one of its own.
-  bool EnterWork(const HostCall& call, Return& pending);
+  bool EnterWork(const KeptCall& call, Return& pending);
   bool EnterWait(const HostCall& call, Return& pending);
   bool EnterStreamCall(const HostCall& call);
-  bool EnterSignalCall(const HostCall& call);
+  bool EnterSignalCall(const KeptCall& call);
   bool EnterDeviceCall(const HostCall& call, Return& pending);
   bool EnterMemoryCall(const HostCall& call);
   void EnterUnmodelled(const HostCall& call);
@@ -53,8 +54,8 @@ class HostReplay {
   void RunAtOnce(const Transfer& transfer);
   void Submit(Transfer transfer, uint64_t stream, Return& pending);
   void SubmitLaunch(const HostCall& call);
-  void SubmitAllocation(const HostCall& call);
-  void SubmitFree(const HostCall& call);
+  void SubmitAllocation(const KeptCall& call);
+  void SubmitFree(const KeptCall& call);
   void Allocate(const HostCall& call);
   void AllocatePhysical(const HostCall& call);
   void AdoptDeviceMemory(const HostCall& call, uint64_t address, uint64_t bytes);

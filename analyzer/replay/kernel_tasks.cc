@@ -50,17 +50,22 @@ void Apply(const LaunchFacts::Fact& fact, LaunchCall& launch) {
 
 }  // namespace
 
-LaunchCall& KernelTasks::Describe(const HostCall& call) {
-  LaunchCall& launch = calls_.emplace_back(LaunchCall{&call, &context_.trace.KernelOf(call)});
+LaunchCall KernelTasks::Describe(const HostCall& call) {
+  const KernelInfo& kernel = context_.trace.KernelOf(call);
+  LaunchCall launch{call.site, call.process, call.entry_number(), &kernel, ShapeOf(call, kernel)};
   const LaunchFacts facts = LaunchFacts::Decode(call.list);
   for (const auto [address, position] : facts.arguments) {
     launch.reach.arguments.push_back({address, position + 1});
   }
   for (const LaunchFacts::Fact& fact : facts.facts) Apply(fact, launch);
+  const auto& arguments = launch.reach.arguments;
+  launch.arguments = arguments_.emplace_back(arguments.begin(), arguments.end());
   return launch;
 }
 
-KernelTasks::Execution KernelTasks::Submit(LaunchCall& call, const Task& task) {
+KernelTasks::Execution KernelTasks::Submit(const std::shared_ptr<LaunchCall>& shared,
+                                           const Task& task) {
+  LaunchCall& call = *shared;
   const KernelInfo& kernel = *call.kernel;
   const bool is_checked = !call.was_left_out && context_.filter.Admits(kernel.name);
   Coverage& coverage = context_.coverage;
@@ -71,21 +76,21 @@ KernelTasks::Execution KernelTasks::Submit(LaunchCall& call, const Task& task) {
   const Launch& launch = context_.launches.emplace_back(
       Launch{.number = static_cast<uint32_t>(context_.launches.size() + 1),
              .kernel = kernel.name,
-             .site = call.call->site,
-             .shape = ShapeOf(*call.call, kernel),
+             .site = call.site,
+             .shape = call.shape,
              .caller = task.caller,
              .device = task.stream->device,
              .tiling_key = call.tiling_key,
-             .arguments = {call.reach.arguments.data(), call.reach.arguments.size()},
-             .records = ExecutionOf(call.call->entry_number(), call.executions++),
+             .arguments = call.arguments,
+             .records = ExecutionOf(call.entry_number, call.executions++),
              .trace = &context_.trace});
-  return {&call, &launch, is_checked};
+  return {shared, &launch, is_checked};
 }
 
 void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent) {
   const CallerScope scope(context_, task.caller);
   const LaunchCall& call = *execution.call;
-  const uint32_t process = call.call->process;
+  const uint32_t process = call.process;
   const MemoryMap& memory = allocations_.MapOf(process);
   history_.Start(task, execution.launch, agent);
   Placer placer(context_, memory, call.reach, execution.launch->device);

@@ -12,8 +12,12 @@ namespace npusan {
 
 // A call that launches a kernel. In a graph it runs once for each execution.
 struct LaunchCall {
-  const HostCall* call = nullptr;
+  const Site* site = nullptr;
+  uint32_t process = 0;
+  uint64_t entry_number = 0;
   const KernelInfo* kernel = nullptr;
+  LaunchShape shape;
+  std::span<const Argument> arguments;  // As those of `reach`, but valid until the replay ends.
   Reach reach;
   std::optional<uint64_t> tiling_key;
   bool was_left_out = false;  // By the recorder.
@@ -23,7 +27,7 @@ struct LaunchCall {
 class KernelTasks {
  public:
   struct Execution {
-    const LaunchCall* call;
+    std::shared_ptr<const LaunchCall> call;
     const Launch* launch;
     bool is_checked;
   };
@@ -31,10 +35,11 @@ class KernelTasks {
   KernelTasks(ReplayContext& context, TaskHistory& history, Allocations& allocations)
       : context_(context), history_(history), allocations_(allocations) {}
 
-  // The result is valid until the replay ends.
-  LaunchCall& Describe(const HostCall& call);
+  // Takes each launch call of the trace, ahead of the replay.
+  void Expect(const HostCall& call) { shortcut_.Expect(call); }
+  LaunchCall Describe(const HostCall& call);
   // Numbers a launch when it is submitted. It runs when its stream gets to it.
-  Execution Submit(LaunchCall& call, const Task& task);
+  Execution Submit(const std::shared_ptr<LaunchCall>& call, const Task& task);
   void Run(const Execution& execution, const Task& task, Agent& agent);
 
   // Whether a launch has failed in a way that the report explains already.
@@ -54,7 +59,7 @@ class KernelTasks {
   Allocations& allocations_;
   Shortcut shortcut_{context_};
   LaunchReplay launches_{context_, &shortcut_};
-  std::deque<LaunchCall> calls_;
+  std::deque<std::vector<Argument>> arguments_;
   absl::flat_hash_map<const Site*, FootprintCache> footprints_;
   uint64_t checked_ = 0;
   bool has_failed_launch_ = false;

@@ -26,9 +26,8 @@ class PolledWrites {
   // A writer is replayed before its polls, so it must learn ahead that it will be seen.
   void Scan(std::span<const Site* const> sites, std::span<const InstructionChunk> chunks) {
     InstructionCursor cursor;
-    for (auto first = chunks.begin(); first != chunks.end();) {
-      const auto end = std::ranges::upper_bound(chunks, first->core, {}, &InstructionChunk::core);
-      cursor.Start(sites, {first, end});
+    while (!chunks.empty()) {
+      cursor.Start(sites, TakeCore(chunks));
       Instruction instruction;
       while (const Site* site = cursor.Next(instruction)) {
         if (instruction.info == nullptr) continue;
@@ -36,7 +35,6 @@ class PolledWrites {
         if (instruction.op() != Op::npusan_poll) continue;
         for (const uint64_t id : instruction.list) writes_[id];
       }
-      first = end;
     }
   }
 

@@ -17,7 +17,7 @@ RegionLayer* LayerOf(Block* block, uint64_t domain) {
 }  // namespace
 
 void Regions::CreateDomain(const HostCall& call) {
-  DomainOf(call, call[0]).is_allocators = IsAllocatorDomain(context_.TextOf(call[1]));
+  DomainOf(call, call[0]).is_allocators = IsAllocatorDomain(TextOf(context_.trace, call[1]));
 }
 
 void Regions::RegisterHeap(const HostCall& call) {

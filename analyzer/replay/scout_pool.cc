@@ -22,6 +22,11 @@ ScoutPool::~ScoutPool() {
   for (std::thread& helper : helpers_) helper.join();
 }
 
+void ScoutPool::Expect(const HostCall& launch) {
+  const KernelInfo& kernel = context_.trace.KernelOf(launch);
+  expected_.push_back({launch.entry_number(), &kernel, ShapeOf(launch, kernel)});
+}
+
 ScoutPool::Way ScoutPool::WayOf(const KernelInfo& kernel) const {
   const auto found = ways_.find(&kernel);
   return found == ways_.end() ? Way::kInParts : found->second;
@@ -123,20 +128,6 @@ bool ScoutPool::Work(npusan::Scout& scout, Lock& lock) {
   return true;
 }
 
-const HostCall* ScoutPool::FindCall(uint64_t entry_number) {
-  // It is mostly a few calls after the last one.
-  constexpr size_t kNear = 64;
-  std::span<const HostCall> calls = context_.trace.calls;
-  if (last_call_ + kNear < calls.size() && calls[last_call_].entry_number() <= entry_number &&
-      entry_number < calls[last_call_ + kNear].entry_number()) {
-    calls = calls.subspan(last_call_, kNear);
-  }
-  const auto found = std::ranges::lower_bound(calls, entry_number, {}, &HostCall::entry_number);
-  if (found == calls.end() || found->entry_number() != entry_number) return nullptr;
-  last_call_ = &*found - context_.trace.calls.data();
-  return &*found;
-}
-
 // Moves on to the next launch that is to be scouted.
 bool ScoutPool::PlanLaunch() {
   const Trace& trace = context_.trace;
@@ -147,10 +138,12 @@ bool ScoutPool::PlanLaunch() {
     for (; next_chunk_ < trace.chunks.size() && trace.chunks[next_chunk_].launch == records;) {
       events += trace.chunks[next_chunk_++].events;
     }
-    const HostCall* call = FindCall(records % ExecutionOf(0, 1));
-    if (call == nullptr || !call->is_launch()) continue;
-    const KernelInfo& kernel = trace.KernelOf(*call);
-    const LaunchShape shape = ShapeOf(*call, kernel);
+    const uint64_t entry_number = records % ExecutionOf(0, 1);
+    const auto call =
+        std::ranges::lower_bound(expected_, entry_number, {}, &Expected::entry_number);
+    if (call == expected_.end() || call->entry_number != entry_number) continue;
+    const KernelInfo& kernel = *call->kernel;
+    const LaunchShape shape = call->shape;
     const Way way = WayOf(kernel);
     if (way == Way::kNone || shape.cores() == 0) continue;
     const uint64_t parts = way == Way::kWhole ? 1 : std::max<uint64_t>(events / kEventsPerPart, 1);

@@ -17,6 +17,8 @@ class ScoutPool {
   explicit ScoutPool(const ReplayContext& context) : context_(context), own_scout_(context) {}
   ~ScoutPool();
 
+  // Takes each launch call in turn, before the first is scouted.
+  void Expect(const HostCall& launch);
   // Calls take(part, report) for the parts of a launch in order, and returns whether each was clean
   // and taken. If not, the kernel's later launches are tried in one part, and then not at all.
   bool Scout(const KernelInfo& kernel, std::span<const InstructionChunk> chunks,
@@ -29,6 +31,11 @@ class ScoutPool {
     std::vector<LaunchPart> parts;
     std::vector<ScoutReport> reports;  // At least as many.
     bool is_done = false;
+  };
+  struct Expected {
+    uint64_t entry_number;
+    const KernelInfo* kernel;
+    LaunchShape shape;
   };
   using Lock = std::unique_lock<std::mutex>;
 
@@ -43,11 +50,11 @@ class ScoutPool {
   bool TakeNextJob(Lock& lock);
   bool Work(npusan::Scout& scout, Lock& lock);
   bool PlanLaunch();
-  const HostCall* FindCall(uint64_t entry_number);
   void Restart(const InstructionChunk* first);
   void Help();
 
   const ReplayContext& context_;
+  std::deque<Expected> expected_;  // By entry number.
   npusan::Scout own_scout_;
   std::vector<std::thread> helpers_;
   std::shared_ptr<Job> in_hand_;
@@ -65,7 +72,6 @@ class ScoutPool {
   uint32_t blocks_per_part_ = 0;
   uint64_t events_per_part_ = 0;
   size_t next_chunk_ = 0;
-  size_t last_call_ = 0;
   uint64_t planned_events_ = 0;
   bool is_closing_ = false;
 };

@@ -13,6 +13,7 @@ class Shortcut {
   explicit Shortcut(ReplayContext& context)
       : context_(context), shadows_(FindShadows(context.checkers)), scouts_(context) {}
 
+  void Expect(const HostCall& launch) { scouts_.Expect(launch); }
   // Fills `history`. If it returns false, nothing else has changed.
   bool TryRun(const Launch& launch, const KernelInfo& kernel,
               std::span<const InstructionChunk> chunks, Placer& placer, LaunchHistory& history);

@@ -304,10 +304,7 @@ bool ReplaySimt(LaunchState& launch, std::span<const InstructionChunk> chunks) {
                               endings[Index(State::kStuck)] < context.trace.chip->vector_cores);
   ReportStuck(grid, lacks_records);
   if (lacks_records) ++context.gaps["the records of a launch end before the launch does"];
-  context.coverage.launches_with_tensor_bounds +=
-      launch.bounds_used >> Index(Placement::Bound::kTensor) & 1;
-  context.coverage.launches_with_region_bounds +=
-      launch.bounds_used >> Index(Placement::Bound::kRegion) & 1;
+  context.coverage.CountBounds(launch.bounds_used);
   return endings[Index(State::kFinished)] == launch.launch.shape.blocks;
 }
 

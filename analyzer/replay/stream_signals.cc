@@ -146,11 +146,11 @@ std::shared_ptr<StreamSignals::Cell> StreamSignals::CellOf(const HostCall& call)
   return cell;
 }
 
-void StreamSignals::WriteValue(const HostCall& call) {
+void StreamSignals::WriteValue(const KeptCall& call) {
   Transfer transfer = transfers_.Fill(call, call[0], sizeof(uint64_t));
   transfer.is_signal = true;
-  const auto submit = [this, transfer, cell = CellOf(call), &call](Stream& target) {
-    const auto write = [=, this, &call, task = streams_.TaskOf(call.site, target)](Agent& agent) {
+  const auto submit = [this, transfer, cell = CellOf(call), call](Stream& target) {
+    const auto write = [=, this, task = streams_.TaskOf(call.site, target)](Agent& agent) {
       transfers_.Run(transfer, task, agent);
       cell->writes.push_back({call[1], agent.id, agent.clock});
     };
@@ -159,11 +159,11 @@ void StreamSignals::WriteValue(const HostCall& call) {
   streams_.Enqueue(streams_.Of(call, call[3]), submit);
 }
 
-void StreamSignals::WaitValue(const HostCall& call) {
-  const auto submit = [this, cell = CellOf(call), &call](Stream& target) {
+void StreamSignals::WaitValue(const KeptCall& call) {
+  const auto submit = [this, cell = CellOf(call), call](Stream& target) {
     order_.SubmitWait(target.id,
                       {call.site, cell.get(),
-                       [this, cell, &call](Agent& agent) { return TakeValue(*cell, call, agent); },
+                       [this, cell, call](Agent& agent) { return TakeValue(*cell, call, agent); },
                        [this, cell](Agent& agent) { return TakeOtherWrites(*cell, agent); }, true});
     target.state.wait = nullptr;
   };

@@ -37,8 +37,8 @@ class StreamSignals {
   void RecordNotify(const HostCall& call);
   void WaitNotify(const HostCall& call);
 
-  void WriteValue(const HostCall& call);
-  void WaitValue(const HostCall& call);
+  void WriteValue(const KeptCall& call);
+  void WaitValue(const KeptCall& call);
 
  private:
   using Handle = std::pair<uint32_t, uint64_t>;  // With its process.

@@ -136,7 +136,7 @@ void Streams::Synchronize(const HostCall& call, Awaited& awaited) {
 
 void Streams::Destroy(const HostCall& call, Awaited* awaited) {
   Stream& stream = Of(call, call[0]);
-  stream.destroyer = &call;
+  stream.destroyer = call.entry_number();
   awaited != nullptr ? order_.Await(stream.id, *awaited) : order_.Abort(stream.id);
 }
 
@@ -144,7 +144,7 @@ void Streams::Forget(const HostCall& call) {
   auto& streams = processes_[call.process].streams;
   const auto found = streams.find(call[0]);
   // Another thread may have got the same handle for a new stream by now.
-  if (found == streams.end() || found->second.first->destroyer != &call) return;
+  if (found == streams.end() || found->second.first->destroyer != call.entry_number()) return;
   const auto [stream, context] = found->second;
   streams.erase(found);
   if (stream != context->default_stream && order_.RemoveStream(stream->id)) {

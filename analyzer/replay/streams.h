@@ -19,7 +19,7 @@ struct Stream {
   StreamOrder::StreamId id = 0;
   StreamState state;
   bool ignores_synchronization = false;
-  const HostCall* destroyer = nullptr;
+  uint64_t destroyer = 0;  // The entry number of that call.
   // Where its tasks are stored instead of run, and as which of the graph's streams.
   std::shared_ptr<Graph> graph;
   uint32_t lane = 0;

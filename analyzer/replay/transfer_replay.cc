@@ -64,7 +64,7 @@ void TransferReplay::AddCopy(Transfer& transfer, const Box& target, const Box& s
   }
   if (kind == kBufferedHostToDevice) kind = kHostToDevice;
   if (kind == kWithinDevice || kind == kBetweenDevices) kind = kDeviceToDevice;
-  const MemoryMap& memory = allocations_.MapOf(transfer.call->process);
+  const MemoryMap& memory = allocations_.MapOf(transfer.call.process);
   const Block* target_block = BlockFor(memory, target);
   const Block* source_block = BlockFor(memory, source);
   // An unknown address is a stray device address if the kind says so and the other end agrees, or
@@ -81,23 +81,23 @@ void TransferReplay::AddCopy(Transfer& transfer, const Box& target, const Box& s
                             end(source, source_block, target_block, kDeviceToHost)});
 }
 
-Transfer TransferReplay::Copy(const HostCall& call, const Box& target, const Box& source,
+Transfer TransferReplay::Copy(const KeptCall& call, const Box& target, const Box& source,
                               uint64_t kind) {
-  Transfer transfer{&call};
+  Transfer transfer{call};
   AddCopy(transfer, target, source, kind);
   return transfer;
 }
 
-Transfer TransferReplay::Batch(const HostCall& call) {
-  Transfer transfer{&call};
+Transfer TransferReplay::Batch(const KeptCall& call) {
+  Transfer transfer{call};
   for (auto rest = call.list; rest.size() >= 3; rest = rest.subspan(3)) {
     AddCopy(transfer, {rest[0], rest[2]}, {rest[1], rest[2]}, kDefault);
   }
   return transfer;
 }
 
-Transfer TransferReplay::Fill(const HostCall& call, uint64_t target, uint64_t bytes) {
-  Transfer transfer{&call};
+Transfer TransferReplay::Fill(const KeptCall& call, uint64_t target, uint64_t bytes) {
+  Transfer transfer{call};
   const MemoryMap& memory = allocations_.MapOf(call.process);
   const Box box{target, bytes};
   if (bytes != 0 && (BlockFor(memory, box) != nullptr || IsBesideDeviceBlock(memory, target))) {
@@ -110,13 +110,13 @@ Transfer TransferReplay::Fill(const HostCall& call, uint64_t target, uint64_t by
 void TransferReplay::Run(const Transfer& transfer, const Task& task, Agent& agent) {
   const CallerScope scope(context_, task.caller);
   history_.Start(task, nullptr, agent);
-  Placer placer(context_, allocations_.MapOf(transfer.call->process), transfer.reach);
+  Placer placer(context_, allocations_.MapOf(transfer.call.process), transfer.reach);
   for (const Transfer::Item& item : transfer.items) Run(transfer, item, placer, agent);
 }
 
 void TransferReplay::Run(const Transfer& transfer, const Transfer::Item& item, Placer& placer,
                          const Agent& agent) {
-  const Site* site = transfer.call->site;
+  const Site* site = transfer.call.site;
   footprint_.accesses.clear();
   footprint_.pieces.clear();
   AddAccess(footprint_, AccessKind::kWrite, item.target.space, item.target.box);

@@ -17,7 +17,7 @@ struct Transfer {
     std::optional<End> source;
   };
 
-  const HostCall* call = nullptr;
+  KeptCall call;
   absl::InlinedVector<Item, 1> items;  // Nothing orders them.
   Reach reach;
   bool is_signal = false;  // Others are meant to watch its target, so it races with nothing.
@@ -31,9 +31,9 @@ class TransferReplay {
       : context_(context), history_(history), allocations_(allocations) {}
 
   // These go by the addresses where they know them, as the runtime does.
-  Transfer Copy(const HostCall& call, const Box& target, const Box& source, uint64_t kind);
-  Transfer Batch(const HostCall& call);
-  Transfer Fill(const HostCall& call, uint64_t target, uint64_t bytes);
+  Transfer Copy(const KeptCall& call, const Box& target, const Box& source, uint64_t kind);
+  Transfer Batch(const KeptCall& call);
+  Transfer Fill(const KeptCall& call, uint64_t target, uint64_t bytes);
 
   void Run(const Transfer& transfer, const Task& task, Agent& agent);
 

@@ -1,5 +1,6 @@
 #include "analyzer/report/caveats.h"
 
+#include <algorithm>
 #include <set>
 
 #include "analyzer/text.h"
@@ -16,11 +17,13 @@ std::vector<std::string> CaveatsOf(const Trace& trace) {
                           " does not know were skipped"));
   }
   std::set<std::string> layouts;
-  for (const HostCall& call : trace.calls) {
-    if (!call.is_launch() || call.status() != 0) continue;
+  const auto add_layout = [&](const HostCall& call) {
+    if (!call.is_launch() || call.status() != 0) return;
     const KernelInfo& kernel = trace.KernelOf(call);
     if (kernel.probed && !kernel.probe_layout.empty()) layouts.insert(kernel.probe_layout);
-  }
+  };
+  const auto has_layout = [](const auto& kernel) { return !kernel.second.probe_layout.empty(); };
+  if (std::ranges::any_of(trace.kernels, has_layout)) trace.ForEachCall(add_layout);
   for (const std::string& name : layouts) {
     const vendor::Layout* layout = vendor::FindLayout(name);
     if (layout == nullptr) continue;  // Its records are a gap.

@@ -1,6 +1,7 @@
 // The result of checking one trace.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -17,21 +18,20 @@ struct Report {
   std::shared_ptr<const Trace> trace;  // The findings point into it.
   std::string trace_name;
   std::vector<std::string> checkers;
-  std::vector<Finding> findings;              // Errors first.
-  std::vector<std::string> kernel_of_launch;  // By launch number less one.
+  std::vector<Finding> findings;                   // Errors first.
+  std::vector<std::string_view> kernel_of_launch;  // By launch number less one.
   Coverage coverage;
   std::vector<std::string> gaps;  // Why a pass would not be one, each as a clause.
   Severity fail_on = Severity::kError;
 
   bool complete() const { return gaps.empty(); }
+  // Drops some findings. If one of them kept work from being checked, the check is incomplete.
+  void Hide(const std::function<bool(const Finding&)>& is_hidden);
   // The distinct kernels of a finding's launches.
   std::vector<std::string> KernelsOf(const Finding& finding) const;
 };
 
 std::string_view NameOf(Severity severity);
 std::string_view NameOf(Verdict verdict);
-
-// Without source lines. formats.h has all the formats.
-std::string TextReport(const Report& report, bool colour);
 
 }  // namespace npusan

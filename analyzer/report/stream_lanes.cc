@@ -43,7 +43,7 @@ Handle EventOf(const HostCall& call) {
 
 class Drawing {
  public:
-  explicit Drawing(const Trace& trace) : calls_(trace.calls) {}
+  explicit Drawing(const Trace& trace) : calls_(trace.calls()) {}
 
   // The call at `site` that is nearest to position `near`, an earlier one if there is any.
   std::optional<size_t> Find(const Site* site, size_t near) const {
@@ -137,10 +137,10 @@ Lanes DrawStreamRace(const Trace& trace, const Conflict& conflict) {
   }
   if (!calls[0]) calls[0] = drawing.Find(sides[0]->site, calls[1].value_or(0));
   if (!calls[1] && calls[0]) {
-    const auto next = std::ranges::find(trace.calls.begin() + *calls[0] + 1, trace.calls.end(),
+    const auto next = std::ranges::find(trace.calls().begin() + *calls[0] + 1, trace.calls().end(),
                                         sides[1]->site, &HostCall::site);
-    calls[1] = next != trace.calls.end() ? next - trace.calls.begin()
-                                         : drawing.Find(sides[1]->site, *calls[0]);
+    calls[1] = next != trace.calls().end() ? next - trace.calls().begin()
+                                           : drawing.Find(sides[1]->site, *calls[0]);
   }
   if (!calls[0] || !calls[1] || calls[0] == calls[1]) return {};
   std::map<size_t, std::pair<std::string, const Site*>> faults;
@@ -161,7 +161,7 @@ Lanes DrawStreamDeadlock(const Trace& trace, std::span<const BlockedWait> waits)
   Drawing drawing(trace);
   std::map<size_t, std::pair<std::string, const Site*>> faults;
   const auto add = [&](const Site* site, std::string_view text) {
-    const std::optional<size_t> call = drawing.Find(site, trace.calls.size());
+    const std::optional<size_t> call = drawing.Find(site, trace.calls().size());
     if (call) faults[*call] = {Cat(site->name(), text), site};
     return call;
   };

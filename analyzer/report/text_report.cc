@@ -4,7 +4,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "analyzer/report/detach.h"
 #include "analyzer/report/formats.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
@@ -242,9 +241,5 @@ std::string TextReport(const Results& results, TextStyle style) {
 }
 
 std::string TextOf(const Result& finding) { return TextWriter({}).Write(finding); }
-
-std::string TextReport(const Report& report, bool colour) {
-  return TextReport(Detach(report, {}), {colour});
-}
 
 }  // namespace npusan

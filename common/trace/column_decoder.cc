@@ -62,13 +62,15 @@ class ColumnDecoder::Parser {
       if (i >= reusable || !TryReuse(old_start, ends[i + 1])) ParseSite(out_.sites_[i] = {});
       out_.sites_[i].row = out_.sites_[i].item = 0;
       old_start = std::exchange(ends[i + 1], {HeadBytes(), at_});
-      in_.is_sound &= at_.steps <= limits::kFieldsInChunk;
+      in_.is_sound &= at_.steps <= limits::kFieldsInChunk && at_.values <= limits::kValuesInChunk;
     }
     if (!in_.is_sound || at_.events > out_.left_ || at_.items > most_items_ ||
         at_.bits / 8 > in_.rest().size() || at_.bits > UINT32_MAX) {
       return false;
     }
     out_.values_.assign(out_.first_values_.begin(), out_.first_values_.begin() + at_.values);
+    // A position past the end of its table must not lead outside.
+    out_.values_.resize(at_.values + kMostTableEntries);
     out_.bytes_.assign(bytes_).append(8, '\0');
     out_.first_bit_byte_ = HeadBytes();
     return true;
@@ -122,22 +124,26 @@ class ColumnDecoder::Parser {
 
   // Returns the value before the first row.
   uint64_t ParseColumn(uint16_t value, uint64_t rows) {
-    const uint32_t form = in_.AtMost(kMostTableEntries * kTable + kDeltas);
+    const uint32_t form = in_.AtMost(kMostTableEntries * kTable + kPacked + kDeltas);
     const bool has_deltas = (form & kDeltas) != 0;
     const auto number = [&] {
       const uint64_t raw = in_.Next();
       return has_deltas ? raw >> 1 ^ -(raw & 1) : raw;
     };
+    const bool is_packed = (form & kPacked) != 0;
     const uint32_t first = at_.steps;
+    row_bits_ = 0;
     if (const uint32_t entries = form / kTable) {
-      const uint32_t mask = std::bit_ceil(entries) - 1;
-      AddFields(1, mask);
+      AddFields(1, is_packed ? 0xff : std::bit_ceil(entries) - 1);
       out_.steps_[first].table = tables_.size() + 1;
-      for (uint32_t i = 0; i <= mask; ++i) tables_.push_back(i < entries ? number() : 0);
+      for (uint32_t i = 0; i < entries && in_.is_sound; ++i) tables_.push_back(number());
     } else {
       const uint64_t base = number();
-      const bool is_packed = (form & kPacked) != 0;
-      const uint64_t scale = is_packed ? in_.Next() : 0;
+      uint64_t scale = is_packed ? in_.Next() : 0;
+      if (is_packed && scale == 0) {
+        AddFields(1, in_.Next());
+        scale = in_.Next();
+      }
       AddFields(scale, is_packed ? in_.Next() : 0);
       out_.steps_[first].base = base;
     }
@@ -155,7 +161,6 @@ class ColumnDecoder::Parser {
     constexpr uint32_t kMostFields = 32;
     if (at_.steps + kMostFields > out_.steps_.size())
       out_.steps_.resize(2 * at_.steps + kMostFields);
-    row_bits_ = 0;
     do {
       const int shift = std::countr_zero(mask) % 64;
       const int width = std::min(std::countr_one(mask >> shift), 32);

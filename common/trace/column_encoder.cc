@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -19,16 +20,16 @@ void PutVarint(uint64_t value, std::string& out) {
 
 uint64_t Zigzag(uint64_t value) { return value << 1 ^ -(value >> 63); }
 
-// Appends `width` bits for each value, the lowest first.
-template <typename Code>
-void PutBits(Values values, uint32_t width, std::string& out, Code&& code) {
-  const size_t start = out.size(), bytes = (values.size() * width + 7) / 8;
+// Appends `width` bits for each item, the lowest first.
+template <typename Items, typename Code>
+void PutBits(const Items& items, uint32_t width, std::string& out, Code&& code) {
+  const size_t start = out.size(), bytes = (items.size() * width + 7) / 8;
   out.resize(start + bytes + 8);
   char* next = out.data() + start;
   uint64_t word = 0;
   uint32_t used = 0;
-  for (const uint64_t value : values) {
-    const uint64_t bits = code(value);
+  for (const auto item : items) {
+    const uint64_t bits = code(item);
     word |= bits << used;
     used += width;
     if (used < 64) continue;
@@ -41,17 +42,39 @@ void PutBits(Values values, uint32_t width, std::string& out, Code&& code) {
   out.resize(start + bytes);
 }
 
-// How to store some numbers: as positions in a table, or as base + scale * x, where x has no bit
-// outside the mask.
-struct Coding {
+// The bits of `value` under the mask's ones, side by side.
+uint64_t Gathered(uint64_t value, uint64_t mask) {
+  uint64_t bits = 0;
+  for (uint64_t at = 0; mask != 0;) {
+    const uint64_t field = mask & ~(mask + (mask & -mask));
+    bits |= (value & field) >> std::countr_zero(field) << at;
+    at += std::bit_width(field) - std::countr_zero(field);
+    mask ^= field;
+  }
+  return bits;
+}
+
+// The greatest odd divisor of all part(value), some of which are not 0.
+template <typename Part>
+uint64_t OddDivisor(Values values, Part&& part) {
+  uint64_t divisor = 0;
+  for (const uint64_t value : values) {
+    if (part(value) == 0 || (divisor != 0 && part(value) % divisor == 0)) continue;
+    divisor = std::gcd(divisor, part(value));
+    divisor >>= std::countr_zero(divisor);
+    if (divisor == 1) break;
+  }
+  return divisor;
+}
+
+// Numbers as base + offset + scale * x, where the offset and x have no bit outside their masks.
+struct Packing {
   uint64_t base = 0;
   uint64_t scale = 1;
   uint64_t mask = 0;
-  std::array<uint64_t, kMostTableEntries> table;
-  size_t entries = 0;
-  uint32_t width = 0;
+  uint64_t offset_mask = 0;
 
-  explicit Coding(Values values) {
+  void Fit(Values values) {
     auto least = static_cast<int64_t>(values[0]);
     uint64_t always = ~uint64_t{0}, ever = 0;
     for (const uint64_t value : values) {
@@ -59,78 +82,142 @@ struct Coding {
       always &= value;
       ever |= value;
     }
-    base = least;
+    *this = {static_cast<uint64_t>(least)};
     if (always == ever) return;
-    for (const uint64_t value : values) mask |= value - base;
     FindScale(values);
     // Fields that share a word vary each by itself.
-    if (std::popcount(always ^ ever) <= std::popcount(mask)) {
-      base = always;
-      scale = 1;
-      mask = always ^ ever;
-    }
-    width = std::popcount(mask);
-    if (width > 1) FindTable(values);
+    const uint64_t varying = always ^ ever;
+    if (std::popcount(varying) <= std::popcount(mask)) *this = {always, 1, varying};
+    // So do a row, whatever its pitch, and a place in that row.
+    const uint64_t top = ~uint64_t{0} << (63 - std::countl_zero(varying));
+    const uint64_t offsets = varying & (std::bit_ceil(~varying & ~top) - 1);
+    if (offsets == 0 || offsets == varying) return;
+    Packing rows{UINT64_MAX, 1, 0, offsets};
+    for (const uint64_t value : values) rows.base = std::min(rows.base, value & ~offsets);
+    rows.FindScale(values);
+    if (rows.scale != 1 && rows.width() < width()) *this = rows;
   }
 
   void FindScale(Values values) {
-    scale = 0;
-    for (const uint64_t value : values) {
-      if (value == base || (scale != 0 && (value - base) % scale == 0)) continue;
-      scale = std::gcd(scale, value - base);
-      scale >>= std::countr_zero(scale);
-      if (scale == 1) return;
-    }
+    const auto rest = [&](uint64_t value) { return (value & ~offset_mask) - base; };
+    for (const uint64_t value : values) mask |= rest(value);
+    if (std::popcount(mask) <= 1 || (scale = OddDivisor(values, rest)) == 1) return;
     mask = 0;
-    for (const uint64_t value : values) mask |= (value - base) / scale;
+    for (const uint64_t value : values) mask |= rest(value) / scale;
   }
 
-  void FindTable(Values values) {
-    constexpr size_t kBitsPerEntry = 24;
-    const size_t most = std::min(kMostTableEntries, size_t{1} << std::min(width - 1, 4U));
-    size_t found = 0;
-    for (const uint64_t value : values) {
-      if (std::find(table.begin(), table.begin() + found, value) != table.begin() + found) continue;
-      if (found == most) return;
-      table[found++] = value;
-    }
-    const uint32_t narrow = std::bit_width(found - 1);
-    if (values.size() * (width - narrow) <= (found - 2) * kBitsPerEntry) return;
-    entries = found;
-    width = narrow;
-  }
+  uint32_t width() const { return std::popcount(mask) + std::popcount(offset_mask); }
 
   void PutCodes(Values values, std::string& out) const {
-    if (entries != 0) {
-      return PutBits(values, width, out, [&](uint64_t value) {
-        return std::find(table.begin(), table.end(), value) - table.begin();
-      });
-    }
-    PutBits(values, width, out, [&](uint64_t value) {
-      const uint64_t spread = scale == 1 ? value - base : (value - base) / scale;
-      uint64_t bits = 0;
-      for (uint64_t rest = mask, at = 0; rest != 0;) {
-        const uint64_t field = rest & ~(rest + (rest & -rest));
-        bits |= (spread & field) >> std::countr_zero(field) << at;
-        at += std::bit_width(field) - std::countr_zero(field);
-        rest ^= field;
-      }
-      return bits;
+    PutBits(values, width(), out, [&, shift = std::popcount(offset_mask)](uint64_t value) {
+      if (scale == 1) return Gathered(value - base, mask);
+      return Gathered(value, offset_mask) | Gathered(((value & ~offset_mask) - base) / scale, mask)
+                                                << shift;
     });
+  }
+};
+
+// Numbers as positions in a list of the distinct ones.
+struct Table {
+  std::array<uint64_t, kMostTableEntries> entries;
+  std::array<uint32_t, kMostTableEntries> counts;
+  size_t size = 0;
+  std::vector<uint8_t> positions;
+
+  // False if it would need more than `most` entries.
+  bool Fit(Values values, size_t most) {
+    std::array<uint16_t, 2 * kMostTableEntries> slots{};  // One more than a position, or 0.
+    size = 0;
+    positions.resize(values.size());
+    uint8_t* position = positions.data();
+    for (const uint64_t value : values) {
+      size_t slot = value * 0x9e3779b97f4a7c15 >> (64 - std::countr_zero(slots.size()));
+      while (slots[slot] != 0 && entries[slots[slot] - 1] != value)
+        slot = (slot + 1) % slots.size();
+      if (slots[slot] == 0) {
+        if (size == most) return false;
+        entries[size] = value;
+        counts[size] = 0;
+        slots[slot] = ++size;
+      }
+      ++counts[*position++ = slots[slot] - 1];
+    }
+    return true;
+  }
+
+  uint32_t width() const { return std::bit_width(size - 1); }
+
+  // What Zstandard leaves of a byte for each row. It has one code for these and the bytes around.
+  double BitsAsBytes() const {
+    constexpr double kLossPerRow = 2;
+    const auto rows = static_cast<double>(positions.size());
+    double bits = 0;
+    for (const uint32_t count : std::span(counts).first(size)) {
+      bits += count * (std::log2(rows / count) + kLossPerRow);
+    }
+    return bits;
+  }
+
+  // The commonest entries come first, so that all columns agree on which bytes are common.
+  void SortByCount() {
+    std::array<uint8_t, kMostTableEntries> order, rank;
+    std::iota(order.begin(), order.begin() + size, 0);
+    std::stable_sort(order.begin(), order.begin() + size,
+                     [&](uint8_t a, uint8_t b) { return counts[a] > counts[b]; });
+    const auto unsorted = entries;
+    for (size_t i = 0; i < size; ++i) {
+      entries[i] = unsorted[order[i]];
+      rank[order[i]] = i;
+    }
+    for (uint8_t& position : positions) position = rank[position];
+  }
+};
+
+// The cheapest way to store some numbers.
+struct Coding {
+  enum Way : uint8_t { kByPacking, kByTable, kByTableInBytes };
+
+  Way way = kByPacking;
+  double bits = 0;
+  Packing packing;
+  Table table;
+
+  void Fit(Values values) {
+    constexpr double kBitsPerEntry = 24;
+    packing.Fit(values);
+    way = kByPacking;
+    bits = static_cast<double>(values.size() * packing.width());
+    const auto affordable = static_cast<size_t>(2 + bits / kBitsPerEntry);
+    if (packing.width() <= 1 ||
+        !table.Fit(values, std::min({kMostTableEntries, affordable, values.size() - 1,
+                                     size_t{1} << (packing.width() - 1)}))) {
+      return;
+    }
+    const auto consider = [&](Way other, double row_bits) {
+      const double all = row_bits + kBitsPerEntry * (static_cast<double>(table.size) - 2);
+      if (all >= bits) return;
+      way = other;
+      bits = all;
+    };
+    consider(kByTable, static_cast<double>(values.size() * table.width()));
+    if (table.width() > 2) consider(kByTableInBytes, table.BitsAsBytes());
   }
 };
 
 class ColumnWriter {
  public:
   void Put(Values values) {
-    const Coding plain(values);
-    if (plain.width == 0) return Put(plain, values, 0);
+    plain_.Fit(values);
+    if (plain_.bits == 0) return Put(plain_, values, 0);
     deltas_.resize(values.size());
     for (size_t i = 1; i < values.size(); ++i) deltas_[i] = values[i] - values[i - 1];
     deltas_[0] = deltas_[1];
-    const Coding stepped(deltas_);
-    if (stepped.width >= plain.width) return Put(plain, values, 0);
-    Put(stepped, deltas_, kDeltas);
+    // One bit for each row leaves room only for a constant step.
+    const bool is_least = plain_.bits <= static_cast<double>(values.size()) &&
+                          std::ranges::adjacent_find(deltas_, std::not_equal_to()) != deltas_.end();
+    if (!is_least) stepped_.Fit(deltas_);
+    if (is_least || stepped_.bits >= plain_.bits) return Put(plain_, values, 0);
+    Put(stepped_, deltas_, kDeltas);
     PutVarint(values[0] - deltas_[0], head);
   }
 
@@ -144,19 +231,31 @@ class ColumnWriter {
   std::string bits;
 
  private:
-  void Put(const Coding& coding, Values values, uint64_t form) {
-    const bool is_packed = coding.entries == 0 && coding.width != 0;
-    PutVarint(form + (is_packed ? kPacked : 0) + coding.entries * kTable, head);
+  void Put(Coding& coding, Values values, uint64_t form) {
     const auto put = [&](uint64_t value) { PutVarint(form != 0 ? Zigzag(value) : value, head); };
-    std::for_each_n(coding.table.begin(), coding.entries, put);
-    if (coding.entries == 0) put(coding.base);
-    if (is_packed) {
-      PutVarint(coding.scale, head);
-      PutVarint(coding.mask, head);
+    if (coding.way == Coding::kByPacking) {
+      const Packing& packing = coding.packing;
+      PutVarint(form + (packing.mask != 0 ? kPacked : kConstant), head);
+      put(packing.base);
+      if (packing.mask == 0) return;
+      if (packing.offset_mask != 0) {
+        PutVarint(0, head);
+        PutVarint(packing.offset_mask, head);
+      }
+      PutVarint(packing.scale, head);
+      PutVarint(packing.mask, head);
+      return packing.PutCodes(values, bits);
     }
-    if (coding.width != 0) coding.PutCodes(values, bits);
+    Table& table = coding.table;
+    const bool in_bytes = coding.way == Coding::kByTableInBytes;
+    if (in_bytes) table.SortByCount();
+    PutVarint(form + (in_bytes ? kPacked : 0) + table.size * kTable, head);
+    std::for_each_n(table.entries.begin(), table.size, put);
+    PutBits(table.positions, in_bytes ? 8 : table.width(), bits, std::identity());
   }
 
+  Coding plain_;
+  Coding stepped_;
   std::vector<uint64_t> deltas_;
 };
 
@@ -191,8 +290,9 @@ void ColumnEncoder::Column::AddOther(uint32_t row, uint64_t value) {
 uint32_t ColumnEncoder::PositionOf(uint32_t site, uint32_t operands) {
   const auto [entry, is_new] = positions_.try_emplace(site, sites_.size());
   if (is_new) {
-    sites_.push_back({site, operands, static_cast<uint32_t>(columns_.size())});
-    columns_.resize(columns_.size() + operands + 2);
+    sites_.push_back({site, operands, used_columns_});
+    used_columns_ += operands + 2;
+    if (used_columns_ > columns_.size()) columns_.resize(used_columns_);
   }
   return entry->second;
 }
@@ -222,7 +322,9 @@ std::string ColumnEncoder::Finish() {
     const LocalSite& last = sites_[last_];
     columns_[last.first_column + last.operands + 1].Add(last.rows - 1, last.next);
   }
-  ColumnWriter out;
+  thread_local ColumnWriter out;
+  out.head.clear();
+  out.bits.clear();
   for (const uint64_t number : {size_t{events_}, list_items_, sites_.size()}) {
     PutVarint(number, out.head);
   }
@@ -251,10 +353,10 @@ std::string ColumnEncoder::Finish() {
   }
   positions_.clear();
   sites_.clear();
-  columns_.clear();
+  for (Column& column : std::span(columns_).first(std::exchange(used_columns_, 0))) column.Clear();
   events_ = 0;
   list_items_ = 0;
-  return std::move(out.head.append(out.bits));
+  return out.head + out.bits;
 }
 
 }  // namespace npusan

@@ -15,9 +15,10 @@ namespace npusan {
 
 constexpr uint32_t kMaxEventOperands = 31;
 
-// The first number of a column. Add kTable for each entry of a table.
+// The first number of a column. Add kTable for each entry of a table. With a table, kPacked gives
+// each row a whole byte, which Zstandard shortens if some entries are far more common than others.
 enum ColumnForm : uint8_t { kConstant = 0, kDeltas = 1, kPacked = 2, kTable = 4 };
-constexpr size_t kMostTableEntries = 16;
+constexpr size_t kMostTableEntries = 256;
 
 class ColumnEncoder {
  public:
@@ -40,6 +41,10 @@ class ColumnEncoder {
       if (!values.empty() || value != first + row * step) AddOther(row, value);
     }
     void AddOther(uint32_t row, uint64_t value);
+    void Clear() {
+      first = step = 0;
+      values.clear();
+    }
     bool is_constant() const { return step == 0 && values.empty(); }
   };
   // Its columns are the operands, the length of the list, and the position of the next site.
@@ -56,7 +61,8 @@ class ColumnEncoder {
 
   absl::flat_hash_map<uint32_t, uint32_t> positions_;
   std::vector<LocalSite> sites_;
-  std::vector<Column> columns_;
+  std::vector<Column> columns_;  // The unused ones are clear, and keep their memory.
+  uint32_t used_columns_ = 0;
   uint32_t last_ = 0;
   uint32_t events_ = 0;
   size_t list_items_ = 0;

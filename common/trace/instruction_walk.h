@@ -1,8 +1,6 @@
 // Reads the instructions of a launch without regard to their synchronization.
 #pragma once
 
-#include <algorithm>
-
 #include "common/trace/trace.h"
 
 namespace npusan {
@@ -13,12 +11,9 @@ void ForEachInstruction(const Trace& trace, uint64_t launch, Visit&& visit) {
   InstructionCursor cursor;
   for (auto rest = trace.ChunksOf(launch); !rest.empty();) {
     const uint32_t core = rest[0].core;
-    const size_t count =
-        std::ranges::upper_bound(rest, core, {}, &InstructionChunk::core) - rest.begin();
-    cursor.Start(trace.sites, rest.first(count));
+    cursor.Start(trace.sites, TakeCore(rest));
     for (Instruction instruction; const Site* site = cursor.Next(instruction);)
       visit(core, *site, instruction);
-    rest = rest.subspan(count);
   }
 }
 

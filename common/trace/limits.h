@@ -9,8 +9,7 @@ namespace npusan::limits {
 constexpr uint64_t kFrameBytes = 64 << 20;
 // Each of these two grows by kBytesPerByte for each byte of the file.
 constexpr uint64_t kDecompressedBytes = 64 << 20;
-constexpr uint64_t kHeldBytes = 256
-                                << 20;  // For calls, stacks, sites, texts and the chunks' index.
+constexpr uint64_t kHeldBytes = 256 << 20;  // For calls, definitions and the chunks' index.
 constexpr uint64_t kBytesPerByte = 1024;
 
 // Of one run of columns.
@@ -18,7 +17,11 @@ constexpr uint64_t kEvents = 1 << 20;
 constexpr uint64_t kListItems = 1 << 22;
 constexpr uint64_t kSitesInChunk = 1 << 16;
 constexpr uint64_t kFieldsInChunk = 1 << 19;  // Runs of ones in the masks of its columns.
+constexpr uint64_t kValuesInChunk = 1 << 21;  // Its columns and the entries of their tables.
 constexpr uint64_t kItemColumns = 64;
+constexpr uint64_t kBundleBytes = 1 << 20;
+constexpr uint64_t kBundleEvents = 1 << 15;
+constexpr uint64_t kBundleItems = 1 << 15;
 
 constexpr uint64_t kDefinitionBytes = 1 << 20;  // Of a stack, a site or a chip.
 constexpr uint64_t kStackFrames = 1024;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "common/system/files.h"
 
@@ -18,7 +19,9 @@ uint64_t Digest(std::string_view text) {
 
 SourceText::SourceText(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  lines_ = absl::StrSplit(absl::string_view(text.data(), text.size()), '\n');
+  // The compiler counts a lone carriage return as the end of a line too.
+  lines_ = absl::StrSplit(
+      absl::StrReplaceAll({text.data(), text.size()}, {{"\r\n", "\n"}, {"\r", "\n"}}), '\n');
   for (std::string& line : lines_) absl::StripTrailingAsciiWhitespace(&line);
   while (!lines_.empty() && lines_.back().empty()) lines_.pop_back();
   digest_ = Digest(Joined());
@@ -28,7 +31,7 @@ std::optional<SourceText> SourceText::Read(const std::filesystem::path& file) {
   constexpr std::array kEndings{".asc", ".cce", ".c",   ".cc",  ".cpp", ".cxx",
                                 ".h",   ".hh",  ".hpp", ".inc", ".inl"};
   std::error_code ignored;
-  if (std::ranges::count(kEndings, file.extension().string()) == 0 ||
+  if (std::ranges::count(kEndings, absl::AsciiStrToLower(file.extension().string())) == 0 ||
       !std::filesystem::is_regular_file(file, ignored)) {
     return std::nullopt;
   }

@@ -27,21 +27,17 @@ std::span<const InstructionChunk> Trace::ChunksOf(uint64_t launch) const {
   return {found.begin(), found.end()};
 }
 
-void EventCursor::Start(std::span<const Site* const> sites,
-                        std::span<const InstructionChunk> chunks) {
-  sites_ = sites;
-  chunks_ = chunks;
-  next_chunk_ = 0;
-  has_gap_ = false;
-  decoder_.Start({});
-}
-
-bool EventCursor::StartChunk() {
-  const bool has_more = next_chunk_ < chunks_.size();
-  has_gap_ |= decoder_.malformed() || (has_more && chunks_[next_chunk_].number != next_chunk_);
-  if (has_gap_ || !has_more) return false;
-  decoder_.Start(chunks_[next_chunk_++].columns());
-  return true;
+void Trace::DecodeCalls() const {
+  const std::lock_guard lock(decoding_);
+  if (has_calls_) return;
+  calls_.reserve(call_log.calls);
+  ForEachCall([&](const KeptCall& call) {
+    calls_.push_back(call);
+    if (call_storage_.empty() || call_storage_.back() != call.storage) {
+      call_storage_.push_back(call.storage);
+    }
+  });
+  has_calls_ = true;
 }
 
 }  // namespace npusan

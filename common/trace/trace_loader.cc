@@ -1,4 +1,4 @@
-// Trace::Parse: reads a file's definitions and calls, and notes where its instructions are.
+// Trace::Parse: reads a file's definitions, and notes where its calls and instructions are.
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
 
@@ -46,19 +46,26 @@ void MakeRoom(std::vector<Item>& items, size_t more) {
 class Loader {
  public:
   explicit Loader(Trace& trace)
-      : trace_(trace), room_(limits::kHeldBytes + limits::kBytesPerByte * trace.file_bytes) {}
+      : trace_(trace), room_(limits::kHeldBytes + limits::kBytesPerByte * trace.file_bytes) {
+    trace.packed.most_room = room_;
+  }
 
   // False if the frame's contents make no sense, or pass a limit.
   bool AddFrame(std::string_view compressed, std::string& contents) {
     ++frames_;
     contents_ = contents;
-    frame_ = &trace_.frames.Add(compressed);
+    const auto unpack = [compressed] {
+      std::string again;
+      DecompressFrame(compressed, again);
+      return again;
+    };
+    frame_ = &trace_.packed.Add(unpack, limits::kFrameBytes);
     const size_t before = trace_.chunks.size();
     const bool is_sound = ForEachField(contents, [&](int field, uint64_t, std::string_view chunk) {
       if (!Hold(sizeof(InstructionChunk))) return false;
       return field != proto::Trace::kChunksFieldNumber || Add(chunk);
     });
-    if (trace_.chunks.size() != before) trace_.frames.Offer(*frame_, contents);
+    if (trace_.chunks.size() != before) trace_.packed.Offer(*frame_, contents);
     return is_sound;
   }
 
@@ -71,10 +78,6 @@ class Loader {
     }
     vendor::AddLoweredSites(trace_.record_sites, trace_.sites);
     if (!trace_.exit_status) KeepUnbrokenCalls();
-    const auto entry_number = [](const HostCall& call) { return call.entry_number(); };
-    if (!std::ranges::is_sorted(trace_.calls, {}, entry_number)) {
-      std::ranges::stable_sort(trace_.calls, {}, entry_number);
-    }
     const auto key = [](const InstructionChunk& c) {
       return std::tuple(c.launch, c.core, c.number);
     };
@@ -94,16 +97,18 @@ class Loader {
 
   bool Add(std::string_view chunk) {
     constexpr uint64_t kBytesOfDefinition = 256;
-    std::optional<std::string_view> instructions;
+    std::optional<std::string_view> instructions, bundle;
     const bool is_sound = ForEachField(chunk, [&](int field, uint64_t, std::string_view bytes) {
       using Chunk = proto::Chunk;
       if (field == Chunk::kInstructionsFieldNumber) instructions = bytes;
+      if (field == Chunk::kBundleFieldNumber) bundle = bytes;
       return (field != Chunk::kStackFieldNumber && field != Chunk::kSiteFieldNumber &&
               field != Chunk::kChipFieldNumber) ||
              IsWithin(limits::kDefinitionBytes, chunk.size(), "bytes in one definition");
     });
     if (!is_sound || trace_.exit_status) return false;
     if (instructions) return AddInstructions(*instructions);
+    if (bundle) return Hold(kBytesOfDefinition) && AddBundle(*bundle);
     return Hold(kBytesOfDefinition + 2 * chunk.size()) &&
            message_.ParseFromArray(chunk.data(), static_cast<int>(chunk.size())) && Add(message_);
   }
@@ -115,7 +120,7 @@ class Loader {
 
   bool AddInstructions(std::string_view message) {
     using Fields = proto::Instructions;
-    InstructionChunk chunk{.frame = frame_};
+    InstructionChunk chunk{.item = frame_};
     ColumnDecoder::Size size;
     const bool is_sound =
         ForEachField(message, [&](int field, uint64_t integer, std::string_view bytes) {
@@ -137,6 +142,52 @@ class Loader {
     MakeRoom(trace_.chunks, 1);
     trace_.chunks.push_back(chunk);
     return true;
+  }
+
+  bool AddBundle(std::string_view message) {
+    std::string_view index = message.substr(0, 0), columns = index;
+    const bool is_sound = ForEachField(message, [&](int field, uint64_t, std::string_view bytes) {
+      if (field == proto::Bundle::kIndexFieldNumber) index = bytes;
+      if (field == proto::Bundle::kColumnsFieldNumber) columns = bytes;
+      return true;
+    });
+    const ColumnDecoder::Size rows = ColumnDecoder::SizeOf(index);
+    const ColumnDecoder::Size size = ColumnDecoder::SizeOf(columns);
+    if (!is_sound || !IsWithin(limits::kBundleBytes, message.size(), "bytes in one bundle") ||
+        !IsWithin(limits::kBundleEvents, std::max(rows.events, size.events),
+                  "events in one bundle") ||
+        !IsWithin(limits::kBundleItems, std::max(rows.list_items, size.list_items),
+                  "list items in one bundle") ||
+        !Hold(rows.events * sizeof(InstructionChunk))) {
+      return false;
+    }
+    const auto place = [&](std::string_view part) {
+      return std::pair(part.data() - contents_.data(), part.size());
+    };
+    const auto unpack = [frame = frame_, index = place(index), columns = place(columns)] {
+      const std::string_view all = frame->Contents();
+      return UnpackBundle(all.substr(index.first, index.second),
+                          all.substr(columns.first, columns.second));
+    };
+    constexpr uint64_t kPatience = 1 << 20;
+    const PackedStore::Item* item = &trace_.packed.Add(unpack, kPatience);
+    const size_t before = trace_.chunks.size();
+    MakeRoom(trace_.chunks, rows.events);
+    uint64_t left = size.events;
+    decoder_.Start(index);
+    for (ColumnDecoder::Event row; decoder_.Next(row) && row.operand_count >= kBundleOperands &&
+                                   row.operands[kBundleEvents] - 1 < left;) {
+      left -= row.operands[kBundleEvents];
+      trace_.chunks.push_back({.launch = row.operands[kBundleLaunch],
+                               .core = static_cast<uint32_t>(row.operands[kBundleCore]),
+                               .item = item,
+                               .offset = static_cast<uint32_t>(trace_.chunks.size() - before),
+                               .events = static_cast<uint32_t>(row.operands[kBundleEvents]),
+                               .is_bundled = true});
+    }
+    if (left == 0 && trace_.chunks.size() == before + rows.events) return true;
+    trace_.chunks.resize(before);
+    return false;
   }
 
   bool Add(const proto::Chunk& chunk) {
@@ -248,50 +299,43 @@ class Loader {
     return kernel.cubes_per_block() <= 1 && kernel.vectors_per_block() <= 2;
   }
 
-  bool AddCalls(const proto::Calls& run) {
-    const ColumnDecoder::Size size = ColumnDecoder::SizeOf(run.columns());
+  // The limit counts what Trace::calls() would hold.
+  bool AddCalls(const proto::Calls& message) {
+    const ColumnDecoder::Size size = ColumnDecoder::SizeOf(message.columns());
     if (!IsWithinLimits(size) || !Hold(size.events * sizeof(HostCall) + size.list_items * 8)) {
       return false;
     }
-    MakeRoom(trace_.calls, size.events);
+    CallLog::Run& run = trace_.call_log.runs.emplace_back(
+        CallLog::Run{message.process(), message.thread(), message.columns()});
+    std::vector<uint64_t>& least = run.least_entries;
     ColumnDecoder decoder;
-    decoder.Start(run.columns());
-    for (ColumnDecoder::Event event; decoder.Next(event);) {
-      if (event.site >= trace_.sites.size() || event.operand_count < kFirstArgument ||
-          event.operand_count != trace_.sites[event.site]->operand_count ||
-          !Hold(event.operand_count * 8)) {
-        return false;
-      }
-      std::vector<uint64_t>& words = RoomFor(event.operand_count + event.list.size());
-      const uint64_t* operands = words.data() + words.size();
-      words.insert(words.end(), event.operands, event.operands + event.operand_count);
-      words.insert(words.end(), event.list.begin(), event.list.end());
-      trace_.calls.push_back({trace_.sites[event.site], run.process(), run.thread(), operands,
-                              std::span(operands + event.operand_count, event.list.size())});
+    decoder.Start(run.columns);
+    bool is_sound = size.events <= CallLog::kCallsPerPage || Hold(decoder.bytes_held());
+    for (ColumnDecoder::Event event; is_sound && decoder.Next(event);) {
+      is_sound = event.site < trace_.sites.size() && event.operand_count >= kFirstArgument &&
+                 event.operand_count == trace_.sites[event.site]->operand_count &&
+                 Hold((1 + event.operand_count) * 8);
+      if (!is_sound) break;
+      if (run.calls++ % CallLog::kCallsPerPage == 0) least.push_back(UINT64_MAX);
+      least.back() = std::min(least.back(), event.operands[kEntryNumber]);
     }
-    return !decoder.malformed();
-  }
-
-  std::vector<uint64_t>& RoomFor(size_t words) {
-    auto& blocks = trace_.call_words;
-    if (blocks.empty() || blocks.back().capacity() - blocks.back().size() < words) {
-      blocks.emplace_back().reserve(std::max<size_t>(words, 1 << 14));
+    for (size_t page = least.size(); page-- > 1;) {
+      least[page - 1] = std::min(least[page - 1], least[page]);
     }
-    return blocks.back();
+    trace_.call_log.calls += run.calls;
+    return is_sound && !decoder.malformed();
   }
 
   // Threads reach the file at different times, so a cut file may lack a wait of one thread and
   // hold later calls of another. Calls after the first missing number would give false findings.
   void KeepUnbrokenCalls() {
-    std::vector<bool> seen(2 * trace_.calls.size() + 2);
-    for (const HostCall& call : trace_.calls) {
+    std::vector<bool> seen(2 * trace_.call_log.calls + 2);
+    trace_.ForEachCall([&](const HostCall& call) {
       for (const uint64_t number : {call.entry_number(), call.return_number()}) {
         if (number < seen.size()) seen[number] = true;
       }
-    }
-    const uint64_t missing = std::find(seen.begin() + 1, seen.end(), false) - seen.begin();
-    std::erase_if(trace_.calls,
-                  [&](const HostCall& call) { return call.return_number() > missing; });
+    });
+    trace_.call_log.last_return = std::find(seen.begin() + 1, seen.end(), false) - seen.begin();
   }
 
   Trace& trace_;
@@ -299,7 +343,8 @@ class Loader {
   uint64_t held_ = 0;
   std::string refusal_;
   proto::Chunk message_;
-  FrameStore::Frame* frame_ = nullptr;
+  ColumnDecoder decoder_;
+  PackedStore::Item* frame_ = nullptr;
   std::string_view contents_;
   uint64_t frames_ = 0;
   uint64_t unknown_ = 0;

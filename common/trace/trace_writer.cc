@@ -6,13 +6,19 @@
 #include "proto/trace.pb.h"
 
 namespace npusan {
+namespace {
+
+// A frame ends once it holds this much. A reader decompresses a whole one to get at any chunk.
+constexpr size_t kFrameBytes = 256 << 10;
+
+}  // namespace
 
 TraceWriter::TraceWriter(std::function<void(std::string_view)> sink) : sink_(std::move(sink)) {
   sink_(MakeHeader());
 }
 
 void TraceWriter::Add(const proto::Chunk& chunk) {
-  if (frame_.size() >= frame_bytes) Flush();
+  if (frame_.size() >= kFrameBytes) EndFrame();
   // The key and the length of one more element of Trace.chunks.
   std::array<uint8_t, 11> head{proto::Trace::kChunksFieldNumber << 3 | 2};
   frame_.append(head.data(), google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
@@ -151,6 +157,13 @@ void TraceWriter::AddInstructions(uint64_t launch, uint32_t core, uint32_t numbe
   Add(chunk);
 }
 
+void TraceWriter::AddBundle(std::string index, std::string columns) {
+  proto::Chunk chunk;
+  chunk.mutable_bundle()->set_index(std::move(index));
+  chunk.mutable_bundle()->set_columns(std::move(columns));
+  Add(chunk);
+}
+
 void TraceWriter::AddLoss(const std::string& cause) {
   proto::Chunk chunk;
   chunk.mutable_loss()->set_cause(cause);
@@ -158,6 +171,11 @@ void TraceWriter::AddLoss(const std::string& cause) {
 }
 
 void TraceWriter::Flush() {
+  bundler_.Flush();
+  EndFrame();
+}
+
+void TraceWriter::EndFrame() {
   if (frame_.empty()) return;
   sink_(CompressFrame(frame_));
   frame_.clear();
@@ -165,12 +183,13 @@ void TraceWriter::Flush() {
 }
 
 void TraceWriter::Finish(uint32_t exit_status) {
-  if (frame_.size() >= frame_bytes) Flush();
+  bundler_.Flush();
+  if (frame_.size() >= kFrameBytes) EndFrame();
   proto::Chunk chunk;
   chunk.mutable_end()->set_exit_status(exit_status);
   chunk.mutable_end()->set_frames(frames_ + 1);
   Add(chunk);
-  Flush();
+  EndFrame();
   sink_(Trailer());
 }
 

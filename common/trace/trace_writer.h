@@ -9,7 +9,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "common/isa/chip.h"
-#include "common/trace/columns.h"
+#include "common/trace/bundle.h"
 #include "common/trace/site.h"
 #include "common/trace/sources.h"
 
@@ -43,6 +43,8 @@ class TraceWriter {
  public:
   // `sink` gets the bytes of the file in order, the header first.
   explicit TraceWriter(std::function<void(std::string_view)> sink);
+  TraceWriter(const TraceWriter&) = delete;
+  TraceWriter& operator=(const TraceWriter&) = delete;
 
   // Each of these returns an id, and the same one for the same arguments.
   uint32_t AddStack(std::span<const Frame> frames);
@@ -60,23 +62,27 @@ class TraceWriter {
   // These two take what `events` holds, and do nothing if it is empty.
   void AddCalls(uint32_t process, uint32_t thread, ColumnEncoder& events);
   void AddInstructions(uint64_t launch, uint32_t core, uint32_t number, ColumnEncoder& events);
+  // For CoreWriter, which chooses between this and the last.
+  void AddShortCore(uint64_t launch, uint32_t core, uint32_t events, const Tape& tape) {
+    bundler_.Add(launch, core, events, tape);
+  }
   void AddLoss(const std::string& cause);
 
-  // Ends the current frame, so that all that was added is in the file.
+  // Puts all that was added into the file.
   void Flush();
   void Finish(uint32_t exit_status);
 
-  // A frame ends once it holds this much. A reader decompresses a whole one to get at any chunk.
-  size_t frame_bytes = 256 << 10;
-
  private:
   void Add(const proto::Chunk& chunk);
+  void AddBundle(std::string index, std::string columns);
+  void EndFrame();
   void AddSource(const Frame& frame);
   // Gives `definition`, a part of `chunk`, the next id unless an equal one was added before.
   template <typename Definition>
   uint32_t Intern(proto::Chunk& chunk, Definition& definition, uint32_t& count);
 
   std::function<void(std::string_view)> sink_;
+  Bundler bundler_{std::bind_front(&TraceWriter::AddBundle, this)};
   std::string frame_;
   uint64_t frames_ = 0;
   absl::flat_hash_map<std::string, uint32_t> ids_;

@@ -45,11 +45,10 @@ PageCollector::CoreStream& PageCollector::StreamOf(const Page& page) {
     streams_.insert(std::move(spare_streams_.back()));
     spare_streams_.pop_back();
   }
-  CoreStream& stream = streams_[key];
-  stream.execution = ExecutionOf(key.first, kernels_.MayRepeat(key.first) ? executions_[key]++ : 0);
-  stream.image = kernels_.ImageOfLaunch(key.first);
-  stream.core = key.second;
-  stream.chunks = 0;
+  CoreStream& stream = streams_.try_emplace(key, writer_).first->second;
+  const uint64_t execution = kernels_.MayRepeat(page.launch) ? executions_[key]++ : 0;
+  stream.events.Start(ExecutionOf(page.launch, execution), page.core);
+  stream.image = kernels_.ImageOfLaunch(page.launch);
   stream.unread.clear();
   return stream;
 }
@@ -61,7 +60,7 @@ void PageCollector::Take() {
       TakeWords({page->words, std::min(page->used, Page::kWords)}, stream);
     }
     if (page->is_last != 0) {
-      WriteChunk(stream);
+      stream.events.Finish();
       spare_streams_.push_back(streams_.extract({page->launch, page->core}));
     }
     const std::atomic_ref state(pool_.states[page - pool_.pages]);
@@ -120,18 +119,13 @@ std::span<const uint64_t> PageCollector::TakeRecords(std::span<const uint64_t> w
     header.list = 0;
     stream.events.Add(SiteOf(*stream.image, std::bit_cast<uint64_t>(header), frames), operands,
                       list);
-    if (stream.events.full()) WriteChunk(stream);
     words = words.subspan(WordsOfRecord(first));
   }
   return words;
 }
 
-void PageCollector::WriteChunk(CoreStream& stream) {
-  writer_.AddInstructions(stream.execution, stream.core, stream.chunks++, stream.events);
-}
-
 void PageCollector::Finish() {
-  for (auto& [key, stream] : streams_) WriteChunk(stream);
+  for (auto& [key, stream] : streams_) stream.events.Finish();
   streams_.clear();
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "common/trace/core_writer.h"
 #include "probes/page_pool.h"
 #include "recorder/collector/kernel_catalog.h"
 
@@ -29,12 +30,11 @@ class PageCollector {
   static constexpr int kRecentBits = 10;
 
   struct CoreStream {
-    uint64_t execution = 0;  // The id that its instructions are filed under.
+    explicit CoreStream(TraceWriter& writer) : events(writer) {}
+
     ProbedImage* image = nullptr;
-    uint32_t core = 0;
-    uint32_t chunks = 0;
     std::vector<uint64_t> unread;  // The start of a record that goes on in the next page.
-    ColumnEncoder events;
+    CoreWriter events;
   };
   using Key = std::pair<uint64_t, uint32_t>;  // Launch and core.
 
@@ -52,7 +52,6 @@ class PageCollector {
   void TakeWords(std::span<const uint64_t> words, CoreStream& stream);
   // Returns what follows the last whole record.
   std::span<const uint64_t> TakeRecords(std::span<const uint64_t> words, CoreStream& stream);
-  void WriteChunk(CoreStream& stream);
   uint32_t SiteOf(ProbedImage& image, uint64_t header, std::span<const uint64_t> frames);
   uint32_t LookUp(ProbedImage& image, uint64_t header, std::span<const uint64_t> frames,
                   RecentSite& recent);

@@ -33,7 +33,7 @@ bool RecordedNothing(const fs::path& path) {
   std::error_code ignored;
   if (fs::file_size(path, ignored) > kMostBytes) return false;
   const auto trace = Trace::Open(path);
-  return trace.ok() && std::ranges::all_of((*trace)->calls, [](const HostCall& call) {
+  return trace.ok() && std::ranges::all_of((*trace)->calls(), [](const HostCall& call) {
            return call.site->call != nullptr && call.site->call->role == CallInfo::Role::kSetup;
          });
 }

@@ -67,7 +67,7 @@ class InsightTest : public ReportTest {
       return word >> 32 == bits || (word & UINT32_MAX) == bits;
     };
     const auto trace = Trace::Open(Path("trace.npt")).value();
-    return std::ranges::any_of(trace->calls, [&](const HostCall& call) {
+    return std::ranges::any_of(trace->calls(), [&](const HostCall& call) {
       // The value is also a scalar argument of the kernel that writes it.
       if (call.is_launch()) return false;
       return std::ranges::any_of(call.list, holds) ||

@@ -87,7 +87,7 @@ class RecorderTest : public ToolTest {
 
   Calls Find(Call meaning) const {
     Calls found;
-    for (const HostCall& call : trace_->calls) {
+    for (const HostCall& call : trace_->calls()) {
       if (call.site->call->call == meaning) found.push_back(&call);
     }
     return found;
@@ -123,7 +123,7 @@ TEST_F(RecorderTest, RecordsPythonWholeInEachArrangement) {
     Load(Npusan({"record", "python3", "-c", kPython,
                  BuildPath("lib/npusan/simulator") / folder / "libascendcl.so"}));
     Words meanings;
-    for (const HostCall& call : trace_->calls) {
+    for (const HostCall& call : trace_->calls()) {
       meanings.emplace_back(FindCall(static_cast<uint32_t>(call.site->call->call))->name);
     }
     // Before 8.5 only the rt layer can be seen, which has one call for all allocations.
@@ -150,8 +150,8 @@ TEST_F(RecorderTest, RecordsALinkedProgramOnceInEachArrangement) {
                                  release == "8.0" ? "-lascendcl" : "-lacl_rt", "-o", "program"});
     ASSERT_EQ(built.status, 0) << built;
     Load(Record());
-    ASSERT_EQ(trace_->calls.size(), 2);
-    EXPECT_EQ(trace_->calls[1][1], 100);
+    ASSERT_EQ(trace_->calls().size(), 2);
+    EXPECT_EQ(trace_->calls()[1][1], 100);
   }
 }
 
@@ -230,7 +230,7 @@ TEST_F(RecorderTest, RecordsMemoryPoolsAndProcesses) {
   EXPECT_EQ((*Find(Call::RankNote).at(0))[0], 3);
   EXPECT_EQ((*Find(Call::DeviceNote).at(1))[1], 4);
   EXPECT_THAT(Texts(Call::mstxDomainMarkA, 1), ElementsAre("constructor"));
-  EXPECT_EQ(trace_->calls.back().site->name(), "aclrtGetSocName");
+  EXPECT_EQ(trace_->calls().back().site->name(), "aclrtGetSocName");
 
   Load(Record({"ways"}));
   Words ways;
@@ -287,8 +287,8 @@ TEST_F(RecorderTest, KeepsWhatHappenedWhenEitherSideFails) {
        5);
 
   Load(Record({"waiting"}), 142);
-  EXPECT_EQ(trace_->calls.back().site->name(), "aclrtSynchronizeStream");
-  EXPECT_EQ(trace_->calls.back().status(), kNeverReturned);
+  EXPECT_EQ(trace_->calls().back().site->name(), "aclrtSynchronizeStream");
+  EXPECT_EQ(trace_->calls().back().status(), kNeverReturned);
 
   // The script's parent is the collector. The pipe holds the shell until the script has ended.
   const auto record_around = [&](const std::string& mishap) {

@@ -20,10 +20,16 @@ NPUSAN_FUZZ_TARGET(file) {
   if (!trace.ok()) return;
   // A few bytes may rightly hold a million events, which take their time.
   constexpr uint64_t kMostEvents = 4096;
-  uint64_t events = (*trace)->calls.size();
-  for (const HostCall& call : (*trace)->calls) events += call.list.size();
+  uint64_t events = (*trace)->call_log.calls;
+  for (const InstructionChunk& chunk : (*trace)->chunks) events += chunk.events;
+  if (events > kMostEvents) return;
+  for (const HostCall& call : (*trace)->calls()) events += call.list.size();
+  ChunkReader reader;
   for (const InstructionChunk& chunk : (*trace)->chunks) {
-    events += chunk.events + ColumnDecoder::SizeOf(chunk.columns()).list_items;
+    reader.Start(chunk);
+    for (ColumnDecoder::Event event; events <= kMostEvents && reader.Next(event);) {
+      events += event.list.size();
+    }
   }
   if (events > kMostEvents) return;
   const Summary summary = Summarize(**trace);

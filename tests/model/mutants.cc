@@ -22,10 +22,10 @@ struct Mutant {
 template <typename Visit>
 void ForEachNumbered(const Trace& trace, Visit&& visit) {
   uint64_t number = 0;
-  ColumnDecoder decoder;
+  ChunkReader reader;
   for (const InstructionChunk& chunk : trace.chunks) {
-    decoder.Start(chunk.columns());
-    for (ColumnDecoder::Event event; decoder.Next(event);) visit(chunk, number++, event);
+    reader.Start(chunk);
+    for (ColumnDecoder::Event event; reader.Next(event);) visit(chunk, number++, event);
   }
 }
 
@@ -41,7 +41,7 @@ std::shared_ptr<const Trace> Apply(const Mutant& mutant, const Trace& trace) {
                                                       site->operand_count, stack);
   }
   ColumnEncoder events;
-  for (const HostCall& call : trace.calls) {
+  for (const HostCall& call : trace.calls()) {
     std::vector<uint64_t> operands(call.operands, call.operands + call.site->operand_count);
     if (&call == mutant.shrunk) operands[kFirstArgument + 1] -= std::min<uint64_t>(32, call[1] / 2);
     if (&call != mutant.dropped_call) events.Add(call.site->id, operands, call.list);
@@ -90,7 +90,7 @@ std::map<std::string, std::vector<Mutant>> AllMutants(const Trace& trace) {
   });
   for (const auto& [flag, mutant] : uses_of_core_flag)
     mutants["drop a cross-core sync"].push_back(mutant);
-  for (const HostCall& call : trace.calls) {
+  for (const HostCall& call : trace.calls()) {
     constexpr uint64_t kHostToDevice = 1;
     const Call id = call.site->call->call;
     if (id == Call::aclrtMalloc) mutants["shrink an allocation"].push_back({{}, nullptr, &call});

@@ -50,7 +50,7 @@ class Model {
   explicit Model(const Trace& trace) : trace_(trace) {}
 
   std::optional<Faults> Run() {
-    for (const HostCall& call : trace_.calls) {
+    for (const HostCall& call : trace_.calls()) {
       if (call.status() != 0) continue;
       const Call id = call.site->call->call;
       if (IsBeyondTheModel(id)) return std::nullopt;

@@ -9,6 +9,11 @@
 
 namespace npusan::testing {
 
+CoreBuilder::CoreBuilder(TraceBuilder& trace, uint64_t launch, LaunchShape shape, uint32_t number)
+    : shape(shape), number(number), trace_(trace), launch_(launch), events_(trace.writer_) {
+  events_.Start(launch, number);
+}
+
 CoreBuilder& CoreBuilder::At(uint32_t line, const std::string& through) {
   stack_ = trace_.StackAt(line, through);
   return *this;
@@ -22,7 +27,6 @@ CoreBuilder& CoreBuilder::Issue(Op op, std::span<const uint64_t> operands, Types
   const auto [site, is_new] = trace_.sites_.try_emplace({op, types, stack_});
   if (is_new) site->second = trace_.writer_.AddInstructionSite(Index(op), types, count, stack_);
   events_.Add(site->second, {all.data(), count}, list);
-  if (events_.full()) Finish(false);
   return *this;
 }
 
@@ -30,7 +34,7 @@ TraceWriter& CoreBuilder::writer() const { return trace_.writer_; }
 
 void CoreBuilder::Finish(bool returns) {
   if (returns) At(0).Issue(Op::npusan_end);
-  trace_.writer_.AddInstructions(launch_, number, chunks_++, events_);
+  events_.Finish();
 }
 
 TraceBuilder::TraceBuilder(const std::string& chip)

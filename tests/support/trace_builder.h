@@ -16,7 +16,7 @@
 
 #include "analyzer/analyze.h"
 #include "common/host/launch_facts.h"
-#include "common/trace/trace_writer.h"
+#include "common/trace/core_writer.h"
 
 namespace npusan::testing {
 
@@ -29,8 +29,7 @@ constexpr uint64_t Number(Pipe pipe) {
 
 class CoreBuilder {
  public:
-  CoreBuilder(TraceBuilder& trace, uint64_t launch, LaunchShape shape, uint32_t number)
-      : shape(shape), number(number), trace_(trace), launch_(launch) {}
+  CoreBuilder(TraceBuilder& trace, uint64_t launch, LaunchShape shape, uint32_t number);
 
   // The line of the instructions that follow. `through` is a library file that they pass through.
   CoreBuilder& At(uint32_t line, const std::string& through = "");
@@ -87,8 +86,7 @@ class CoreBuilder {
   TraceBuilder& trace_;
   uint64_t launch_;
   uint32_t stack_ = 0;
-  uint32_t chunks_ = 0;
-  ColumnEncoder events_;
+  CoreWriter events_;
 };
 
 class TraceBuilder {
@@ -97,6 +95,8 @@ class TraceBuilder {
   TraceBuilder(const TraceBuilder&) = delete;
   TraceBuilder& operator=(const TraceBuilder&) = delete;
 
+  // Ends a frame, as the recorder does once a second.
+  void Flush() { writer_.Flush(); }
   // The line of the host calls that follow.
   TraceBuilder& At(uint32_t line);
   // The process and thread of the host calls that follow. Both start as 1.

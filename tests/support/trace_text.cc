@@ -67,15 +67,15 @@ void AppendDefinitions(const Trace& trace, std::string& out) {
 std::string EventsText(const Trace& trace) {
   std::string out;
   AppendDefinitions(trace, out);
-  for (const HostCall& call : trace.calls) {
+  for (const HostCall& call : trace.calls()) {
     StrAppend(&out, "call ", call.process, "/", call.thread, " ");
     AppendEvent(*call.site, call.operands, call.list, out);
   }
-  ColumnDecoder decoder;
+  ChunkReader reader;
   for (const InstructionChunk& chunk : trace.chunks) {
     StrAppend(&out, "launch ", chunk.launch, " core ", chunk.core, " chunk ", chunk.number, "\n");
-    decoder.Start(chunk.columns());
-    for (ColumnDecoder::Event event; decoder.Next(event);) {
+    reader.Start(chunk);
+    for (ColumnDecoder::Event event; reader.Next(event);) {
       AppendEvent(*trace.sites[event.site], event.operands, event.list, out);
     }
   }

@@ -16,7 +16,7 @@ struct Event {
 
 // One of each kind of column that the encoder tells apart.
 uint64_t Operand(uint64_t kind, uint64_t row, std::mt19937_64& random) {
-  switch (kind % 8) {
+  switch (kind % 11) {
     case 0:
       return 7;
     case 1:
@@ -31,6 +31,12 @@ uint64_t Operand(uint64_t kind, uint64_t row, std::mt19937_64& random) {
       return random() & 0xff0000f0000ffc;
     case 6:
       return row / 10 * 1638400 + row % 10 * 2560;
+    case 7:
+      return random() % 40 * (random() % 2 + 1) * 0x10001 % 0xfff7;
+    case 8:
+      return random() % 8 != 0 ? 5 : random() % 30 * 0x9e3779b9 % 0xfff7;
+    case 10:
+      return 0x124000010000 + random() % 4096 * 0x30000 + random() % 16 * 256;
     default:
       return random();
   }
@@ -49,7 +55,7 @@ TEST(ColumnsProperty, EventsComeBackAndDamageIsNeverReadPast) {
   std::vector<Event> events;
   for (uint64_t round = 0; round < 600; ++round) {
     // Every other run is nearly the last one, of which the decoder reuses what it can.
-    if (round % 2 == 0) events.assign(1 + random() % 120, {});
+    if (round % 2 == 0) events.assign(1 + random() % (round % 14 == 0 ? 1500 : 120), {});
     for (uint64_t row = 0; row < events.size(); ++row) {
       if (round % 2 != 0 && random() % 40 != 0) continue;
       Event& event = events[row] = {static_cast<uint32_t>((round % 3 == 0 ? row : random()) % 5)};
@@ -79,13 +85,13 @@ TEST(ColumnsProperty, EventsComeBackAndDamageIsNeverReadPast) {
 
 TEST(Columns, TakeTheBitsOfTheirEntropy) {
   std::mt19937_64 random(5);
-  const std::vector<std::pair<uint64_t, size_t>> bits_of_kind{{0, 0}, {2, 0},  {3, 10},
-                                                              {4, 2}, {5, 22}, {7, 64}};
+  const std::vector<std::pair<uint64_t, size_t>> bits_of_kind{{0, 0},  {2, 0}, {3, 10}, {4, 2},
+                                                              {5, 22}, {7, 6}, {9, 64}, {10, 16}};
   for (const auto& [kind, bits] : bits_of_kind) {
     std::vector<Event> events;
     events.reserve(8000);
     for (uint64_t row = 0; row < 8000; ++row) events.push_back({0, {Operand(kind, row, random)}});
-    EXPECT_LE(Encoded(events).size(), bits * 1000 + 50) << kind;
+    EXPECT_LE(Encoded(events).size(), bits * 1000 + (kind == 7 ? 200 : 50)) << kind;
   }
 }
 

@@ -58,23 +58,59 @@ TEST(FrozenTrace, FieldNumbersKeepTheirMeaning) {
   }
 }
 
-// Calls visit(chunk) with the same events in runs of two.
-template <typename Visit>
-void Split(proto::Chunk chunk, uint32_t& number, Visit&& visit) {
-  std::string& columns = chunk.has_calls() ? *chunk.mutable_calls()->mutable_columns()
-                                           : *chunk.mutable_instructions()->mutable_columns();
-  ColumnDecoder decoder;
-  decoder.Start(columns);
+std::string FrameOf(const proto::Chunk& chunk) {
+  proto::Trace frame;
+  *frame.add_chunks() = chunk;
+  return CompressFrame(frame.SerializeAsString());
+}
+
+// Calls visit(columns) with the events of `reader` in runs of two.
+template <typename Reader, typename Visit>
+void Split(Reader& reader, Visit&& visit) {
   ColumnEncoder encoder;
   for (ColumnDecoder::Event event;;) {
-    for (int i = 0; i < 2 && decoder.Next(event); ++i) {
+    for (int i = 0; i < 2 && reader.Next(event); ++i) {
       encoder.Add(event.site, {event.operands, event.operand_count}, event.list);
     }
     if (encoder.empty()) return;
-    columns = encoder.Finish();
-    if (chunk.has_instructions()) chunk.mutable_instructions()->set_number(number++);
-    visit(chunk);
+    visit(encoder.Finish());
   }
+}
+
+Words FramesOfCalls(const Trace& trace) {
+  Words frames;
+  for (const CallLog::Run& run : trace.call_log.runs) {
+    proto::Chunk chunk;
+    chunk.mutable_calls()->set_process(run.process);
+    chunk.mutable_calls()->set_thread(run.thread);
+    ColumnDecoder decoder;
+    decoder.Start(run.columns);
+    Split(decoder, [&](const std::string& columns) {
+      chunk.mutable_calls()->set_columns(columns);
+      frames.push_back(FrameOf(chunk));
+    });
+  }
+  return frames;
+}
+
+Words FramesOfInstructions(const Trace& trace) {
+  Words frames;
+  uint32_t number = 0;
+  for (const InstructionChunk& whole : trace.chunks) {
+    if (whole.number == 0) number = 0;
+    proto::Chunk chunk;
+    proto::Instructions& part = *chunk.mutable_instructions();
+    part.set_launch(whole.launch);
+    part.set_core(whole.core);
+    ChunkReader reader;
+    reader.Start(whole);
+    Split(reader, [&](const std::string& columns) {
+      part.set_number(number++);
+      part.set_columns(columns);
+      frames.push_back(FrameOf(chunk));
+    });
+  }
+  return frames;
 }
 
 // If a cut takes the write of a race, its read is still at fault: no write came before it.
@@ -96,24 +132,16 @@ TEST(FrozenTrace, NoCutCausesAFindingOrPasses) {
   for (const fs::path& path : Frozen(".trace")) {
     if (path.stem() == "every-event") continue;
     const std::string file = ReadFile(path).value();
-    const Words all = FindingsOrTheirStarts(Analyze(Trace::Parse(file).value(), ""));
+    const Report sound = Analyze(Trace::Parse(file).value(), "");
+    const Words all = FindingsOrTheirStarts(sound);
     proto::Trace whole, definitions;
     FrameReader reader = FrameReader::Open(file).value();
     for (std::string contents; reader.Next(contents);) whole.MergeFromString(contents);
-    std::array<Words, 2> frames;  // Of calls, and of instructions.
-    std::map<std::pair<uint64_t, uint32_t>, uint32_t> numbers;
     for (const proto::Chunk& chunk : whole.chunks()) {
-      if (!chunk.has_calls() && !chunk.has_instructions()) {
-        if (!chunk.has_end()) *definitions.add_chunks() = chunk;
-        continue;
-      }
-      Split(chunk, numbers[{chunk.instructions().launch(), chunk.instructions().core()}],
-            [&](const proto::Chunk& part) {
-              proto::Trace frame;
-              *frame.add_chunks() = part;
-              frames[part.has_calls() ? 0 : 1].push_back(CompressFrame(frame.SerializeAsString()));
-            });
+      if (chunk.has_calls() || chunk.has_instructions() || chunk.has_bundle()) continue;
+      if (!chunk.has_end()) *definitions.add_chunks() = chunk;
     }
+    const std::array frames{FramesOfCalls(*sound.trace), FramesOfInstructions(*sound.trace)};
     for (const size_t first : {0, 1}) {
       std::string start = MakeHeader() + CompressFrame(definitions.SerializeAsString());
       for (const std::string& frame : frames[first]) start += frame;

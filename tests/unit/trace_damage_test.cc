@@ -1,5 +1,8 @@
 // A cut or damaged trace never passes as clean, and never causes a finding.
 #include "analyzer/analyze.h"
+#include "analyzer/check_traces.h"
+#include "common/process/process.h"
+#include "common/system/files.h"
 #include "common/trace/frames.h"
 #include "gmock/gmock.h"
 #include "proto/trace.pb.h"
@@ -25,14 +28,15 @@ std::string SmallTrace(bool is_faulty) {
       if (core.number == 0) core.Fill(0).Sync(Pipe::kVector, Pipe::kMte3).Store(data, 0, 256);
       core.Signal(Pipe::kMte3, 0, 1).WaitForCores(1).Load(512, data, 256);
     });
+    builder.Flush();
   }
   builder.In(1).Synchronize();
   builder.ReadBack(data, 256);
-  std::string file = MakeHeader(), contents;
+  std::string file = MakeHeader();
   const std::string packed = builder.Finish();
-  FrameReader::Open(packed)->Next(contents);
+  FrameReader reader = FrameReader::Open(packed).value();
   proto::Trace whole;
-  whole.ParseFromString(contents);
+  for (std::string contents; reader.Next(contents);) whole.MergeFromString(contents);
   whole.mutable_chunks()->rbegin()->mutable_end()->set_frames(whole.chunks_size());
   for (const proto::Chunk& chunk : whole.chunks()) {
     proto::Trace frame;
@@ -92,6 +96,23 @@ TEST(Verdict, HidingADeadlockLeavesNoPass) {
   const Report report =
       Analyze(Trace::Parse(trace.Finish()).value(), "", {.checkers = {"memcheck"}});
   EXPECT_EQ(VerdictOf(report), Verdict::kIncomplete);
+}
+
+TEST(Verdict, HidingADeadlockOfAnotherBlockLeavesNoPass) {
+  const ScratchFolder scratch = ScratchFolder::Make().value();
+  const std::string path = scratch.path() / "trace.npt";
+  for (const bool is_stuck : {false, true}) {
+    TraceBuilder trace;
+    trace.Launch({2, 0, 1}, [&](CoreBuilder& core) {
+      if (is_stuck && core.number == 1) core.Wait(Pipe::kMte2, Pipe::kVector);
+      core.Fill(0);
+    });
+    ASSERT_TRUE(WriteFile(path, trace.Finish()).ok());
+    CheckPlan plan;
+    plan.block = 0;
+    EXPECT_EQ(CheckTraces({path}, plan).verdict(),
+              is_stuck ? Verdict::kIncomplete : Verdict::kPassed);
+  }
 }
 
 TEST(Verdict, ARefusedLaunchIsNoPass) {

@@ -1,4 +1,6 @@
 // What a reader does with the trace of a newer writer, and with one that is past a limit.
+#include "analyzer/report/detach.h"
+#include "analyzer/report/formats.h"
 #include "analyzer/summary.h"
 #include "common/trace/frames.h"
 #include "common/trace/limits.h"
@@ -61,20 +63,23 @@ TEST_F(TraceFormat, UnknownFieldsAndSkippableFramesChangeNoVerdictAndAreMentione
   header.set_version(2);
   skippable = std::string("\x53\x2a\x4d\x18\x02\0\0\0ab", 10);
   trace.MergeFromString(kNewField);
+  proto::Instructions& more = *trace.add_chunks()->mutable_instructions();
+  more.set_launch(99);
+  more.MergeFromString(kNewField);
   for (proto::Chunk& chunk : *trace.mutable_chunks()) {
     chunk.MergeFromString(kNewField);
     if (chunk.has_site()) chunk.mutable_site()->MergeFromString(kNewField);
     if (chunk.has_calls()) chunk.mutable_calls()->MergeFromString(kNewField);
-    if (chunk.has_instructions()) chunk.mutable_instructions()->MergeFromString(kNewField);
+    if (chunk.has_bundle()) chunk.mutable_bundle()->MergeFromString(kNewField);
   }
   const Report report = Check();
   EXPECT_THAT(Found(report), ElementsAre("race 1 2"));
   EXPECT_THAT(report.gaps, IsEmpty());
   const auto mentions_it = HasSubstr("note: the trace has format version 2, so fields");
-  EXPECT_THAT(TextReport(report, false), mentions_it);
+  EXPECT_THAT(TextReport(Detach(report, {}), {}), mentions_it);
   EXPECT_THAT(TextSummary(Summarize(*report.trace)), mentions_it);
   header.set_version(1);
-  EXPECT_THAT(TextReport(Check(), false), ::testing::Not(HasSubstr("note:")));
+  EXPECT_THAT(TextReport(Detach(Check(), {}), {}), ::testing::Not(HasSubstr("note:")));
 }
 
 TEST_F(TraceFormat, UnknownChunksCallsAndInstructionsAreNamedAndTheRestIsChecked) {
@@ -120,11 +125,24 @@ TEST_F(TraceFormat, DeepStacksAndHugeChipsAreRefused) {
 
 TEST_F(TraceFormat, ChunksThatClaimTooMuchAreRefused) {
   const proto::Trace sound = trace;
-  First(&proto::Chunk::has_instructions).mutable_instructions()->set_columns("\xff\xff\xff\x7f");
+  First(&proto::Chunk::has_bundle).mutable_bundle()->set_columns("\xff\xff\x7f");
+  EXPECT_THAT(Refusal(), HasSubstr("events in one bundle"));
+  trace = sound;
+  trace.add_chunks()->mutable_instructions()->set_columns("\xff\xff\xff\x7f");
   EXPECT_THAT(Refusal(), HasSubstr("events in one chunk"));
   trace = sound;
   First(&proto::Chunk::has_calls).mutable_calls()->set_columns("\x01\xff\xff\xff\x7f");
   EXPECT_THAT(Refusal(), HasSubstr("list items in one chunk"));
+}
+
+TEST_F(TraceFormat, ABundleThatContradictsItselfIsNoPass) {
+  proto::Bundle& bundle = *First(&proto::Chunk::has_bundle).mutable_bundle();
+  bundle.mutable_columns()->resize(bundle.columns().size() / 2);
+  EXPECT_THAT(Check().gaps, Contains(HasSubstr("the records of a launch end before")));
+  ColumnEncoder index;
+  index.Add(0, std::array<uint64_t, kBundleOperands>{7, 0, 1000});
+  bundle.set_index(index.Finish());
+  EXPECT_THAT(Check().gaps, Contains(HasSubstr("damaged")));
 }
 
 TEST_F(TraceFormat, MillionsOfCallsInAFewBytesAreRefused) {
