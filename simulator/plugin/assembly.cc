@@ -18,7 +18,7 @@ void LowerAssembly(llvm::Module& module) {
       if (text.contains("SYS_CNT") && call->getType()->isIntegerTy()) {
         llvm::Value* clock = builder.CreateCall(module.getFunction("__npusan_clock"));
         call->replaceAllUsesWith(builder.CreateZExtOrTrunc(clock, call->getType()));
-      } else if (text.contains("NOP") || text.contains("MOV COND") ||
+      } else if (text.contains("SYS_CNT") || text.contains("NOP") || text.contains("MOV COND") ||
                  text.contains_insensitive(", pc")) {
         // Pauses, profiler marks and the program counter mean nothing here.
         if (!call->use_empty()) {

@@ -53,15 +53,20 @@ std::optional<Op> IssuedOp(const llvm::Value* value) {
   return static_cast<Op>(code->getZExtValue() & 0xffff);
 }
 
-bool CopiesGmToUb(const llvm::Value* value) {
-  static constexpr std::pair<Op, bool> kRows[] = {
+Spaces SpacesOf(Op op) {
+  static constexpr std::pair<Op, Spaces> kRows[] = {
 #define NPUSAN_INSTRUCTION(id, name, pipe, form, effect, target, source, bits) \
-  {Op::name, Space::k##target == Space::kUb && Space::k##source == Space::kGm},
+  {Op::name, {Space::k##target, Space::k##source}},
 #include "common/isa/instructions.def"
 #undef NPUSAN_INSTRUCTION
   };
+  const auto* row = std::ranges::find(kRows, op, &std::pair<Op, Spaces>::first);
+  return row == std::end(kRows) ? Spaces() : row->second;
+}
+
+bool CopiesGmToUb(const llvm::Value* value) {
   const std::optional<Op> op = IssuedOp(value);
-  return op && llvm::is_contained(kRows, std::pair(*op, true));
+  return op && SpacesOf(*op).target == Space::kUb && SpacesOf(*op).source == Space::kGm;
 }
 
 llvm::Value* SourceOf(llvm::Value* value) {

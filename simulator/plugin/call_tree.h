@@ -42,10 +42,16 @@ struct Place {
   std::optional<int64_t> spread = 0;
 };
 
+struct Spaces {
+  Space target = Space::kNone;
+  Space source = Space::kNone;
+};
+
 // Whether a pointer can only refer to a local, a global or a thread-local variable.
 bool IsPrivate(const llvm::Value* pointer);
 // The instruction of the table that a call issues, if any.
 std::optional<Op> IssuedOp(const llvm::Value* value);
+Spaces SpacesOf(Op op);
 bool CopiesGmToUb(const llvm::Value* value);
 // The address that a load, a block copy or a copy to UB reads, or null.
 llvm::Value* SourceOf(llvm::Value* value);

@@ -1,7 +1,6 @@
-// Rewrites single instructions: device assembly, and scalar accesses to device memory.
+// Routes scalar accesses to device memory through the simulator, each with its source line.
 #include "common/isa/hardware.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "simulator/include/npusan/device_abi.h"
@@ -11,13 +10,6 @@
 
 namespace npusan::plugin {
 namespace {
-
-bool IsDeviceAssembly(const llvm::CallBase& call) {
-  const auto* assembly = llvm::dyn_cast<llvm::InlineAsm>(call.getCalledOperand());
-  if (assembly == nullptr) return false;
-  const llvm::StringRef text = assembly->getAsmString();
-  return text.contains("SYS_CNT") || text.contains("NOP");
-}
 
 class Router {
  public:
@@ -85,19 +77,11 @@ llvm::DebugLoc LocationOf(const llvm::Instruction& access) {
   return access.getDebugLoc();
 }
 
-void PrepareCalls(llvm::Module& module) {
+void KeepCallsApart(llvm::Module& module) {
   for (llvm::Function& function : module) {
-    for (llvm::Instruction& instruction :
-         llvm::make_early_inc_range(llvm::instructions(function))) {
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
       auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction);
-      if (call == nullptr || llvm::isa<llvm::IntrinsicInst>(call)) continue;
-      if (IsDeviceAssembly(*call)) {
-        if (!call->use_empty())
-          call->replaceAllUsesWith(llvm::Constant::getNullValue(call->getType()));
-        call->eraseFromParent();
-      } else {
-        call->setCannotMerge();
-      }
+      if (call != nullptr && !llvm::isa<llvm::IntrinsicInst>(call)) call->setCannotMerge();
     }
   }
 }

@@ -54,7 +54,7 @@ void Register(llvm::PassBuilder& builder) {
         KeepDeviceCode(module, kernels, pass == "cube");
         if (*is_simt) PrepareSimt(module, kernels);
       }
-      PrepareCalls(module);
+      KeepCallsApart(module);
     }));
   });
   if (pass == "host") return;

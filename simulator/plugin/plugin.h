@@ -44,17 +44,19 @@ inline std::string WorkspaceWaitSymbol(llvm::StringRef kernel) { return kernel.s
 // `root`, and the functions and variables that its code can get to.
 llvm::SetVector<llvm::GlobalObject*> Reached(llvm::Function& root);
 
+bool IsOnChip(unsigned address_space);
+
 // Every pass: gives each array in an on-chip buffer its address.
 void PlaceOnChipArrays(llvm::Module& module, const std::vector<Kernel>& kernels);
 
-// Every pass: carries out the device's assembly, which reads its clock.
+// Every pass: replaces the device's assembly, which the host's assembler would refuse.
 void LowerAssembly(llvm::Module& module);
 
-// Every pass: removes the device's assembly, and keeps calls from different lines apart.
-void PrepareCalls(llvm::Module& module);
+// Every pass: keeps the optimizer from merging calls of different lines.
+void KeepCallsApart(llvm::Module& module);
 
-// Device pass, after optimization: a division by zero gives some value, and does not kill the
-// process.
+// Device pass, after optimization: a division by zero, or one that overflows, gives some value and
+// does not kill the process.
 void GuardDivisions(llvm::Module& module);
 
 // An access merged from two lines has none. The nearest instruction before it stands in.

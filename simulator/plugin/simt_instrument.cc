@@ -47,7 +47,7 @@ llvm::SetVector<llvm::Instruction*> Deciders(const llvm::Loop& loop,
   return found;
 }
 
-void MarkPolls(llvm::Function& function, Flags& flags) {
+void FlagPolls(llvm::Function& function, Flags& flags) {
   const llvm::DominatorTree tree(function);
   const llvm::LoopInfo loops(tree);
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
@@ -120,7 +120,7 @@ bool IsOnlyStored(const llvm::LoadInst& load) {
 
 // Gives each store of a loaded value the number of copying loads from that one on, so that
 // undefined bytes can be followed. Within a basic block the count is the same for every thread.
-void MarkCopies(llvm::BasicBlock& block, Flags& flags) {
+void FlagCopies(llvm::BasicBlock& block, Flags& flags) {
   constexpr uint32_t kOldest = 15;
   std::vector<const llvm::Value*> loads;
   for (llvm::Instruction& access : block) {
@@ -194,8 +194,8 @@ void InstrumentSimtAccesses(llvm::Module& module) {
   for (llvm::Function& function : module) {
     if (function.isDeclaration() || function.hasFnAttribute("npusan.entry")) continue;
     Flags flags;
-    MarkPolls(function, flags);
-    for (llvm::BasicBlock& block : function) MarkCopies(block, flags);
+    FlagPolls(function, flags);
+    for (llvm::BasicBlock& block : function) FlagCopies(block, flags);
     for (llvm::Instruction& access : llvm::instructions(function)) {
       Instrument(access, flags.lookup(&access));
     }

@@ -1,18 +1,22 @@
-// A kernel's variables of static storage. A core may go on in another of the host's threads, and
-// may run beside other cores, so those of one core cannot be thread-locals, and those of all cores
-// need it to be alone.
+// A kernel's variables of static storage. Arrays in on-chip buffers get their addresses. A core may
+// go on in another of the host's threads, and may run beside other cores, so the variables of one
+// core cannot be thread-locals, and those of all cores need it to be alone.
+#include "common/isa/hardware.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/ReplaceConstant.h"
+#include "simulator/include/npusan/device_abi.h"
 #include "simulator/plugin/plugin.h"
 
 namespace npusan::plugin {
 namespace {
 
-const llvm::Value* PlaceOf(const llvm::Instruction& access) {
+constexpr uint64_t kArrayAlignment = 32;
+
+const llvm::Value* PointerOf(const llvm::Instruction& access) {
   if (const auto* block = llvm::dyn_cast<llvm::MemIntrinsic>(&access)) return block->getRawDest();
   if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(access)) return access.getOperand(0);
   return llvm::getLoadStorePointerOperand(&access);
@@ -48,10 +52,50 @@ llvm::GlobalVariable* Gather(llvm::Module& module,
 
 }  // namespace
 
+bool IsOnChip(unsigned address_space) {
+  return address_space > Index(Space::kGm) && address_space <= abi::kLastAddressSpace;
+}
+
+// The arrays of one kernel follow each other from address 0, and those of different kernels may
+// share addresses. An `extern` array, which has no size, takes what is left.
+void PlaceOnChipArrays(llvm::Module& module, const std::vector<Kernel>& kernels) {
+  std::vector<llvm::GlobalVariable*> arrays;
+  for (const bool is_extern : {false, true}) {
+    for (llvm::GlobalVariable& global : module.globals()) {
+      if (IsOnChip(global.getAddressSpace()) && global.isDeclaration() == is_extern) {
+        arrays.push_back(&global);
+      }
+    }
+  }
+  if (arrays.empty()) return;
+  struct Owner {
+    llvm::SetVector<llvm::GlobalObject*> reached;
+    std::array<uint64_t, kSpaceCount> used{};
+  };
+  std::vector<Owner> owners;
+  owners.reserve(kernels.size());
+  for (const Kernel& kernel : kernels) owners.push_back({Reached(*kernel.function)});
+  for (llvm::GlobalVariable* array : arrays) {
+    const unsigned space = array->getAddressSpace();
+    auto users = llvm::make_filter_range(
+        owners, [array](const Owner& owner) { return owner.reached.contains(array); });
+    uint64_t address = 0;
+    for (const Owner& user : users) address = std::max(address, user.used[space]);
+    address = llvm::alignTo(address, std::max(kArrayAlignment, array->getAlignment()));
+    for (Owner& user : users) {
+      user.used[space] = address + module.getDataLayout().getTypeAllocSize(array->getValueType());
+    }
+    array->replaceAllUsesWith(llvm::ConstantExpr::getIntToPtr(
+        llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()), address),
+        array->getType()));
+    array->eraseFromParent();
+  }
+}
+
 void GuardSharedVariables(llvm::Module& module) {
   for (llvm::Function& function : module) {
     for (llvm::Instruction& access : llvm::instructions(function)) {
-      if (const llvm::Value* place = PlaceOf(access); place == nullptr || !IsShared(place))
+      if (const llvm::Value* pointer = PointerOf(access); pointer == nullptr || !IsShared(pointer))
         continue;
       llvm::IRBuilder<> builder(&access);
       builder.CreateCall(module.getOrInsertFunction("__npusan_rejoin", builder.getVoidTy()));
