@@ -7,15 +7,15 @@
 using npusan::simulator::Context;
 using npusan::simulator::DeviceChange;
 using npusan::simulator::IsDevice;
+using npusan::simulator::Lookup;
 using npusan::simulator::Runtime;
 
 namespace {
 
 // Waits for the context's streams, and ends their threads without the lock.
 aclError RemoveContext(Runtime& runtime, std::unique_lock<std::mutex>& lock, aclrtContext handle) {
-  const auto found = runtime.contexts.find(handle);
-  if (found == runtime.contexts.end()) return ACL_ERROR_RT_CONTEXT_NULL;
-  const std::shared_ptr<Context> context = found->second;
+  const std::shared_ptr<Context> context = Lookup(runtime.contexts, handle);
+  if (context == nullptr) return ACL_ERROR_RT_CONTEXT_NULL;
   runtime.Synchronize(lock, *context);
   runtime.contexts.erase(handle);
   lock.unlock();
@@ -105,8 +105,9 @@ aclError aclrtDestroyContext(aclrtContext context) {
 
 aclError aclrtSynchronizeDevice() {
   Runtime& runtime = Runtime::Get();
+  std::shared_ptr<Context> context;  // Outlives the lock.
   auto lock = runtime.Lock();
-  const auto context = runtime.CurrentContext();
+  context = runtime.CurrentContext();
   return context == nullptr ? ACL_ERROR_RT_CONTEXT_NULL : runtime.Synchronize(lock, *context);
 }
 

@@ -2,6 +2,7 @@
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::Event;
+using npusan::simulator::Lookup;
 using npusan::simulator::ProfiledCall;
 using npusan::simulator::Runtime;
 using npusan::simulator::Stream;
@@ -22,9 +23,8 @@ template <typename Use>
 aclError WithEvent(aclrtEvent handle, Use&& use) {
   Runtime& runtime = Runtime::Get();
   auto lock = runtime.Lock();
-  const auto found = runtime.events.find(handle);
-  if (found == runtime.events.end()) return ACL_ERROR_INVALID_PARAM;
-  return use(std::shared_ptr(found->second), lock);
+  const std::shared_ptr<Event> event = Lookup(runtime.events, handle);
+  return event == nullptr ? ACL_ERROR_INVALID_PARAM : use(event, lock);
 }
 
 // Queues the task that make(event, stream, task) gives.
@@ -41,7 +41,8 @@ aclError SubmitFor(aclrtEvent handle, aclrtStream stream, Make&& make) {
 }
 
 bool IsCaptured(const Event& event) {
-  return event.captured_by != nullptr && event.captured_by->capture;
+  const auto graph = Lookup(Runtime::Get().graphs, event.captured_by);
+  return graph != nullptr && graph->capture;
 }
 
 std::function<bool()> LatestRecordIsDone(const Event& event) {
@@ -76,7 +77,7 @@ aclError aclrtRecordEventWithFlag(aclrtEvent handle, aclrtStream target, uint32_
         event->latest_is_done = std::make_shared<bool>(false);
         const bool is_inner = stream.graph != nullptr && !event->is_external &&
                               (flags & ACL_EVENT_RECORD_EXTERNAL) == 0;
-        event->captured_by = is_inner ? stream.graph : nullptr;
+        event->captured_by = is_inner ? stream.graph->handle : nullptr;
         if (is_inner) stream.graph->records.push_back(event->latest_is_done);
         task.on_done = [event, done = event->latest_is_done] { event->is_set = *done = true; };
         return ACL_SUCCESS;
@@ -100,8 +101,10 @@ aclError aclrtStreamWaitEventWithFlag(aclrtStream target, aclrtEvent handle, uin
   return SubmitFor(
       handle, target, [&](const std::shared_ptr<Event>& event, Stream& stream, Task& task) {
         // A stream joins a capture by waiting for one of its records.
-        if (IsCaptured(*event) && stream.graph == nullptr) stream.graph = event->captured_by;
-        if (stream.graph != nullptr && stream.graph == event->captured_by) {
+        if (IsCaptured(*event) && stream.graph == nullptr) {
+          stream.graph = Lookup(Runtime::Get().graphs, event->captured_by);
+        }
+        if (stream.graph != nullptr && stream.graph->handle == event->captured_by) {
           task.may_start = [done = event->latest_is_done] { return *done; };
         } else if (IsCaptured(*event)) {
           return ACL_ERROR_RT_EVENT_CAPTURED;

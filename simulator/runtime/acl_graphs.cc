@@ -5,6 +5,7 @@
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::Graph;
+using npusan::simulator::Lookup;
 using npusan::simulator::Runtime;
 using npusan::simulator::Stream;
 using npusan::simulator::Task;
@@ -20,8 +21,8 @@ std::shared_ptr<Graph> NewGraph() {
 }
 
 std::shared_ptr<Graph> FindFinished(aclmdlRI model) {
-  const auto found = Runtime::Get().graphs.find(model);
-  return found == Runtime::Get().graphs.end() || found->second->capture ? nullptr : found->second;
+  const auto graph = Lookup(Runtime::Get().graphs, model);
+  return graph == nullptr || graph->capture ? nullptr : graph;
 }
 
 void DetachStreams(const Graph& graph) {

@@ -8,6 +8,7 @@
 #include "simulator/runtime/runtime.h"
 
 using npusan::Manifest;
+using npusan::simulator::FunctionOf;
 using npusan::simulator::KernelFunction;
 using npusan::simulator::KernelImage;
 using npusan::simulator::Runtime;
@@ -24,18 +25,12 @@ aclError FindFunction(aclrtBinHandle handle, aclrtFuncHandle* function, IsWanted
   if (binary == kernels.binaries.end()) return ACL_ERROR_RT_PARAM_INVALID;
   for (const Manifest::Kernel& kernel : binary->second.manifest.kernels) {
     if (!is_wanted(kernel.name)) continue;
-    *function = const_cast<KernelFunction*>(binary->second.image->Find(kernel.name));
-    kernels.functions.insert(*function);
+    const auto& image = binary->second.image;
+    *function = const_cast<KernelFunction*>(image->Find(kernel.name));
+    kernels.functions[*function] = {image, image->Find(kernel.name)};
     return ACL_SUCCESS;
   }
   return ACL_ERROR_RT_PARAM_INVALID;
-}
-
-const KernelFunction* Known(const void* function) {
-  const auto lock = Runtime::Get().Lock();
-  return Runtime::Get().kernels.functions.contains(function)
-             ? static_cast<const KernelFunction*>(function)
-             : nullptr;
 }
 
 }  // namespace
@@ -53,7 +48,7 @@ aclError aclrtBinaryLoadFromData(const void* image, size_t bytes, const aclrtBin
   Runtime& runtime = Runtime::Get();
   const auto lock = runtime.Lock();
   runtime.kernels.binaries[*binary = runtime.NewHandle()] = {
-      loaded.release(),
+      std::move(loaded),
       Manifest::FromText(npusan::FindSection(elf, npusan::probes::kManifestSection).value_or(""))};
   return ACL_SUCCESS;
 }
@@ -95,9 +90,11 @@ aclError aclrtBinaryUnLoad(aclrtBinHandle handle) {
   auto& kernels = Runtime::Get().kernels;
   const auto binary = kernels.binaries.extract(handle);
   if (binary.empty()) return ACL_ERROR_RT_PARAM_INVALID;
-  std::erase_if(kernels.functions, [&](const void* function) {
-    return static_cast<const KernelFunction*>(function)->image == binary.mapped().image;
+  std::erase_if(kernels.functions, [&](const auto& entry) {
+    return entry.second->image == binary.mapped().image.get();
   });
+  std::erase_if(kernels.stubs,
+                [&](const auto& entry) { return !kernels.functions.contains(entry.second); });
   return ACL_SUCCESS;
 }
 
@@ -115,7 +112,7 @@ aclError aclrtBinaryGetFunctionByEntry(aclrtBinHandle binary, uint64_t tiling_ke
 }
 
 aclError aclrtGetFunctionAddr(aclrtFuncHandle handle, void** cube_entry, void** vector_entry) {
-  const KernelFunction* function = Known(handle);
+  const auto function = FunctionOf(handle);
   if (function == nullptr || cube_entry == nullptr || vector_entry == nullptr)
     return ACL_ERROR_INVALID_PARAM;
   *cube_entry = reinterpret_cast<void*>(function->cube_entry);
@@ -124,7 +121,7 @@ aclError aclrtGetFunctionAddr(aclrtFuncHandle handle, void** cube_entry, void** 
 }
 
 aclError aclrtGetFunctionName(aclrtFuncHandle handle, uint32_t capacity, char* name) {
-  const KernelFunction* function = Known(handle);
+  const auto function = FunctionOf(handle);
   if (function == nullptr || name == nullptr || function->kernel.name.size() >= capacity)
     return ACL_ERROR_INVALID_PARAM;
   name[function->kernel.name.copy(name, capacity)] = '\0';
@@ -133,7 +130,7 @@ aclError aclrtGetFunctionName(aclrtFuncHandle handle, uint32_t capacity, char* n
 
 aclError aclrtGetFunctionAttribute(aclrtFuncHandle handle, aclrtFuncAttribute attribute,
                                    int64_t* value) {
-  const KernelFunction* function = Known(handle);
+  const auto function = FunctionOf(handle);
   if (function == nullptr || value == nullptr) return ACL_ERROR_INVALID_PARAM;
   const uint32_t cubes = function->kernel.cubes_per_block;
   const uint32_t vectors = function->kernel.vectors_per_block;
@@ -151,7 +148,7 @@ aclError aclrtGetFunctionAttribute(aclrtFuncHandle handle, aclrtFuncAttribute at
 }
 
 aclError aclrtFunctionGetParamCount(const void* handle, size_t* count) {
-  const KernelFunction* function = Known(handle);
+  const auto function = FunctionOf(handle);
   if (function == nullptr || count == nullptr) return ACL_ERROR_INVALID_PARAM;
   *count = function->kernel.parameters.size();
   return ACL_SUCCESS;
@@ -159,7 +156,7 @@ aclError aclrtFunctionGetParamCount(const void* handle, size_t* count) {
 
 aclError aclrtFunctionGetParamInfo(const void* handle, size_t index, size_t* offset,
                                    size_t* bytes) {
-  const KernelFunction* function = Known(handle);
+  const auto function = FunctionOf(handle);
   if (function == nullptr || index >= function->kernel.parameters.size())
     return ACL_ERROR_INVALID_PARAM;
   if (offset != nullptr) *offset = function->kernel.parameters[index].first;

@@ -15,8 +15,10 @@ extern "C" ACL_FUNC_VISIBILITY void* AdumpGetDFXInfoAddrForDynamic(uint32_t, uin
 using npusan::KernelArguments;
 using npusan::simulator::AddressOf;
 using npusan::simulator::ArgumentHandle;
+using npusan::simulator::FunctionOf;
 using npusan::simulator::KernelFunction;
 using npusan::simulator::LaunchRunner;
+using npusan::simulator::Lookup;
 using npusan::simulator::ProfiledCall;
 using npusan::simulator::Runtime;
 
@@ -61,18 +63,15 @@ ProfiledCall ProfileLaunch(const npusan::Manifest::Kernel& kernel) {
 
 // get_arguments() is called when the kernel starts.
 template <typename GetArguments>
-aclError Queue(const void* function, uint32_t blocks, aclrtStream stream,
+aclError Queue(const void* handle, uint32_t blocks, aclrtStream stream,
                const GetArguments& get_arguments) {
   constexpr uint32_t kMostBlocks = 65535;
-  if (const auto lock = Runtime::Get().Lock();
-      !Runtime::Get().kernels.functions.contains(function) || blocks == 0 || blocks > kMostBlocks) {
-    return ACL_ERROR_RT_PARAM_INVALID;
-  }
-  const ProfiledCall profiled = ProfileLaunch(static_cast<const KernelFunction*>(function)->kernel);
-  return npusan::simulator::Submit(
-      stream, {[=](LaunchRunner& runner) {
-        return Run(runner, *static_cast<const KernelFunction*>(function), blocks, get_arguments());
-      }});
+  const auto function = FunctionOf(handle);
+  if (function == nullptr || blocks == 0 || blocks > kMostBlocks) return ACL_ERROR_RT_PARAM_INVALID;
+  const ProfiledCall profiled = ProfileLaunch(function->kernel);
+  return npusan::simulator::Submit(stream, {[=](LaunchRunner& runner) {
+                                     return Run(runner, *function, blocks, get_arguments());
+                                   }});
 }
 
 aclError Launch(const void* function, uint32_t blocks, aclrtStream stream,
@@ -92,8 +91,7 @@ aclError Launch(const void* function, uint32_t blocks, aclrtStream stream,
 
 void* FunctionOfStub(const void* stub) {
   const auto lock = Runtime::Get().Lock();
-  const auto& stubs = Runtime::Get().kernels.stubs;
-  return stubs.contains(stub) ? stubs.at(stub) : nullptr;
+  return Lookup(Runtime::Get().kernels.stubs, stub);
 }
 
 void* FunctionOfKey(void* binary, uint64_t tiling_key) {
@@ -132,7 +130,7 @@ aclError aclrtKernelArgsInitByUserMem(aclrtFuncHandle function, aclrtArgsHandle 
   return ACL_SUCCESS;
 }
 
-// No call frees a handle, so each thread has one, which this starts anew.
+// As in the vendor's runtime, each thread has one handle, which this starts anew.
 aclError aclrtKernelArgsInit(aclrtFuncHandle function, aclrtArgsHandle* arguments) {
   static thread_local char handle;
   if (arguments == nullptr) return ACL_ERROR_INVALID_PARAM;

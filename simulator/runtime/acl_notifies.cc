@@ -7,6 +7,7 @@
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::AddressOf;
+using npusan::simulator::Lookup;
 using npusan::simulator::Notify;
 using npusan::simulator::Runtime;
 using npusan::simulator::SharedFile;
@@ -18,10 +19,8 @@ namespace {
 using Count = std::atomic<int64_t>;
 
 std::shared_ptr<Notify> Find(aclrtNotify handle) {
-  Runtime& runtime = Runtime::Get();
-  const auto lock = runtime.Lock();
-  const auto found = runtime.notifies.find(handle);
-  return found == runtime.notifies.end() ? nullptr : found->second;
+  const auto lock = Runtime::Get().Lock();
+  return Lookup(Runtime::Get().notifies, handle);
 }
 
 aclError Add(aclrtNotify* handle, const Notify& notify) {

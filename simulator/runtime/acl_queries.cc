@@ -75,9 +75,9 @@ aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent start, aclrtEvent
   Runtime& runtime = Runtime::Get();
   const auto lock = runtime.Lock();
   for (aclrtEvent handle : {start, end}) {
-    const auto found = runtime.events.find(handle);
-    if (found == runtime.events.end()) return ACL_ERROR_INVALID_PARAM;
-    const auto& done = found->second->latest_is_done;
+    const auto event = npusan::simulator::Lookup(runtime.events, handle);
+    if (event == nullptr) return ACL_ERROR_INVALID_PARAM;
+    const auto& done = event->latest_is_done;
     if (done == nullptr || !*done) return ACL_ERROR_RT_PARAM_INVALID;
   }
   *milliseconds = 1;

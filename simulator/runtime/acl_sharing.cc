@@ -10,6 +10,7 @@
 using npusan::Range;
 using npusan::simulator::AddressOf;
 using npusan::simulator::Import;
+using npusan::simulator::Lookup;
 using npusan::simulator::Runtime;
 using npusan::simulator::SharedFile;
 
@@ -20,10 +21,8 @@ constexpr size_t kGranularity = 2 << 20;
 aclError StatusOf(bool succeeded) { return succeeded ? ACL_SUCCESS : ACL_ERROR_RT_PARAM_INVALID; }
 
 std::shared_ptr<SharedFile> FindPhysical(aclrtDrvMemHandle handle) {
-  Runtime& runtime = Runtime::Get();
-  const auto lock = runtime.Lock();
-  const auto found = runtime.physical.find(handle);
-  return found == runtime.physical.end() ? nullptr : found->second;
+  const auto lock = Runtime::Get().Lock();
+  return Lookup(Runtime::Get().physical, handle);
 }
 
 aclError AddPhysical(aclrtDrvMemHandle* handle, std::shared_ptr<SharedFile> file) {

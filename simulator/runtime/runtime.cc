@@ -48,6 +48,7 @@ Runtime& Runtime::Get() {
       pthread_atfork([] { runtime->monitor.mutex.lock(); }, [] { runtime->monitor.mutex.unlock(); },
                      [] {
                        Runtime* parents = std::exchange(runtime, new Runtime);
+                       runtime->parents = parents;
                        runtime->handles = parents->handles;
                        runtime->kernels = std::move(parents->kernels);
                      });
@@ -55,8 +56,7 @@ Runtime& Runtime::Get() {
 }
 
 std::shared_ptr<Context> Runtime::CurrentContext() const {
-  const auto found = contexts.find(current_context);
-  return found == contexts.end() ? nullptr : found->second;
+  return Lookup(contexts, current_context);
 }
 
 void Runtime::SetCurrentContext(aclrtContext handle) { current_context = handle; }
@@ -76,8 +76,7 @@ std::shared_ptr<Stream> Runtime::FindStream(aclrtStream handle) const {
     return context == nullptr ? nullptr : context->streams[context->default_stream];
   }
   for (const auto& [key, context] : contexts) {
-    const auto found = context->streams.find(handle);
-    if (found != context->streams.end()) return found->second;
+    if (auto stream = Lookup(context->streams, handle)) return stream;
   }
   return nullptr;
 }
@@ -113,11 +112,21 @@ aclError Runtime::Synchronize(std::unique_lock<std::mutex>& lock, Stream& stream
 
 aclError Runtime::Synchronize(std::unique_lock<std::mutex>& lock, const Context& context) {
   aclError first = ACL_SUCCESS;
-  for (const std::shared_ptr<Stream>& stream : StreamsOf(context)) {
+  std::vector<std::shared_ptr<Stream>> streams = StreamsOf(context);
+  for (const std::shared_ptr<Stream>& stream : streams) {
     const aclError status = Synchronize(lock, *stream);
     if (first == ACL_SUCCESS) first = status;
   }
+  // Another thread may have destroyed one meanwhile, which leaves its end to this one.
+  lock.unlock();
+  streams.clear();
+  lock.lock();
   return first;
+}
+
+std::shared_ptr<const KernelFunction> FunctionOf(const void* handle) {
+  const auto lock = Runtime::Get().Lock();
+  return Lookup(Runtime::Get().kernels.functions, handle);
 }
 
 aclError Submit(aclrtStream handle, Task task) {

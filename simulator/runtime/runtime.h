@@ -19,6 +19,13 @@ int32_t DeviceCount();
 inline bool IsDevice(int64_t device) { return device >= 0 && device < DeviceCount(); }
 inline uint64_t AddressOf(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
+// The value for `key`, or null.
+template <typename Map>
+typename Map::mapped_type Lookup(const Map& map, const typename Map::key_type& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : found->second;
+}
+
 struct Context {
   int32_t device = 0;
   int references = 0;  // Of a device's default context.
@@ -32,8 +39,9 @@ struct Event {
   bool needs_record = false;  // Waiting before any record is an error.
   bool is_set = false;
   std::shared_ptr<bool> latest_is_done;
-  bool is_external = false;            // A capture stores its records and waits as they are.
-  std::shared_ptr<Graph> captured_by;  // The capture that holds the latest record.
+  bool is_external = false;  // A capture stores its records and waits as they are.
+  // The graph that holds the latest record. Its tasks own this event, so this does not own it.
+  aclmdlRI captured_by = nullptr;
 };
 
 // Counts the records that no wait has taken yet.
@@ -105,18 +113,24 @@ struct Runtime {
   void* overflow_memory = nullptr;
   uint64_t reported_devices = 0;  // A bit for each that libprofapi knows to be open.
 
+  const Runtime* parents = nullptr;  // In a forked child, which can neither use nor destroy it.
+
   // A forked child keeps these, because the program still has their handles.
   struct Kernels {
     struct Binary {
-      const KernelImage* image;  // Never unloaded: queued launches may use it.
+      std::shared_ptr<const KernelImage> image;
       Manifest manifest;
     };
     std::map<aclrtBinary, std::string_view> created;
     std::map<aclrtBinHandle, Binary> binaries;
-    std::set<const void*> functions;
+    // Each shares its image, so that a queued launch outlasts an unload.
+    std::map<const void*, std::shared_ptr<const KernelFunction>> functions;
     std::map<const void*, aclrtFuncHandle> stubs;
   } kernels;
 };
+
+// Null for an unknown handle. Takes the lock.
+std::shared_ptr<const KernelFunction> FunctionOf(const void* handle);
 
 // Queues a task, or returns why the stream cannot take it.
 aclError Submit(aclrtStream handle, Task task);
