@@ -12,6 +12,7 @@
 #include "simulator/compiler/link.h"
 #include "simulator/compiler/overlay.h"
 #include "simulator/compiler/separate_code.h"
+#include "simulator/compiler/source_files.h"
 
 namespace npusan::compiler {
 namespace {
@@ -27,9 +28,9 @@ constexpr bool kNeedsDebugTypes = false;
 
 // Removes from make rules the files below `folder`, and the empty rules that -MP gives them.
 std::string WithoutFilesIn(const fs::path& folder, std::string rules) {
-  const std::string start = folder.string() + '/';
+  const std::string start = absl::StrReplaceAll(folder.string(), {{" ", "\\ "}}) + '/';
   for (size_t at = rules.find(start); at != std::string::npos; at = rules.find(start, at)) {
-    rules.erase(at, rules.find_first_of(" \n", at) - at);
+    rules.erase(at, rules.find_first_of(" \n", at + start.size()) - at);
   }
   return rules;
 }
@@ -63,7 +64,7 @@ class SourceBuilder {
   absl::StatusOr<Words> Run() const {
     Words objects{ObjectOf(Pass::kHost, folder_)};
     if (overlay_.has_device_code || options_.all_are_device_sources ||
-        IsOneOf(source_.extension().string(), {".asc", ".cce"})) {
+        HasEnding(source_, {".asc", ".cce"})) {
       const auto device = options_.separate_device_code ? CompileToBitcode() : CompileToImage();
       if (!device.ok()) return device.status();
       objects.push_back(*device);

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "common/system/files.h"
-#include "simulator/compiler/words.h"
+#include "simulator/compiler/source_files.h"
 
 namespace npusan::compiler {
 namespace {
@@ -97,10 +97,6 @@ void NoteIncludes(const std::string& word, Options& options) {
 
 }  // namespace
 
-bool IsSourceFile(const std::filesystem::path& path) {
-  return IsOneOf(path.extension().string(), {".asc", ".cce", ".cpp", ".cc", ".cxx"});
-}
-
 absl::StatusOr<Options> ParseOptions(const Words& words) {
   const auto joined = JoinValues(words);
   if (!joined.ok()) return joined.status();
@@ -152,6 +148,11 @@ absl::StatusOr<Options> ParseOptions(const Words& words) {
   }
   if (options.compile_only && options.sources.size() > 1 && !options.output.empty()) {
     return absl::InvalidArgumentError("-c with -o takes one source file");
+  }
+  for (const std::filesystem::path& source : options.sources) {
+    if (std::error_code absent; std::filesystem::equivalent(source, options.output, absent)) {
+      return absl::InvalidArgumentError("the output would overwrite the source " + source.string());
+    }
   }
   return options;
 }

@@ -36,6 +36,4 @@ struct Options {
 
 absl::StatusOr<Options> ParseOptions(const std::vector<std::string>& words);
 
-bool IsSourceFile(const std::filesystem::path& path);
-
 }  // namespace npusan::compiler

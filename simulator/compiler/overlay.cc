@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "common/system/files.h"
+#include "simulator/compiler/source_files.h"
 #include "simulator/compiler/source_rewriter.h"
 
 namespace npusan::compiler {
@@ -41,7 +42,7 @@ absl::StatusOr<Overlay> MakeOverlay(const fs::path& source,
     if (!seen.insert(name).second) return RewrittenSource();
     const auto text = ReadFile(path);
     if (!text.ok()) return text.status();
-    RewrittenSource rewritten = RewriteSource(*text);
+    RewrittenSource rewritten = RewriteSource(WithLineFeeds(*text));
     if (path == source) rewritten.text += kEpilogue;
     if (rewritten.text != *text) {
       const fs::path copy = scratch / absl::StrCat("rewritten", seen.size());
