@@ -115,14 +115,14 @@ std::vector<Option> CheckArguments::Options() {
       {"--block-id", &block, "Leave out the findings that only other blocks have"},
       {"--source-root", &source_roots,
        "Look for sources under this folder (the current checkout); may be repeated"},
-      {"-j,--jobs", &jobs, "How many traces to check at once (one for each processor)"}};
+      {"-j,--jobs", &jobs, "How many threads to check with (one for each processor)"}};
   std::ranges::move(ReportArguments::Options(), std::back_inserter(options));
   return options;
 }
 
-absl::Status Validate(const CheckArguments& arguments) {
+absl::Status Validate(const CheckArguments& arguments, const std::vector<std::string>& inputs) {
   NPUSAN_RETURN_IF_ERROR(PlanOf(arguments).status());
-  return Reporter::Make(arguments, {}, "text").status();
+  return Reporter::Make(arguments, inputs, "text").status();
 }
 
 int Check(const CheckArguments& arguments, const std::vector<std::string>& paths,

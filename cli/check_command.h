@@ -31,8 +31,9 @@ struct CheckArguments : ReportArguments {
   std::vector<Option> Options();
 };
 
-// What Check would refuse, so that `run` can say so before the program starts.
-absl::Status Validate(const CheckArguments& arguments);
+// What Check would refuse, so that `run` can say so before the program starts. No report may
+// replace one of `inputs`.
+absl::Status Validate(const CheckArguments& arguments, const std::vector<std::string>& inputs);
 
 // Returns the exit status. `source` is a file that the user named, whose folder is a source root
 // unless the arguments give some. `amend` may add what no trace shows.

@@ -11,6 +11,7 @@
 namespace npusan::cli {
 
 constexpr int kBadUsage = 2;
+constexpr int kIncomplete = 3;
 
 struct Option {
   std::string names;  // Such as "-o,--output", or a bare name for a positional argument.

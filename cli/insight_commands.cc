@@ -19,8 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kIncomplete = 3;
-
 // Where a command's one result goes, and in which format.
 struct Destination {
   std::string format;

@@ -1,6 +1,5 @@
 // `npusan run`, which may compile first, then records and checks.
 #include <algorithm>
-#include <array>
 #include <iostream>
 #include <memory>
 
@@ -8,19 +7,18 @@
 #include "cli/check_command.h"
 #include "cli/record_arguments.h"
 #include "common/process/process.h"
-#include "common/system/files.h"
-#include "common/trace/sources.h"
+#include "simulator/compiler/source_files.h"
 #if NPUSAN_SIMULATOR
+#include "cli/case_results.h"
 #include "simulator/compiler/driver.h"
-#include "simulator/operators/operator_run.h"
 #endif
 
 namespace npusan::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int kIncomplete = 3;
+using compiler::HasEnding;
+using compiler::IsSourceFile;
 
 struct RunArguments : CheckArguments {
   recorder::RecordOptions recording;
@@ -31,16 +29,11 @@ struct RunArguments : CheckArguments {
   std::string outputs;
 };
 
-bool IsSource(const fs::path& file) {
-  return std::ranges::count(std::array{".asc", ".cce", ".cpp", ".cc"}, file.extension()) != 0;
-}
-
 bool IsSourceWithOptions(const std::vector<std::string>& words) {
-  return !words.empty() && IsSource(words[0]) && std::ranges::count(words, "--") == 0 &&
-         (fs::path(words[0]).extension() != ".asc" ||
-          std::ranges::any_of(words, [](const std::string& word) {
-            return word == "--case" || word.starts_with("--case=");
-          }));
+  return !words.empty() && IsSourceFile(words[0]) && std::ranges::count(words, "--") == 0 &&
+         (!HasEnding(words[0], {".asc"}) || std::ranges::any_of(words, [](const std::string& word) {
+           return word == "--case" || word.starts_with("--case=");
+         }));
 }
 
 int RecordAndCheck(const RunArguments& arguments, std::vector<std::string> command,
@@ -51,9 +44,10 @@ int RecordAndCheck(const RunArguments& arguments, std::vector<std::string> comma
   options.trace = arguments.trace.empty() ? input.stem().string() + ".npt" : arguments.trace;
   const auto result = RecordAloud(options);
   if (!result.ok()) return Fail(result.status());
-  if (!result->wrote_trace || !result->saw_work) return kIncomplete;
-  std::cerr << "npusan: the trace is in " << options.trace.string() << '\n';
-  return Check(arguments, {options.trace}, IsSource(input) ? input : "", amend);
+  if (!result->wrote_trace) return kIncomplete;
+  // An empty trace is checked too, lest an earlier report be taken for this run's.
+  if (result->saw_work) std::cerr << "npusan: the trace is in " << options.trace.string() << '\n';
+  return Check(arguments, {options.trace}, IsSourceFile(input) ? input : "", amend);
 }
 
 #if NPUSAN_SIMULATOR
@@ -62,64 +56,6 @@ absl::Status Compile(const RunArguments& arguments, const fs::path& program) {
   words.insert(words.begin(), {arguments.command[0], "-o", program});
   const auto options = compiler::ParseOptions(words);
   return options.ok() ? compiler::Build(*options) : options.status();
-}
-
-Result WrongOutput(const operators::OperatorRun::Output& output, const std::string& kernel,
-                   const std::string& case_file, const std::string& trace) {
-  CitedFrame frame;
-  frame.file = case_file;
-  frame.line = output.line;
-  const std::string fingerprint = "wrong-output:" + kernel + ":" + output.name;
-  return {.checker = "case",
-          .kind = "wrong-output",
-          .message = output.difference,
-          .fix = "mend any other error first, then check the tiling against the shapes",
-          .count = 1,
-          .kernels = {kernel},
-          .launches = {1},
-          .locations = {{.role = "expected", .at_fault = true, .frames = {frame}}},
-          .fingerprint = fingerprint,
-          .loose_fingerprint = fingerprint,
-          .traces = {trace}};
-}
-
-void AddOutputs(const operators::OperatorRun& run, const std::string& case_file,
-                const std::string& folder, Results& results) {
-  const auto outputs = run.CollectOutputs();
-  if (outputs.empty()) return;
-  size_t compared = 0, matched = 0;
-  for (const auto& output : outputs) {
-    if (!output.was_compared) continue;
-    ++compared;
-    if (output.difference.empty()) {
-      ++matched;
-      continue;
-    }
-    results.findings.insert(
-        std::ranges::find(results.findings, Severity::kWarning, &Result::severity),
-        WrongOutput(output, run.kernel(), case_file, results.traces.at(0).name));
-  }
-  std::cerr << "npusan: the outputs are in " << folder << "; of " << outputs.size() << ", "
-            << compared << " had expected values and " << matched << " matched\n";
-}
-
-// A trace can make a report quote only sources. The user named this file, so it is quoted too.
-void QuoteCase(const std::string& case_file, Results& results) {
-  constexpr size_t kLongestLine = 200;
-  const SourceText text(ReadFile(case_file).value_or(""));
-  for (Result& finding : results.findings) {
-    for (CitedLocation& location : finding.locations) {
-      for (CitedFrame& frame : location.frames) {
-        std::error_code no_such_file;
-        if (!fs::equivalent(frame.file, case_file, no_such_file)) continue;
-        frame.function = "the case";
-        frame.path = case_file;
-        frame.column = 0;
-        if (const std::string* line = text.Line(frame.line))
-          frame.source = line->substr(0, kLongestLine);
-      }
-    }
-  }
 }
 
 int RunCase(const RunArguments& arguments, const fs::path& scratch) {
@@ -136,8 +72,7 @@ int RunCase(const RunArguments& arguments, const fs::path& scratch) {
       arguments.case_file, folder);
   return RecordAndCheck(arguments, {run.program()}, [&](Results& results) {
     if (!recording.capture_launch.empty()) run.CompleteCapture(recording.capture_folder);
-    AddOutputs(run, arguments.case_file, folder, results);
-    QuoteCase(arguments.case_file, results);
+    AddCaseResults(run, arguments.case_file, folder, results);
   });
 }
 #else
@@ -150,27 +85,26 @@ int RunCase(const RunArguments& arguments, const fs::path&) { return Fail(Compil
 int Run(const RunArguments& arguments) {
   if (arguments.command.empty())
     return Fail(absl::InvalidArgumentError("name a program or an .asc file to run"));
-  if (const absl::Status status = Validate(arguments); !status.ok()) return Fail(status);
   const fs::path input = arguments.command[0];
-  // No report may replace what is run.
-  const auto reporter = Reporter::Make(arguments, {input, arguments.case_file}, "text");
-  if (!reporter.ok()) return Fail(reporter.status());
+  if (const absl::Status status = Validate(arguments, {input, arguments.case_file}); !status.ok()) {
+    return Fail(status);
+  }
   const auto scratch = ScratchFolder::Make();
   if (!scratch.ok()) return Fail(scratch.status());
   if (!arguments.case_file.empty()) return RunCase(arguments, scratch->path());
-  if (!arguments.outputs.empty() || (IsSource(input) && input.extension() != ".asc")) {
+  if (!arguments.outputs.empty() || (IsSourceFile(input) && !HasEnding(input, {".asc"}))) {
     return Fail(absl::InvalidArgumentError("give " + input.string() +
                                            " a --case, which npusan case can start for you"));
   }
   // These would go to the program, and the user would think that they had been applied.
   std::vector<std::string> words = arguments.command;
   if (words.size() > 1 && words[1] != "--" && words[1].starts_with('-') &&
-      (IsSource(input) || std::ranges::count(words, "--") != 0)) {
+      (IsSourceFile(input) || std::ranges::count(words, "--") != 0)) {
     return Fail(absl::InvalidArgumentError("put " + words[1] + " before " + words[0] +
                                            ", or after -- if it is for the program"));
   }
   if (words.size() > 1 && words[1] == "--") words.erase(words.begin() + 1);
-  if (IsSource(input)) {
+  if (IsSourceFile(input)) {
     words[0] = scratch->path() / input.stem();
     if (const absl::Status status = Compile(arguments, words[0]); !status.ok()) return Fail(status);
   }

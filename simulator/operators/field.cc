@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/system/files.h"
+#include "simulator/compiler/source_files.h"
 #include "simulator/operators/refusal.h"
 
 namespace npusan::operators {
@@ -33,7 +34,8 @@ size_t EditDistance(const std::string& a, const std::string& b) {
 // Takes the parser's events, because its own tree has no lines and hides a repeated key.
 class FieldReader : public nlohmann::json::json_sax_t {
  public:
-  explicit FieldReader(const std::string& file) : in_(Must(ReadFile(file))) {
+  explicit FieldReader(const std::string& file)
+      : in_(compiler::WithLineFeeds(Must(ReadFile(file)))) {
     root_.file_ = std::make_shared<const std::string>(file);
   }
 

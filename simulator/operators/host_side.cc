@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "simulator/compiler/options.h"
+#include "simulator/compiler/source_files.h"
 #include "simulator/compiler/toolchain.h"
 #include "simulator/operators/refusal.h"
 
@@ -67,10 +67,14 @@ HostSide::HostSide(const fs::path& kernel, const fs::path& scratch) {
   const fs::path namesake = folder.parent_path() / "op_host" / kernel.stem();
   std::string headers, definition, others;
   for (const fs::path& file : HostFiles(folder.parent_path())) {
-    const bool is_header = IsOneOf(file.extension().string(), {".h", ".hpp"});
-    if (file.filename() == "CMakeLists.txt") ReadAutoSync(Must(ReadFile(file)), auto_sync_);
-    if (!is_header && !compiler::IsSourceFile(file)) continue;
-    const std::string source = Must(ReadFile(file));
+    const bool is_header = compiler::HasEnding(file, {".h", ".hpp"});
+    const bool is_cmake = file.filename() == "CMakeLists.txt";
+    if (!is_header && !is_cmake && !compiler::IsSourceFile(file)) continue;
+    const std::string source = compiler::WithLineFeeds(Must(ReadFile(file)));
+    if (is_cmake) {
+      ReadAutoSync(source, auto_sync_);
+      continue;
+    }
     if (!is_header && !absl::StrContains(source, "OP_ADD") &&
         !absl::StrContains(source, "TILING_DATA_")) {
       continue;

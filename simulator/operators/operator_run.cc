@@ -87,37 +87,37 @@ class OperatorRun::Case {
         source_.Examine(key == nullptr || key->Is(Field::Kind::kObject) ? 0 : key->Count());
     const Survey::Kernel kernel = ChooseKernel(survey);
     CheckArguments(kernel);
-    if (source_.HasLostItsKeys()) {
-      root_.Get("arguments").Refuse("has types or formats for which the kernel has no tiling key");
-    }
+    if (!kernel.is_template || !survey.template_key.declared()) CheckKey(survey);
     const OperatorSource::Layouts layouts = source_.Measure(TextOf("tiling_struct"));
     if (const Field* size = root_.Find("workspace")) memory_.AddWorkspace(*size);
     if (const Field* tiling = root_.Find("tiling")) AddTiling(*tiling, layouts.tiling);
-    // The slow step comes after every check of the case.
     const std::vector<ParameterValue> values = ReadValues(root_, memory_, layouts.parameters);
+    // An earlier run's output must not be taken for this one's.
+    for (const auto& [tensor, address] : memory_.tensors()) {
+      if (tensor.is_output) output_folder_.MakeRoom(tensor.name);
+    }
+    // The slow step comes after every check of the case.
     CaseLaunch launch{source_.Build(scratch_ / "image", TextOf("symbol")), &root_.Get("blocks")};
     Pack(values, launch);
     kernel_ = Demangled(launch.kernel.name);
     BuildHostProgram(file, memory_, launch, scratch_);
-    // An earlier run's output must not be taken for this one's.
-    for (const auto& [tensor, address] : memory_.tensors()) {
-      std::error_code absent;
-      if (tensor.is_output) fs::remove(output_folder_.FileOf(tensor.name), absent);
-    }
   }
 
   std::string program() const { return scratch_ / "program"; }
   const std::string& kernel() const { return kernel_; }
+  bool may_lack_its_key() const { return source_.MayLackItsKey(); }
 
   std::vector<Output> CollectOutputs() const {
     std::vector<Output> outputs;
     for (size_t index = 0; index < memory_.tensors().size(); ++index) {
-      const Tensor& tensor = memory_.tensors()[index].tensor;
+      const auto& [tensor, address] = memory_.tensors()[index];
       const auto bytes = ReadFile(OutputFile(scratch_, index));
       if (!bytes.ok() || bytes->size() != tensor.size()) continue;
       output_folder_.Save(tensor.name, AsNpy(tensor, *bytes));
-      outputs.push_back({tensor.name, tensor.expected.has_value(), Difference(tensor, *bytes),
-                         tensor.field->line()});
+      const std::string& before = *memory_.blocks()[address.block].contents;
+      outputs.push_back({tensor.name, tensor.expected.has_value(),
+                         before.compare(address.offset, tensor.size(), *bytes) != 0,
+                         Difference(tensor, *bytes), tensor.field->line()});
     }
     return outputs;
   }
@@ -237,21 +237,26 @@ class OperatorRun::Case {
                    "<float>");
     }
     source_.Choose(kernel, arguments);
-    CheckKey(survey);
     return kernel;
   }
 
   // With a key that it does not test, a kernel would do nothing and pass.
-  void CheckKey(const Survey& survey) const {
-    const std::set<uint64_t>& keys = survey.keys;
-    const std::string choices = absl::StrJoin(keys, ", ");
-    const Field* key = root_.Find("tiling_key");
-    if (key == nullptr) {
-      if (!survey.tests_key || keys == std::set<uint64_t>{0}) return;
-      root_.Refuse("needs \"tiling_key\", " +
-                   (keys.empty() ? "which the kernel tests" : "one of " + choices));
+  void CheckKey(const Survey& survey) {
+    if (source_.HasLostItsKeys()) {
+      root_.Get("arguments").Refuse("has types or formats for which the kernel has no tiling key");
     }
-    if (!keys.contains(key->Count()) && !keys.empty()) {
+    const Field* key = root_.Find("tiling_key");
+    const uint64_t number = key == nullptr ? 0 : key->Count();
+    if (survey.has_unknown_key && !survey.keys.contains(number)) {
+      source_.EvaluateKeys(TextOf("tiling_struct"));
+    }
+    if (!survey.tests_key()) return;
+    const std::string choices = absl::StrJoin(survey.keys, ", ");
+    if (key == nullptr && (survey.has_unknown_key || survey.keys != std::set<uint64_t>{0})) {
+      root_.Refuse("needs \"tiling_key\", " +
+                   (survey.has_unknown_key ? "which the kernel tests" : "one of " + choices));
+    }
+    if (key != nullptr && !survey.keys.contains(number) && !survey.has_unknown_key) {
       key->Refuse("is not among those that the kernel has for these types: " + choices);
     }
   }
@@ -323,6 +328,7 @@ OperatorRun::~OperatorRun() = default;
 
 std::string OperatorRun::program() const { return case_->program(); }
 const std::string& OperatorRun::kernel() const { return case_->kernel(); }
+bool OperatorRun::may_lack_its_key() const { return case_->may_lack_its_key(); }
 std::vector<OperatorRun::Output> OperatorRun::CollectOutputs() const {
   return case_->CollectOutputs();
 }

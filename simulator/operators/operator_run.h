@@ -21,6 +21,7 @@ class OperatorRun {
   struct Output {
     std::string name;
     bool was_compared = false;
+    bool was_changed = false;
     std::string difference;  // A sentence, or empty.
     uint32_t line = 0;       // In the case.
   };
@@ -34,6 +35,8 @@ class OperatorRun {
 
   // After the program has run, saves and compares the outputs. None if the launch did not end.
   std::vector<Output> CollectOutputs() const;
+  // If so, a run that changed no output may have missed all of the kernel's branches.
+  bool may_lack_its_key() const;
   // Adds the tiling key to a capture of the launch. It is compiled in, so no hook sees it.
   void CompleteCapture(const std::string& folder) const;
 

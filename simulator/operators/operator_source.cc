@@ -1,6 +1,7 @@
 #include "simulator/operators/operator_source.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -9,6 +10,7 @@
 #include "common/symbols/demangle.h"
 #include "probes/page_pool.h"
 #include "simulator/compiler/driver.h"
+#include "simulator/compiler/source_files.h"
 #include "simulator/compiler/source_rewriter.h"
 #include "simulator/compiler/toolchain.h"
 #include "simulator/operators/refusal.h"
@@ -43,7 +45,7 @@ OperatorSource::OperatorSource(fs::path source, Words flags, fs::path scratch)
       scratch_(std::move(scratch)),
       host_(source_, scratch_) {
   Must(ReadFile(source_));
-  if (source_.extension() != ".asc") AddFlag("-DNPUSAN_OPERATOR_PROJECT");
+  if (!compiler::HasEnding(source_, {".asc"})) AddFlag("-DNPUSAN_OPERATOR_PROJECT");
   if (host_.auto_sync() == std::set{false}) AddFlag("--cce-auto-sync=off");
 }
 
@@ -81,7 +83,7 @@ std::string OperatorSource::Preprocess(const Words& flags) const {
 
 const Survey& OperatorSource::Examine(uint64_t key) {
   key_ = key;
-  survey_.emplace(Preprocess({}), key);
+  survey_.emplace(Preprocess({}), key, key_values_);
   if (HasToken(survey_->sources, {"REGISTER_TILING_DEFAULT", "REGISTER_TILING_FOR_TILINGKEY"})) {
     survey_->ReadRegistrations(Preprocess({"-D__CHECK_FEATURE_AT_PRECOMPILE"}), key);
   }
@@ -101,9 +103,14 @@ bool OperatorSource::NeedsTypeOf(const std::string& name) const {
 }
 
 bool OperatorSource::HasLostItsKeys() const {
-  return !survey_->tests_key && !survey_->template_key.declared() &&
+  return !survey_->tests_key() && !survey_->template_key.declared() &&
          absl::StrContains(survey_->sources, "ORIG_DTYPE_") &&
-         HasToken(Must(ReadFile(source_)), {"TILING_KEY_IS"});
+         HasToken(compiler::WithLineFeeds(Must(ReadFile(source_))), {"TILING_KEY_IS"});
+}
+
+bool OperatorSource::MayLackItsKey() const {
+  return !survey_->keys.contains(key_) && !survey_->template_key.declared() &&
+         HasToken(survey_->sources, {"TILING_KEY_IS", "TILING_KEY_VAR"});
 }
 
 const Survey::Kernel* OperatorSource::FindKernel(const std::string& name) const {
@@ -146,7 +153,7 @@ bool OperatorSource::is_operator() const {
 
 std::string OperatorSource::StructOfKey(const std::string& usual) const {
   if (!instance_.tiling_struct.empty()) return instance_.tiling_struct;
-  std::string type = survey_->default_struct.empty() ? host_.RegisteredRecord(key_) : "";
+  std::string type = survey_->default_struct.empty() ? InKernel(host_.RegisteredRecord(key_)) : "";
   if (type.empty()) type = usual;
   for (const auto& [condition, name] : survey_->conditional_structs) {
     type = absl::StrCat("std::conditional_t<(", condition, "), ", name, ", ",
@@ -158,21 +165,27 @@ std::string OperatorSource::StructOfKey(const std::string& usual) const {
 std::string OperatorSource::DefaultStruct() const {
   if (!survey_->default_struct.empty()) return survey_->default_struct;
   const std::string registered = host_.RegisteredRecord(std::nullopt);
-  return registered.empty() && host_.RecordNames().size() == 1 ? host_.RecordNames()[0]
-                                                               : registered;
+  const Words records = host_.RecordNames();
+  return InKernel(registered.empty() && records.size() == 1 ? records[0] : registered);
 }
 
-OperatorSource::Layouts OperatorSource::Measure(const std::string& tiling_struct) {
+std::string OperatorSource::InKernel(const std::string& record) const {
+  const auto found = survey_->defined_structs.find(record);
+  return found == survey_->defined_structs.end() ? record : found->second;
+}
+
+std::string OperatorSource::ChooseStructs(const std::string& tiling_struct) {
   // What the kernel reads by name for this key is the best evidence of what the host gives it.
   const auto& read = survey_->structs_read;
   std::string usual = read.contains(key_) ? read.at(key_) : DefaultStruct();
   if (usual.empty() && read.contains(std::nullopt)) usual = read.at(std::nullopt);
-  const std::string tiling = tiling_struct.empty() ? StructOfKey(usual) : tiling_struct;
+  std::string tiling = tiling_struct.empty() ? StructOfKey(usual) : InKernel(tiling_struct);
   plain_struct_ = StructOfKey(DefaultStruct());
   if (plain_struct_.empty()) plain_struct_ = tiling;
   std::set<std::string> wanted = survey_->names;
   wanted.insert({tiling, plain_struct_});
-  records_ = host_.Structs(wanted, survey_->defined_structs);
+  const auto defined = std::views::keys(survey_->defined_structs);
+  records_ = host_.Structs(wanted, {defined.begin(), defined.end()});
   // The vendor's launch stubs take any pointer for a GM_ADDR. Host code is dropped here, but must
   // compile, so such launches call these instead.
   for (const Survey::Kernel& kernel : survey_->kernels) {
@@ -180,20 +193,39 @@ OperatorSource::Layouts OperatorSource::Measure(const std::string& tiling_struct
     absl::StrAppend(&records_, "namespace npusan_stubs { template <typename... Any> void ",
                     kernel.name, "(Any...); }\nusing namespace npusan_stubs;\n");
   }
+  return tiling;
+}
 
-  std::string code = survey_->before_records + "\n" + records_ + survey_->after_records;
+std::string OperatorSource::CompileSurvey(const std::string& text, const Words& flags) const {
+  std::string code = Replaced(text, "NPUSAN_RECORDS", records_);
   if (!plain_struct_.empty()) code = Replaced(code, "NPUSAN_TILING_STRUCT", plain_struct_);
-  absl::StrAppend(&code, "\n# 1 \"the case's kernel\"\ndecltype(&::", callee_,
-                  ") npusan_layout_kernel;\n");
+  const fs::path input = scratch_ / "surveyed.ii", output = scratch_ / "surveyed.out";
+  Must(WriteFile(input, code));
+  Must(compiler::RunTool(Words{compiler::LlvmTool("clang++"), "-std=c++17", "-fsigned-char",
+                               "-Wno-everything", input, "-o", output} +
+                             flags,
+                         scratch_));
+  return output;
+}
+
+void OperatorSource::EvaluateKeys(const std::string& tiling_struct) {
+  ChooseStructs(tiling_struct);
+  const std::string use = "\ninline auto npusan_kernel() { return &::" + callee_ + "; }\n";
+  key_values_ = ReadKeyProbes(
+      Must(ReadFile(CompileSurvey(survey_->with_key_probes + use, {"-S", "-emit-llvm"}))));
+  Examine(key_);
+}
+
+OperatorSource::Layouts OperatorSource::Measure(const std::string& tiling_struct) {
+  const std::string tiling = ChooseStructs(tiling_struct);
+  std::string code = absl::StrCat(survey_->with_empty_kernels,
+                                  "\n# 1 \"the case's kernel\"\ndecltype(&::", callee_,
+                                  ") npusan_layout_kernel;\n");
   if (!tiling.empty()) {
     absl::StrAppend(&code, "# 1 \"the case's tiling\"\n", tiling, "* npusan_layout_tiling;\n");
   }
-  Must(WriteFile(scratch_ / "layouts.ii", code));
-  Must(compiler::RunTool({compiler::LlvmTool("clang++"), "-c", "-std=c++17", "-fsigned-char",
-                          "-gdwarf-5", "-fstandalone-debug", "-Wno-everything",
-                          scratch_ / "layouts.ii", "-o", scratch_ / "layouts.o"},
-                         scratch_));
-  auto found = ReadLayouts(scratch_ / "layouts.o", "npusan_layout_");
+  auto found =
+      ReadLayouts(CompileSurvey(code, {"-c", "-gdwarf-5", "-fstandalone-debug"}), "npusan_layout_");
   Layouts layouts{found["kernel"].parts};
   if (layouts.parameters.size() != kernel_.parameters.size()) {
     throw Refusal("cannot tell the parameters of " + callee_);

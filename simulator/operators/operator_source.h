@@ -34,13 +34,16 @@ class OperatorSource {
   // Defines DTYPE_NAME, ORIG_DTYPE_NAME and FORMAT_NAME.
   void Describe(const std::string& name, const ElementType& type, const std::string& format);
 
-  // Preprocesses the source. It may be done again with another key or more flags.
+  // Preprocesses the source. It may be done again with another key or more flags, which renews
+  // the same survey.
   const Survey& Examine(uint64_t key);
   // Whether the source has a macro that Describe would define for `name`, and nothing defines it.
   bool NeedsTypeOf(const std::string& name) const;
 
   // Whether #if on the types has taken away every test of the key, so that the kernel does nothing.
   bool HasLostItsKeys() const;
+  // Whether the source depends on the key, and no test that the survey saw is for this one.
+  bool MayLackItsKey() const;
 
   // The kernel that `name` calls, or with no name the obvious one. Null if there is none.
   const Survey::Kernel* FindKernel(const std::string& name) const;
@@ -51,7 +54,9 @@ class OperatorSource {
 
   // Whether the kernel ends with a workspace and tiling data, and the build makes its entry.
   bool is_operator() const;
-  // `tiling_struct` overrules what the source says.
+  // In these two, `tiling_struct` overrules what the source says. The first compiles the whole
+  // source to learn the keys that are expressions, and examines it again.
+  void EvaluateKeys(const std::string& tiling_struct);
   Layouts Measure(const std::string& tiling_struct);
 
   // Writes the image and describes the kernel in it, which is `symbol` if the image has that.
@@ -64,6 +69,12 @@ class OperatorSource {
   // The struct for the key as a C++ type, which is `usual` if none is registered for it.
   std::string StructOfKey(const std::string& usual) const;
   std::string DefaultStruct() const;
+  // A host's record as the kernel spells it, which may have a struct of that name in a namespace.
+  std::string InKernel(const std::string& record) const;
+  // Sets `plain_struct_` and `records_`, and returns the struct of the case's fields.
+  std::string ChooseStructs(const std::string& tiling_struct);
+  // Compiles a text of the survey with those structs, and returns the name of the result.
+  std::string CompileSurvey(const std::string& text, const compiler::Words& flags) const;
 
   std::filesystem::path source_;
   compiler::Words flags_;
@@ -71,6 +82,7 @@ class OperatorSource {
   HostSide host_;
   compiler::Words own_flags_;
   uint64_t key_ = 0;
+  Survey::KeyValues key_values_;
   std::optional<Survey> survey_;
   Survey::Kernel kernel_;
   std::string callee_;

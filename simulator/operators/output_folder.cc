@@ -1,5 +1,7 @@
 #include "simulator/operators/output_folder.h"
 
+#include <unistd.h>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -26,8 +28,18 @@ bool OutputFolder::MayReplace(const std::string& tensor) const {
                                             "\n" + LineOf(tensor, *contents));
 }
 
+void OutputFolder::MakeRoom(const std::string& tensor) const {
+  std::error_code error;
+  fs::create_directories(path_, error);
+  if (!error && access(path_.c_str(), W_OK) != 0) error.assign(errno, std::generic_category());
+  if (!error) fs::remove(FileOf(tensor), error);
+  if (error) {
+    throw Refusal("cannot save the outputs in " + path_.string() + ": " + error.message() +
+                  "; give --outputs another folder");
+  }
+}
+
 void OutputFolder::Save(const std::string& tensor, const std::string& contents) const {
-  fs::create_directories(path_);
   const std::string earlier = ReadFile(path_ / kList).value_or("");
   std::string list = LineOf(tensor, contents);
   for (const absl::string_view line : absl::StrSplit(earlier, '\n', absl::SkipEmpty())) {

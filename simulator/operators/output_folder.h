@@ -17,6 +17,8 @@ class OutputFolder {
   }
   // Whether the tensor's file is absent, or still as an earlier run saved it.
   bool MayReplace(const std::string& tensor) const;
+  // Removes the tensor's file, and makes sure that another can be saved.
+  void MakeRoom(const std::string& tensor) const;
   void Save(const std::string& tensor, const std::string& contents) const;
 
  private:

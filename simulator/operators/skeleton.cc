@@ -64,7 +64,7 @@ void ChooseKey(OperatorSource& source, const Survey& survey, const Survey::Kerne
     lines.push_back("\"comment\": " + Quoted("tiling keys: " + absl::StrJoin(survey.keys, ", ")));
   }
   if (!key && survey.keys.empty()) {
-    if (survey.tests_key) lines.emplace_back("\"tiling_key\": null");
+    if (survey.tests_key()) lines.emplace_back("\"tiling_key\": null");
     return;
   }
   const uint64_t chosen = key ? *key : *survey.keys.begin();

@@ -1,11 +1,15 @@
 #include "simulator/operators/survey.h"
 
 #include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+#include <ranges>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "common/system/files.h"
-#include "simulator/compiler/words.h"
+#include "simulator/compiler/source_files.h"
 
 namespace npusan::operators {
 namespace {
@@ -33,8 +37,12 @@ std::string ParameterName(Tokens declaration) {
 
 class Surveyor {
  public:
-  Surveyor(std::string& text, uint64_t key, Survey& survey)
-      : text_(text), tokenized_(Tokenize(text)), key_(KeyLiteral(key)), survey_(survey) {}
+  Surveyor(std::string& text, uint64_t key, const Survey::KeyValues& values, Survey& survey)
+      : text_(text),
+        tokenized_(Tokenize(text)),
+        key_(KeyLiteral(key)),
+        values_(values),
+        survey_(survey) {}
 
   void Run() {
     for (size_t at = 0; at < tokens_.size(); ++at) {
@@ -46,23 +54,47 @@ class Surveyor {
       survey_.marks_workspace |= tokens_[at] == "\"npusan.workspace\"";
       if (IsName(tokens_[at])) survey_.names.emplace(tokens_[at]);
     }
-    survey_.tests_key = has_unknown_key_ || !survey_.keys.empty();
-    if (has_unknown_key_) survey_.keys.clear();
     for (const std::string& file : tokenized_.own_files) {
-      survey_.sources += ReadFile(file).value_or("") + '\n';
+      survey_.sources += compiler::WithLineFeeds(ReadFile(file).value_or("")) + '\n';
     }
-    for (const Tokens tokens : dropped_) {
-      for (const std::string_view token : tokens) {
-        std::fill_n(&text_[token.data() - text_.data()], token.size(), ' ');
-      }
-    }
-    survey_.before_records = text_.substr(0, records_at_);
-    survey_.after_records = text_.substr(records_at_);
+    for (const Tokens mark : marks_) Blank(mark);
+    if (survey_.has_unknown_key) survey_.with_key_probes = WithKeyProbes();
+    for (const Tokens body : bodies_) Blank(body);
   }
 
  private:
-  void Drop(size_t begin, size_t end) {
-    dropped_.push_back(tokens_.subspan(begin, std::min(end, tokens_.size()) - begin));
+  Tokens Between(size_t begin, size_t end) const {
+    return tokens_.subspan(begin, std::min(end, tokens_.size()) - begin);
+  }
+  size_t OffsetOf(std::string_view token) const { return token.data() - text_.data(); }
+  void Blank(Tokens tokens) {
+    for (const std::string_view token : tokens)
+      std::fill_n(&text_[OffsetOf(token)], token.size(), ' ');
+  }
+
+  // A probe stands for the case's key in a test, and has the tested key in its name. The kernels
+  // become inline, so that no code is made for them.
+  std::string WithKeyProbes() const {
+    std::string text = text_;
+    for (const size_t at : kernel_marks_) text.replace(OffsetOf(tokens_[at]), 6, "inline");
+    for (const size_t at : unknown_tests_ | std::views::reverse) {
+      const size_t open = OffsetOf(tokens_[at + 3]);
+      const std::string tested =
+          text_.substr(open, OffsetOf(Between(at, Closing(tokens_, at + 3) + 1).back()) + 1 - open);
+      text.replace(
+          OffsetOf(tokens_[at]), key_.size(),
+          absl::StrCat("::npusan_key<", at, ", __builtin_constant_p", tested,
+                       ", __builtin_constant_p", tested, " ? (unsigned long)", tested, " : 0>"));
+    }
+    return absl::StrCat("template <unsigned long, bool, unsigned long>\n",
+                        "__attribute__((used)) constexpr unsigned long npusan_key = ", key_, ";\n",
+                        text);
+  }
+
+  std::string InNamespace(std::string_view name) const {
+    std::string outer;
+    for (const auto& [inner, end] : namespaces_) outer += inner.empty() ? "" : inner + "::";
+    return outer.append(name);
   }
 
   void FollowNamespaces(size_t at) {
@@ -78,20 +110,20 @@ class Surveyor {
       survey_.kernel_type = KernelTypeNamed(tokens_[Closing(tokens_, at + 5) - 1]);
     }
     if (tokens_[at] != "NPUSAN_KERNEL") return;
-    Drop(at, at + 1);
+    marks_.push_back(Between(at, at + 1));
+    kernel_marks_.push_back(at);
     size_t open = Next(tokens_, at, "(");
     while (open < tokens_.size() && tokens_[open - 1] == "__attribute__") {
       open = Next(tokens_, Closing(tokens_, open), "(");
     }
     const size_t body = Next(tokens_, Closing(tokens_, open), "{");
     if (body == tokens_.size() || body > Next(tokens_, open, ";")) return;
-    Drop(body + 1, Closing(tokens_, body));
+    bodies_.push_back(Between(body + 1, Closing(tokens_, body)));
     // An explicit specialization is no other kernel.
     if (!IsName(tokens_[open - 1])) return;
     Survey::Kernel& kernel = survey_.kernels.emplace_back();
-    for (const auto& [name, end] : namespaces_) kernel.name += name.empty() ? "" : name + "::";
+    kernel.name = InNamespace(tokens_[open - 1]);
     kernel.in_namespace = !namespaces_.empty();
-    kernel.name += tokens_[open - 1];
     for (size_t i = at; i > 0 && !IsOneOf(tokens_[i], {";", "{", "}"}); --i) {
       kernel.is_template |= tokens_[i] == "template";
     }
@@ -118,35 +150,38 @@ class Surveyor {
 
   void ReadKeys(size_t at) {
     if (Matches(tokens_, at, {key_, "=", "=", "("})) {
-      tested_key_ = ValueOf(tokens_.subspan(at + 3, Closing(tokens_, at + 3) - at - 2));
+      tested_key_ = values_.contains(at) ? values_.at(at)
+                                         : ValueOf(Between(at + 3, Closing(tokens_, at + 3) + 1));
       // KERNEL_TASK_TYPE tests a key too, but does not add one.
       if (is_in_note_) return;
-      if (tested_key_) survey_.keys.insert(*tested_key_);
-      has_unknown_key_ |= !tested_key_;
+      if (tested_key_) {
+        survey_.keys.insert(*tested_key_);
+      } else {
+        survey_.has_unknown_key = true;
+        unknown_tests_.push_back(at);
+      }
     } else if (IsOneOf(tokens_[at], {"\"npusan.task\"", ";"})) {
       is_in_note_ = tokens_[at] != ";";
     } else if (IsOneOf(tokens_[at], {"ASCENDC_TPL_ARGS_DECL", "ASCENDC_TPL_SEL"})) {
       const std::vector<Tokens> list = ListAt(tokens_, at + 1);
       TemplateKey& key = survey_.template_key;
       tokens_[at] == "ASCENDC_TPL_SEL" ? key.Select(list) : key.Declare(list);
-      Drop(at, Closing(tokens_, at + 1) + 1);
+      marks_.push_back(Between(at, Closing(tokens_, at + 1) + 1));
     }
   }
 
   void ReadTiling(size_t at) {
-    if (tokens_[at] == "NPUSAN_RECORDS") {
-      records_at_ = tokens_[at].data() - text_.data();
-      Drop(at, at + 1);
-    } else if (Matches(tokens_, at, {"NPUSAN_READS", "("})) {
+    if (Matches(tokens_, at, {"NPUSAN_READS", "("})) {
       survey_.reads_tiling = true;
       const std::vector<Tokens> type = ListAt(tokens_, at + 1);
       if (!type.empty()) survey_.structs_read.emplace(tested_key_, Join(type[0]));
-      Drop(at, Closing(tokens_, at + 1) + 1);
+      marks_.push_back(Between(at, Closing(tokens_, at + 1) + 1));
     } else if (IsOneOf(tokens_[at], {"struct", "class"})) {
       size_t name = at + 1;
       while (Matches(tokens_, name, {"", "("})) name = Closing(tokens_, name + 1) + 1;
       if (Matches(tokens_, name, {"", "{"}) || Matches(tokens_, name, {"", ":"})) {
-        survey_.defined_structs.emplace(tokens_[name]);
+        std::string& spelling = survey_.defined_structs[std::string(tokens_[name])];
+        if (spelling.empty() || namespaces_.empty()) spelling = InNamespace(tokens_[name]);
       }
     }
   }
@@ -155,18 +190,23 @@ class Surveyor {
   TokenizedText tokenized_;
   Tokens tokens_ = tokenized_.own;
   std::string key_;
+  const Survey::KeyValues& values_;
   Survey& survey_;
-  std::vector<Tokens> dropped_;
+  std::vector<Tokens> marks_;  // Those for the survey, which are no C++.
+  std::vector<Tokens> bodies_;
+  std::vector<size_t> kernel_marks_;
+  std::vector<size_t> unknown_tests_;
   std::vector<std::pair<std::string, size_t>> namespaces_;  // Each with its closing bracket.
   std::optional<uint64_t> tested_key_;
-  bool has_unknown_key_ = false;
   bool is_in_note_ = false;
-  size_t records_at_ = 0;
 };
 
 }  // namespace
 
-Survey::Survey(std::string text, uint64_t key) { Surveyor(text, key, *this).Run(); }
+Survey::Survey(std::string text, uint64_t key, const KeyValues& values)
+    : with_empty_kernels(std::move(text)) {
+  Surveyor(with_empty_kernels, key, values, *this).Run();
+}
 
 void Survey::ReadRegistrations(const std::string& text, uint64_t key) {
   const std::vector<std::string_view> tokens = Tokenize(text).own;
@@ -184,6 +224,18 @@ void Survey::ReadRegistrations(const std::string& text, uint64_t key) {
           type);
     }
   }
+}
+
+Survey::KeyValues ReadKeyProbes(const std::string& assembly) {
+  Survey::KeyValues values;
+  for (size_t at = 0; (at = assembly.find("10npusan_keyI", at + 1)) != std::string::npos;) {
+    size_t test = 0;
+    uint64_t value = 0;
+    if (std::sscanf(&assembly[at], "10npusan_keyILm%zuELb1ELm%" SCNu64, &test, &value) == 2) {
+      values[test] = value;
+    }
+  }
+  return values;
 }
 
 std::string KeyLiteral(uint64_t key) { return absl::StrFormat("0x%020xUL", key); }

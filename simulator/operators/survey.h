@@ -19,10 +19,15 @@ struct Survey {
     std::vector<std::string> parameters;
   };
 
+  // What the compiler makes of the keys that are expressions, by the number of each test.
+  using KeyValues = std::map<size_t, uint64_t>;
+
   // `text` was preprocessed with NPUSAN_SURVEY, and with TILING_KEY_VAR as KeyLiteral(key).
-  Survey(std::string text, uint64_t key);
+  Survey(std::string text, uint64_t key, const KeyValues& values);
   // From text that was also preprocessed with Ascend C's notes for the vendor's build.
   void ReadRegistrations(const std::string& text, uint64_t key);
+
+  bool tests_key() const { return has_unknown_key || !keys.empty(); }
 
   std::vector<Kernel> kernels;
   bool launches_kernels = false;
@@ -30,9 +35,8 @@ struct Survey {
   bool reads_tiling = false;
   std::string kernel_type;  // As --kernel-type takes it. Empty if no KERNEL_TASK_TYPE gives it.
 
-  // The keys that it tests. None if it tests one whose value is not known.
-  std::set<uint64_t> keys;
-  bool tests_key = false;
+  std::set<uint64_t> keys;  // Those that it tests, as far as their values are known.
+  bool has_unknown_key = false;
   TemplateKey template_key;
 
   std::string default_struct;
@@ -40,15 +44,18 @@ struct Survey {
   std::vector<std::pair<std::string, std::string>> conditional_structs;
   // The first struct that it reads by name after a test of each key, and before any test.
   std::map<std::optional<uint64_t>, std::string> structs_read;
-  std::set<std::string> names;            // Every name in its own code.
-  std::set<std::string> defined_structs;  // By its own code.
-  std::string sources;                    // Its own files, as they are written.
+  std::set<std::string> names;  // Every name in its own code.
+  // The structs that its own code defines, each with its name as the global scope spells it.
+  std::map<std::string, std::string> defined_structs;
+  std::string sources;  // Its own files, as they are written.
 
-  // The text with empty kernels, which compiles quickly, in the parts before and after the place
-  // for the host's tiling records.
-  std::string before_records;
-  std::string after_records;
+  // In both of these, NPUSAN_RECORDS stands for the host's tiling records.
+  std::string with_empty_kernels;  // This compiles quickly.
+  std::string with_key_probes;     // Only if it has an unknown key.
 };
+
+// From the LLVM assembly of a survey's text with key probes.
+Survey::KeyValues ReadKeyProbes(const std::string& assembly);
 
 // A spelling of `key` that no source would use, so that the survey can find the tests of it.
 std::string KeyLiteral(uint64_t key);

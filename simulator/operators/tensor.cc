@@ -212,7 +212,7 @@ Tensor::Tensor(const Field& field, std::string name, uint64_t seed)
     SetShape(*extents, given, *this);
     if (const Field* bytes = field.Find("bytes")) bytes->Refuse("repeats \"shape\"; give one");
     if (const Field* file = field.Find("file");
-        file == nullptr || !file->Text().ends_with(".npy")) {
+        file == nullptr || !absl::EndsWithIgnoreCase(file->Text(), ".npy")) {
       field.Get("type");
     }
   } else if (const Field* bytes = field.Find("bytes")) {

@@ -136,21 +136,35 @@ TEST_F(OperatorTest, SmallValuesDoNotMatchZero) {
   EXPECT_THAT(Run(sample_, description).out, HasSubstr("in 16 of 16 elements"));
 }
 
-TEST_F(OperatorTest, ACaseThatWouldCheckNothingIsRefused) {
-  const auto run = [&](const std::string& key, const Json& more, const Words& options = {}) {
-    Write("clear.cpp", "constexpr int kKey = " + key + R"(;
+TEST_F(OperatorTest, ACaseThatWouldCheckNothingIsNoPass) {
+  const auto run = [&](const std::string& test, const Json& more, const Words& options = {}) {
+    Write("clear.cpp", R"(constexpr int kKey = 7;
 extern "C" __global__ __vector__ void clear(GM_ADDR x) {
-  if (TILING_KEY_IS(kKey)) st_dev(0, (__gm__ int*)x, 0);
+  enum { kLocal = kKey * 10 };
+  if ()" + test + R"() st_dev(0, (__gm__ int*)x, 0);
 })");
     Json description = Json::parse(R"({"blocks": 1, "arguments": [{"bytes": 4, "fill": 1}]})");
     description.update(more);
     return Run("clear.cpp", description, options);
   };
-  EXPECT_EQ(run("7", {{"tiling_key", 7}}).status, 0);
-  EXPECT_THAT(run("7", {{"tiling_key", 8}}).err, HasSubstr("the kernel has for these types: 7"));
-  EXPECT_THAT(run("3 + 4", Json::object()).err, HasSubstr("needs \"tiling_key\""));
+  const std::string constant = "TILING_KEY_IS(kKey)";
+  EXPECT_EQ(run(constant, {{"tiling_key", 7}}).status, 0);
+  EXPECT_THAT(run(constant, {{"tiling_key", 8}}).err, HasSubstr("has for these types: 7"));
+  EXPECT_THAT(run(constant, {{"tiling_key", 7}}, {"--check-nan"}).err, HasSubstr("check nothing"));
+
+  const std::string sums = "TILING_KEY_IS(kKey - -1) || TILING_KEY_IS(kLocal + 1)";
+  EXPECT_EQ(run(sums, {{"tiling_key", 71}}).status, 0);
+  EXPECT_THAT(run(sums, {{"tiling_key", 7}}).err, HasSubstr("has for these types: 8, 71"));
+  EXPECT_THAT(run(sums, Json::object()).err, HasSubstr("needs \"tiling_key\", one of 8, 71"));
   EXPECT_THAT(Npusan({"case", "clear.cpp"}).out, HasSubstr("\"tiling_key\": null"));
-  EXPECT_THAT(run("7", {{"tiling_key", 7}}, {"--check-nan"}).err, HasSubstr("check nothing"));
+
+  // Only the run can tell whether these have code for a key.
+  const Json output = Json::parse(R"([{"bytes": 4, "fill": 1, "output": true}])");
+  const std::string open = "TILING_KEY_VAR > 8 || TILING_KEY_IS(x[0])";
+  EXPECT_EQ(run(open, {{"tiling_key", 9}, {"arguments", output}}).status, 0);
+  const Outcome idle = run(open, {{"tiling_key", 8}, {"arguments", output}});
+  EXPECT_EQ(idle.status, 3);
+  EXPECT_THAT(idle.out, HasSubstr("may have no code for that key"));
 }
 
 TEST_F(OperatorTest, AWrongCaseNamesItsField) {
@@ -229,6 +243,9 @@ TEST_F(OperatorTest, HostRecordsKeepTheHostsLayout) {
   const Outcome run = Run(records_, description);
   EXPECT_EQ(run.status, 0) << run;
   EXPECT_THAT(Saved<float>("var"), ElementsAre(1, 1, -INFINITY));
+  description.update({{"tiling_key", 8}, {"tiling", {{"number", 9}}}});
+  description["arguments"][2]["expected"] = Json::array({9});
+  EXPECT_EQ(Run(records_, description).status, 0);
   description["arguments"][0] = {{"type", "int8"}, {"values", {1}}};
   EXPECT_THAT(Run(records_, description).err, HasSubstr("for which the kernel has no tiling key"));
   description["arguments"][0] = {{"bytes", 6}, {"fill", 0}};

@@ -1,6 +1,13 @@
 // A kernel whose tiling records and types are in op_host, which reports what its build gave it.
 constexpr int kSizes = 100;  // The host has a constant of this name too.
 
+// The host registers a record of this name, without the namespace.
+namespace own {
+struct Mirrored {
+  int32_t number;
+};
+}  // namespace own
+
 extern "C" __global__ __aicore__ void records(GM_ADDR varRef, GM_ADDR extra, GM_ADDR seen,
                                               GM_ADDR workspace, GM_ADDR tiling) {
   KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
@@ -17,6 +24,8 @@ extern "C" __global__ __aicore__ void records(GM_ADDR varRef, GM_ADDR extra, GM_
     out[3] = outer->last;
     out[4] = sizeof(DTYPE_EXTRA);
     ((DTYPE_VAR*)varRef)[1] = ((DTYPE_VAR*)varRef)[0];
+  } else if (TILING_KEY_IS(8)) {
+    *(int32_t*)seen = ((own::Mirrored*)tiling)->number;
   }
 #endif
 }
