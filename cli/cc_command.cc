@@ -8,7 +8,7 @@ namespace npusan::cli {
 Command CcCommand() {
   auto words = std::make_shared<std::vector<std::string>>();
   return {"cc",
-          "Build for the simulator: npusan cc [--ascendc DIR] [--npu-arch=dav-2201]\n"
+          "Build for the simulator: npusan cc [--ascendc DIR] [--npu-arch=dav-2201|dav-3510]\n"
           "[--cce-auto-sync=on|off] [-I -D -c -shared -l -L] FILE.asc... -o PROGRAM",
           {},
           words.get(),

@@ -30,6 +30,17 @@ void ExplainCapture(const recorder::RecordOptions& options, const recorder::Reco
             << Printable(result.capture_error) << '\n';
 }
 
+// As in a shell, a bare name is looked up on PATH alone.
+absl::Status WithHint(const absl::Status& status, const std::vector<std::string>& command) {
+  const std::string message(status.message());
+  std::error_code ignored;
+  if (!message.starts_with("cannot start ") || command[0].find('/') != std::string::npos ||
+      !std::filesystem::is_regular_file(command[0], ignored)) {
+    return status;
+  }
+  return absl::InvalidArgumentError(message + "; the file in this folder is ./" + command[0]);
+}
+
 }  // namespace
 
 std::vector<Option> DeviceOptions(recorder::RecordOptions& options) {
@@ -64,7 +75,7 @@ std::vector<Option> RecordingOptions(recorder::RecordOptions& options) {
 
 absl::StatusOr<recorder::RecordResult> RecordAloud(const recorder::RecordOptions& options) {
   auto result = recorder::Record(options);
-  if (!result.ok()) return result;
+  if (!result.ok()) return WithHint(result.status(), options.command);
   if (result->saw_work) ExplainPools(result->pools);
   for (const std::string& loss : result->losses) std::cerr << "npusan: " << Printable(loss) << '\n';
   ExplainCapture(options, *result);

@@ -75,6 +75,8 @@ TEST_F(CommandLine, BadUsageIsNamed) {
   Write("add.asc", "int main() {}");
   ExpectOneLine(Npusan({"record", "-o", "add.asc", "true"}), 2,
                 "add.asc exists and is not a trace");
+  ExpectOneLine(Npusan({"cc", "add.asc", "-o", "./add.asc"}), 2, "overwrite the source add.asc");
+  ExpectOneLine(Npusan({"record", "add.asc"}), 2, "the file in this folder is ./add.asc");
   ExpectOneLine(Npusan({"cc", "missing.asc"}), 2, "missing.asc: No such file");
   ExpectOneLine(Npusan({"record", "-o", "no/folder.npt", "true"}), 2,
                 "no/folder.npt: No such file");
@@ -87,7 +89,9 @@ TEST_F(CommandLine, AProgramWithoutNpuCallsIsNoPass) {
   const Outcome checked = Npusan({"check", "trace.npt"});
   EXPECT_EQ(checked.status, 3);
   EXPECT_THAT(checked.out, HasSubstr("nothing was recorded"));
-  ExpectOneLine(Npusan({"run", "true"}), 3, "nothing was recorded");
+  Write("report.xml", "an earlier pass");
+  ExpectOneLine(Npusan({"run", "-o", "report.xml", "true"}), 3, "nothing was recorded");
+  EXPECT_THAT(Read("report.xml"), HasSubstr("nothing was recorded"));
 }
 
 TEST_F(CommandLine, RecordTurnsOffTheTaskQueueOfPyTorch) {

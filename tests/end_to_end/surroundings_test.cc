@@ -65,19 +65,56 @@ TEST_F(Surroundings, EveryCommandTakesSpacesChineseAndFilesFromWindows) {
   run("run -I '头 文件' --baseline '报 告.json' '缩 放.asc'", 0);
 }
 
+TEST_F(Surroundings, CasesAndDoctorTakeSpacesChineseAndFilesFromWindows) {
+  for (const char* file : {"case.json", "op_host/row_scale_def.cpp", "op_host/row_scale_tiling.h",
+                           "op_kernel/row_scale.cpp"}) {
+    CopyForWindows(Cat("samples/row_scale/", file), Cat("算子 库/", file));
+  }
+  fs::rename(Path("算子 库/case.json"), Path("算子 库/用 例.json"));
+  fs::create_directory(Path("临 时"));
+  const auto run = [&](const std::string& words, int status) {
+    const Outcome outcome = Script("export TMPDIR=$PWD/'临 时'; cd '算子 库'; npusan " + words);
+    EXPECT_EQ(outcome.status, status) << words << '\n' << outcome;
+    EXPECT_EQ(Listing("临 时"), "") << words;
+    return outcome.out;
+  };
+  EXPECT_THAT(run("case op_kernel/row_scale.cpp", 0), HasSubstr("\"rows_per_block\": 0"));
+  const std::string report = run("run op_kernel/row_scale.cpp --case '用 例.json' -DFAULTY", 1);
+  EXPECT_THAT(report, HasSubstr("用 例.json:7"));
+  EXPECT_THAT(report, HasSubstr("25 | copy_ubuf_to_gm"));
+  EXPECT_THAT(report, Not(HasSubstr("\r")));
+  EXPECT_TRUE(fs::exists(Path("算子 库/用 例.outputs/y.npy")));
+  EXPECT_THAT(run("doctor", 0), HasSubstr("found the overrun"));
+}
+
+TEST_F(Surroundings, ASourceMayEndInCapitalsAndItsLinesInCarriageReturns) {
+  for (const auto& [from, to] : {std::pair("faulty.asc", "FAULTY.ASC"), {"host.h", "host.h"}}) {
+    const std::string text = ReadFile(SourcePath(Cat("samples/scale/", from))).value();
+    Write(to, absl::StrReplaceAll(text, {{"\n", "\r"}}));
+  }
+  const Outcome run = Npusan({"run", "FAULTY.ASC"});
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_THAT(run.out, HasSubstr("10 | vmuls(tile, tile"));
+}
+
 TEST_F(Surroundings, AReadOnlyFolderIsReadAndWritingToItNamesTheCause) {
   Copy("samples/scale/faulty.asc", "fixed/faulty.asc");
   Copy("samples/scale/host.h", "fixed/host.h");
   Write("fixed/a.npt", RacyTrace(1));
   Npusan({"check", "fixed/a.npt", "-o", "fixed/a.json"});
+  fs::copy(SourcePath("samples/row_scale"), Path("fixed"), fs::copy_options::recursive);
   Shell({"chmod", "-R", "a-w", "fixed"});
+  const std::string run_case =
+      "npusan run op_kernel/row_scale.cpp --case case.json --trace ../c.npt";
   const auto run = [&](const std::string& command) { return Unprivileged("cd fixed; " + command); };
   EXPECT_EQ(run("npusan cc faulty.asc -o ../program").status, 0);
   EXPECT_EQ(run("npusan run --trace ../b.npt ../program").status, 1);
+  EXPECT_EQ(run(run_case + " --outputs ../outputs").status, 0);
   for (const char* words : {"check a.npt", "merge a.json"}) {
     EXPECT_EQ(run(Cat("npusan ", words)).status, 1) << words;
   }
-  for (const char* words : {"info a.npt", "dump a.npt", "memory a.npt", "diff a.npt a.npt"}) {
+  for (const char* words :
+       {"info a.npt", "dump a.npt", "memory a.npt", "diff a.npt a.npt", "doctor"}) {
     EXPECT_EQ(run(Cat("npusan ", words)).status, 0) << words;
   }
   for (const auto& [command, file] : std::vector<std::pair<std::string, std::string>>{
@@ -89,6 +126,9 @@ TEST_F(Surroundings, AReadOnlyFolderIsReadAndWritingToItNamesTheCause) {
            {"npusan check a.npt --generate-suppressions rules", "rules"},
            {"npusan merge a.json -o out.json", "out.json"},
            {"npusan export a.npt -o timeline", "timeline"},
+           {"npusan case op_kernel/row_scale.cpp -o new.json", "new.json"},
+           {run_case, "case.outputs"},
+           {"TMPDIR=$PWD npusan doctor", "fixed/npusan-"},
            {"TMPDIR=$PWD npusan cc faulty.asc -o ../program", "fixed/npusan-"}}) {
     const Outcome outcome = run(command);
     EXPECT_NE(outcome.status, 0) << command << '\n' << outcome;
