@@ -54,7 +54,7 @@ TEST_F(CommandLine, ATraceIsZstandardFramesOfProtobuf) {
   const Outcome decoded = Shell(
       {"sh", "-c", R"(zstd -dc trace.npt | protoc -I "$0" --decode=npusan.proto.Trace trace.proto)",
        SourcePath("proto")});
-  EXPECT_THAT(decoded.out, AllOf(HasSubstr("Ascend910B1"), HasSubstr("instructions {"))) << decoded;
+  EXPECT_THAT(decoded.out, AllOf(HasSubstr("Ascend910B1"), HasSubstr("bundle {"))) << decoded;
 }
 
 TEST_F(CommandLine, AFileThatIsNoTraceIsNamed) {
