@@ -16,8 +16,7 @@ if(NPUSAN_CANN_INCLUDE)
   add_dependencies(npusan_recorder npusan_abi_check)
 endif()
 
-
 npusan_sources(sources collector)
 add_library(npusan_collector STATIC ${sources})
 target_link_libraries(npusan_collector PUBLIC npusan_trace npusan_process
-                                       PRIVATE npusan_symbols absl::cleanup Threads::Threads)
+                                       PRIVATE npusan_symbols Threads::Threads)

@@ -54,6 +54,7 @@ struct MessageHeader {
 
   uint64_t words() const { return 1 + numbers + (bytes + 7) / 8; }
 };
+static_assert(sizeof(MessageHeader) == sizeof(uint64_t));
 
 // Which launches get their instructions recorded.
 struct LaunchControls {

@@ -40,14 +40,14 @@ struct KernelArguments {
   }
 
   // A view of these arguments.
-  abi::ArgumentBlock ToBlock(bool last_is_tiling) {
-    const size_t count = placeholders.size() - (last_is_tiling ? 1 : 0);
+  abi::ArgumentBlock ToBlock() {
+    const size_t count = placeholders.size() - (has_tiling ? 1 : 0);
     return {bytes.data(),
             count == 0 ? nullptr : placeholders.data(),
             static_cast<uint32_t>(bytes.size()),
-            last_is_tiling ? placeholders.back() : abi::Placeholder(),
+            has_tiling ? placeholders.back() : abi::Placeholder(),
             static_cast<uint16_t>(count),
-            last_is_tiling};
+            has_tiling};
   }
 
   void Put(size_t offset, const void* value, size_t size) {

@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 
 #include "common/system/files.h"
 
@@ -64,7 +65,9 @@ std::filesystem::path InstallRoot() {
 }
 
 absl::StatusOr<ScratchFolder> ScratchFolder::Make() {
-  std::string name = std::filesystem::temp_directory_path() / "npusan-XXXXXX";
+  const char* parent = std::getenv("TMPDIR");
+  std::string name = parent == nullptr || *parent == '\0' ? "/tmp" : parent;
+  name += "/npusan-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) return FileError("create", name);
   ScratchFolder folder;
   folder.path_ = name;

@@ -1,4 +1,4 @@
-// Header only, because the hook library uses it too.
+// The names of functions as a user writes them. Header only, because the hook library uses it too.
 #pragma once
 
 #include <cxxabi.h>
@@ -19,9 +19,9 @@ inline std::string Replaced(std::string text, std::string_view from, std::string
 
 // "Add<float>" for a mangled "void Add<float>(float*)".
 inline std::string Demangled(const std::string& symbol) {
+  if (!symbol.starts_with('_')) return symbol;
   const std::unique_ptr<char, decltype(&free)> demangled(
       ::abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), &free);
-  if (symbol[0] != '_') return symbol;
   if (demangled == nullptr) {
     // GCC 12 cannot read the codes of the 16-bit floats, so two that it can stand in for them.
     const std::string older = Replaced(Replaced(symbol, "DF16_", "Dh"), "DF16b", "Df");

@@ -35,12 +35,15 @@ class RangeIndex {
     }
     return all_are_real;
   }
-  void Sort() { std::ranges::stable_sort(entries_, {}, &Entry::begin); }
+  void Sort() {
+    std::ranges::stable_sort(entries_, {}, &Entry::begin);
+    for (uint64_t reach = 0; Entry& entry : entries_) entry.reach = reach = std::max(reach, entry.end);
+  }
 
   std::optional<size_t> Find(uint64_t address) const {
     for (auto it = std::ranges::upper_bound(entries_, address, {}, &Entry::begin);
-         it != entries_.begin();) {
-      if (address < (--it)->end) return it->value;
+         it != entries_.begin() && address < (--it)->reach;) {
+      if (address < it->end) return it->value;
     }
     return std::nullopt;
   }
@@ -50,6 +53,7 @@ class RangeIndex {
     uint64_t begin;
     uint64_t end;
     size_t value;
+    uint64_t reach = 0;  // The highest end up to here.
   };
   std::vector<Entry> entries_;
 };
@@ -109,7 +113,6 @@ struct Symbolizer::State {
   ~State() {
     dwarf_end(dwarf);
     elf_end(elf);
-    if (descriptor >= 0) close(descriptor);
   }
 
   void Load() {
@@ -147,7 +150,6 @@ struct Symbolizer::State {
   }
 
   std::string image;
-  int descriptor = -1;
   Elf* elf = nullptr;
   Dwarf* dwarf = nullptr;
   std::vector<Unit> units;
@@ -160,8 +162,11 @@ struct Symbolizer::State {
 Symbolizer Symbolizer::ForFile(const std::string& path) {
   elf_version(EV_CURRENT);
   auto state = std::make_unique<State>();
-  state->descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  state->elf = elf_begin(state->descriptor, ELF_C_READ_MMAP, nullptr);
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  state->elf = elf_begin(file, ELF_C_READ_MMAP, nullptr);
+  // A program may load more libraries than the collector may have files open.
+  elf_cntl(state->elf, ELF_C_FDREAD);
+  if (file >= 0) close(file);
   return Symbolizer(std::move(state));
 }
 

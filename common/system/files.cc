@@ -1,5 +1,6 @@
 #include "common/system/files.h"
 
+#include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>

@@ -1,12 +1,24 @@
 #include "recorder/collector/call_collector.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <bit>
-#include <csignal>
+#include <cerrno>
 
-#include "common/host/manifest.h"
+#include "absl/strings/str_cat.h"
 
 namespace npusan::recorder {
+namespace {
+
+// A signal would still reach a process that has ended and that nobody has reaped.
+bool IsRunning(const Ring& ring) {
+  const std::string program = absl::StrCat("/proc/", ring.process, "/task/", ring.thread, "/exe");
+  char first = 0;
+  return readlink(program.c_str(), &first, 1) >= 0 || (errno != ENOENT && errno != ESRCH);
+}
+
+}  // namespace
 
 void CallCollector::Drain() {
   threads_.resize(std::min(shared_.rings_ever_used.load(), SharedMemory::kRings));
@@ -24,7 +36,7 @@ size_t CallCollector::Flush() {
   for (size_t index = 0; index < threads_.size(); ++index) {
     Ring& ring = shared_.rings[index];
     if (ring.state.load(std::memory_order_acquire) < Ring::kOpen) continue;
-    if (kill(static_cast<pid_t>(ring.process), 0) != 0 && errno == ESRCH) {
+    if (!IsRunning(ring)) {
       DrainRing(ring, threads_[index]);
       Close(ring, threads_[index]);
     } else {
@@ -49,9 +61,7 @@ size_t CallCollector::Finish() {
 
 bool CallCollector::HasMonitors(uint64_t request) const {
   for (size_t index = 0; index < threads_.size(); ++index) {
-    const Ring& ring = shared_.rings[index];
-    if (threads_[index].answered.value_or(request) < request &&
-        tgkill(static_cast<pid_t>(ring.process), static_cast<pid_t>(ring.thread), 0) == 0) {
+    if (threads_[index].answered.value_or(request) < request && IsRunning(shared_.rings[index])) {
       return true;
     }
   }
@@ -118,12 +128,14 @@ void CallCollector::Handle(MessageHeader::Kind kind, std::span<const uint64_t> n
       thread.waiting_since = std::chrono::steady_clock::now();
       return thread.waiting.assign(numbers.begin(), numbers.end());
     case MessageHeader::kStack:
-      return AddStack(numbers[0], numbers.subspan(1), thread);
+      thread.stacks.resize(SharedMemory::kStackIds);
+      thread.stacks[numbers[0]] = stacks_.Add(numbers.subspan(1), thread.space);
+      return;
     case MessageHeader::kForgetModules:
-      thread.modules.clear();
-      return thread.resolved.clear();
+      thread.space = {};
+      return;
     case MessageHeader::kModule:
-      thread.modules[numbers[2]] = {numbers[0], numbers[1], std::string(bytes.substr(numbers[3])),
+      thread.space.modules[numbers[2]] = {numbers[0], numbers[1], std::string(bytes.substr(numbers[3])),
                                     std::string(bytes.substr(0, numbers[3]))};
       return;
     case MessageHeader::kChip:
@@ -160,13 +172,6 @@ void CallCollector::Handle(MessageHeader::Kind kind, std::span<const uint64_t> n
   }
 }
 
-void CallCollector::AddStack(uint64_t id, std::span<const uint64_t> addresses, Thread& thread) {
-  const auto [stack, is_new] = thread.resolved.try_emplace({addresses.begin(), addresses.end()});
-  if (is_new) stack->second = writer_.AddStack(Resolve(addresses, thread));
-  thread.stacks.resize(SharedMemory::kStackIds);
-  thread.stacks[id] = stack->second;
-}
-
 void CallCollector::AddCall(std::span<const uint64_t> numbers, std::string_view texts,
                             Thread& thread) {
   const CallInfo& info = *FindCall(numbers[0]);
@@ -178,62 +183,20 @@ void CallCollector::AddCall(std::span<const uint64_t> numbers, std::string_view 
     const std::string_view text = texts.substr(0, texts.find('\0'));
     operands[kFirstArgument + std::countr_zero(mask)] = writer_.AddText(text);
     texts.remove_prefix(text.size() + 1);
-    NoteBounds(info.call, text);
+    NotePools(info.call, text);
   }
   const uint64_t stack =
-      numbers[1] < thread.stacks.size() ? thread.stacks[numbers[1]] : writer_.AddStack({});
+      numbers[1] < thread.stacks.size() ? thread.stacks[numbers[1]] : stacks_.Add({}, thread.space);
   const auto [site, is_new] = sites_.try_emplace(stack << 32 | numbers[0]);
   if (is_new) site->second = writer_.AddCallSite(numbers[0], operand_count, stack);
   thread.calls.Add(site->second, {operands.data(), operand_count}, numbers.subspan(3 + sent));
   saw_work_ |= info.role != CallInfo::Role::kSetup;
 }
 
-void CallCollector::NoteBounds(Call call, std::string_view text) {
+void CallCollector::NotePools(Call call, std::string_view text) {
   if (call == Call::PoolNote) pools_.framework = text;
   // A framework makes its allocator's domain when it has a first tensor to report.
   if (call == Call::mstxDomainCreateA && IsAllocatorDomain(text)) pools_.reported_tensors = true;
-}
-
-Symbolizer& CallCollector::SymbolizerOf(const Module& module) {
-  std::unique_ptr<Symbolizer>& symbolizer = symbolizers_[module.build_id + module.path];
-  if (symbolizer == nullptr) {
-    symbolizer = std::make_unique<Symbolizer>(Symbolizer::ForFile(module.path));
-    // A file that was rebuilt since it was loaded would give wrong lines.
-    if (symbolizer->BuildId() != module.build_id) {
-      symbolizer = std::make_unique<Symbolizer>(Symbolizer::ForImage(""));
-    }
-  }
-  return *symbolizer;
-}
-
-std::vector<Frame> CallCollector::Resolve(std::span<const uint64_t> addresses,
-                                          const Thread& thread) {
-  std::vector<Frame> frames;
-  for (const uint64_t address : addresses) {
-    const auto found = thread.modules.lower_bound(address);
-    if (found == thread.modules.end() || address < found->second.first) continue;
-    const Module& module = found->second;
-    for (SourceFrame& source : SymbolizerOf(module).Resolve(address - module.base)) {
-      Frame frame{std::move(source.function), source.file.empty() ? module.path : source.file,
-                  source.line, source.column};
-      // Without this, all calls from a module that lacks debug information would be one place.
-      if (source.file.empty()) frame.function += "+" + std::to_string(address - module.base);
-      // A cross compiler, or one from conda, has its standard library in a place of its own.
-      frame.library =
-          IsLibraryFile(frame.file, {}) || frame.file.find("/include/c++/") != std::string::npos;
-      frames.push_back(std::move(frame));
-    }
-  }
-  // These calls are inline functions of headers, which are no more the user's than a library is.
-  for (Frame& frame : frames) {
-    frame.library |= frame.file.find("/include/mstx/") != std::string::npos ||
-                     frame.file.ends_with("/npusan_watch.h");
-  }
-  const auto is_user_source = [](const Frame& frame) { return frame.line != 0 && !frame.library; };
-  if (std::ranges::any_of(frames, is_user_source)) {
-    for (Frame& frame : frames) frame.library = !is_user_source(frame);
-  }
-  return frames;
 }
 
 }  // namespace npusan::recorder

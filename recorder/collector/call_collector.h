@@ -2,15 +2,13 @@
 #pragma once
 
 #include <chrono>
-#include <map>
-#include <memory>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "common/symbols/symbolizer.h"
 #include "common/trace/trace_writer.h"
 #include "recorder/collector/buffer_collector.h"
+#include "recorder/collector/host_stacks.h"
 #include "recorder/collector/kernel_catalog.h"
 #include "recorder/collector/record.h"
 #include "recorder/shared_memory.h"
@@ -25,8 +23,8 @@ class CallCollector {
 
   // Takes all that the rings hold.
   void Drain();
-  // Writes the calls taken so far, and frees the rings of processes that have ended. Returns how
-  // many rings still belong to running ones.
+  // Writes the calls taken so far, and frees the rings of threads that have ended. Returns how many
+  // rings still belong to running ones.
   size_t Flush();
   // The same, with the waits that are still blocked in running processes.
   size_t Finish();
@@ -47,17 +45,10 @@ class CallCollector {
   const std::set<std::string>& losses() const { return losses_; }
 
  private:
-  struct Module {
-    uint64_t base;
-    uint64_t first;
-    std::string path;
-    std::string build_id;
-  };
   struct Thread {
-    std::vector<uint64_t> unread;                                   // May end inside a message.
-    std::map<uint64_t, Module> modules;                             // By last address.
-    absl::flat_hash_map<std::vector<uint64_t>, uint32_t> resolved;  // Stacks of the trace.
-    std::vector<uint32_t> stacks;   // The same, by the thread's own ids.
+    std::vector<uint64_t> unread;  // May end inside a message.
+    HostStacks::AddressSpace space;
+    std::vector<uint32_t> stacks;  // Those of the trace, by the thread's own ids.
     std::vector<uint64_t> waiting;  // A wait that has not returned.
     std::chrono::steady_clock::time_point waiting_since;
     std::optional<uint64_t> answered;  // Only a monitor answers.
@@ -70,17 +61,14 @@ class CallCollector {
   void Handle(MessageHeader::Kind kind, std::span<const uint64_t> numbers, std::string_view bytes,
               Thread& thread);
   void AddCall(std::span<const uint64_t> numbers, std::string_view texts, Thread& thread);
-  void AddStack(uint64_t id, std::span<const uint64_t> addresses, Thread& thread);
-  void NoteBounds(Call call, std::string_view text);
-  std::vector<Frame> Resolve(std::span<const uint64_t> addresses, const Thread& thread);
-  Symbolizer& SymbolizerOf(const Module& module);
+  void NotePools(Call call, std::string_view text);
 
   SharedMemory& shared_;
   TraceWriter& writer_;
   KernelCatalog& kernels_;
   BufferCollector& buffers_;
   std::vector<Thread> threads_;                                     // By ring.
-  std::map<std::string, std::unique_ptr<Symbolizer>> symbolizers_;  // By build id and path.
+  HostStacks stacks_{writer_};
   absl::flat_hash_map<uint64_t, uint32_t> sites_;                   // By stack and call id.
   PoolFacts pools_;
   std::set<std::string> losses_;

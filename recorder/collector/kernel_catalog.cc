@@ -75,8 +75,9 @@ uint32_t ProbedImage::SiteOf(std::span<const uint64_t> key, TraceWriter& writer)
 
 void KernelCatalog::AddImage(uint64_t id, std::string_view elf) {
   images_[id] = std::make_unique<ProbedImage>(elf, writer_);
-  while (auto waiting = waiting_.extract(id))
+  while (auto waiting = waiting_.extract(id)) {
     AddKernel(waiting.mapped().id, id, waiting.mapped().cores, waiting.mapped().symbol);
+  }
 }
 
 void KernelCatalog::AddKernel(uint64_t id, uint64_t image, BlockCores cores,

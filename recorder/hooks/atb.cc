@@ -1,9 +1,6 @@
 // Names the operators of ATB, the vendor's library for transformers, by hooking its runners.
-#include <dlfcn.h>
-
-#include <algorithm>
-
 #include "recorder/hooks/atb_abi.h"
+#include "recorder/hooks/originals.h"
 #include "recorder/hooks/profiler.h"
 #include "recorder/hooks/recording.h"
 #include "recorder/hooks/watch.h"
@@ -15,12 +12,7 @@ namespace {
 
 using namespace abi::atb;
 
-// RTLD_NEXT does not see a library that came in through dlopen with RTLD_LOCAL.
-void* FindInAtb(const char* name) {
-  if (void* next = dlsym(RTLD_NEXT, name)) return next;
-  void* library = dlopen("libatb.so", RTLD_LAZY | RTLD_NOLOAD);
-  return library == nullptr ? nullptr : dlsym(library, name);
-}
+void* FindInAtb(const char* name) { return FindIn({"libatb.so"}, name); }
 
 // A std::string of the C++ library's older ABI, for which ATB is also built.
 struct OldString {

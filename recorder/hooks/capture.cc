@@ -9,9 +9,10 @@
 #include <memory>
 #include <utility>
 
-#include "recorder/hooks/launches.h"
 #include "recorder/hooks/memory_ledger.h"
 #include "recorder/hooks/originals.h"
+#include "recorder/hooks/process_state.h"
+#include "recorder/hooks/streams.h"
 
 namespace npusan::recorder {
 namespace {

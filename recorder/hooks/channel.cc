@@ -42,7 +42,9 @@ void Attach() {
       fits ? mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
            : MAP_FAILED;
   close(file);
-  if (memory == MAP_FAILED || static_cast<SharedMemory*>(memory)->magic != kSharedMagic) return;
+  if (memory == MAP_FAILED || static_cast<SharedMemory*>(memory)->magic != kSharedMagic) {
+    return TellUser();
+  }
   madvise(memory, sizeof(SharedMemory), MADV_DONTDUMP);
   pthread_key_create(&ring_key, [](void*) {
     if (self.ring != nullptr) self.ring->state.store(Ring::kClosed, std::memory_order_release);
@@ -97,7 +99,7 @@ bool WaitForRoom() {
   constexpr uint64_t kStep = Ring::kWords / 4;
   self.ring->head.store(self.head, std::memory_order_release);
   const auto unread = [] { return self.head - self.ring->tail.load(std::memory_order_acquire); };
-  if (unread() >= kStep) WakeCollector();
+  if (unread() >= Ring::kWords / 2) WakeCollector();
   while (unread() > Ring::kWords - kStep) {
     if (!WaitForCollector()) return false;
   }
@@ -105,14 +107,17 @@ bool WaitForRoom() {
   return true;
 }
 
-void Put(std::span<const uint64_t> words) {
-  while (!words.empty() && (self.head != self.limit || WaitForRoom())) {
-    const size_t count = std::min(words.size(), self.limit - self.head);
+void Put(const void* words, size_t count) {
+  for (const char* next = static_cast<const char*>(words);
+       count != 0 && (self.head != self.limit || WaitForRoom());) {
+    const size_t part = std::min(count, self.limit - self.head);
     uint64_t* const ring = self.ring->words;
     const uint64_t head = self.head;
-    for (size_t i = 0; i < count; ++i) ring[(head + i) % Ring::kWords] = words[i];
-    self.head += count;
-    words = words.subspan(count);
+    for (size_t i = 0; i < part; ++i, next += sizeof *ring) {
+      std::memcpy(&ring[(head + i) % Ring::kWords], next, sizeof *ring);
+    }
+    self.head += part;
+    count -= part;
   }
 }
 
@@ -147,13 +152,11 @@ void Send(MessageHeader::Kind kind, std::initializer_list<std::span<const uint64
   size_t count = 0;
   for (const auto part : numbers) count += part.size();
   const MessageHeader header{kind, count & 0xffffff, bytes.size() & 0xffffffff};
-  uint64_t word = 0;
-  std::memcpy(&word, &header, sizeof word);
-  Put({&word, 1});
-  for (const auto part : numbers) Put(part);
-  for (size_t at = 0; at < bytes.size(); at += sizeof word) {
-    std::memcpy(&word, &bytes[at], std::min(sizeof word, bytes.size() - at));
-    Put({&word, 1});
+  Put(&header, 1);
+  for (const auto part : numbers) Put(part.data(), part.size());
+  Put(bytes.data(), bytes.size() / 8);
+  if (uint64_t last = 0; bytes.copy(reinterpret_cast<char*>(&last), 8, bytes.size() / 8 * 8) != 0) {
+    Put(&last, 1);
   }
   self.ring->head.store(self.head, std::memory_order_release);
 }

@@ -63,7 +63,7 @@ int32_t LaunchWithBlock(Recording& recording, const KernelRef& kernel, ArgumentB
                     : KernelArguments::Of(*block);
   }
   if (PrepareLaunch(recording, kernel, arguments)) {
-    ArgumentBlock extended = arguments->ToBlock(arguments->has_tiling);
+    ArgumentBlock extended = arguments->ToBlock();
     return launch(&extended);
   }
   if (block == nullptr || block->is_on_device == 0) return launch(block);

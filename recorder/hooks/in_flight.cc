@@ -9,10 +9,10 @@
 #include <thread>
 #include <utility>
 
-#include "recorder/hooks/launches.h"
 #include "recorder/hooks/monitor.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/recording.h"
+#include "recorder/hooks/streams.h"
 
 namespace npusan::recorder {
 namespace {
@@ -80,7 +80,7 @@ void* CurrentContext() {
 
 Context& Current(Flights& flights) {
   const auto [entry, is_new] = flights.contexts.try_emplace(CurrentContext());
-  if (is_new) runtime::aclrtGetDevice({&entry->second.device});
+  if (is_new) entry->second.device = runtime::CurrentDevice();
   return entry->second;
 }
 
@@ -88,8 +88,11 @@ Context& Current(Flights& flights) {
 class InContext {
  public:
   explicit InContext(void* context) : before_(CurrentContext()) {
-    if (context != before_) runtime::aclrtSetCurrentContext(context);
-    if (context == before_) before_ = nullptr;
+    if (context == before_) {
+      before_ = nullptr;
+    } else {
+      runtime::aclrtSetCurrentContext(context);
+    }
   }
   InContext(const InContext&) = delete;
   InContext& operator=(const InContext&) = delete;
@@ -352,8 +355,9 @@ void ReadAfterWait(std::optional<void*> stream, int32_t status) {
   const auto spelled_out = [&](void* given) { return given == nullptr ? default_stream : given; };
   for (auto& [handle, context] : flights.contexts) {
     for (auto& [own, lane] : context.lanes) {
-      const bool is_covered = !stream || own == nullptr ? handle == current : true;
-      if (!is_covered || (stream && spelled_out(own) != spelled_out(*stream))) continue;
+      // Only a stream's handle can name a lane of another context.
+      if (handle != current && (!stream || own == nullptr)) continue;
+      if (stream && spelled_out(own) != spelled_out(*stream)) continue;
       const InContext in_context(handle);
       ReadLane(flights, context, lane, status);
     }

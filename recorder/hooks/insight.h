@@ -1,5 +1,5 @@
-// Where `record --profile` and `--watch` meet the hooks. Both run inside a hook, so the calls that
-// they make are not recorded, and order nothing in the trace.
+// Where the memory ledger, `record --profile` and `--watch` meet the hooks. They run inside a hook,
+// so the calls that they make are not recorded, and order nothing in the trace.
 #pragma once
 
 #include <cstdint>

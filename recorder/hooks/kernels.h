@@ -24,9 +24,9 @@ struct Kernel : DeviceKernel {
   bool is_selected = true;                 // By --kernel-name.
   bool is_wanted = false;                  // By --capture-launch.
   std::optional<uint32_t> argument_bytes;  // Known only for a kernel with our probes.
-  std::vector<std::pair<uint32_t, uint32_t>>
-      places;                     // From `npusan cc`: each parameter's offset and size.
-  std::optional<bool> auto_sync;  // Likewise.
+  // From `npusan cc`: each parameter's offset and size, and whether automatic sync is assumed.
+  std::vector<std::pair<uint32_t, uint32_t>> places;
+  std::optional<bool> auto_sync;
   std::optional<VendorProbes> vendor;
   std::optional<uint64_t> tiling_key;
 };

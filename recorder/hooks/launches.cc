@@ -1,24 +1,18 @@
 #include "recorder/hooks/launches.h"
 
-#include <unistd.h>
-
 #include <array>
-#include <set>
 
 #include "common/host/buffer_word.h"
 #include "recorder/hooks/capture.h"
 #include "recorder/hooks/memory_ledger.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/probe_pool.h"
+#include "recorder/hooks/streams.h"
 #include "recorder/hooks/tensor_sizes.h"
 #include "recorder/hooks/vendor_launch.h"
 
 namespace npusan::recorder {
 namespace {
-
-constinit std::atomic<bool> has_graphs;
-
-struct BoundStreams : std::set<void*> {};
 
 // Arguments may hold a user's data, and a float beside an int can look like an address. So a word
 // enters the trace only if it leads to the process's memory, or if the launch's facts describe it.
@@ -59,18 +53,6 @@ void InsertWords(KernelArguments& arguments, uint32_t parameter_bytes, probes::L
 
 }  // namespace
 
-// A wait could deadlock or swallow an error, so this asks. A stream that is being captured refuses,
-// and has run nothing.
-bool Drains(void* stream, std::chrono::seconds limit) {
-  if (IsStoredInGraph(stream)) return true;
-  for (const auto end = std::chrono::steady_clock::now() + limit;
-       std::chrono::steady_clock::now() < end; usleep(1000)) {
-    if (uint32_t busy = 0; runtime::aclrtStreamQuery(stream, {&busy}) != 0 || busy == 0)
-      return true;
-  }
-  return false;
-}
-
 void StartArguments(const void* function, const void* handle) {
   const KernelRef kernel = KernelOf(function);
   ArgumentList list;
@@ -80,25 +62,6 @@ void StartArguments(const void* function, const void* handle) {
     list.Append(nullptr, nullptr, sizeof(void*));
   }
   Locked<ArgumentLists>()->by_handle[handle] = std::move(list);
-}
-
-void NoteGraph() { has_graphs = true; }
-
-void NoteBinding(void* stream, bool is_bound) {
-  NoteGraph();
-  if (is_bound) {
-    Locked<BoundStreams>()->insert(stream);
-  } else {
-    Locked<BoundStreams>()->erase(stream);
-  }
-}
-
-bool IsStoredInGraph(void* stream) {
-  if (!has_graphs) return false;
-  if (Locked<BoundStreams>()->contains(stream)) return true;
-  uint32_t capture = 0;
-  void* model = nullptr;
-  return runtime::aclmdlRICaptureGetInfo(stream, {&capture}, {&model}) == 0 && capture != 0;
 }
 
 void* HandleOf(void* function) {
@@ -195,7 +158,7 @@ bool PrepareLaunch(Recording& recording, const KernelRef& known,
   if (is_admitted) {
     words = {static_cast<probes::PagePool*>(PoolOnDevice(shared)), recording.entry_number};
     Send(MessageHeader::kLaunching,
-         {std::array<uint64_t, 3>{words.launch, kernel->id, has_graphs.load()}});
+         {std::array<uint64_t, 3>{words.launch, kernel->id, HasGraphs()}});
   }
   InsertWords(*arguments, *kernel->argument_bytes, words);
   return true;

@@ -1,7 +1,6 @@
 // Describes a launch in its call's list, and hands a probed kernel its buffer.
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <unordered_map>
 
@@ -17,14 +16,6 @@ struct ArgumentLists {
   std::unordered_map<const void*, ArgumentList> by_handle;
 };
 void StartArguments(const void* function, const void* handle);
-
-// From now on, a graph may store a launch and run it many times.
-void NoteGraph();
-void NoteBinding(void* stream, bool is_bound);
-// Whether the stream's tasks are stored now, and not run.
-bool IsStoredInGraph(void* stream);
-// Whether the stream becomes idle in time.
-bool Drains(void* stream, std::chrono::seconds limit);
 
 // Some launches take a host symbol in place of a handle.
 void* HandleOf(void* function);

@@ -5,6 +5,7 @@
 #include "recorder/hooks/launches.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/probe_pool.h"
+#include "recorder/hooks/streams.h"
 #include "recorder/hooks/tensor_sizes.h"
 
 namespace npusan::recorder {

@@ -2,13 +2,18 @@
 #pragma once
 
 #include <atomic>
+#include <initializer_list>
 #include <span>
+#include <string_view>
 
 #include "common/host/abi.h"
 
 namespace npusan::recorder {
 
-// Null if no loaded library has it. Never loads one.
+// The next definition after the hooks', or else that of one of these libraries. Null if no loaded
+// library has it. Never loads one.
+void* FindIn(std::initializer_list<const char*> libraries, const char* name);
+// Among the layers of the runtime.
 void* FindOriginal(const char* name);
 
 // A failure is not remembered, because the runtime may be loaded later.
@@ -46,6 +51,18 @@ class RelaxedCapture {
  private:
   uint32_t mode_ = 2;
 };
+
+inline int32_t CurrentDevice() {
+  int32_t device = 0;
+  aclrtGetDevice({&device});
+  return device;
+}
+
+// Empty if the runtime cannot tell.
+inline std::string_view ChipName() {
+  const void* name = aclrtGetSocName();
+  return name == nullptr ? "" : static_cast<const char*>(name);
+}
 
 // Fills all of `bytes`.
 inline bool CopyToHost(std::span<char> bytes, const void* source) {

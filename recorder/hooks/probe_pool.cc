@@ -6,6 +6,7 @@
 #include "recorder/hooks/in_flight.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/process_state.h"
+#include "recorder/hooks/snapshots.h"
 
 namespace npusan::recorder {
 namespace {
@@ -22,12 +23,9 @@ struct Devices {
 
 // The lock is never held across a call of the runtime, which has fork handlers of its own.
 void* PoolOnDevice(SharedMemory& shared) {
-  int32_t device = 0;
-  runtime::aclrtGetDevice({&device});
+  const int32_t device = runtime::CurrentDevice();
   if (const Locked<Devices> devices; devices->pools.contains(device)) return devices->pools[device];
-  if (const void* name = runtime::aclrtGetSocName()) {
-    Send(MessageHeader::kChip, {}, static_cast<const char*>(name));
-  }
+  Send(MessageHeader::kChip, {}, runtime::ChipName());
   const runtime::RelaxedCapture relaxed;
   void* pool = nullptr;
   if (runtime::aclrtHostRegister(&shared.pool, sizeof shared.pool, 0, {&pool}) != 0 &&
@@ -47,6 +45,7 @@ void ReleaseDevice(SharedMemory& shared, int32_t device, bool by_force) {
     devices->references.erase(device);
   }
   ReadBeforeReset(device, by_force);
+  StopWatching([&](const WatchedRange& range) { return range.device == device; });
   {
     const Locked<Devices> devices;
     if (devices->contexts > 0 || devices->pools.erase(device) == 0 || !devices->pools.empty())

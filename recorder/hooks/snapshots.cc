@@ -1,7 +1,5 @@
 #include "recorder/hooks/snapshots.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstring>
@@ -14,11 +12,13 @@
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/process_state.h"
 #include "recorder/hooks/recording.h"
+#include "recorder/hooks/streams.h"
 
 namespace npusan::recorder {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 
 struct Tensor {
   WatchedRange range;
@@ -43,30 +43,21 @@ constinit std::atomic<int> captures;
 // Since the streams were last idle, one was told to wait for what the host may have yet to do.
 constinit std::atomic<bool> may_be_held;
 
-// A wait could deadlock or swallow an error, so this asks, for a limited time. A stream that once
-// outlasted it is only asked until it is idle again.
+// Whether the device's streams become idle in time. One that once did not gets no time until it is
+// idle again.
 bool Settle(int32_t device) {
   std::vector<uint64_t> streams{0};
   for (const Locked<Watched> watched; const auto& [stream, owner] : watched->device_of_stream) {
     if (owner == device) streams.push_back(stream);
   }
   const bool was_held = may_be_held.exchange(false);
-  const auto limit = std::chrono::steady_clock::now() + (was_held ? 2s : 30s);
+  const auto limit = Clock::now() + (was_held ? 2s : 30s);
   bool is_settled = true;
   for (const uint64_t stream : streams) {
     const bool was_stuck = Locked<Watched>()->stuck_streams.erase({device, stream}) != 0;
-    uint32_t is_busy = 0;
-    for (useconds_t pause = 20;
-         runtime::aclrtStreamQuery(reinterpret_cast<void*>(stream), {&is_busy}) == 0 &&
-         is_busy != 0;
-         pause = std::min(pause * 2, 1000U)) {
-      if (was_stuck || std::chrono::steady_clock::now() > limit) {
-        Locked<Watched>()->stuck_streams.emplace(device, stream);
-        is_settled = false;
-        break;
-      }
-      usleep(pause);
-    }
+    if (Drains(reinterpret_cast<void*>(stream), was_stuck ? 0s : limit - Clock::now())) continue;
+    Locked<Watched>()->stuck_streams.emplace(device, stream);
+    is_settled = false;
   }
   if (!is_settled && was_held) may_be_held = true;
   return is_settled;
@@ -90,7 +81,6 @@ void SendBytes(SharedMemory& shared, uint64_t tensor, uint64_t offset, std::stri
 
 bool Read(const HookedCall& call, bool is_after, uint64_t settled, Tensor& tensor) {
   constexpr uint64_t kMostSlices = 4096, kCopyBytes = 8 << 20;
-  constexpr uint32_t kToHost = 2;
   const uint64_t bytes = tensor.range.bytes;
   const uint64_t slice = std::min((bytes / kMostSlices / 32 + 1) * 32, kCopyBytes);
   const uint64_t step = std::min(kCopyBytes / slice * slice, bytes);
@@ -99,7 +89,7 @@ bool Read(const HookedCall& call, bool is_after, uint64_t settled, Tensor& tenso
   for (uint64_t offset = 0; offset < bytes; offset += step) {
     const std::string_view copy(buffer.get(), std::min(step, bytes - offset));
     const auto* source = reinterpret_cast<const void*>(tensor.range.address + offset);
-    if (runtime::aclrtMemcpy(buffer.get(), step, source, copy.size(), kToHost) != 0) return false;
+    if (!runtime::CopyToHost({buffer.get(), copy.size()}, source)) return false;
     for (uint64_t at = 0; at < copy.size(); at += slice) {
       const uint64_t hash = std::hash<std::string_view>()(copy.substr(at, slice));
       checksum = Fold(checksum, hash);
@@ -124,12 +114,6 @@ void NoteMiss(SharedMemory& shared, WatchMiss cause) {
 
 }  // namespace
 
-int32_t CurrentDevice() {
-  int32_t device = 0;
-  runtime::aclrtGetDevice({&device});
-  return device;
-}
-
 void NoteStreams(const HookedCall& call) {
   // Persistent streams, and those that the host cannot wait for.
   constexpr uint64_t kNeverIdle = 0x4 | 0x10 | 0x20;
@@ -139,7 +123,7 @@ void NoteStreams(const HookedCall& call) {
       [[fallthrough]];
     case Call::aclrtCreateStream:
     case Call::aclrtCtxGetCurrentDefaultStream: {
-      const int32_t device = CurrentDevice();
+      const int32_t device = runtime::CurrentDevice();
       Locked<Watched>()->device_of_stream[call.operands[0]] = device;
       return;
     }
@@ -195,7 +179,7 @@ bool IsWatching(const std::function<bool(const WatchedRange&)>& fits) {
 void TakeSnapshots(const HookedCall& call, bool is_after) {
   std::vector<std::shared_ptr<Tensor>> tensors = Locked<Watched>()->tensors;
   if (tensors.empty() || IsCapturing()) return;
-  const int32_t device = CurrentDevice();
+  const int32_t device = runtime::CurrentDevice();
   std::erase_if(tensors, [&](const auto& tensor) { return tensor->range.device != device; });
   if (tensors.empty()) return;
   const uint64_t settled = call.shared.call_counter;

@@ -17,7 +17,6 @@ struct WatchedRange {
   uint64_t call = 0;  // The entry number of the call that began the watch.
 };
 
-int32_t CurrentDevice();
 // Follows the streams and captures of a call that succeeded.
 void NoteStreams(const HookedCall& call);
 // Launches only build a graph now, and no stream may be asked.

@@ -8,6 +8,7 @@
 #include "recorder/hooks/in_flight.h"
 #include "recorder/hooks/launches.h"
 #include "recorder/hooks/originals.h"
+#include "recorder/hooks/streams.h"
 
 namespace npusan::recorder {
 namespace {
@@ -23,11 +24,6 @@ struct Announced {
 
   void AfterFork() { *this = {}; }
 };
-
-std::string_view ChipName() {
-  const void* name = runtime::aclrtGetSocName();
-  return name == nullptr ? "" : static_cast<const char*>(name);
-}
 
 // Where the kernel's image lies on the device, or 0.
 uint64_t ImageAddress(const Recording& recording, const Kernel& kernel) {
@@ -54,13 +50,12 @@ uint64_t ImageAddress(const Recording& recording, const Kernel& kernel) {
 
 void AnnounceMemory(Recording& recording, const Kernel& kernel, uint64_t image) {
   SharedMemory& shared = *recording.shared;
-  int32_t device = 0;
-  runtime::aclrtGetDevice({&device});
+  const int32_t device = runtime::CurrentDevice();
   const bool is_new_device = Locked<Announced>()->devices.insert(device).second;
   const bool is_new_image =
       Locked<Announced>()->images.emplace(device, kernel.binary, image).second;
   if (is_new_device) {
-    Send(MessageHeader::kChip, {}, ChipName());
+    Send(MessageHeader::kChip, {}, runtime::ChipName());
     if (uint64_t offset = 0; runtime::rtGetL2CacheOffset(device, {&offset}) == 0) {
       SendNote(shared, Call::rtGetL2CacheOffset, {static_cast<uint64_t>(device), offset});
     }
@@ -77,7 +72,7 @@ void AnnounceMemory(Recording& recording, const Kernel& kernel, uint64_t image) 
 
 // Why no launch of this process can have a buffer, or nothing.
 std::string Obstacle(const ProbeSettings& settings) {
-  const std::string_view chip = ChipName();
+  const std::string_view chip = runtime::ChipName();
   if (!chip.starts_with("Ascend910B") && !chip.starts_with("Ascend910_93")) {
     return "npusan reads the vendor's probes on Atlas A2 and A3 only, and this chip is '" +
            std::string(chip) + "'";
@@ -102,7 +97,7 @@ uint32_t MakeRoomForBuffer(const Kernel& kernel, KernelArguments& arguments) {
     return *found;
   }
   return InsertWord(arguments,
-                    ParametersEnd(arguments, kernel, ChipName().starts_with("Ascend310P")));
+                    ParametersEnd(arguments, kernel, runtime::ChipName().starts_with("Ascend310P")));
 }
 
 bool PassBuffer(Recording& recording, const Kernel& kernel, KernelArguments& arguments,

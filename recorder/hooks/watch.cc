@@ -11,6 +11,7 @@
 #include "common/host/watch_request.h"
 #include "common/symbols/demangle.h"
 #include "recorder/hooks/memory_ledger.h"
+#include "recorder/hooks/originals.h"
 #include "recorder/hooks/process_state.h"
 #include "recorder/hooks/recording.h"
 #include "recorder/hooks/snapshots.h"
@@ -73,32 +74,9 @@ struct Program {
   std::unordered_map<uint64_t, std::string> kernel_names;
   std::map<std::pair<Running::Kind, std::string>, uint64_t> counts;
   std::vector<Running> running;
-  std::map<int32_t, int> references;
 
   void AfterFork() { *this = {}; }
 };
-
-void FollowDevices(const HookedCall& call) {
-  const std::span<const uint64_t> words = call.operands;
-  switch (call.meaning) {
-    case Call::aclrtSetDevice:
-      ++Locked<Program>()->references[static_cast<int32_t>(words[0])];
-      return;
-    case Call::aclrtResetDevice:
-    case Call::aclrtResetDeviceForce: {
-      const auto device = static_cast<int32_t>(words[0]);
-      if (const Locked<Program> program;
-          --program->references[device] > 0 && call.meaning == Call::aclrtResetDevice) {
-        return;
-      }
-      Locked<Program>()->references.erase(device);
-      StopWatching([&](const WatchedRange& range) { return range.device == device; });
-      return;
-    }
-    default:
-      return;
-  }
-}
 
 void Begin(Running begun) {
   begun.may_start_a_watch = std::ranges::any_of(TheSettings().requests, [&](const auto& entry) {
@@ -158,7 +136,7 @@ void End(const HookedCall& call, Running::Kind kind, uint64_t range = 0) {
   }
   if (IsCapturing()) return;
   if (ended->ordinal == 0) return TakeSnapshots(call, true);
-  const int32_t device = CurrentDevice();
+  const int32_t device = runtime::CurrentDevice();
   // The ranges that this operator ends are read once more, with those that it starts.
   std::vector<uint32_t> closed;
   uint32_t number = 0;
@@ -260,7 +238,7 @@ void FollowRequests(const HookedCall& call) {
   const std::span<const uint64_t> words = call.operands;
   if (call.meaning == Call::__sanitizer_watch && words[1] != 0) {
     program_watches = true;
-    StartWatching(call, {words[0], words[1], 0, 0, TheSettings().keeps_content, CurrentDevice()});
+    StartWatching(call, {words[0], words[1], 0, 0, TheSettings().keeps_content, runtime::CurrentDevice()});
     TakeSnapshots(call, true);
   } else if (call.meaning == Call::__sanitizer_unwatch) {
     TakeSnapshots(call, false);
@@ -287,10 +265,9 @@ void WatchBefore(const HookedCall& call) {
   }
 }
 
-// The program may start to watch at any time, so its streams and devices are always followed.
+// The program may start to watch at any time, so its streams are always followed.
 void WatchAfter(const HookedCall& call) {
   NoteStreams(call);
-  FollowDevices(call);
   FollowRequests(call);
   if (IsWatchOn()) FollowOperators(call);
 }

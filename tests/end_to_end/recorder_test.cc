@@ -247,6 +247,10 @@ TEST_F(RecorderTest, RecordsMemoryPoolsAndProcesses) {
   EXPECT_THAT(fills, Each(::testing::Pair(::testing::_, 4096)));
   EXPECT_THAT(trace_->gaps, ElementsAre());
 
+  Load(Record({"unreaped"}));
+  EXPECT_EQ(Find(Call::aclrtMalloc).size(), 1);
+  EXPECT_THAT(trace_->gaps, ElementsAre());
+
   Load(Record({"procession"}));
   EXPECT_EQ(std::ranges::count(Texts(Call::mstxDomainMarkA, 1), "thread"), 1100);
 }

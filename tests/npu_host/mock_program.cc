@@ -150,7 +150,6 @@ void Take(const std::string& step) {
       {"event", WaitForEvent},
       {"graph", RunGraph},
       {"capture", [] { aclmdlRICaptureBegin(stream, 0); }},
-      {"stream", [] { aclrtCreateStream({&stream}); }},
       {"open", [] { aclrtMemcpy(tensor, sizeof kOpen, &kOpen, sizeof kOpen, kToDevice); }},
       {"wait", [] { std::printf("status %d\n", aclrtSynchronizeStream(stream)); }},  // blocks
       {"free", [] { aclrtFree(tensor); }},
