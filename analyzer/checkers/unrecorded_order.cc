@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "common/isa/control_forms.h"
 #include "common/trace/instruction_walk.h"
+#include "common/vendor/unrecorded_access.h"
 
 namespace npusan {
 namespace {
@@ -24,7 +25,7 @@ struct Step {
 };
 
 template <typename Visit>
-void ForEachStep(const Launch& launch, Visit&& visit) {
+void ForEachStep(const Trace& trace, uint64_t records, Visit&& visit) {
   struct Copy {
     const Site* site;
     Range gm;
@@ -70,28 +71,35 @@ void ForEachStep(const Launch& launch, Visit&& visit) {
     }
     visit(step);
   };
-  ForEachInstruction(*launch.trace, launch.records, follow);
+  ForEachInstruction(trace, records, follow);
 }
 
-// The locations that a core reads again without having written them itself.
+// The locations that a core of one launch reads again without having written them itself.
 class Rereads {
  public:
   struct Location {
     uint64_t end = 0;
     std::set<uint32_t> readers;
-    bool is_polled = false;  // Another core writes it.
+    std::set<const Site*> sites;  // That read it again.
+    bool is_polled = false;       // Another core writes it.
   };
 
-  void Read(const Step& step) {
-    // A loop that reads more than this is no poll.
-    constexpr size_t kMostPerTurn = 1 << 12;
-    if (std::exchange(core_, step.core) != step.core || read_.size() > kMostPerTurn) read_.clear();
-    if (step.instruction->op() == Op::npusan_store) read_.erase(step.written.begin);
-    if (step.reader == nullptr || read_.insert(step.tested.begin).second) return;
-    Location& location = locations_[step.tested.begin];
-    location.end = std::max(location.end, step.tested.end);
-    location.readers.insert(step.core);
-    widest_ = std::max(widest_, step.tested.size());
+  // For one of the `known_polls`, a single read counts too.
+  Rereads(const Trace& trace, uint64_t records, const std::set<const Site*>& known_polls) {
+    ForEachStep(trace, records, [&](const Step& step) { Read(step, known_polls); });
+    if (locations_.empty()) return;
+    ForEachStep(trace, records, [&](const Step& step) {
+      if (step.written.empty()) return;
+      ForEachIn(step.written, [&](Location& location) {
+        location.is_polled |= location.readers.size() > location.readers.count(step.core);
+      });
+    });
+  }
+
+  void AddPollsTo(std::set<const Site*>& polls) const {
+    for (const auto& [begin, location] : locations_) {
+      if (location.is_polled) polls.insert(location.sites.begin(), location.sites.end());
+    }
   }
 
   template <typename Visit>
@@ -101,14 +109,37 @@ class Rereads {
       if (next->second.end > range.begin) visit(next->second);
     }
   }
-  bool empty() const { return locations_.empty(); }
 
  private:
+  void Read(const Step& step, const std::set<const Site*>& known_polls) {
+    // A loop that reads more than this is no poll.
+    constexpr size_t kMostPerTurn = 1 << 12;
+    if (std::exchange(core_, step.core) != step.core || read_.size() > kMostPerTurn) read_.clear();
+    if (step.instruction->op() == Op::npusan_store) read_.erase(step.written.begin);
+    if (step.reader == nullptr) return;
+    if (read_.insert(step.tested.begin).second && !known_polls.contains(step.reader)) return;
+    Location& location = locations_[step.tested.begin];
+    location.end = std::max(location.end, step.tested.end);
+    location.readers.insert(step.core);
+    location.sites.insert(step.reader);
+    widest_ = std::max(widest_, step.tested.size());
+  }
+
   uint32_t core_ = 0;
   absl::flat_hash_set<uint64_t> read_;
   std::map<uint64_t, Location> locations_;  // By start.
   uint64_t widest_ = 0;
 };
+
+// A poll may pass at its first read, and then only its other runs show what it is.
+std::set<const Site*> PollsOf(const Trace& trace, std::string_view kernel) {
+  std::set<const Site*> polls;
+  trace.ForEachCall([&](const HostCall& call) {
+    if (!call.is_launch() || trace.KernelOf(call).name != kernel) return;
+    Rereads(trace, call.entry_number(), {}).AddPollsTo(polls);
+  });
+  return polls;
+}
 
 // A barrier is recorded with the number of its members, or 0 for all cores.
 std::optional<size_t> MembersOf(const Instruction& instruction) {
@@ -120,27 +151,24 @@ std::optional<size_t> MembersOf(const Instruction& instruction) {
 }  // namespace
 
 UnrecordedOrder::Doubts UnrecordedOrder::Survey(const Launch& launch) {
-  Rereads rereads;
+  const Trace& trace = *launch.trace;
+  const auto [polls, is_new] = polls_.try_emplace(launch.kernel);
+  if (is_new) polls->second = PollsOf(trace, launch.kernel);
+  Rereads rereads(trace, launch.records, polls->second);
   std::map<size_t, std::set<uint32_t>> arrivals;  // By the number of members.
-  ForEachStep(launch, [&](const Step& step) {
-    rereads.Read(step);
+  ForEachStep(trace, launch.records, [&](const Step& step) {
     if (const auto members = MembersOf(*step.instruction)) arrivals[*members].insert(step.core);
   });
   // More cores than members are several groups, which cannot be told apart.
   std::erase_if(arrivals, [](const auto& barrier) {
     return barrier.first == 0 || barrier.second.size() <= barrier.first;
   });
-  if (rereads.empty() && arrivals.empty()) return {};
-  ForEachStep(launch, [&](const Step& step) {
-    if (step.written.empty()) return;
-    rereads.ForEachIn(step.written, [&](Rereads::Location& location) {
-      location.is_polled |= location.readers.size() > location.readers.count(step.core);
-    });
-  });
 
   Doubts doubts;
   std::map<uint32_t, const Site*> causes;  // The latest of each core.
-  ForEachStep(launch, [&](const Step& step) {
+  const Site* unrecorded = vendor::UnrecordedAccessIn(trace, launch.records);
+  ForEachStep(trace, launch.records, [&](const Step& step) {
+    if (unrecorded != nullptr) causes.try_emplace(step.core, unrecorded);
     if (step.reader != nullptr) {
       rereads.ForEachIn(step.tested, [&](const Rereads::Location& location) {
         if (location.is_polled) causes[step.core] = step.reader;

@@ -1,8 +1,10 @@
 // Where a launch with the vendor's probes may have an order that its records cannot show: they lack
-// the values that a poll read, and the members of a barrier.
+// the values that a poll read, the members of a barrier, and accesses that bypass the data cache.
 #pragma once
 
 #include <map>
+#include <set>
+#include <string_view>
 #include <utility>
 
 #include "analyzer/event.h"
@@ -11,8 +13,8 @@ namespace npusan {
 
 class UnrecordedOrder {
  public:
-  // The poll or barrier that may order the two accesses, or null. The first question about a launch
-  // reads it again, so that only launches with a race pay for this.
+  // What may order the two accesses, or null. The first question about a kernel reads its launches
+  // again, so that only kernels with a race pay for this.
   const Site* Find(const Conflict& conflict);
 
  private:
@@ -22,9 +24,10 @@ class UnrecordedOrder {
   };
   using Doubts = std::map<std::pair<uint32_t, uint32_t>, Doubt>;  // By site and core.
 
-  static Doubts Survey(const Launch& launch);
+  Doubts Survey(const Launch& launch);
 
-  std::map<uint32_t, Doubts> launches_;  // By number.
+  std::map<uint32_t, Doubts> launches_;                      // By number.
+  std::map<std::string_view, std::set<const Site*>> polls_;  // By kernel.
 };
 
 }  // namespace npusan

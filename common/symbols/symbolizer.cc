@@ -19,6 +19,13 @@ namespace {
 // which clang does not write.
 class RangeIndex {
  public:
+  struct Entry {
+    uint64_t begin;
+    uint64_t end;
+    size_t value;
+    uint64_t reach = 0;  // The highest end up to here.
+  };
+
   // Add outer ranges before those inside them.
   void Add(uint64_t begin, uint64_t end, size_t value) { entries_.push_back({begin, end, value}); }
   // The linker leaves dropped code at 0, where a device's code starts too. So a range there counts
@@ -37,7 +44,8 @@ class RangeIndex {
   }
   void Sort() {
     std::ranges::stable_sort(entries_, {}, &Entry::begin);
-    for (uint64_t reach = 0; Entry& entry : entries_) entry.reach = reach = std::max(reach, entry.end);
+    for (uint64_t reach = 0; Entry & entry : entries_)
+      entry.reach = reach = std::max(reach, entry.end);
   }
 
   std::optional<size_t> Find(uint64_t address) const {
@@ -48,13 +56,9 @@ class RangeIndex {
     return std::nullopt;
   }
 
+  const std::vector<Entry>& entries() const { return entries_; }
+
  private:
-  struct Entry {
-    uint64_t begin;
-    uint64_t end;
-    size_t value;
-    uint64_t reach = 0;  // The highest end up to here.
-  };
   std::vector<Entry> entries_;
 };
 
@@ -87,6 +91,12 @@ void CollectScopes(Dwarf_Die* parent, std::optional<size_t> caller, Unit& unit) 
     }
     CollectScopes(&die, inner, unit);
   }
+}
+
+void IndexOnce(Unit& unit) {
+  if (std::exchange(unit.indexed, true)) return;
+  CollectScopes(&unit.die, std::nullopt, unit);
+  unit.index.Sort();
 }
 
 uint32_t Number(Dwarf_Die* die, unsigned name) {
@@ -191,15 +201,25 @@ std::string Symbolizer::BuildId() const {
   return size > 0 ? std::string(static_cast<const char*>(id), size) : "";
 }
 
+std::map<std::string, uint64_t, std::less<>> Symbolizer::FindCodeOf(std::string_view text) {
+  std::map<std::string, uint64_t, std::less<>> found;
+  for (Unit& unit : state_->units) {
+    IndexOnce(unit);
+    for (const RangeIndex::Entry& range : unit.index.entries()) {
+      if (Text(&unit.scopes[range.value].die, DW_AT_name).find(text) == std::string::npos) continue;
+      const auto symbol = state_->symbol_index.Find(range.begin);
+      found.emplace(symbol ? state_->symbols[*symbol] : "", range.begin);
+    }
+  }
+  return found;
+}
+
 std::vector<SourceFrame> Symbolizer::Resolve(uint64_t return_address) {
   const uint64_t address = return_address - 1;
   std::vector<SourceFrame> frames(1);
   if (const auto found = state_->unit_index.Find(address)) {
     Unit& unit = state_->units[*found];
-    if (!std::exchange(unit.indexed, true)) {
-      CollectScopes(&unit.die, std::nullopt, unit);
-      unit.index.Sort();
-    }
+    IndexOnce(unit);
     if (Dwarf_Line* row = dwarf_getsrc_die(&unit.die, address)) {
       int line = 0, column = 0;
       dwarf_lineno(row, &line);

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/symbols/demangle.h"
@@ -28,6 +30,9 @@ class Symbolizer {
 
   // The frames of the call that returns to `return_address`, innermost first. Never empty.
   std::vector<SourceFrame> Resolve(uint64_t return_address);
+  // One address in the code of each function whose name holds `text`, wherever it was inlined. They
+  // are listed by the symbol that they lie in.
+  std::map<std::string, uint64_t, std::less<>> FindCodeOf(std::string_view text);
   std::string BuildId() const;
 
  private:

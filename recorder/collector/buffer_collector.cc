@@ -69,7 +69,7 @@ void BufferCollector::Write(const BufferReading& reading) {
     return;
   }
   for (uint32_t core = 0; core < slots.size(); ++core) {
-    kernel->image->AddSlot(*layout, reading.about, core, slots[core]);
+    kernel->image->AddSlot(*layout, reading.about, core, slots[core], kernel->unrecorded_access);
   }
 }
 

@@ -135,8 +135,9 @@ void CallCollector::Handle(MessageHeader::Kind kind, std::span<const uint64_t> n
       thread.space = {};
       return;
     case MessageHeader::kModule:
-      thread.space.modules[numbers[2]] = {numbers[0], numbers[1], std::string(bytes.substr(numbers[3])),
-                                    std::string(bytes.substr(0, numbers[3]))};
+      thread.space.modules[numbers[2]] = {numbers[0], numbers[1],
+                                          std::string(bytes.substr(numbers[3])),
+                                          std::string(bytes.substr(0, numbers[3]))};
       return;
     case MessageHeader::kChip:
       if (const auto chip = FindChip(bytes); chip && !std::exchange(has_chip_, true)) {

@@ -48,7 +48,7 @@ class CallCollector {
   struct Thread {
     std::vector<uint64_t> unread;  // May end inside a message.
     HostStacks::AddressSpace space;
-    std::vector<uint32_t> stacks;  // Those of the trace, by the thread's own ids.
+    std::vector<uint32_t> stacks;   // Those of the trace, by the thread's own ids.
     std::vector<uint64_t> waiting;  // A wait that has not returned.
     std::chrono::steady_clock::time_point waiting_since;
     std::optional<uint64_t> answered;  // Only a monitor answers.
@@ -67,9 +67,9 @@ class CallCollector {
   TraceWriter& writer_;
   KernelCatalog& kernels_;
   BufferCollector& buffers_;
-  std::vector<Thread> threads_;                                     // By ring.
+  std::vector<Thread> threads_;  // By ring.
   HostStacks stacks_{writer_};
-  absl::flat_hash_map<uint64_t, uint32_t> sites_;                   // By stack and call id.
+  absl::flat_hash_map<uint64_t, uint32_t> sites_;  // By stack and call id.
   PoolFacts pools_;
   std::set<std::string> losses_;
   bool had_monitors_ = false;

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 
+#include "common/vendor/unrecorded_access.h"
 #include "probes/page_pool.h"
 
 namespace npusan::recorder {
@@ -24,7 +25,21 @@ ProbedImage::ProbedImage(std::string_view elf, TraceWriter& writer)
     : writer_(writer),
       manifest_(Manifest::FromText(FindSection(elf, probes::kManifestSection).value_or(""))),
       device_(ParseDeviceImage(elf)),
-      symbolizer_(Symbolizer::ForImage(std::string(elf))) {}
+      symbolizer_(Symbolizer::ForImage(std::string(elf))) {
+  if (has_vendor_probes() && elf.find(vendor::kBypassingFunction) != std::string_view::npos) {
+    unrecorded_accesses_ = symbolizer_.FindCodeOf(vendor::kBypassingFunction);
+  }
+}
+
+std::optional<uint32_t> ProbedImage::FindUnrecordedAccess(std::string_view kernel) {
+  for (const auto& [symbol, address] : unrecorded_accesses_) {
+    // Any kernel may call a function that was not inlined.
+    if (WithoutHalf(symbol) == kernel || !device_.kernels.contains(WithoutHalf(symbol))) {
+      return StackOf({.pc = address});
+    }
+  }
+  return std::nullopt;
+}
 
 Frame ProbedImage::FrameOf(SourceFrame source) const {
   const bool library = source.file.empty() || IsLibraryFile(source.file, manifest_.library_roots) ||
@@ -53,22 +68,23 @@ uint32_t ProbedImage::StackOf(const vendor::Location& location) {
 }
 
 void ProbedImage::AddSlot(const vendor::Layout& layout, const BufferMessage& about, uint32_t core,
-                          const vendor::SlotBytes& slot) {
+                          const vendor::SlotBytes& slot,
+                          std::optional<uint32_t> unrecorded_access) {
   if (!slots_) {
     slots_.emplace(writer_, layout, [this](const vendor::Location& at) { return StackOf(at); });
   }
-  slots_->Add(about.launch, core, slot, about.image_address);
+  slots_->Add(about.launch, core, slot, about.image_address, unrecorded_access);
 }
 
-uint32_t ProbedImage::SiteOf(std::span<const uint64_t> key, TraceWriter& writer) {
+uint32_t ProbedImage::SiteOf(std::span<const uint64_t> key) {
   const auto found = sites_.find(absl::Span<const uint64_t>(key.data(), key.size()));
   if (found != sites_.end()) return found->second;
   std::vector<Frame> frames;
   for (const uint64_t address : key.subspan(1)) AddFrames(address, frames);
   const auto header = std::bit_cast<probes::RecordHeader>(key[0]);
   const auto type = [&](int index) { return static_cast<Type>(header.types >> 5 * index & 31); };
-  const uint32_t site = writer.AddInstructionSite(header.op, {type(0), type(1), type(2)},
-                                                  header.operands, writer.AddStack(frames));
+  const uint32_t site = writer_.AddInstructionSite(header.op, {type(0), type(1), type(2)},
+                                                   header.operands, writer_.AddStack(frames));
   sites_.emplace(std::vector(key.begin(), key.end()), site);
   return site;
 }
@@ -98,7 +114,7 @@ void KernelCatalog::AddKernel(uint64_t id, uint64_t image, BlockCores cores,
               : probed.manifest().auto_sync ? AutoSync::kAssumed
                                             : AutoSync::kOff};
       if (probed.has_vendor_probes()) info.probe_layout = layout_;
-      probed_[id] = {info, &probed};
+      probed_[id] = {info, &probed, probed.FindUnrecordedAccess(symbol)};
     }
   }
   writer_.AddKernel(id, info);

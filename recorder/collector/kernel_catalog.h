@@ -24,9 +24,11 @@ class ProbedImage {
   const Manifest& manifest() const { return manifest_; }
   bool has_vendor_probes() const { return device_.has_vendor_probes; }
   // `key` is a record's header without its list's length, then its return addresses.
-  uint32_t SiteOf(std::span<const uint64_t> key, TraceWriter& writer);
+  uint32_t SiteOf(std::span<const uint64_t> key);
+  // The stack of one access in this kernel that the vendor's probes do not record.
+  std::optional<uint32_t> FindUnrecordedAccess(std::string_view kernel);
   void AddSlot(const vendor::Layout& layout, const BufferMessage& about, uint32_t core,
-               const vendor::SlotBytes& slot);
+               const vendor::SlotBytes& slot, std::optional<uint32_t> unrecorded_access);
   void AddReturn(uint64_t launch) {
     if (slots_) slots_->AddReturn(launch);
   }
@@ -47,6 +49,7 @@ class ProbedImage {
   Manifest manifest_;
   DeviceImage device_;
   Symbolizer symbolizer_;
+  std::map<std::string, uint64_t, std::less<>> unrecorded_accesses_;  // By symbol.
   std::optional<vendor::SlotCollector> slots_;
   absl::flat_hash_map<std::vector<uint64_t>, uint32_t, KeyHash, KeyEqual> sites_;
 };
@@ -57,6 +60,7 @@ class KernelCatalog {
   struct Probed {
     KernelInfo info;
     ProbedImage* image;
+    std::optional<uint32_t> unrecorded_access;
   };
 
   // `layout` is that of the vendor's probes.

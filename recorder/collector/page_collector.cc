@@ -76,7 +76,7 @@ uint32_t PageCollector::LookUp(ProbedImage& image, uint64_t header,
   saw_nan_check_ |= std::bit_cast<probes::RecordHeader>(header).op == Index(Op::npusan_nan_check);
   std::array<uint64_t, 64> key{header};
   std::ranges::copy(frames, key.begin() + 1);
-  const uint32_t site = image.SiteOf({key.data(), 1 + frames.size()}, writer_);
+  const uint32_t site = image.SiteOf({key.data(), 1 + frames.size()});
   if (frames.size() <= RecentSite::kMostFrames) {
     recent = {&image, header, site};
     std::ranges::copy(frames, recent.frames.begin());

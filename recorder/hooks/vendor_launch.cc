@@ -96,8 +96,8 @@ uint32_t MakeRoomForBuffer(const Kernel& kernel, KernelArguments& arguments) {
     arguments.bytes.replace(*found, 8, 8, '\0');
     return *found;
   }
-  return InsertWord(arguments,
-                    ParametersEnd(arguments, kernel, runtime::ChipName().starts_with("Ascend310P")));
+  return InsertWord(
+      arguments, ParametersEnd(arguments, kernel, runtime::ChipName().starts_with("Ascend310P")));
 }
 
 bool PassBuffer(Recording& recording, const Kernel& kernel, KernelArguments& arguments,

@@ -238,7 +238,8 @@ void FollowRequests(const HookedCall& call) {
   const std::span<const uint64_t> words = call.operands;
   if (call.meaning == Call::__sanitizer_watch && words[1] != 0) {
     program_watches = true;
-    StartWatching(call, {words[0], words[1], 0, 0, TheSettings().keeps_content, runtime::CurrentDevice()});
+    StartWatching(
+        call, {words[0], words[1], 0, 0, TheSettings().keeps_content, runtime::CurrentDevice()});
     TakeSnapshots(call, true);
   } else if (call.meaning == Call::__sanitizer_unwatch) {
     TakeSnapshots(call, false);

@@ -163,6 +163,15 @@ TEST_F(NpuHost, FindsAnOverrunWithOrWithoutDebugInformation) {
   EXPECT_THAT(Check(1), HasSubstr(InKernel("inner").substr(std::strlen("mock_"))));
 }
 
+TEST_F(NpuHost, AKernelThatBypassesTheCacheNeitherPassesNorFailsForIt) {
+  Run("relay:0 wait free");
+  EXPECT_THAT(Check(3),
+              AllOf(HasSubstr("bypasses the data cache"), HasSubstr(InKernel("bypasses"))));
+  EXPECT_THAT(Kinds(), ElementsAre("race"));
+  Run("careless:0 wait free");
+  EXPECT_THAT(Check(1), Not(HasSubstr("bypasses the data cache")));
+}
+
 TEST_F(NpuHost, SymbolizesAnImageThatStartsAtAddressZero) {
   Write("k.c",
         "static inline void inner(volatile int* p) { *p = 1; }\n"

@@ -14,7 +14,7 @@ asm(R"(
   .macro vector_kernel name
   .section .ascend.meta.\name, ""; .2byte 1, 4; .4byte 3
   .endm
-  .irp name, plain, tiled_7, table, overrun, loop, gate, stuck, spin, fault, twice
+  .irp name, plain, tiled_7, table, overrun, loop, gate, stuck, spin, fault, twice, relay, careless
   vector_kernel \name
   .endr
   .macro argument kind, size
@@ -45,6 +45,10 @@ class Probes {
 
   [[gnu::noinline]] void Load(const void* address, uint64_t line = __builtin_LINE()) const {
     Store(0, {reinterpret_cast<uint64_t>(address), 4, kFile, line, Pc(__builtin_return_address(0)),
+              core_.shape.IndexOf(core_.number), Index(Space::kGm)});
+  }
+  [[gnu::noinline]] void Write(const void* address, uint64_t line = __builtin_LINE()) const {
+    Store(1, {reinterpret_cast<uint64_t>(address), 4, kFile, line, Pc(__builtin_return_address(0)),
               core_.shape.IndexOf(core_.number), Index(Space::kGm)});
   }
   // From the vector pipe to the scalar one.
@@ -99,6 +103,16 @@ End ReadAll(const Core& core, size_t buffer_offset) {
   probes.Load(tensor + index);  // inner
 }
 
+// As in Ascend C, where it has no probe.
+[[gnu::always_inline]] inline void WriteGmByPassDCache(volatile int* word, int value) {
+  *word = value;
+}
+
+[[gnu::always_inline]] inline void HandOver(const Core& core) {
+  const Probes probes(core, 16);
+  core.number == 0 ? probes.Write(Argument<int*>(core, 0)) : probes.Load(Argument<int*>(core, 0));
+}
+
 }  // namespace
 
 #define KERNEL(name) extern "C" [[gnu::visibility("default")]] End name(const Core& core)
@@ -151,6 +165,18 @@ KERNEL(fault) {
   probes.Flag(false);
   probes.Load(Argument<int*>(core, 0) + Argument<uint32_t>(core, 8));  // faults
   return End::kFaults;
+}
+
+// Core 0 gives core 1 a word, with a flag that no record shows and without one.
+KERNEL(relay) {
+  HandOver(core);
+  WriteGmByPassDCache(Argument<int*>(core, 0) + 32, 1);  // bypasses
+  Probes(core, 16).Load(Argument<int*>(core, 0) + 32);
+  return End::kReturns;
+}
+KERNEL(careless) {
+  HandOver(core);
+  return End::kReturns;
 }
 
 // (void* sync_address, int* in, int* out, int** table)

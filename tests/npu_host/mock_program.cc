@@ -152,6 +152,7 @@ void Take(const std::string& step) {
       {"capture", [] { aclmdlRICaptureBegin(stream, 0); }},
       {"open", [] { aclrtMemcpy(tensor, sizeof kOpen, &kOpen, sizeof kOpen, kToDevice); }},
       {"wait", [] { std::printf("status %d\n", aclrtSynchronizeStream(stream)); }},  // blocks
+      {"unwritten", [] { aclrtMalloc({&tensor}, kTensorBytes, 0); }},
       {"free", [] { aclrtFree(tensor); }},
       {"reset", [] { aclrtResetDevice(0); }},
       {"handle", [] { std::signal(SIGTERM, [](int) {}); }},
