@@ -94,28 +94,62 @@ class Racecheck : public Checker {
  public:
   explicit Racecheck(Findings& findings) : findings_(findings) {}
 
+  // A scout's findings last only for its part of a launch.
+  std::unique_ptr<Shard> StartCore(const Actor&) override {
+    repeated_ = {};
+    return nullptr;
+  }
+
   void OnConflict(const Conflict& conflict) override {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
-    const vendor::RecordSite* record = later.site->record;
-    if (ConcernsFlushes(conflict) && record != nullptr && !record->layout->records_dcci) return;
-    const Site* doubt = ConcernsFlushes(conflict) ? nullptr : unrecorded_order_.Find(conflict);
-    const Kind& kind = KindOf(conflict, doubt != nullptr);
-    Finding& finding = findings_.Report(kind, later.actor, earlier.site, later.site);
-    finding.Affects(earlier.actor);
-    for (const Touch* touch : {&earlier, &later}) {
-      if (conflict.kind == Conflict::Kind::kRace && touch->kind != AccessKind::kWrite) {
-        findings_.Explain({touch->site, conflict.space, touch->hull});
-      }
+    Finding* finding = repeated_.finding;
+    if (later.site != repeated_.later || earlier.site != repeated_.earlier ||
+        later.actor.launch != repeated_.launch || conflict.kind != repeated_.kind) {
+      finding = Report(conflict);
+      if (finding == nullptr) return;
+    } else {
+      ++finding->count;
+      finding->Affects(later.actor);
     }
-    if (!finding.is_new()) return;
-    Describe(conflict, finding);
-    if (doubt == nullptr) return;
-    finding.message += ". The vendor's records cannot show whether a poll or a barrier does";
-    finding.Cite("may be ordered", doubt);
+    finding->Affects(earlier.actor);
+    if (conflict.kind != Conflict::Kind::kRace) return;
+    for (const Touch* touch : {&earlier, &later}) {
+      if (touch->kind == AccessKind::kWrite) continue;
+      findings_.Explain({touch->site, conflict.space, touch->hull});
+    }
   }
 
  private:
+  // The last conflict of a launch. Nearly always, the next one has the same finding.
+  struct Repeated {
+    const Site* earlier = nullptr;
+    const Site* later = nullptr;
+    const Launch* launch = nullptr;
+    Conflict::Kind kind{};
+    Finding* finding = nullptr;
+  };
+
+  [[gnu::noinline]] Finding* Report(const Conflict& conflict) {
+    const Touch& earlier = conflict.earlier;
+    const Touch& later = conflict.later;
+    const vendor::RecordSite* record = later.site->record;
+    if (ConcernsFlushes(conflict) && record != nullptr && !record->layout->records_dcci) return nullptr;
+    const Site* doubt = ConcernsFlushes(conflict) ? nullptr : unrecorded_order_.Find(conflict);
+    const Kind& kind = KindOf(conflict, doubt != nullptr);
+    Finding& finding = findings_.Report(kind, later.actor, earlier.site, later.site);
+    // What the vendor's records leave in doubt differs from core to core.
+    if (later.actor.launch != nullptr && record == nullptr && earlier.site->record == nullptr) {
+      repeated_ = {earlier.site, later.site, later.actor.launch, conflict.kind, &finding};
+    }
+    if (!finding.is_new()) return &finding;
+    Describe(conflict, finding);
+    if (doubt == nullptr) return &finding;
+    finding.message += ". The vendor's records cannot show whether a poll or a barrier does";
+    finding.Cite("may be ordered", doubt);
+    return &finding;
+  }
+
   static void Describe(const Conflict& conflict, Finding& finding) {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
@@ -155,6 +189,7 @@ class Racecheck : public Checker {
 
   Findings& findings_;
   UnrecordedOrder unrecorded_order_;
+  Repeated repeated_;
 };
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 namespace npusan {
 
-std::optional<Track::Hit> Track::Find(uint32_t known, const Box& box, Range box_hull) const {
+std::optional<Track::Hit> Track::Search(uint32_t known, const Box& box, Range box_hull) const {
   std::optional<Hit> hit;
   const auto test = [&](const Run& run, uint32_t) {
     if (const auto bytes = run.OverlapAfter(known, box, box_hull))
@@ -16,13 +16,29 @@ std::optional<Track::Hit> Track::Find(uint32_t known, const Box& box, Range box_
     if (run.last() <= known) break;
     if (run.hull.Overlaps(box_hull) && test(run, 0)) return hit;
   }
-  if (last_indexed_ > known && indexed_.Any(box_hull, test)) return hit;
+  if (last_indexed_ > known && indexed_.Any(box_hull, test)) {
+    ++hits_in_index_;
+    return hit;
+  }
   if (last_stamped_ <= known) return hit;
   if (const auto bytes = stamps_.Find(known, box)) hit = {hull_, last_stamped_, *bytes};
   return hit;
 }
 
+void Track::RetireAll() {
+  for (uint32_t i = 0; i < used_; ++i) Retire(recent_[order_[i]]);
+  used_ = 0;
+}
+
 void Track::StartRun(const Box& box, uint32_t number) {
+  constexpr uint32_t kManyHits = 16, kUnmerged = 1024;
+  if (used_ != 0 && newest().count > 2) hits_in_index_ = 0;
+  if (hits_in_index_ >= kManyHits && used_ == kRecent) {
+    hits_in_index_ = 0;
+    unmerged_left_ = kUnmerged;
+    RetireAll();
+    return Retire({box, number});
+  }
   // A loop over a few buffers repeats its runs, so most of them end here.
   uint32_t freed = 0;
   while (freed + 1 < used_ && !recent_[order_[freed]].SameBytes(newest())) ++freed;
@@ -49,8 +65,7 @@ void AccessHistory::Record(Track& track, std::span<const Piece> pieces, Range hu
 }
 
 void AccessHistory::Record(Track& track, RunIndex& runs, uint32_t number) {
-  for (uint32_t i = 0; i < track.used_; ++i) track.Retire(track.recent_[track.order_[i]]);
-  track.used_ = 0;
+  track.RetireAll();
   NoteUse(track, runs.hull(), number);
   runs.Renumber(number);
   track.indexed_.Append(runs);
@@ -64,6 +79,7 @@ Track& AccessHistory::AddTrack(const Site* site, uint32_t agent, AccessKind kind
   track.agent = agent;
   track.kind = kind;
   track.used_ = track.last_ = track.last_indexed_ = track.last_stamped_ = 0;
+  track.hits_in_index_ = track.unmerged_left_ = 0;
   track.newer_ = track.older_ = nullptr;
   track.hull_ = {};
   track.indexed_.Clear();

@@ -24,7 +24,15 @@ class Track {
   };
 
   // Some access numbered above `known` that shares bytes with `box`.
-  std::optional<Hit> Find(uint32_t known, const Box& box, Range box_hull) const;
+  std::optional<Hit> Find(uint32_t known, const Box& box, Range box_hull) const {
+    if (unmerged_left_ != 0 && box.depth == 0) {
+      const auto is_unknown = [=](uint32_t number, uint32_t) { return number > known; };
+      if (const auto same = indexed_.FindSame(box_hull, is_unknown)) {
+        return Hit{box_hull, same->number, box_hull};
+      }
+    }
+    return Search(known, box, box_hull);
+  }
   // Quick, and false only if Find() would find nothing.
   bool MayHold(uint32_t known, Range hull) const {
     if (last_indexed_ > known || last_stamped_ > known) return true;
@@ -45,7 +53,9 @@ class Track {
   static constexpr size_t kRecent = 4;
 
   Run& newest() { return recent_[order_[used_ - 1]]; }
+  std::optional<Hit> Search(uint32_t known, const Box& box, Range box_hull) const;
   void StartRun(const Box& box, uint32_t number);
+  void RetireAll();
   void Retire(const Run& run) {
     indexed_.Insert(run, 0);
     last_indexed_ = run.last();
@@ -60,6 +70,9 @@ class Track {
   uint32_t used_ = 0;
   uint32_t last_indexed_ = 0;
   uint32_t last_stamped_ = 0;
+  // Scattered accesses that race gain nothing from runs, and go straight to the index for a while.
+  mutable uint32_t hits_in_index_ = 0;  // Since the last regular run.
+  uint32_t unmerged_left_ = 0;
   std::array<Run, kRecent> recent_;
   RunIndex indexed_;
   Stamps stamps_;
@@ -73,7 +86,10 @@ class AccessHistory {
 
   // `number` may not be below the agent's earlier ones. With `exact`, a run never mixes numbers.
   void Record(Track& track, const Box& box, Range hull, uint32_t number, bool exact = false) {
-    if (track.used_ == 0 || (exact && track.last_ != number) ||
+    if (track.unmerged_left_ != 0) {
+      --track.unmerged_left_;
+      track.indexed_.Insert(box, track.last_indexed_ = number, 0);
+    } else if (track.used_ == 0 || (exact && track.last_ != number) ||
         !track.newest().TryExtend(box, number)) {
       track.StartRun(box, number);
     }

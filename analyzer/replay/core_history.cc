@@ -31,6 +31,7 @@ void CoreHistory::Start(LaunchState& launch, uint32_t core, const View& view) {
   launch_ = &launch;
   core_ = core;
   view_ = &view;
+  may_assume_ = launch.kernel.auto_sync == KernelInfo::AutoSync::kAssumed;
   for (AccessHistory& space : spaces_) space.Clear();
   for (const uint32_t index : used_numbers_) slot_numbers_[index] = 0;
   used_numbers_.clear();
@@ -93,14 +94,16 @@ void CoreHistory::Inspect(const Event& event, size_t index, const Track& track,
       hit = FindInUnits(event, track, piece, known);
     }
     if (!hit || (IsPoll(access) && MayAwait(event, access, track, hit->hull))) continue;
-    const Actor earlier{event.actor.launch, core_, static_cast<Pipe>(track.agent)};
+    const Actor earlier{event.actor.launch, core_, static_cast<Pipe>(track.agent), 0, 0};
     const bool is_load = earlier.pipe == Pipe::kScalar && track.kind == AccessKind::kRead;
-    conflicts_.push_back({is_load ? Conflict::Kind::kOvertakenLoad : Conflict::Kind::kRace,
-                          {track.site, earlier, track.kind, hit->hull},
-                          {event.site, event.actor, access.kind, access.hull},
-                          access.space,
-                          hit->bytes,
-                          event.placements[index].buffer});
+    const Conflict conflict{is_load ? Conflict::Kind::kOvertakenLoad : Conflict::Kind::kRace,
+                            {track.site, earlier, track.kind, hit->hull},
+                            {event.site, event.actor, access.kind, access.hull},
+                            access.space,
+                            hit->bytes,
+                            event.placements[index].buffer, nullptr, nullptr};
+    may_assume_ ? conflicts_.push_back(conflict)
+                : launch_->context.Tell(&Checker::OnConflict, conflict);
     return;
   }
 }
@@ -127,7 +130,6 @@ void CoreHistory::FindConflicts(const Event& event, const Clock& known) {
 // Under the tensor interface the vendor's compiler orders UB conflicts within the vector pipe, and
 // between the scalar unit and any pipe. A simulator's trace lacks those instructions.
 bool CoreHistory::AssumeAutomaticSync(const SiteState& site, CoreOrder& order) {
-  if (launch_->kernel.auto_sync != KernelInfo::AutoSync::kAssumed) return false;
   uint32_t assumed = 0;
   for (const Conflict& conflict : conflicts_) {
     const Pipe from = conflict.earlier.actor.pipe;

@@ -52,7 +52,8 @@ class CoreHistory {
   std::vector<uint32_t> used_numbers_;
   std::vector<Slot> slots_;  // As many are in use as there are used numbers.
   std::vector<uint32_t> pending_;
-  std::vector<Conflict> conflicts_;
+  bool may_assume_ = false;
+  std::vector<Conflict> conflicts_;  // That automatic synchronization may yet rule out.
   bool polls_ = false;
   std::unique_ptr<UnitOrder> units_;  // Null until an instruction has its unit flag on.
 };

@@ -26,6 +26,7 @@ void CoreReplay::Start(LaunchState& launch, uint32_t core, std::span<const Instr
   poll_.reset();
   untested_writes_.clear();
   cache_.Start(launch.cached_stores, launch.history, launch.context);
+  unshifted_ = {};
   replaced_flags_.clear();
   bounds_.Start(launch, launch.launch.shape.KindOf(core));
   history_.Start(launch, core, view_);

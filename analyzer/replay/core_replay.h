@@ -117,6 +117,7 @@ class CoreReplay {
   std::vector<uint64_t> poll_writes_;
   std::vector<uint64_t> untested_writes_;  // Those that copies saw, until the scalar unit looks.
   ScalarCache cache_;
+  Range unshifted_;  // Around an address that was flushed, and is no alias.
   CoreBounds bounds_;
   CoreHistory history_;
   std::array<FlagClock, PipeFlag::kCount> flags_;

@@ -158,8 +158,13 @@ void CoreReplay::ShowToPolls(const Event& event, uint64_t record, uint32_t numbe
 
 void CoreReplay::FlushCache(const Event& event) {
   const uint64_t address = event.instruction.As<forms::CacheFlush>().address;
-  const Placer::Result line = launch_->placer.Find(address, RangeAt(address, 1), AccessKind::kRead);
-  cache_.Flush(event, order_.Number(Pipe::kScalar), view_, line.placement.shift);
+  uint64_t shift = 0;
+  if (!unshifted_.Contains(address)) {
+    const auto line = launch_->placer.Find(address, RangeAt(address, 1), AccessKind::kRead);
+    shift = line.placement.shift;
+    if (line.is_uniform) unshifted_ = line.placement.bounds;
+  }
+  cache_.Flush(event, order_.Number(Pipe::kScalar), view_, shift);
 }
 
 void CoreReplay::CheckCaches(const Event& event, uint32_t number, bool polls) {

@@ -27,7 +27,15 @@ std::optional<Range> InSameLine(const Run& other, uint32_t known, const Box& byt
   return found;
 }
 
+bool IsScalarLoad(const LaunchHistory::Origin& origin) {
+  return origin.pipe == Pipe::kScalar && origin.kind == AccessKind::kRead;
+}
+
 }  // namespace
+
+inline Touch LaunchHistory::TouchOf(const Origin& origin, uint32_t core, Range hull) const {
+  return {origin.site, {launch_, core, origin.pipe, 0, 0}, origin.kind, hull};
+}
 
 void LaunchHistory::Start(const Launch& launch, bool has_polls) {
   launch_ = &launch;
@@ -51,7 +59,7 @@ std::optional<Touch> LaunchHistory::FindWriteBetween(const Block& block, Range b
         return run.OverlapAfter(view.Of(owner)[origin.pipe], Box::Of(bytes), bytes);
       };
       if (!is_unknown(then) || is_unknown(now)) return false;
-      found = {origin.site, {launch_, owner, origin.pipe}, origin.kind, run.hull};
+      found = TouchOf(origin, owner, run.hull);
       return true;
     };
     if (track->runs.Any(bytes, is_between)) break;
@@ -99,33 +107,40 @@ bool LaunchHistory::AnyConflict(const SharedTrack& other, const Origin& origin, 
   const bool may_share_lines = origin.cached && theirs.cached &&
                                origin.kind == AccessKind::kWrite &&
                                theirs.kind == AccessKind::kWrite;
-  const bool is_scalar_load = theirs.pipe == Pipe::kScalar && theirs.kind == AccessKind::kRead;
-  std::optional<Box> bytes;
+  const Box bytes = run.Bytes();
   const auto test = [&](const Run& earlier, uint32_t owner) {
     if (!counts(owner)) return false;
     const Clock& clock = view.Of(owner);
     const uint32_t known = clock[theirs.pipe];
     if (earlier.last() <= known) return false;
-    if (!bytes) bytes = run.Bytes();
     Conflict::Kind kind = Conflict::Kind::kRace;
-    auto shared = earlier.OverlapAfter(known, *bytes, run.hull);
-    if (shared && is_scalar_load &&
-        !earlier.OverlapAfter(clock.entries[Clock::kScalarIssued], *bytes, run.hull)) {
+    auto shared = earlier.OverlapAfter(known, bytes, run.hull);
+    if (shared && IsScalarLoad(theirs) &&
+        !earlier.OverlapAfter(clock.entries[Clock::kScalarIssued], bytes, run.hull)) {
       kind = Conflict::Kind::kOvertakenLoad;
     } else if (!shared && may_share_lines) {
       kind = Conflict::Kind::kSharedLine;
-      shared = InSameLine(earlier, known, *bytes);
+      shared = InSameLine(earlier, known, bytes);
     }
-    const Actor actor{launch_, owner, theirs.pipe};
-    return shared && !IsSeenComplete(actor, earlier.first, core, view) &&
-           visit(Conflict{kind,
-                          {theirs.site, actor, theirs.kind, earlier.hull},
-                          {origin.site, {launch_, core, origin.pipe}, origin.kind, run.hull},
-                          Space::kGm,
-                          *shared,
-                          origin.block});
+    if (!shared || IsSeenComplete({launch_, owner, theirs.pipe}, earlier.first, core, view)) {
+      return false;
+    }
+    return visit(Conflict{kind, TouchOf(theirs, owner, earlier.hull), TouchOf(origin, core, run.hull), Space::kGm, *shared, origin.block});
   };
   return other.runs.Any(may_share_lines ? WholeLines(run.hull) : run.hull, test);
+}
+
+inline bool LaunchHistory::TellOfSame(const SharedTrack& other, const Origin& origin, Range bytes,
+                                      uint32_t core, const View& view) const {
+  const Origin& theirs = other.origin;
+  if (IsScalarLoad(theirs) || !observers_.empty()) return false;
+  const auto same = other.runs.FindSame(bytes, [&](uint32_t number, uint32_t owner) {
+    return owner != core && number > view.Of(owner)[theirs.pipe];
+  });
+  if (!same) return false;
+  context_.Tell(&Checker::OnConflict, Conflict{Conflict::Kind::kRace, TouchOf(theirs, same->owner, bytes),
+                                               TouchOf(origin, core, bytes), Space::kGm, bytes, origin.block, nullptr, nullptr});
+  return true;
 }
 
 void LaunchHistory::Add(const Origin& origin, const Run& run, uint32_t core, const View& view) {
@@ -135,10 +150,17 @@ void LaunchHistory::Add(const Origin& origin, const Run& run, uint32_t core, con
     return conflict.kind == Conflict::Kind::kRace;
   };
   const auto check = [&](const SharedTrack& other) {
-    if (other.runs.IsAllOf(core)) return;
-    ForEachDensePart(run, [&](const Run& part) {
-      AnyConflict(other, origin, part, core, view, is_other, tell);
-    });
+    if (other.runs.IsAllOf(core) || !other.runs.hull().Overlaps(WholeLines(run.hull))) return;
+    if (run.count != 1 && !run.IsScattered()) {
+      AnyConflict(other, origin, run, core, view, is_other, tell);
+      return;
+    }
+    for (uint32_t i = 0; i < run.count; ++i) {
+      const uint64_t base = run.box.base + i * run.step;
+      if (run.box.depth != 0 || !TellOfSame(other, origin, {base, base + run.box.run}, core, view)) {
+        AnyConflict(other, origin, run.Member(i), core, view, is_other, tell);
+      }
+    }
   };
   Meet(origin, 0, check).runs.Insert(run, core);
 }

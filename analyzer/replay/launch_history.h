@@ -67,6 +67,10 @@ class LaunchHistory {
   template <typename Counts, typename Visit>
   bool AnyConflict(const SharedTrack& other, const Origin& origin, const Run& run, uint32_t core,
                    const View& view, Counts&& counts, Visit&& visit) const;
+  Touch TouchOf(const Origin& origin, uint32_t core, Range hull) const;
+  // Quick. Returns whether it has found and reported a race with an access to the very same bytes.
+  bool TellOfSame(const SharedTrack& other, const Origin& origin, Range bytes, uint32_t core,
+                  const View& view) const;
   bool MeetsEarlierPart(const SharedTrack& other, const Origin& origin, const Run& run,
                         uint32_t first_block) const;
   bool IsSeenComplete(const Actor& writer, uint32_t number, uint32_t core, const View& view) const;

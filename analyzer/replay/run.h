@@ -43,6 +43,8 @@ struct Run {
     return hull == other.hull && count == other.count && box == other.box;
   }
 
+  // A few scattered accesses form a run by chance. Its hull spans much that it never touches, so it
+  // would be in every search of an index, and its own search would visit everything.
   bool IsScattered() const {
     constexpr uint32_t kMostByChance = 16;
     return count > 1 && count <= kMostByChance && hull.size() > 2 * count * box.hull().size();
@@ -95,14 +97,5 @@ struct Run {
     return shared ? shared : Overlap(box.Shifted(step), other);
   }
 };
-
-// A few scattered accesses form a run by chance. Its hull spans much that it never touches, so it
-// would be in every search of an index, and its own search would visit everything. This calls
-// visit(part) for the run itself, or if it is scattered for each of its accesses.
-template <typename Visit>
-void ForEachDensePart(const Run& run, Visit&& visit) {
-  if (!run.IsScattered()) return visit(run);
-  for (uint32_t i = 0; i < run.count; ++i) visit(run.Member(i));
-}
 
 }  // namespace npusan

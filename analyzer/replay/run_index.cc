@@ -20,10 +20,10 @@ void RunIndex::InsertShaped(const Run& run, uint32_t owner) {
     }
     return;
   }
-  ForEachDensePart(run, [&](const Run& part) {
-    Push({part.hull, 0, owner, 0, static_cast<uint32_t>(runs_.size())});
-    runs_.push_back(part);
-  });
+  for (uint32_t i = 0; i < (is_scattered ? run.count : 1); ++i) {
+    const Run& part = runs_.emplace_back(is_scattered ? run.Member(i) : run);
+    Push({part.hull, 0, owner, 0, static_cast<uint32_t>(runs_.size() - 1)});
+  }
 }
 
 void RunIndex::Append(RunIndex& other) {
@@ -76,25 +76,20 @@ void RunIndex::Assign(const RunIndex& other) {
   grid_.reset();
 }
 
-bool RunIndex::IsSame(const Item& a, const Item& b) const {
-  return a.hull == b.hull && a.owner == b.owner && a.row_bytes == b.row_bytes &&
-         (a.row_bytes != 0 ? a.stride == b.stride : runs_[a.stride].SameBytes(runs_[b.stride]));
-}
-
 template <typename Change>
 void RunIndex::Merge(Change&& as_merged) {
   RunIndex merged;
   merged.crowded_at_ = SIZE_MAX;
   merged.items_.reserve(items_.size());
   std::map<uint32_t, Run> open;  // By owner.
-  Any([&](const Run& kept, uint32_t owner) {
+  ForEach([&](const Run& kept, uint32_t owner) {
     const Run& run = as_merged(kept, owner);
     const auto [entry, is_new] = open.try_emplace(owner, run);
-    if (!is_new && (run.count != 1 || !entry->second.TryExtend(run.box, run.first))) {
+    // A renewed item is out of order.
+    if (!is_new && (run.count != 1 || run.first < entry->second.last() || !entry->second.TryExtend(run.box, run.first))) {
       merged.Insert(entry->second, owner);
       entry->second = run;
     }
-    return false;
   });
   for (const auto& [owner, run] : open) merged.Insert(run, owner);
   items_ = std::move(merged.items_);
@@ -172,12 +167,15 @@ void RunIndex::Link() const {
   }
 }
 
-const RunIndex::Cells& RunIndex::SortedCells() const {
-  for (Grid& grid = *grid_; grid.sorted < items_.size(); ++grid.sorted) {
+bool RunIndex::AnyCell(uint32_t level, uint64_t first, uint64_t last,
+                       const std::function<bool(uint64_t)>& test) const {
+  Grid& grid = *grid_;
+  for (; grid.sorted < items_.size(); ++grid.sorted) {
     const Range hull = items_[grid.sorted].hull;
     grid.cells.emplace(grid.LevelOf(hull), hull.begin >> grid.ShiftOf(grid.LevelOf(hull)));
   }
-  return grid_->cells;
+  return std::any_of(grid.cells.lower_bound({level, first}), grid.cells.upper_bound({level, last}),
+                     [&](const auto& cell) { return test(cell.second); });
 }
 
 }  // namespace npusan

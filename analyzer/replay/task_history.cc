@@ -80,12 +80,11 @@ void TaskHistory::Take(LaunchHistory::SharedTrack& shared, const Agent& agent) {
   constexpr size_t kFewRuns = 128;
   const bool are_few = runs.size() <= kFewRuns;
   if (has_suspects || are_few) {
-    runs.Any([&](const Run& run, uint32_t core) {
+    runs.ForEach([&](const Run& run, uint32_t core) {
       const Box box = run.Bytes();
       const Actor actor{tasks_.back().launch, core, origin.pipe};
       if (has_suspects) Check(block, {origin.site, actor, origin.kind, run.hull}, box, agent);
       if (are_few) accesses.Record(track, box, run.hull, count(), true);
-      return false;
     });
   }
   if (!are_few) accesses.Record(track, shared.runs, count());

@@ -80,16 +80,18 @@ void FootprintBuilder::AddEach(std::span<const uint64_t> addresses, uint64_t byt
     const auto stride = static_cast<int64_t>(addresses[end - 1] - base);
     while (end < addresses.size() && addresses[end] == addresses[end - 1] + stride) ++end;
     const uint64_t count = end - first;
-    const uint64_t distance = stride < 0 ? -static_cast<uint64_t>(stride) : stride;
+    // The sign is as good as random, so a branch on it would be slow.
+    const auto backwards = static_cast<uint64_t>(stride >> 63);
+    const uint64_t distance = (stride ^ backwards) - backwards;
     // Add() also refuses what is too far apart for any hardware.
     if (distance <= bytes || distance > UINT32_MAX) {
       Add(Box{base, bytes}.Repeated(count, stride));
       continue;
     }
     // Add() for the common case, without its copies.
-    const uint64_t lowest = std::min(base, addresses[end - 1]);
+    const uint64_t lowest = base + ((addresses[end - 1] - base) & backwards);
     Piece& piece = out_.pieces.emplace_back(Piece::Rows{base, bytes, {count, stride}},
-                                            Piece::Rows{lowest, bytes, {count, std::abs(stride)}});
+                                            Piece::Rows{lowest, bytes, {count, static_cast<int64_t>(distance)}});
     Access& access = out_.accesses.back();
     ++access.piece_count;
     access.hull = Span(access.hull, piece.extent.hull());

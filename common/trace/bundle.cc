@@ -21,7 +21,7 @@ void Bundler::Add(uint64_t launch, uint32_t core, uint32_t events, const Tape& t
   if (tape_.words().size() >= (goes_on ? 4 : 1) * kWaitingWords) Flush();
   const std::span<const uint64_t> words = tape.words();
   waiting_.push_back({launch, core, events, tape_.words().size(), words.size()});
-  std::ranges::copy(words, tape_.Extend(words.size()));
+  std::copy_n(words.data(), words.size(), tape_.Extend(words.size()));
 }
 
 void Bundler::Flush() {

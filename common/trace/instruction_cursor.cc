@@ -18,7 +18,7 @@ void ChunkReader::Start(const InstructionChunk& chunk) {
   has_bad_bundle_ = contents.empty();
   if (has_bad_bundle_) return;
   const std::string_view words = TapeInBundle(contents, chunk.offset);
-  std::ranges::copy(words, reinterpret_cast<char*>(tape_.Extend(words.size() / sizeof(uint64_t))));
+  words.copy(reinterpret_cast<char*>(tape_.Extend(words.size() / sizeof(uint64_t))), words.size());
   unread_ = tape_.words();
 }
 
