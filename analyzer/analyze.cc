@@ -40,8 +40,7 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   FindingSet grouped;
   ScopedFindings findings(grouped, context);
   const std::vector<std::unique_ptr<Checker>> owned = MakeBuiltIns(findings);
-  context.make_built_ins = MakeBuiltIns;
-  context.built_ins = owned.size();
+  context.findings = &findings;
   context.jobs = options.jobs;
   std::vector<Checker*> checkers;
   checkers.reserve(owned.size());
@@ -55,6 +54,7 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   const auto nancheck = MakeNancheck(findings, *trace);
   if (nancheck != nullptr) checkers.push_back(nancheck.get());
   context.checkers = checkers;
+  if (checkers.size() == owned.size()) context.make_checkers = MakeBuiltIns;
   // The launches point into the replay, so it must outlive the completion of the findings.
   HostReplay replay(context);
   replay.Run();
@@ -66,6 +66,8 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
                 .trace_name = std::move(name),
                 .checkers = CheckerNames(),
                 .findings = grouped.Take(),
+                .kernels = {context.kernels.begin(), context.kernels.end()},
+                .most_blocks = context.most_blocks,
                 .coverage = context.coverage,
                 .gaps = context.trace.gaps,
                 .fail_on = options.fail_on};

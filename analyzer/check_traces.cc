@@ -17,43 +17,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Which kernels had their instructions checked, and the most blocks that one had.
-struct Census {
-  std::set<std::string, std::less<>> kernels;
-  uint32_t blocks = 0;
-};
-
-class CensusTaker : public Checker {
- public:
-  explicit CensusTaker(Census& census) : census_(census) {}
-
-  std::unique_ptr<Shard> StartCore(const Actor& core) override {
-    if (core.core != 0) return nullptr;
-    const Launch& launch = *core.launch;
-    if (!census_.kernels.contains(launch.kernel)) census_.kernels.emplace(launch.kernel);
-    census_.blocks = std::max(census_.blocks, launch.shape.blocks);
-    return nullptr;
-  }
-
- private:
-  Census& census_;
-};
-
-void KeepBlock(uint32_t block, const Census& census, Report& report) {
+void KeepBlock(uint32_t block, Report& report) {
   const auto is_left_out = [&](const Finding& finding) {
     const std::vector<uint32_t> blocks = finding.blocks.Sorted();
     return !blocks.empty() && !std::ranges::binary_search(blocks, block);
   };
   report.Hide(is_left_out);
-  if (block >= census.blocks) report.gaps.push_back(Cat("no launch has a block ", block));
+  if (block >= report.most_blocks) report.gaps.push_back(Cat("no launch has a block ", block));
 }
 
 Results CheckTrace(const std::shared_ptr<const Trace>& trace, const std::string& path,
                    CheckOptions options, const CheckPlan& plan) {
-  Census census;
   LaneBook drawings;
   auto& more = options.more_checkers;
-  more.emplace_back([&](Findings&) { return std::make_unique<CensusTaker>(census); });
   if (plan.draws) more.emplace_back([&](Findings&) { return MakeLaneRecorder(*trace, drawings); });
   std::vector<std::string> plugged_in;
   for (const CheckerInfo& checker : plan.checkers.all()) {
@@ -72,9 +48,9 @@ Results CheckTrace(const std::shared_ptr<const Trace>& trace, const std::string&
       return finding.kind->checker == "memcheck" && finding.kind->name == "leak";
     });
   }
-  if (plan.block) KeepBlock(*plan.block, census, report);
+  if (plan.block) KeepBlock(*plan.block, report);
   Results results = Detach(report, plan.source_roots, plan.draws ? &drawings : nullptr);
-  results.traces[0].kernels.assign(census.kernels.begin(), census.kernels.end());
+  results.traces[0].kernels = report.kernels;
   return results;
 }
 

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "analyzer/event.h"
@@ -32,6 +33,9 @@ class IdSet {
   void Add(uint32_t id) {
     if (id >= present_.size()) present_.resize(id + 1);
     present_[id] = true;
+  }
+  void Add(const IdSet& other) {
+    for (const uint32_t id : other.Sorted()) Add(id);
   }
   std::vector<uint32_t> Sorted() const {
     std::vector<uint32_t> ids;
@@ -125,19 +129,29 @@ struct Finding {
   IdSet blocks;
   ThreadSet threads;
   Scope scope;  // Replay fills this in.
+  // Some pairs of a launch and a core that Affects() has had.
+  std::array<uint64_t, 16> noted{};
 
   // The caller of Findings::Report describes a finding once, when this is true.
   bool is_new() const { return count == 1; }
 
   void Affects(const Actor& actor) {
     if (actor.launch == nullptr) return;
+    if (actor.lanes != 0) threads.Add(actor);
+    const uint64_t key = uint64_t{actor.launch->number} << 32 | actor.core;
+    if (std::exchange(noted[actor.core % noted.size()], key) == key) return;
     launches.Add(actor.launch->number);
     if (actor.core == Actor::kNoCore) return;
     const LaunchShape& shape = actor.launch->shape;
     blocks.Add(shape.BlockOf(actor.core));
-    if (actor.lanes != 0) threads.Add(actor);
     (shape.KindOf(actor.core) == CoreKind::kVector ? vector_cores : cube_cores)
         .Add(shape.IndexOf(actor.core));
+  }
+
+  // One reading for each site is enough.
+  void DependOn(const Reading& reading) {
+    const auto same = [&](const Reading& old) { return old.site == reading.site; };
+    if (std::none_of(depends_on.begin(), depends_on.end(), same)) depends_on.push_back(reading);
   }
 
   // Adds a location, unless the finding has that place in that role already.

@@ -8,12 +8,41 @@ Finding& FindingSet::Report(const Kind& kind, const Actor& actor, const Site* si
                             const Site* other) {
   const uint32_t second = other == nullptr ? site->place : other->place;
   const Key key{&kind, std::min(site->place, second), std::max(site->place, second)};
-  Finding*& finding = by_key_[key];
-  if (finding == nullptr)
-    finding = &findings_.emplace_back(key, Finding{.kind = &kind, .sites = {site, other}}).second;
+  auto& [recent_key, finding] = recent_[(3 * site->place + second) % recent_.size()];
+  if (recent_key != key) finding = &FindOrAdd(recent_key = key, site, other);
   ++finding->count;
   finding->Affects(actor);
   return *finding;
+}
+
+Finding& FindingSet::FindOrAdd(const Key& key, const Site* site, const Site* other) {
+  Finding*& finding = by_key_[key];
+  if (finding == nullptr) {
+    finding = &findings_.emplace_back(key, Finding{.kind = std::get<0>(key), .sites = {site, other}})
+                   .second;
+  }
+  return *finding;
+}
+
+void FindingSet::AddTo(Findings& whole, const Launch& launch) const {
+  for (const auto& [key, part] : findings_) {
+    Finding& finding = whole.Report(*part.kind, {&launch}, part.sites[0], part.sites[1]);
+    if (finding.is_new()) {
+      finding.message = part.message;
+      finding.fix = part.fix;
+      finding.extent = part.extent;
+    }
+    // Later occurrences add places only if they bring in readings.
+    if (finding.is_new() || !part.depends_on.empty()) {
+      for (const Location& location : part.locations) finding.Cite(location.role, location.site);
+    }
+    for (const Reading& reading : part.depends_on) finding.DependOn(reading);
+    finding.count += part.count - 1;
+    finding.vector_cores.Add(part.vector_cores);
+    finding.cube_cores.Add(part.cube_cores);
+    finding.blocks.Add(part.blocks);
+  }
+  for (const auto& [place, range] : explained_) whole.Explain({place.first, place.second, range});
 }
 
 void FindingSet::Explain(const Reading& reading) {

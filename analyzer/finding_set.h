@@ -16,16 +16,22 @@ class FindingSet : public Findings {
                   const Site* other) override;
   void Explain(const Reading& reading) override;
 
+  // Reports all of these to `whole`, as if they had been found in `launch`.
+  void AddTo(Findings& whole, const Launch& launch) const;
+  const auto& all() const { return findings_; }
   // Errors first, and otherwise in the order of discovery. Leaves out those that others explain.
   std::vector<Finding> Take();
 
  private:
   using Key = std::tuple<const Kind*, uint32_t, uint32_t>;
 
+  Finding& FindOrAdd(const Key& key, const Site* site, const Site* other);
   bool IsRedundant(const Key& key, const Finding& finding) const;
 
   std::deque<std::pair<Key, Finding>> findings_;
   absl::flat_hash_map<Key, Finding*> by_key_;
+  // Most reports repeat a finding of a moment ago.
+  std::array<std::pair<Key, Finding*>, 16> recent_{};
   absl::flat_hash_map<std::pair<const Site*, Space>, Range> explained_;
 };
 

@@ -1,8 +1,6 @@
 // initcheck: follows undefined bytes through copies and arithmetic, and reports where they matter.
-#include <deque>
-
-#include "absl/container/flat_hash_map.h"
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/origins.h"
 #include "analyzer/checkers/simt_copies.h"
 #include "analyzer/checkers/simt_findings.h"
 #include "analyzer/checkers/undefined_flow.h"
@@ -18,16 +16,6 @@ constexpr Kind kPartlyUninitialized{"initcheck", "uninitialized-read", Severity:
                                     &kUninitialized};
 
 using OnChip = std::array<std::unique_ptr<Shadow>, kSpaceCount>;
-
-// Where some undefined bytes entered the data.
-struct Origin {
-  Reading reading;
-  Extent extent;
-  const Site* allocated = nullptr;
-  bool is_filler = false;       // The site did not read them, but wrote them as filler.
-  bool is_echo = false;         // The filler repeats an element of the data.
-  const Site* mixed = nullptr;  // The reduction or product that combined them with defined ones.
-};
 
 bool PicksExtreme(Op op) {
   return op == Op::vcmax || op == Op::vcmin || op == Op::vcgmax || op == Op::vcgmin;
@@ -45,7 +33,7 @@ uint64_t AddressAt(const Footprint& footprint, const Access& access, uint64_t po
 
 class Initcheck : public Checker, public BlockShadows {
  public:
-  explicit Initcheck(Findings& findings) : findings_(findings), origins_(kUnwritten + 1) {}
+  explicit Initcheck(Findings& findings) : findings_(findings) {}
 
   std::unique_ptr<Shard> StartCore(const Actor&) override {
     return std::make_unique<CoreShard>(*this);
@@ -70,6 +58,7 @@ class Initcheck : public Checker, public BlockShadows {
     if (Shadow* shadow = ShadowOf(block)) shadow->Assign(range, kUnwritten);
   }
   Shadow* ShadowOf(const Buffer& block) override { return blocks_[block.index].get(); }
+  Origins& origins() override { return origins_; }
 
  private:
   class CoreShard : public Shard {
@@ -171,7 +160,7 @@ class Initcheck : public Checker, public BlockShadows {
     });
     if (event.effect == Effect::kReduce && PicksExtreme(event.instruction.op())) {
       std::erase_if(parts, [&](const Tagged& part) {
-        return OriginOf(part.tag).is_echo && OriginOf(part.tag).mixed == nullptr;
+        return origins_[part.tag].is_echo && origins_[part.tag].mixed == nullptr;
       });
     }
     if (parts.empty()) return parts;
@@ -219,7 +208,7 @@ class Initcheck : public Checker, public BlockShadows {
   void Taint(const Event& event, std::span<const Undefined> inputs, Shadow& shadow) {
     if (event.placements[0].fault != Placement::Fault::kNone) return;
     const Footprint& footprint = *event.footprint;
-    const auto mix = [&](Tag tag) { return Mixed(tag, event.site); };
+    const auto mix = [&](Tag tag) { return origins_.Mixed(tag, event.site); };
     const bool is_bitwise = event.effect == Effect::kLanes && IsBitwise(event.instruction.op());
     const Effect flow = is_bitwise ? Effect::kCopy : event.effect;
     for (const Undefined& layer : FlowUndefined(flow, footprint, inputs, mix)) {
@@ -243,42 +232,31 @@ class Initcheck : public Checker, public BlockShadows {
   Tag OriginAt(const Event& event, size_t index, Range range, bool is_filler) {
     const Placement& placement = event.placements[index];
     const uint64_t buffer = placement.buffer == nullptr ? 0 : placement.buffer->range.begin;
-    const auto [entry, is_new] =
-        tags_.try_emplace({event.site, index * 2 + (is_filler ? 1 : 0), buffer}, origins_.size());
-    if (is_new) {
+    const Origin::Key key{event.site, index * 2 + (is_filler ? 1 : 0), buffer};
+    return origins_.TagOf(key, [&] {
       const Access& access = event.footprint->accesses[index];
       const uint64_t address =
           is_filler ? range.begin : AddressAt(*event.footprint, access, range.begin);
-      origins_.push_back({{event.site, access.space, access.hull},
-                          ExtentOf(access.space, placement, {address, address + range.size()}),
-                          placement.buffer == nullptr ? nullptr : placement.buffer->allocated,
-                          is_filler});
-    }
-    return entry->second;
+      return Origin{key,
+                    {event.site, access.space, access.hull},
+                    ExtentOf(access.space, placement, {address, address + range.size()}),
+                    placement.buffer == nullptr ? nullptr : placement.buffer->allocated,
+                    is_filler};
+    });
   }
-
-  Tag Mixed(Tag tag, const Site* site) {
-    if (IsMixed(tag)) return tag;
-    const auto [entry, is_new] = mixed_tags_.try_emplace({site, tag}, origins_.size() | kMixed);
-    if (is_new) origins_.emplace_back(origins_[tag]).mixed = site;
-    return entry->second;
-  }
-  const Origin& OriginOf(Tag tag) const { return origins_[tag & ~kMixed]; }
 
   void Report(const Event& event, size_t index, const Undefined& parts, bool reaches_host) {
     const Access& access = event.footprint->accesses[index];
     const uint64_t bytes = TotalBytes(parts);
-    const Origin* origin = &OriginOf(parts[0].tag);
+    const Origin* origin = &origins_[parts[0].tag];
     for (const Tagged& part : parts) {
-      if (origin->mixed == nullptr && OriginOf(part.tag).mixed != nullptr)
-        origin = &OriginOf(part.tag);
+      if (origin->mixed == nullptr && origins_[part.tag].mixed != nullptr)
+        origin = &origins_[part.tag];
     }
     const bool is_error = !reaches_host || bytes == access.data_bytes || origin->mixed != nullptr;
     Finding& finding =
         findings_.Report(is_error ? kUninitialized : kPartlyUninitialized, event.actor, event.site);
-    if (std::ranges::count(finding.depends_on, origin->reading.site, &Reading::site) == 0) {
-      finding.depends_on.push_back(origin->reading);
-    }
+    finding.DependOn(origin->reading);
     const bool is_direct = origin->reading.site == event.site;
     if (finding.is_new()) {
       const uint64_t address = AddressAt(*event.footprint, access, parts[0].range.begin);
@@ -306,9 +284,7 @@ class Initcheck : public Checker, public BlockShadows {
   Findings& findings_;
   Undefined loaded_;                             // What the present SIMT access found undefined.
   std::vector<std::unique_ptr<Shadow>> blocks_;  // By Buffer::index.
-  std::deque<Origin> origins_;                   // By tag.
-  absl::flat_hash_map<std::tuple<const Site*, size_t, uint64_t>, Tag> tags_;
-  absl::flat_hash_map<std::pair<const Site*, Tag>, Tag> mixed_tags_;
+  Origins origins_;
 };
 
 }  // namespace

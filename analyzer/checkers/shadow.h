@@ -75,19 +75,4 @@ class Shadow {
   Range unsettled_;  // The hull of the boxes and the ranges.
 };
 
-struct Buffer;
-class Checker;
-
-// Implemented by the checker that keeps the shadows of GM.
-class BlockShadows {
- public:
-  virtual ~BlockShadows() = default;
-
-  // Null for memory that counts as defined.
-  virtual Shadow* ShadowOf(const Buffer& block) = 0;
-};
-
-// One of `checkers` must be initcheck.
-BlockShadows& FindShadows(std::span<Checker* const> checkers);
-
 }  // namespace npusan

@@ -4,6 +4,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <utility>
@@ -50,6 +51,9 @@ struct ReplayContext {
 
   Coverage coverage;
   std::deque<Launch> launches;
+  // Of the launches whose instructions were checked.
+  std::set<std::string_view> kernels;
+  uint32_t most_blocks = 0;
   // What could not be checked, each as a clause, and how often that happened.
   std::map<std::string, uint64_t> gaps;
   std::deque<Caller> callers;
@@ -57,9 +61,9 @@ struct ReplayContext {
   LaunchFilter filter;
   bool tells_calls = false;  // Each call has a Caller of its own.
 
-  // Makes the first `built_ins` of the checkers once more, for a scout.
-  std::function<std::vector<std::unique_ptr<Checker>>(Findings&)> make_built_ins;
-  size_t built_ins = 0;
+  // Makes the checkers once more, for a scout. Null if some are not built in: those must see all.
+  std::function<std::vector<std::unique_ptr<Checker>>(Findings&)> make_checkers;
+  Findings* findings = nullptr;  // What the checkers report to.
   size_t jobs = 1;
 
   // `share` of a launch's chunks is done.

@@ -113,8 +113,12 @@ void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent
 
 bool KernelTasks::RunInstructions(const Execution& execution, Placer& placer, const Agent& agent) {
   const Launch& launch = *execution.launch;
-  const bool finished = launches_.Run(launch, *execution.call->kernel,
-                                      context_.trace.ChunksOf(launch.records), placer);
+  const std::span<const InstructionChunk> chunks = context_.trace.ChunksOf(launch.records);
+  if (!chunks.empty()) {
+    context_.kernels.insert(launch.kernel);
+    context_.most_blocks = std::max(context_.most_blocks, launch.shape.blocks);
+  }
+  const bool finished = launches_.Run(launch, *execution.call->kernel, chunks, placer);
   has_failed_launch_ |= !finished;
   for (const auto& track : launches_.history().tracks()) history_.Take(*track, agent);
   return finished;

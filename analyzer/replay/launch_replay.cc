@@ -28,29 +28,8 @@ bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
   if (!chunks.empty() && chunks.back().core >= launch.shape.cores()) {
     ++context_.gaps["a launch has records of more cores than it started"];
   }
-  if (!AskGuests(launch, chunks) && shortcut_->TryRun(launch, kernel, chunks, placer, history_)) {
-    return true;
-  }
-  return RunBlocks(launch, kernel, chunks, placer, {0, launch.shape.blocks});
-}
-
-// Returns whether one of them wants to see a core.
-bool LaunchReplay::AskGuests(const Launch& launch, std::span<const InstructionChunk> chunks) {
-  asked_cores_ = 0;
-  for (const InstructionChunk& chunk : chunks) {
-    if (chunk.core < asked_cores_ || chunk.core >= launch.shape.cores()) continue;
-    asked_cores_ = chunk.core + 1;
-    AddShards(context_.checkers.subspan(context_.built_ins), {&launch, chunk.core}, guest_shards_);
-    if (!guest_shards_.empty()) return true;
-  }
-  return false;
-}
-
-void LaunchReplay::AddShards(std::span<Checker* const> checkers, const Actor& core,
-                             CoreReplay::Shards& shards) {
-  for (Checker* checker : checkers) {
-    if (std::unique_ptr<Shard> shard = checker->StartCore(core)) shards.push_back(std::move(shard));
-  }
+  return shortcut_->TryRun(launch, kernel, chunks, placer, history_) ||
+         RunBlocks(launch, kernel, chunks, placer, {0, launch.shape.blocks});
 }
 
 void LaunchReplay::StartCore(LaunchState& state, uint32_t core,
@@ -58,11 +37,8 @@ void LaunchReplay::StartCore(LaunchState& state, uint32_t core,
   const auto own = std::ranges::equal_range(chunks, core, {}, &InstructionChunk::core);
   if (own.empty()) return;
   CoreReplay::Shards shards;
-  AddShards(core < asked_cores_ ? context_.checkers.first(context_.built_ins) : context_.checkers,
-            {&state.launch, core}, shards);
-  if (core + 1 == asked_cores_) {
-    std::ranges::move(guest_shards_, std::back_inserter(shards));
-    guest_shards_.clear();
+  for (Checker* checker : context_.checkers) {
+    if (auto shard = checker->StartCore({&state.launch, core})) shards.push_back(std::move(shard));
   }
   if (spare_.empty()) spare_.push_back(std::make_unique<CoreReplay>());
   cores_[core] = std::move(spare_.back());

@@ -42,8 +42,6 @@ class LaunchReplay {
   const LaunchHistory& history() const { return history_; }
 
  private:
-  bool AskGuests(const Launch& launch, std::span<const InstructionChunk> chunks);
-  void AddShards(std::span<Checker* const> checkers, const Actor& core, CoreReplay::Shards& shards);
   void StartCore(LaunchState& state, uint32_t core, std::span<const InstructionChunk> chunks);
   void ReportUnfinished(const LaunchState& state) const;
   void Advance(uint32_t core);
@@ -69,10 +67,6 @@ class LaunchReplay {
   std::vector<std::unique_ptr<CoreReplay>> spare_;
   std::vector<CoreReplay::Remains> finished_;
   size_t held_bytes_ = 0;  // By the cores that have started and not finished.
-  // Guests are the checkers that are not built in. They have been asked about the cores below this
-  // one, and only the last of those can have shards.
-  uint32_t asked_cores_ = 0;
-  CoreReplay::Shards guest_shards_;
 };
 
 }  // namespace npusan

@@ -1,11 +1,14 @@
 // Replays some blocks of a launch by themselves, with the built-in checkers, as if all of GM were
 // one allocation that holds defined data. So it needs nothing that earlier calls did, and can run
-// ahead on any thread. It only finds out whether the blocks are clean, and what they touch.
+// ahead on any thread. It finds what the blocks touch, and those of their faults that no other
+// block and nothing in GM has a part in.
 #pragma once
 
 #include <memory>
 #include <vector>
 
+#include "analyzer/checkers/origins.h"
+#include "analyzer/finding_set.h"
 #include "analyzer/replay/launch_replay.h"
 
 namespace npusan {
@@ -17,7 +20,16 @@ struct LaunchPart {
   std::span<const InstructionChunk> chunks;  // Of the whole launch.
 };
 
-// What is left to check of a clean part.
+// What a part leaves behind, other than defined bytes.
+struct Leftovers {
+  // Null if empty. The full replay too reports the second kind after all blocks have run.
+  std::unique_ptr<FindingSet> while_running;
+  std::unique_ptr<FindingSet> at_end;
+  std::vector<Tagged> undefined;  // In GM, in order.
+  Origins origins;                // Of those.
+};
+
+// What is left to check of a part.
 struct ScoutReport {
   struct Track {
     LaunchHistory::Origin origin;  // Has no block.
@@ -25,8 +37,9 @@ struct ScoutReport {
     bool needs_input = false;  // It reads bytes that the part had not written.
   };
 
-  // No checker reported, every core ended, and no undefined byte was left in GM.
-  bool is_clean = false;
+  // Every core ended, and no fault needs the full replay. Otherwise the rest means nothing.
+  bool is_usable = false;
+  std::unique_ptr<Leftovers> leftovers;  // Mostly null.
   std::vector<Track> tracks;
   // The hulls of accesses with several pieces, since each must lie within one buffer.
   RunIndex spans;
@@ -48,7 +61,7 @@ class Scout {
   class Replay;
 
   const ReplayContext& main_;
-  std::unique_ptr<Replay> replay_;  // Made anew after a part that was not clean.
+  std::unique_ptr<Replay> replay_;  // Made anew after a part that was not usable.
 };
 
 }  // namespace npusan

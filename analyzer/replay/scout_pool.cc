@@ -39,7 +39,7 @@ bool ScoutPool::Scout(const KernelInfo& kernel, std::span<const InstructionChunk
     const LaunchPart part = *NextPart();
     ScoutReport& report = in_hand_->reports[taken_++];
     const bool is_last = part.blocks.end == part.shape.blocks;
-    if (!report.is_clean || !take(part, report)) {
+    if (!report.is_usable || !take(part, report)) {
       const Lock lock(mutex_);
       ways_[&kernel] = is_last && part.blocks.first == 0 ? Way::kNone : Way::kWhole;
       Restart(chunks.data() + chunks.size());

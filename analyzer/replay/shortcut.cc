@@ -1,5 +1,8 @@
 #include "analyzer/replay/shortcut.h"
 
+#include <algorithm>
+#include <set>
+
 namespace npusan {
 namespace {
 
@@ -14,6 +17,7 @@ class Fold {
     assumed_syncs += report.assumed_syncs;
     bounds_used |= report.bounds_used;
     first_block_ = part.blocks.first;
+    if (report.leftovers != nullptr) leftovers.push_back(std::move(report.leftovers));
     // Its pieces are in the tracks, where their rights are checked.
     const auto strays = [&](const Run& span, uint32_t) {
       return !ForEachPlaced(span, AccessKind::kRead,
@@ -26,6 +30,7 @@ class Fold {
   uint64_t instructions = 0;
   uint64_t assumed_syncs = 0;
   uint32_t bounds_used = 0;
+  std::vector<std::unique_ptr<Leftovers>> leftovers;
 
  private:
   bool Take(ScoutReport::Track& track) {
@@ -94,6 +99,7 @@ class Fold {
 bool Shortcut::TryRun(const Launch& launch, const KernelInfo& kernel,
                       std::span<const InstructionChunk> chunks, Placer& placer,
                       LaunchHistory& history) {
+  if (context_.make_checkers == nullptr) return false;
   history.Start(launch, false);
   Fold fold(placer, shadows_, history);
   const auto take = [&](const LaunchPart& part, ScoutReport& report) {
@@ -109,15 +115,38 @@ bool Shortcut::TryRun(const Launch& launch, const KernelInfo& kernel,
         shadow->IsSurelyDefined(track->runs.hull())) {
       continue;
     }
-    track->runs.Any([&](const Run& run, uint32_t) {
-      shadow->Define(run.Bytes());
-      return false;
-    });
+    track->runs.ForEach([&](const Run& run, uint32_t) { shadow->Define(run.Bytes()); });
+  }
+  for (const auto& left : fold.leftovers) {
+    LeaveUndefined(*left, history);
+    if (left->while_running != nullptr) left->while_running->AddTo(*context_.findings, launch);
+  }
+  for (const auto& left : fold.leftovers) {
+    if (left->at_end != nullptr) left->at_end->AddTo(*context_.findings, launch);
   }
   context_.coverage.instructions += fold.instructions;
   context_.coverage.assumed_syncs += fold.assumed_syncs;
   context_.coverage.CountBounds(fold.bounds_used);
   return true;
+}
+
+void Shortcut::LeaveUndefined(Leftovers& left, const LaunchHistory& history) {
+  Origins& origins = shadows_.origins();
+  for (const Origin& origin : left.origins.all()) origins.Adopt(origin);
+  if (left.undefined.empty()) return;
+  std::set<const Block*> done;
+  for (const auto& track : history.tracks()) {
+    const Block& block = *track->origin.block;
+    Shadow* shadow = shadows_.ShadowOf(block);
+    if (track->origin.kind == AccessKind::kRead || shadow == nullptr || !done.insert(&block).second) {
+      continue;
+    }
+    const auto is_before = [&](const Tagged& part) { return part.range.end <= block.range.begin; };
+    for (auto part = std::ranges::partition_point(left.undefined, is_before);
+         part != left.undefined.end() && part->range.begin < block.range.end; ++part) {
+      shadow->Assign(Common(part->range, block.range), origins.Adopt(left.origins[part->tag]));
+    }
+  }
 }
 
 }  // namespace npusan

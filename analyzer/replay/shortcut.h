@@ -1,9 +1,8 @@
-// Takes a launch from the reports of scouts, if it is clean. This checks what they assumed: that
-// each GM access is allowed, that what it reads is defined, and that no two parts conflict. Any
-// doubt leaves the launch to the full replay, so every finding comes from there.
+// Takes a launch from the reports of scouts. This checks what they assumed: that each GM access is
+// allowed, that what it reads is defined, and that no two parts conflict. Any doubt leaves the
+// launch to the full replay, so every finding in GM or between cores comes from there.
 #pragma once
 
-#include "analyzer/checkers/shadow.h"
 #include "analyzer/replay/scout_pool.h"
 
 namespace npusan {
@@ -19,6 +18,8 @@ class Shortcut {
               std::span<const InstructionChunk> chunks, Placer& placer, LaunchHistory& history);
 
  private:
+  void LeaveUndefined(Leftovers& left, const LaunchHistory& history);
+
   ReplayContext& context_;
   BlockShadows& shadows_;
   ScoutPool scouts_;

@@ -20,6 +20,9 @@ struct Report {
   std::vector<std::string> checkers;
   std::vector<Finding> findings;                   // Errors first.
   std::vector<std::string_view> kernel_of_launch;  // By launch number less one.
+  // Of the launches whose instructions were checked.
+  std::vector<std::string> kernels;
+  uint32_t most_blocks = 0;
   Coverage coverage;
   std::vector<std::string> gaps;  // Why a pass would not be one, each as a clause.
   Severity fail_on = Severity::kError;

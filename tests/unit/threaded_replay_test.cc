@@ -1,7 +1,9 @@
 // Scouts on any number of threads give the report that the full replay gives.
 #include <random>
+#include <set>
 
 #include "analyzer/text.h"
+#include "analyzer/wording.h"
 #include "gmock/gmock.h"
 #include "tests/support/trace_builder.h"
 
@@ -10,26 +12,28 @@ namespace {
 
 using enum Pipe;
 using ::testing::ElementsAre;
-
-// A checker that wants instructions leaves every launch to the full replay.
-struct Guest : Checker {
-  std::unique_ptr<Shard> StartCore(const Actor&) override { return std::make_unique<Shard>(); }
-};
+using ::testing::IsSupersetOf;
 
 std::vector<std::string> Described(const Report& report) {
   std::vector<std::string> lines = report.gaps;
   for (const Finding& finding : report.findings) {
-    lines.push_back(Cat(finding.kind->name, " ", finding.count, " ", finding.message));
+    lines.push_back(Cat(finding.kind->name, " ", finding.count, " ", finding.message, finding.fix));
+    for (const IdSet* ids : {&finding.launches, &finding.blocks, &finding.vector_cores}) {
+      lines.push_back(Ranges(ids->Sorted()));
+    }
+    for (const Location& location : finding.locations) {
+      lines.push_back(Cat(location.role, " ", Where(*location.site)));
+    }
   }
   lines.push_back(Cat(report.coverage.instructions, " instructions"));
   return lines;
 }
 
-// Checks it in all three ways.
+// Checks it in all three ways. A checker that is not built in leaves all to the full replay.
 Report CheckAlike(TraceBuilder& builder) {
   const std::shared_ptr<const Trace> trace = Trace::Parse(builder.Finish()).value();
   Report full =
-      Analyze(trace, "", {.more_checkers = {[](Findings&) { return std::make_unique<Guest>(); }}});
+      Analyze(trace, "", {.more_checkers = {[](Findings&) { return std::make_unique<Checker>(); }}});
   for (const size_t jobs : {1, 3}) {
     EXPECT_EQ(Described(Analyze(trace, "", {.jobs = jobs})), Described(full)) << jobs << " jobs";
   }
@@ -88,6 +92,60 @@ TEST(ThreadedReplay, AgreesWithTheFullReplayOnRandomLaunches) {
   }
   EXPECT_GT(clean, 20);
   EXPECT_LT(clean, 100);
+}
+
+void RandomFaultOnChip(CoreBuilder& core, uint64_t own, std::mt19937& random) {
+  const uint64_t address = own + core.number * 1024 + random() % 4 * 256;
+  const uint32_t kind = random() % 10;
+  core.At(1 + kind);
+  switch (kind) {
+    case 0:
+      core.Fill(512).At(20).Store(address, 512, 256);
+      break;
+    case 1:
+      core.Fill(1 << 20);
+      break;
+    case 2:
+      core.Set(kVector, kMte2, random() % 2);
+      break;
+    case 3:
+      core.Issue(Op::set_mask_count);
+      break;
+    case 4:
+      core.Double(1024, 4096 + random() % 2 * 8192);
+      break;
+    case 5:
+      core.Store(address, 0, 256);
+      break;
+    case 6:
+      core.Double(2048, 128).Barrier(kAll).At(21).Store(address, 2048, 256);
+      break;
+    default:
+      core.Store(address, 128, 256);  // Half of it is undefined.
+  }
+  core.At(0).Barrier(kAll);
+}
+
+TEST(ThreadedReplay, AgreesOnFaultsWithinCoresAndOnUndefinedBytesThatStayInGm) {
+  std::set<std::string_view> kinds;
+  for (uint32_t seed = 0; seed < 100 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    std::mt19937 random(seed);
+    TraceBuilder trace;
+    const uint64_t own = trace.Zeroed(3072);
+    for (const bool is_long : {seed % 4 == 0, false}) {
+      trace.Launch({3, 0, 1}, [&](CoreBuilder& core) {
+        core.Fill(0).Barrier(kAll);
+        if (is_long) Idle(core);
+        for (uint32_t left = random() % 4; left > 0; --left) RandomFaultOnChip(core, own, random);
+      });
+    }
+    trace.Synchronize();
+    for (uint32_t row = 0; row < 12; ++row) trace.At(100 + row).ReadBack(own + row * 256, 256);
+    for (const Finding& finding : CheckAlike(trace).findings) kinds.insert(finding.kind->name);
+  }
+  EXPECT_THAT(kinds, IsSupersetOf({"race", "out-of-bounds", "unpaired-set", "double-set",
+                                   "register-not-reset", "uninitialized-read"}));
 }
 
 TEST(ThreadedReplay, FindsOneFaultAmongThousandsOfLaunchesOnTwoStreams) {
