@@ -18,8 +18,9 @@ Finding& FindingSet::Report(const Kind& kind, const Actor& actor, const Site* si
 Finding& FindingSet::FindOrAdd(const Key& key, const Site* site, const Site* other) {
   Finding*& finding = by_key_[key];
   if (finding == nullptr) {
-    finding = &findings_.emplace_back(key, Finding{.kind = std::get<0>(key), .sites = {site, other}})
-                   .second;
+    finding =
+        &findings_.emplace_back(key, Finding{.kind = std::get<0>(key), .sites = {site, other}})
+             .second;
   }
   return *finding;
 }

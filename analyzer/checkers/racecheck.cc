@@ -134,7 +134,8 @@ class Racecheck : public Checker {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
     const vendor::RecordSite* record = later.site->record;
-    if (ConcernsFlushes(conflict) && record != nullptr && !record->layout->records_dcci) return nullptr;
+    if (ConcernsFlushes(conflict) && record != nullptr && !record->layout->records_dcci)
+      return nullptr;
     const Site* doubt = ConcernsFlushes(conflict) ? nullptr : unrecorded_order_.Find(conflict);
     const Kind& kind = KindOf(conflict, doubt != nullptr);
     Finding& finding = findings_.Report(kind, later.actor, earlier.site, later.site);

@@ -90,7 +90,7 @@ class AccessHistory {
       --track.unmerged_left_;
       track.indexed_.Insert(box, track.last_indexed_ = number, 0);
     } else if (track.used_ == 0 || (exact && track.last_ != number) ||
-        !track.newest().TryExtend(box, number)) {
+               !track.newest().TryExtend(box, number)) {
       track.StartRun(box, number);
     }
     NoteUse(track, hull, number);

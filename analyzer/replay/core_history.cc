@@ -101,7 +101,9 @@ void CoreHistory::Inspect(const Event& event, size_t index, const Track& track,
                             {event.site, event.actor, access.kind, access.hull},
                             access.space,
                             hit->bytes,
-                            event.placements[index].buffer, nullptr, nullptr};
+                            event.placements[index].buffer,
+                            nullptr,
+                            nullptr};
     may_assume_ ? conflicts_.push_back(conflict)
                 : launch_->context.Tell(&Checker::OnConflict, conflict);
     return;

@@ -5,6 +5,7 @@
 #include "analyzer/replay/transfer_replay.h"
 #include "common/host/launch_facts.h"
 #include "common/trace/instruction_walk.h"
+#include "common/vendor/unrecorded_access.h"
 
 namespace npusan {
 namespace {
@@ -94,6 +95,13 @@ void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent
   const MemoryMap& memory = allocations_.MapOf(process);
   history_.Start(task, execution.launch, agent);
   Placer placer(context_, memory, call.reach, execution.launch->device);
+  const auto define_arguments = [&] {
+    for (const Argument& argument : call.reach.arguments) {
+      if (const Block* block = memory.LiveBlockAt(argument.address)) {
+        allocations_.Define(*block, placer.ExtentOf(argument, *block));
+      }
+    }
+  };
   if (!execution.is_checked) {
     call.was_left_out ? allocations_.DefineAll(process) : DefineWhatItWrote(execution, memory);
   } else if (!call.kernel->probed) {
@@ -102,13 +110,13 @@ void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent
     ++context_.gaps["a launch ran on a chip that npusan does not know"];
   } else {
     CountSegmentBounds(call.reach, memory, placer);
+    if (!call.kernel->probe_layout.empty() &&
+        vendor::UnrecordedAccessIn(context_.trace, execution.launch->records) != nullptr) {
+      define_arguments();
+    }
     if (RunInstructions(execution, placer, agent)) return;
   }
-  for (const Argument& argument : call.reach.arguments) {
-    if (const Block* block = memory.LiveBlockAt(argument.address)) {
-      allocations_.Define(*block, placer.ExtentOf(argument, *block));
-    }
-  }
+  define_arguments();
 }
 
 bool KernelTasks::RunInstructions(const Execution& execution, Placer& placer, const Agent& agent) {

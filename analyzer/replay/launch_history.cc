@@ -125,7 +125,8 @@ bool LaunchHistory::AnyConflict(const SharedTrack& other, const Origin& origin, 
     if (!shared || IsSeenComplete({launch_, owner, theirs.pipe}, earlier.first, core, view)) {
       return false;
     }
-    return visit(Conflict{kind, TouchOf(theirs, owner, earlier.hull), TouchOf(origin, core, run.hull), Space::kGm, *shared, origin.block});
+    return visit(Conflict{kind, TouchOf(theirs, owner, earlier.hull),
+                          TouchOf(origin, core, run.hull), Space::kGm, *shared, origin.block});
   };
   return other.runs.Any(may_share_lines ? WholeLines(run.hull) : run.hull, test);
 }
@@ -138,8 +139,10 @@ inline bool LaunchHistory::TellOfSame(const SharedTrack& other, const Origin& or
     return owner != core && number > view.Of(owner)[theirs.pipe];
   });
   if (!same) return false;
-  context_.Tell(&Checker::OnConflict, Conflict{Conflict::Kind::kRace, TouchOf(theirs, same->owner, bytes),
-                                               TouchOf(origin, core, bytes), Space::kGm, bytes, origin.block, nullptr, nullptr});
+  context_.Tell(
+      &Checker::OnConflict,
+      Conflict{Conflict::Kind::kRace, TouchOf(theirs, same->owner, bytes),
+               TouchOf(origin, core, bytes), Space::kGm, bytes, origin.block, nullptr, nullptr});
   return true;
 }
 
@@ -157,7 +160,8 @@ void LaunchHistory::Add(const Origin& origin, const Run& run, uint32_t core, con
     }
     for (uint32_t i = 0; i < run.count; ++i) {
       const uint64_t base = run.box.base + i * run.step;
-      if (run.box.depth != 0 || !TellOfSame(other, origin, {base, base + run.box.run}, core, view)) {
+      if (run.box.depth != 0 ||
+          !TellOfSame(other, origin, {base, base + run.box.run}, core, view)) {
         AnyConflict(other, origin, run.Member(i), core, view, is_other, tell);
       }
     }

@@ -86,7 +86,8 @@ void RunIndex::Merge(Change&& as_merged) {
     const Run& run = as_merged(kept, owner);
     const auto [entry, is_new] = open.try_emplace(owner, run);
     // A renewed item is out of order.
-    if (!is_new && (run.count != 1 || run.first < entry->second.last() || !entry->second.TryExtend(run.box, run.first))) {
+    if (!is_new && (run.count != 1 || run.first < entry->second.last() ||
+                    !entry->second.TryExtend(run.box, run.first))) {
       merged.Insert(entry->second, owner);
       entry->second = run;
     }

@@ -137,7 +137,8 @@ class RunIndex {
     uint32_t ShiftOf(uint32_t level) const { return std::min(least_shift + 3 * level, 63U); }
     uint32_t LevelOf(Range hull) const {
       const uint32_t width = std::bit_width(hull.size() - 1);
-      if (width <= least_shift) [[likely]] return 0;
+      if (width <= least_shift) [[likely]]
+        return 0;
       return (width - least_shift + 2) / 3;
     }
     size_t BucketOf(uint32_t level, uint64_t cell) const {

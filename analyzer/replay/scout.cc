@@ -100,7 +100,9 @@ bool NamesGm(const std::unique_ptr<FindingSet>& found) {
 class Scout::Replay {
  public:
   explicit Replay(const ReplayContext& main)
-      : witness_(main.trace.sites.size()), owned_(main.make_checkers(witness_)), context_{main.trace} {
+      : witness_(main.trace.sites.size()),
+        owned_(main.make_checkers(witness_)),
+        context_{main.trace} {
     checkers_.push_back(&witness_);
     for (const auto& checker : owned_) checkers_.push_back(checker.get());
     context_.checkers = checkers_;
@@ -158,7 +160,8 @@ class Scout::Replay {
     };
     return !NamesGm(left.while_running) && !NamesGm(left.at_end) &&
            std::ranges::none_of(left.origins.all(), is_in_gm) &&
-           (left.undefined.empty() || std::ranges::none_of(launches_.history().tracks(), is_atomic));
+           (left.undefined.empty() ||
+            std::ranges::none_of(launches_.history().tracks(), is_atomic));
   }
 
   Witness witness_;

@@ -19,8 +19,9 @@ class ScoutPool {
 
   // Takes each launch call in turn, before the first is scouted.
   void Expect(const HostCall& launch);
-  // Calls take(part, report) for the parts of a launch in order, and returns whether each was usable
-  // and taken. If not, the kernel's later launches are tried in one part, and then not at all.
+  // Calls take(part, report) for the parts of a launch in order, and returns whether each was
+  // usable and taken. If not, the kernel's later launches are tried in one part, and then not at
+  // all.
   bool Scout(const KernelInfo& kernel, std::span<const InstructionChunk> chunks,
              const std::function<bool(const LaunchPart&, ScoutReport&)>& take);
 

@@ -138,7 +138,8 @@ void Shortcut::LeaveUndefined(Leftovers& left, const LaunchHistory& history) {
   for (const auto& track : history.tracks()) {
     const Block& block = *track->origin.block;
     Shadow* shadow = shadows_.ShadowOf(block);
-    if (track->origin.kind == AccessKind::kRead || shadow == nullptr || !done.insert(&block).second) {
+    if (track->origin.kind == AccessKind::kRead || shadow == nullptr ||
+        !done.insert(&block).second) {
       continue;
     }
     const auto is_before = [&](const Tagged& part) { return part.range.end <= block.range.begin; };

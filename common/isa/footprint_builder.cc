@@ -90,8 +90,9 @@ void FootprintBuilder::AddEach(std::span<const uint64_t> addresses, uint64_t byt
     }
     // Add() for the common case, without its copies.
     const uint64_t lowest = base + ((addresses[end - 1] - base) & backwards);
-    Piece& piece = out_.pieces.emplace_back(Piece::Rows{base, bytes, {count, stride}},
-                                            Piece::Rows{lowest, bytes, {count, static_cast<int64_t>(distance)}});
+    Piece& piece = out_.pieces.emplace_back(
+        Piece::Rows{base, bytes, {count, stride}},
+        Piece::Rows{lowest, bytes, {count, static_cast<int64_t>(distance)}});
     Access& access = out_.accesses.back();
     ++access.piece_count;
     access.hull = Span(access.hull, piece.extent.hull());

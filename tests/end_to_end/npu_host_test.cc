@@ -164,7 +164,7 @@ TEST_F(NpuHost, FindsAnOverrunWithOrWithoutDebugInformation) {
 }
 
 TEST_F(NpuHost, AKernelThatBypassesTheCacheNeitherPassesNorFailsForIt) {
-  Run("relay:0 wait free");
+  Run("free unwritten relay:0 wait free");
   EXPECT_THAT(Check(3),
               AllOf(HasSubstr("bypasses the data cache"), HasSubstr(InKernel("bypasses"))));
   EXPECT_THAT(Kinds(), ElementsAre("race"));

@@ -32,8 +32,8 @@ std::vector<std::string> Described(const Report& report) {
 // Checks it in all three ways. A checker that is not built in leaves all to the full replay.
 Report CheckAlike(TraceBuilder& builder) {
   const std::shared_ptr<const Trace> trace = Trace::Parse(builder.Finish()).value();
-  Report full =
-      Analyze(trace, "", {.more_checkers = {[](Findings&) { return std::make_unique<Checker>(); }}});
+  Report full = Analyze(trace, "",
+                        {.more_checkers = {[](Findings&) { return std::make_unique<Checker>(); }}});
   for (const size_t jobs : {1, 3}) {
     EXPECT_EQ(Described(Analyze(trace, "", {.jobs = jobs})), Described(full)) << jobs << " jobs";
   }
