@@ -36,12 +36,13 @@ void HostReplay::Run() {
 // Finds the calls that change how earlier ones are replayed.
 void HostReplay::Survey(const HostCall& call) {
   hangs_.Survey(call);
-  if (call.site->call == nullptr || call.status() != 0) return;
+  if (call.site->call == nullptr) return;
   const Call id = call.site->call->call;
+  history_.keeps_clocks |= id == Call::aclrtValueWait;
+  if (call.status() != 0) return;
   if (id == Call::aclrtIpcMemGetExportKey) allocations_.ExpectExport(call.process, call[0]);
   // Copies are whole blocks of 32 bytes, and the device keeps that much to spare.
   if (id == Call::ArgumentBlockNote) argument_blocks_[call[0]] = RangeAt(call[1], call[2] + 32);
-  history_.keeps_clocks |= id == Call::aclrtValueWait;
   if (call.is_launch()) kernels_.Expect(call);
   functions_.Survey(call);
 }
@@ -108,6 +109,8 @@ void HostReplay::Leave(const Return& pending) {
     is_explained |= order_.GiveUp(pending.awaited);
     if (IsKernelFailure(status)) order_.Complete(pending.awaited);
   }
+  // A task that is held back has the clock of its submission.
+  if (!order_.AnyIsHeld()) history_.ForgetComplete(order_.host().clock);
   if (!TryFree(call, true)) return;
   if (status != 0 && call.is_launch()) ++context_.gaps["the runtime refused a launch"];
   if (!is_explained) context_.Tell(&Checker::OnFailedCall, *call.site, status);

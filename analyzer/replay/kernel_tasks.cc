@@ -51,6 +51,15 @@ void Apply(const LaunchFacts::Fact& fact, LaunchCall& launch) {
 
 }  // namespace
 
+std::span<const Argument> KernelTasks::Keep(std::span<const Argument> arguments) {
+  constexpr size_t kPerPage = 1024;
+  if (pages_.empty() || pages_.back().capacity() - pages_.back().size() < arguments.size()) {
+    pages_.emplace_back().reserve(std::max(kPerPage, arguments.size()));
+  }
+  std::vector<Argument>& page = pages_.back();
+  return {page.insert(page.end(), arguments.begin(), arguments.end()), arguments.size()};
+}
+
 LaunchCall KernelTasks::Describe(const HostCall& call) {
   const KernelInfo& kernel = context_.trace.KernelOf(call);
   LaunchCall launch{call.site, call.process, call.entry_number(), &kernel, ShapeOf(call, kernel)};
@@ -59,8 +68,7 @@ LaunchCall KernelTasks::Describe(const HostCall& call) {
     launch.reach.arguments.push_back({address, position + 1});
   }
   for (const LaunchFacts::Fact& fact : facts.facts) Apply(fact, launch);
-  const auto& arguments = launch.reach.arguments;
-  launch.arguments = arguments_.emplace_back(arguments.begin(), arguments.end());
+  launch.arguments = Keep({launch.reach.arguments.data(), launch.reach.arguments.size()});
   return launch;
 }
 

@@ -47,6 +47,8 @@ class KernelTasks {
   uint64_t checked() const { return checked_; }
 
  private:
+  // A copy that is valid until the replay ends.
+  std::span<const Argument> Keep(std::span<const Argument> arguments);
   // Returns whether every core ran to its end.
   bool RunInstructions(const Execution& execution, Placer& placer, const Agent& agent);
   void RunFromMetadata(const Execution& execution, const MemoryMap& memory, Placer& placer,
@@ -59,7 +61,7 @@ class KernelTasks {
   Allocations& allocations_;
   Shortcut shortcut_{context_};
   LaunchReplay launches_{context_, &shortcut_};
-  std::deque<std::vector<Argument>> arguments_;
+  std::deque<std::vector<Argument>> pages_;
   absl::flat_hash_map<const Site*, FootprintCache> footprints_;
   uint64_t checked_ = 0;
   bool has_failed_launch_ = false;

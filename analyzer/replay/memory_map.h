@@ -12,6 +12,7 @@
 #include <set>
 #include <tuple>
 
+#include "absl/container/btree_map.h"
 #include "absl/container/flat_hash_map.h"
 #include "analyzer/event.h"
 #include "analyzer/replay/access_history.h"
@@ -154,6 +155,8 @@ void Block::ForEachBacking(Range part, Visit&& visit) const {
 
 class MemoryMap {
  public:
+  using Blocks = absl::btree_map<uint64_t, std::shared_ptr<Block>>;  // By start.
+
   // Forgets whatever lay in its range before. The range may not be empty.
   Block& Add(std::shared_ptr<Block> block);
   // Keeps the block, to explain later uses, until its addresses are reused or it is long past.
@@ -178,7 +181,7 @@ class MemoryMap {
   // Whether only free addresses lie between one of `windows` and `address`.
   bool IsInWindow(uint64_t address) const;
 
-  const std::map<uint64_t, std::shared_ptr<Block>>& blocks() const { return blocks_; }
+  const Blocks& blocks() const { return blocks_; }
 
   // The starts of imported memory whose exporter is not in the trace, so that its size is unknown.
   std::set<uint64_t> windows;
@@ -188,7 +191,7 @@ class MemoryMap {
  private:
   static constexpr size_t kMostFreed = 1 << 16;
 
-  std::map<uint64_t, std::shared_ptr<Block>> blocks_;  // By start.
+  Blocks blocks_;
   std::deque<uint64_t> freed_;
   // A task goes back and forth between a few blocks, while the map holds thousands of freed ones.
   mutable std::array<Block*, 4> recent_{};

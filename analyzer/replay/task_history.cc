@@ -2,12 +2,18 @@
 
 namespace npusan {
 
-const TaskHistory::Entry& TaskHistory::Start(const Task& task, const Launch* launch, Agent& agent) {
-  Entry& entry = tasks_.emplace_back(Entry{task, launch, agent.id});
-  entry.number = tasks_.size();
-  agent.clock.Set(agent.id, entry.number);
+void TaskHistory::Start(const Task& task, const Launch* launch, Agent& agent) {
+  tasks_.push_back({task, launch, agent.id});
+  agent.clock.Set(agent.id, tasks_.back().number = count());
   if (keeps_clocks) clocks_.push_back(agent.clock);
-  return entry;
+}
+
+void TaskHistory::ForgetComplete(const HostClock& clock) {
+  // A wait on memory asks for its writers, however old.
+  if (keeps_clocks) return;
+  for (; !tasks_.empty() && tasks_.front().number <= clock[tasks_.front().agent]; ++forgotten_) {
+    tasks_.pop_front();
+  }
 }
 
 // Calls visit(task, touch, bytes) for earlier accesses that need an order and lack it.
@@ -19,7 +25,7 @@ void TaskHistory::ForEachUnordered(const Block& block, AccessKind kind, const Bo
       kind, hull, known_of, [&](const Track& track, uint32_t known) {
         const auto hit = track.Find(known, box, hull);
         if (!hit) return;
-        const Entry& task = tasks_[hit->number - 1];
+        const Entry& task = tasks_.at(hit->number - 1 - forgotten_);
         visit(task, Touch{track.site, {task.launch}, track.kind, hit->hull}, hit->bytes);
       });
 }
@@ -112,9 +118,11 @@ void TaskHistory::Retire(const Block& block, Range range, const Buffer& buffer, 
 
 bool TaskHistory::WasUsedAfter(uint32_t tasks, const Block& block, Range range) const {
   bool was_used = false;
-  ForEachUnordered(
-      block, AccessKind::kWrite, Box::Of(range), [&](uint32_t) { return tasks; },
-      [&](const Entry&, const Touch&, Range) { was_used = true; });
+  block.history->accesses.ForEachSuspect(
+      AccessKind::kWrite, range, [&](uint32_t) { return tasks; },
+      [&](const Track& track, uint32_t) {
+        was_used = was_used || track.Find(tasks, Box::Of(range), range);
+      });
   return was_used;
 }
 

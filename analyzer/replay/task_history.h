@@ -22,8 +22,10 @@ class TaskHistory {
   explicit TaskHistory(ReplayContext& context) : context_(context) {}
 
   // Numbers a task and makes it the current one. It counts as complete in the agent's clock.
-  const Entry& Start(const Task& task, const Launch* launch, Agent& agent);
-  uint32_t count() const { return tasks_.size(); }
+  void Start(const Task& task, const Launch* launch, Agent& agent);
+  uint32_t count() const { return forgotten_ + tasks_.size(); }
+  // All tasks to come will start from this clock, so none can conflict with those that it knows.
+  void ForgetComplete(const HostClock& clock);
 
   // These two are for accesses of the current task. Those of a launch do not conflict with each
   // other here, but those of a batch of copies do.
@@ -58,7 +60,8 @@ class TaskHistory {
   Track& TrackOf(const Block& block, const Touch& touch) const;
 
   ReplayContext& context_;
-  std::deque<Entry> tasks_;
+  uint32_t forgotten_ = 0;
+  std::deque<Entry> tasks_;  // The others.
   std::deque<HostClock> clocks_;
   // By task. Later tasks may write the bytes that a site polls, but not free them.
   std::set<std::pair<uint32_t, const Site*>> polls_;

@@ -1,5 +1,6 @@
 // The checkers and the naive model must agree on kinds and pairs of sites.
 #include <random>
+#include <set>
 #include <sstream>
 
 #include "analyzer/analyze.h"
@@ -209,6 +210,41 @@ TEST(CheckerProperty, AgreesWithTheNaiveModelOnRandomKernels) {
        {"clean", "race", "race (w)", "false-sharing", "out-of-bounds", "misaligned",
         "uninitialized-read", "uninitialized-read (w)", "deadlock", "double-set", "unpaired-set"}) {
     EXPECT_GE(seen[kind], Rounds(5)) << "the kernels hardly exercise " << kind;
+  }
+}
+
+// Scatters that race all the time take paths of their own through the histories. Each rare load has
+// a line to itself, so that every race of one is compared.
+TEST(CheckerProperty, AgreesWithTheNaiveModelAmidScattersThatRace) {
+  for (uint32_t seed = 0; seed < Rounds(24); ++seed) {
+    std::mt19937 random(seed);
+    TraceBuilder builder;
+    const uint64_t rows = 40 << seed % 3, data = builder.Zeroed(rows * 32);
+    uint32_t line = 10;
+    uint64_t races_within_cores = 0;
+    builder.Launch({1 + seed % 2, 0, 1}, [&](CoreBuilder& core) {
+      core.Fill(0).Barrier(kAll);
+      for (int phase = 0; phase < 4; ++phase) {
+        std::set<uint64_t> stored;
+        for (int i = 0; i < 90; ++i) {
+          const uint64_t row = random() % rows;
+          races_within_cores += stored.insert(row).second ? 0 : 1;
+          core.At(1 + core.number).Store(data + row * 32, 0, 32);
+          if (random() % 10 != 0) continue;
+          ++line;
+          core.At(line).Load(line * 32, data + random() % rows * 32, 32);
+        }
+        core.At(0).Barrier(kAll).Signal(kMte3, 0, 1).WaitForCores(1);
+      }
+    });
+    const std::shared_ptr<const Trace> trace = Trace::Parse(builder.Finish()).value();
+    const Report report = Analyze(trace, "");
+    ASSERT_EQ(FaultsOf(report), NaiveFaults(*trace).value()) << "seed " << seed;
+    uint64_t counted = 0;
+    for (const Finding& finding : report.findings) {
+      if (finding.sites[0] == finding.sites[1]) counted += finding.count;
+    }
+    ASSERT_EQ(counted, races_within_cores) << "seed " << seed;
   }
 }
 
