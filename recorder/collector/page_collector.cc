@@ -19,6 +19,14 @@ size_t WordsOfRecord(uint64_t first) {
   return size_t{1} + header.frames + header.operands + header.list;
 }
 
+// A short core's records are over before the processor has learned to fetch ahead.
+void Prefetch(const Page& page) {
+  constexpr uint32_t kMostWords = 256, kLineWords = 8;
+  for (uint32_t at = 0; at < std::min(page.used, kMostWords); at += kLineWords) {
+    __builtin_prefetch(&page.words[at]);
+  }
+}
+
 }  // namespace
 
 void PageCollector::Find(bool is_end) {
@@ -54,7 +62,9 @@ PageCollector::CoreStream& PageCollector::StreamOf(const Page& page) {
 }
 
 void PageCollector::Take() {
-  for (const auto& [serial, page] : found_) {
+  for (size_t index = 0; index < found_.size(); ++index) {
+    Page* page = found_[index].second;
+    if (index + 1 < found_.size()) Prefetch(*found_[index + 1].second);
     CoreStream& stream = StreamOf(*page);
     if (stream.image != nullptr) {
       TakeWords({page->words, std::min(page->used, Page::kWords)}, stream);
