@@ -1,6 +1,7 @@
 #include "common/host/calls.h"
 
-#include "absl/container/flat_hash_map.h"
+#include <algorithm>
+
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 
@@ -17,7 +18,8 @@ CallInfo Parse(CallInfo info, absl::string_view parameters) {
   return info;
 }
 
-absl::flat_hash_map<uint32_t, CallInfo> MakeTable() {
+// By id. An unused one has no name.
+std::vector<CallInfo> MakeTable() {
   struct Row {
     uint32_t id;
     const char* name;
@@ -31,7 +33,7 @@ absl::flat_hash_map<uint32_t, CallInfo> MakeTable() {
 #define NPUSAN_ALIAS(id, name, meaning, ...) {id, #name, Call::meaning, {}, nullptr},
 #include "common/host/calls.def"
   };
-  absl::flat_hash_map<uint32_t, CallInfo> table;
+  std::vector<CallInfo> table(std::ranges::max(kRows, {}, &Row::id).id + 1);
   for (const Row& row : kRows) {
     CallInfo info = row.parameters != nullptr ? Parse({row.meaning, {}, row.role}, row.parameters)
                                               : table.at(static_cast<uint32_t>(row.meaning));
@@ -44,9 +46,8 @@ absl::flat_hash_map<uint32_t, CallInfo> MakeTable() {
 }  // namespace
 
 const CallInfo* FindCall(uint32_t id) {
-  static const absl::flat_hash_map<uint32_t, CallInfo> table = MakeTable();
-  const auto found = table.find(id);
-  return found == table.end() ? nullptr : &found->second;
+  static const std::vector<CallInfo> table = MakeTable();
+  return id < table.size() && !table[id].name.empty() ? &table[id] : nullptr;
 }
 
 }  // namespace npusan

@@ -46,16 +46,16 @@ void BufferCollector::Write(const BufferReading& reading) {
   const LaunchShape shape{static_cast<uint32_t>(reading.about.blocks), info.cubes_per_block,
                           info.vectors_per_block};
   const auto refuse = [&](const std::string& why) { faults_.emplace(info.name, why); };
-  std::vector<vendor::SlotBytes> slots;
+  std::vector<vendor::Slot> slots;
   bool has_records = false;
   // One slot that contradicts the layout casts doubt on all.
   for (const auto& [ending, bytes] : reading.slots) {
     if (bytes.size() < layout->slot_head_bytes) return refuse("the device could not be read");
     const std::string_view all = bytes;
     const uint32_t core = slots.size();
-    slots.push_back({all.substr(0, layout->slot_head_bytes), all.substr(layout->slot_head_bytes),
-                     shape.KindOf(core), shape.IndexOf(core), ending});
-    const vendor::Slot slot = vendor::ParseSlot(*layout, slots.back());
+    const vendor::Slot& slot = slots.emplace_back(vendor::ParseSlot(
+        *layout, {all.substr(0, layout->slot_head_bytes), all.substr(layout->slot_head_bytes),
+                  shape.KindOf(core), shape.IndexOf(core), ending}));
     if (!slot.refusal.empty()) return refuse(slot.refusal + Advice());
     has_records |= slot.counters.records_seen != 0;
     if (slot.is_truncated && slot.counters.mib_needed() > settings_.slot_mib &&

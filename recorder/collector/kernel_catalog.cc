@@ -68,8 +68,7 @@ uint32_t ProbedImage::StackOf(const vendor::Location& location) {
 }
 
 void ProbedImage::AddSlot(const vendor::Layout& layout, const BufferMessage& about, uint32_t core,
-                          const vendor::SlotBytes& slot,
-                          std::optional<uint32_t> unrecorded_access) {
+                          const vendor::Slot& slot, std::optional<uint32_t> unrecorded_access) {
   if (!slots_) {
     slots_.emplace(writer_, layout, [this](const vendor::Location& at) { return StackOf(at); });
   }

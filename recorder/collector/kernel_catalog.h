@@ -28,7 +28,7 @@ class ProbedImage {
   // The stack of one access in this kernel that the vendor's probes do not record.
   std::optional<uint32_t> FindUnrecordedAccess(std::string_view kernel);
   void AddSlot(const vendor::Layout& layout, const BufferMessage& about, uint32_t core,
-               const vendor::SlotBytes& slot, std::optional<uint32_t> unrecorded_access);
+               const vendor::Slot& slot, std::optional<uint32_t> unrecorded_access);
   void AddReturn(uint64_t launch) {
     if (slots_) slots_->AddReturn(launch);
   }

@@ -1,6 +1,7 @@
 #include "recorder/collector/record.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -202,6 +203,9 @@ absl::StatusOr<RecordResult> Record(const RecordOptions& options) {
   if (!session.ok()) return session.status();
   SharedMemory& shared = (*session)->shared();
   NPUSAN_RETURN_IF_ERROR(Configure(options, shared));
+  // Slots of some MiB come and go with each launch, and fresh pages cost as much as their records.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   const SignalRelay relay(shared.pool.doorbell);
   const auto child = Spawn(UnderHooks(options, **session));
   if (!child.ok()) return child.status();
