@@ -1,9 +1,17 @@
-// Well-formed traces with absurd contents, through every checker and into every format. Inputs are
-// trace files.
+// Well-formed traces with absurd contents, through every checker, `memory`, `diff` and `export`,
+// and into every format. Inputs are trace files.
+#include <sstream>
+
 #include "analyzer/check_traces.h"
+#include "analyzer/insight/diff.h"
+#include "analyzer/insight/memory_report.h"
+#include "analyzer/insight/timeline.h"
+#include "analyzer/insight/watches.h"
 #include "analyzer/report/formats.h"
+#include "common/process/process.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/fuzz/trace_mutator.h"
+#include "tests/support/timeline_reader.h"
 
 namespace npusan::fuzz {
 namespace {
@@ -12,27 +20,84 @@ LooseTrace Loosen(const uint8_t* data, size_t size) {
   return LooseTrace::FromFile({reinterpret_cast<const char*>(data), size});
 }
 
-void Write(const Results& results) {
+void RequireText(std::initializer_list<std::string> outputs) {
+  for (const std::string& output : outputs) {
+    Require(output.find('\x1b') == std::string::npos, "text from a trace stays text");
+  }
+}
+
+void WriteReports(const Results& results) {
   const std::string json = JsonReport(results);
   const auto again = ReadJsonReport(AsFile(json));
   Require(again.ok() && again->exit_status() == results.exit_status(),
           "the JSON report reads back with the same verdict");
-  for (const std::string& report :
-       {TextReport(results, {.full_backtrace = true}), json, SarifReport(results),
-        JunitReport(results), HtmlReport(results)}) {
-    Require(report.find('\x1b') == std::string::npos, "text from a trace stays text");
-  }
+  RequireText({TextReport(results, {.full_backtrace = true}), json, SarifReport(results),
+               JunitReport(results), HtmlReport(results)});
 }
 
-void Check(std::string_view file) {
+// A run that parts from this one: it lacks a call, and its later snapshots differ.
+std::string OtherRun(std::string_view file) {
+  LooseTrace trace = LooseTrace::FromFile(file);
+  for (LooseTrace::Run& run : trace.runs) {
+    if (!run.chunk.has_calls() || run.events.size() < 2) continue;
+    const auto rest = run.events.erase(run.events.begin() + file.size() / 4 % run.events.size());
+    for (LooseTrace::Event& event : std::span(rest, run.events.end())) {
+      constexpr size_t kChecksum = kFirstArgument + 4;
+      if (event.site.call() == Index(Call::SnapshotNote) && event.operands.size() > kChecksum) {
+        ++event.operands[kChecksum];
+      }
+    }
+  }
+  return trace.ToFile();
+}
+
+void CompareRuns(const Operators& operators, std::string_view file) {
+  Require(!Compare(operators, operators, {}).differs(), "a run equals itself");
+  const auto other = Trace::Parse(OtherRun(file));
+  if (!other.ok()) return;
+  const Diff diff = Compare(operators, Operators(**other), {});
+  RequireText({TextOf(diff), JsonOf(diff)});
+}
+
+void ExportSnapshots(const Operators& operators) {
+  const Watches watches(operators);
+  if (watches.snapshots == 0) return;
+  const ScratchFolder folder = ScratchFolder::Make().value();
+  Require(WriteSnapshots(operators, watches, folder.path()).ok(), "any name can be a file's");
+}
+
+// ReadTimeline throws at what the viewer would not accept.
+void Export(const std::shared_ptr<const Trace>& trace, bool with_findings) {
+  std::ostringstream out;
+  WriteTimeline(trace, with_findings, out);
+  testing::ReadTimeline(out.str());
+}
+
+void ExportLaunch(const std::shared_ptr<const Trace>& trace, uint64_t number) {
+  std::ostringstream out;
+  if (WriteLaunchTimeline(trace, number, out).ok()) testing::ReadTimeline(out.str());
+}
+
+// What is costly and varies little takes turns, by the size of the file.
+void RunCommands(std::string_view file) {
   static const CheckPlan plan = [] {
     CheckPlan all{.draws = true};
     Require(all.checkers.Set("memcheck.unused-memory=yes").ok(), "the option exists");
     return all;
   }();
+  const size_t turn = file.size() % 4;
   const Results results = CheckTraces({AsFile(file)}, plan);
-  // Writing costs more than checking, and what is written varies less.
-  if (file.size() % 4 == 0) Write(results);
+  if (turn == 0) WriteReports(results);
+  auto parsed = Trace::Parse(std::string(file));
+  if (!parsed.ok() || !results.traces[0].readable) return;
+  const std::shared_ptr<const Trace> trace = *std::move(parsed);
+  const Operators operators(*trace);
+  const MemoryReport memory = ReportMemory(operators, "", {.idle_launches = 0});
+  RequireText({TextOf(memory, 3), JsonOf(memory), HtmlOf(memory, 3)});
+  Export(trace, turn == 1);
+  if (turn == 2) CompareRuns(operators, file);
+  if (turn == 2) ExportSnapshots(operators);
+  if (turn == 3) ExportLaunch(trace, 1 + file.size() / 4 % 3 / 2);
 }
 
 }  // namespace
@@ -56,4 +121,4 @@ extern "C" size_t LLVMFuzzerCustomCrossOver(const uint8_t* first, size_t first_s
 
 }  // namespace npusan::fuzz
 
-NPUSAN_FUZZ_TARGET(file) { npusan::fuzz::Check(file); }
+NPUSAN_FUZZ_TARGET(file) { npusan::fuzz::RunCommands(file); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "common/trace/bundle.h"
 #include "common/trace/columns.h"
 #include "common/trace/frames.h"
 
@@ -17,18 +18,30 @@ std::string& ColumnsOf(proto::Chunk& run) {
                            : run.mutable_instructions()->mutable_columns());
 }
 
-LooseTrace::Run Decode(proto::Chunk chunk, const std::vector<proto::Site>& sites) {
-  const std::string columns = std::exchange(ColumnsOf(chunk), {});
+// Takes `count` events from the decoder, or all that it has.
+void AddRun(proto::Chunk chunk, ColumnDecoder& decoder, uint64_t count,
+            const std::vector<proto::Site>& sites, LooseTrace& trace) {
   LooseTrace::Run run{std::move(chunk)};
-  ColumnDecoder decoder;
-  decoder.Start(columns);
-  for (ColumnDecoder::Event event;
-       run.events.size() < kLongestRun && decoder.Next(event) && event.site < sites.size();) {
+  for (ColumnDecoder::Event event; count-- > 0 && decoder.Next(event);) {
+    if (run.events.size() == kLongestRun || event.site >= sites.size()) continue;
     run.events.push_back({sites[event.site],
                           {event.operands, event.operands + event.operand_count},
                           {event.list.begin(), event.list.end()}});
   }
-  return run;
+  if (!run.events.empty()) trace.runs.push_back(std::move(run));
+}
+
+void AddBundle(const proto::Bundle& bundle, const std::vector<proto::Site>& sites,
+               LooseTrace& trace) {
+  ColumnDecoder index, events;
+  index.Start(bundle.index());
+  events.Start(bundle.columns());
+  for (ColumnDecoder::Event row; index.Next(row) && row.operand_count >= kBundleOperands;) {
+    proto::Chunk chunk;
+    chunk.mutable_instructions()->set_launch(row.operands[kBundleLaunch]);
+    chunk.mutable_instructions()->set_core(row.operands[kBundleCore]);
+    AddRun(std::move(chunk), events, row.operands[kBundleEvents], sites, trace);
+  }
 }
 
 }  // namespace
@@ -51,12 +64,16 @@ LooseTrace LooseTrace::FromFile(std::string_view file) {
   for (const std::string& contents : FramesOf(file)) all.MergeFromString(contents);
   LooseTrace trace;
   std::vector<proto::Site> sites;
-  for (const proto::Chunk& chunk : all.chunks()) {
+  for (proto::Chunk& chunk : *all.mutable_chunks()) {
     if (chunk.has_site()) {
       sites.push_back(chunk.site());
     } else if (chunk.has_calls() || chunk.has_instructions()) {
-      Run run = Decode(chunk, sites);
-      if (!run.events.empty()) trace.runs.push_back(std::move(run));
+      const std::string columns = std::exchange(ColumnsOf(chunk), {});
+      ColumnDecoder decoder;
+      decoder.Start(columns);
+      AddRun(chunk, decoder, kLongestRun, sites, trace);
+    } else if (chunk.has_bundle()) {
+      AddBundle(chunk.bundle(), sites, trace);
     } else if (chunk.has_end()) {
       trace.exit_status = chunk.end().exit_status();
     } else {
@@ -71,8 +88,13 @@ std::string LooseTrace::ToFile() const {
   for (const proto::Chunk& definition : definitions) *all.add_chunks() = definition;
   const uint32_t stacks = std::ranges::count_if(definitions, &proto::Chunk::has_stack);
   std::map<std::string, uint32_t> ids;
+  ColumnEncoder index, bundled;
   for (const Run& run : runs) {
-    ColumnEncoder encoder;
+    // Half of the runs that could be in a bundle are, so that both forms are read.
+    const proto::Instructions& core = run.chunk.instructions();
+    const bool is_bundled =
+        run.chunk.has_instructions() && core.number() == 0 && run.events.size() % 2 == 0;
+    ColumnEncoder own;
     for (const Event& event : run.events) {
       proto::Site site = event.site;
       site.clear_id();
@@ -81,9 +103,19 @@ std::string LooseTrace::ToFile() const {
       const auto [entry, is_new] = ids.try_emplace(site.SerializeAsString(), ids.size());
       site.set_id(entry->second);
       if (is_new) *all.add_chunks()->mutable_site() = site;
-      encoder.Add(entry->second, event.operands, event.list);
+      (is_bundled ? bundled : own).Add(entry->second, event.operands, event.list);
     }
-    ColumnsOf(*all.add_chunks() = run.chunk) = encoder.Finish();
+    if (is_bundled) {
+      index.Add(
+          0, std::array<uint64_t, kBundleOperands>{core.launch(), core.core(), run.events.size()});
+    } else {
+      ColumnsOf(*all.add_chunks() = run.chunk) = own.Finish();
+    }
+  }
+  if (!index.empty()) {
+    proto::Bundle& bundle = *all.add_chunks()->mutable_bundle();
+    bundle.set_index(index.Finish());
+    bundle.set_columns(bundled.Finish());
   }
   if (exit_status) {
     proto::End& end = *all.add_chunks()->mutable_end();
