@@ -50,8 +50,8 @@ class RangeIndex {
 
   std::optional<size_t> Find(uint64_t address) const {
     for (auto it = std::ranges::upper_bound(entries_, address, {}, &Entry::begin);
-         it != entries_.begin() && address < (--it)->reach;) {
-      if (address < it->end) return it->value;
+         it != entries_.begin() && address < std::prev(it)->reach;) {
+      if (address < (--it)->end) return it->value;
     }
     return std::nullopt;
   }

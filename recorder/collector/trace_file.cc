@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <fstream>
 
@@ -33,9 +32,12 @@ bool RecordedNothing(const fs::path& path) {
   std::error_code ignored;
   if (fs::file_size(path, ignored) > kMostBytes) return false;
   const auto trace = Trace::Open(path);
-  return trace.ok() && std::ranges::all_of((*trace)->calls(), [](const HostCall& call) {
-           return call.site->call != nullptr && call.site->call->role == CallInfo::Role::kSetup;
-         });
+  if (!trace.ok()) return false;
+  bool is_setup = true;
+  (*trace)->ForEachCall([&](const HostCall& call) {
+    is_setup &= call.site->call != nullptr && call.site->call->role == CallInfo::Role::kSetup;
+  });
+  return is_setup;
 }
 
 }  // namespace
