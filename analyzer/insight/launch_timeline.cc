@@ -83,7 +83,8 @@ class LaunchGraph {
   // A few compressed bytes can hold more than any viewer, or this machine, has the memory for.
   void Reserve(size_t links) {
     constexpr size_t kMostLinks = 1 << 24;
-    if ((links_ += links) > kMostLinks) throw std::length_error("too many links");
+    links_ += links;
+    if (links_ > kMostLinks) throw std::length_error("too many links");
   }
 
   void Link(uint32_t from, uint32_t to, bool is_flag = false) {
