@@ -107,7 +107,7 @@ void CoreReplay::FinishPoll() {
   for (const uint64_t id : poll_writes_) {
     const PolledWrites::Write& write = launch_->polled[id];
     const Actor& writer = write.touch.actor;
-    if (poll_->never_refreshed == 0 || writer.core == core() ||
+    if (poll_->never_refreshed == 0 || event_.placements.empty() || writer.core == core() ||
         view_.Of(writer.core)[writer.pipe] >= write.number) {
       continue;
     }
