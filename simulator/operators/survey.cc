@@ -10,6 +10,7 @@
 #include "absl/strings/str_replace.h"
 #include "common/system/files.h"
 #include "simulator/compiler/source_files.h"
+#include "simulator/compiler/toolchain.h"
 
 namespace npusan::operators {
 namespace {
@@ -55,6 +56,8 @@ class Surveyor {
       if (IsName(tokens_[at])) survey_.names.emplace(tokens_[at]);
     }
     for (const std::string& file : tokenized_.own_files) {
+      // The prelude is no system header, but its macros are not the source's.
+      if (file.starts_with((compiler::RuntimeFolder() / "").string())) continue;
       survey_.sources += compiler::WithLineFeeds(ReadFile(file).value_or("")) + '\n';
     }
     for (const Tokens mark : marks_) Blank(mark);

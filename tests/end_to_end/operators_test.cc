@@ -165,6 +165,8 @@ extern "C" __global__ __vector__ void clear(GM_ADDR x) {
   const Outcome idle = run(open, {{"tiling_key", 8}, {"arguments", output}});
   EXPECT_EQ(idle.status, 3);
   EXPECT_THAT(idle.out, HasSubstr("may have no code for that key"));
+  // One without keys need change nothing.
+  EXPECT_EQ(run("x == nullptr", {{"arguments", output}}).status, 0);
 }
 
 TEST_F(OperatorTest, AWrongCaseNamesItsField) {
