@@ -109,6 +109,11 @@ struct Packing {
   uint32_t width() const { return std::popcount(mask) + std::popcount(offset_mask); }
 
   void PutCodes(Values values, std::string& out) const {
+    if (const int low = std::countr_zero(mask);
+        scale == 1 && std::has_single_bit((mask >> low) + 1)) {
+      return PutBits(values, width(), out,
+                     [low, base = base](uint64_t value) { return (value - base) >> low; });
+    }
     PutBits(values, width(), out, [&, shift = std::popcount(offset_mask)](uint64_t value) {
       if (scale == 1) return Gathered(value - base, mask);
       return Gathered(value, offset_mask) | Gathered(((value & ~offset_mask) - base) / scale, mask)
@@ -275,53 +280,66 @@ void PutItems(Values items, size_t columns, ColumnWriter& out) {
 
 }  // namespace
 
-void ColumnEncoder::Column::AddOther(uint32_t row, uint64_t value) {
-  if (row <= 1) {
-    (row == 0 ? first : step) = value - first;
-    return;
-  }
-  if (values.empty()) {
-    values.reserve(std::max(2 * row, 16U));
-    for (uint64_t i = 0; i < row; ++i) values.push_back(first + i * step);
-  }
+void ColumnEncoder::Column::AddUnexpected(uint32_t row, uint64_t value) {
+  if (row == 1) step = value - expected;
+  if (row <= 1) return;
+  if (values.size() != row) CatchUp(row);
   values.push_back(value);
 }
 
-uint32_t ColumnEncoder::PositionOf(uint32_t site, uint32_t operands) {
+void ColumnEncoder::Column::CatchUp(uint32_t rows) {
+  const uint32_t known = values.size();
+  if (known == 0) values.reserve(std::max(2 * rows, 16U));
+  values.resize(rows);
+  const uint64_t stride = step;
+  uint64_t next = expected - (rows - known) * stride;
+  for (uint64_t& value : std::span(values).subspan(known))
+    value = std::exchange(next, next + stride);
+}
+
+void ColumnEncoder::TurnTo(uint32_t site, uint32_t operands) {
   const auto [entry, is_new] = positions_.try_emplace(site, sites_.size());
   if (is_new) {
     sites_.push_back({site, operands, used_columns_});
     used_columns_ += operands + 2;
     if (used_columns_ > columns_.size()) columns_.resize(used_columns_);
   }
-  return entry->second;
+  if (events_ > 1) Follow(entry->second);
+  last_ = entry->second;
 }
 
-void ColumnEncoder::Add(uint32_t site, std::span<const uint64_t> operands,
-                        std::span<const uint64_t> list) {
-  if (events_++ == 0) {
-    last_ = PositionOf(site, operands.size());
-  } else {
-    uint32_t position = sites_[last_].next;
-    if (sites_[position].id != site) position = PositionOf(site, operands.size());
-    LocalSite& last = sites_[std::exchange(last_, position)];
-    columns_[last.first_column + last.operands + 1].Add(last.rows - 1, last.next = position);
-  }
-  LocalSite& local = sites_[last_];
-  const uint32_t row = local.rows++;
-  Column* column = &columns_[local.first_column];
-  for (const uint64_t operand : operands) (column++)->Add(row, operand);
-  column->Add(row, list.size());
-  if (list.empty()) return;
-  local.items.insert(local.items.end(), list.begin(), list.end());
+void ColumnEncoder::AddItems(std::span<const uint64_t> list) {
+  sites_[last_].items.insert(sites_[last_].items.end(), list.begin(), list.end());
   list_items_ += list.size();
 }
 
-std::string ColumnEncoder::Finish() {
-  if (!empty()) {
-    const LocalSite& last = sites_[last_];
-    columns_[last.first_column + last.operands + 1].Add(last.rows - 1, last.next);
+uint32_t ColumnEncoder::Extrapolate(uint32_t events, uint32_t turns) {
+  if (events_ < 2 * events || full()) return 0;
+  // It takes no work only if each site comes once in a turn, and all its columns expect the next.
+  for (uint32_t i = 1, at = last_; i <= events; ++i) {
+    at = sites_[at].next;
+    const LocalSite& site = sites_[at];
+    const std::span columns(&columns_[site.first_column], site.operands + 2);
+    const auto surprised = [&](const Column& column) { return column.values.size() == site.rows; };
+    if ((at == last_) != (i == events) || columns.back().step != 0 ||
+        std::ranges::any_of(columns.first(site.operands + 1), surprised)) {
+      return 0;
+    }
   }
+  turns = std::min(turns, (kFullEvents - events_) / events);
+  for (uint32_t i = 0, at = last_; i < events; ++i, at = sites_[at].next) {
+    LocalSite& site = sites_[at];
+    site.rows += turns;
+    for (Column& column : std::span(&columns_[site.first_column], site.operands)) {
+      column.expected += turns * column.step;
+    }
+  }
+  events_ += turns * events;
+  return turns;
+}
+
+std::string ColumnEncoder::Finish() {
+  if (!empty()) Follow(sites_[last_].next);
   thread_local ColumnWriter out;
   out.head.clear();
   out.bits.clear();
@@ -339,17 +357,20 @@ std::string ColumnEncoder::Finish() {
     }
     for (Column& column : columns) {
       if (column.is_constant()) {
-        PutVarint(column.first, out.head);
+        PutVarint(column.expected, out.head);
+      } else if (column.values.empty()) {
+        out.PutSteps(column.expected - site.rows * column.step, column.step);
       } else {
-        column.values.empty() ? out.PutSteps(column.first, column.step) : out.Put(column.values);
+        column.CatchUp(site.rows);
+        out.Put(column.values);
       }
     }
     const Column& lengths = columns[site.operands];
-    if (lengths.is_constant() && lengths.first == 0) continue;
+    if (lengths.is_constant() && lengths.expected == 0) continue;
     constexpr uint32_t kFewRows = 3;
     const bool by_position =
-        lengths.is_constant() && lengths.first <= limits::kItemColumns && site.rows > kFewRows;
-    PutItems(site.items, by_position ? lengths.first : 0, out);
+        lengths.is_constant() && lengths.expected <= limits::kItemColumns && site.rows > kFewRows;
+    PutItems(site.items, by_position ? lengths.expected : 0, out);
   }
   positions_.clear();
   sites_.clear();

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -23,26 +24,48 @@ constexpr size_t kMostTableEntries = 256;
 class ColumnEncoder {
  public:
   // A site has the same number of operands each time.
-  void Add(uint32_t site, std::span<const uint64_t> operands, std::span<const uint64_t> list = {});
+  [[gnu::always_inline]] void Add(uint32_t site, std::span<const uint64_t> operands,
+                                  std::span<const uint64_t> list = {}) {
+    if (events_++ == 0 || sites_[sites_[last_].next].id != site) {
+      TurnTo(site, operands.size());
+    } else {
+      Follow(sites_[last_].next);
+    }
+    LocalSite& local = sites_[last_];
+    const uint32_t row = local.rows++;
+    Column* column = &columns_[local.first_column];
+    for (const uint64_t operand : operands) (column++)->Add(row, operand);
+    column->Add(row, list.size());
+    if (!list.empty()) AddItems(list);
+  }
+  // Call after two turns of a loop, each of `events` events without lists at the same sites. Adds
+  // up to `turns` more, in which each operand goes on by the same step, and returns how many.
+  uint32_t Extrapolate(uint32_t events, uint32_t turns);
 
   bool empty() const { return events_ == 0; }
   // Chunks are bounded, so that a reader needs little memory for each core.
-  bool full() const { return events_ >= 1 << 15 || list_items_ >= 1 << 18; }
+  bool full() const { return events_ >= kFullEvents || list_items_ >= 1 << 18; }
   // Returns the bytes, and starts a new run.
   std::string Finish();
 
  private:
+  static constexpr uint32_t kFullEvents = 1 << 15;
+
   struct Column {
-    uint64_t first = 0;
+    uint64_t expected = 0;  // Of the next row.
     uint64_t step = 0;
-    std::vector<uint64_t> values;  // Empty while each is one step from the one before.
+    // The rows up to the last unexpected one, unless that is the first or the second.
+    std::vector<uint64_t> values;
 
     [[gnu::always_inline]] void Add(uint32_t row, uint64_t value) {
-      if (!values.empty() || value != first + row * step) AddOther(row, value);
+      if (value != expected) AddUnexpected(row, value);
+      expected = value + step;
     }
-    void AddOther(uint32_t row, uint64_t value);
+    void AddUnexpected(uint32_t row, uint64_t value);
+    // Appends the expected rows to `values`, when there are `rows` in all.
+    void CatchUp(uint32_t rows);
     void Clear() {
-      first = step = 0;
+      expected = step = 0;
       values.clear();
     }
     bool is_constant() const { return step == 0 && values.empty(); }
@@ -57,7 +80,13 @@ class ColumnEncoder {
     std::vector<uint64_t> items;
   };
 
-  uint32_t PositionOf(uint32_t site, uint32_t operands);
+  // Each makes a site the last, by its position or by its id.
+  [[gnu::always_inline]] void Follow(uint32_t position) {
+    LocalSite& last = sites_[std::exchange(last_, position)];
+    columns_[last.first_column + last.operands + 1].Add(last.rows - 1, last.next = position);
+  }
+  void TurnTo(uint32_t site, uint32_t operands);
+  void AddItems(std::span<const uint64_t> list);
 
   absl::flat_hash_map<uint32_t, uint32_t> positions_;
   std::vector<LocalSite> sites_;

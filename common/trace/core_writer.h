@@ -20,7 +20,8 @@ class CoreWriter {
     tape_.Clear();
   }
 
-  void Add(uint32_t site, std::span<const uint64_t> operands, std::span<const uint64_t> list = {}) {
+  [[gnu::always_inline]] void Add(uint32_t site, std::span<const uint64_t> operands,
+                                  std::span<const uint64_t> list = {}) {
     if (is_short_) {
       if (tape_.words().size() + list.size() < kShortWords) {
         ++short_events_;
@@ -31,6 +32,13 @@ class CoreWriter {
     }
     events_.Add(site, operands, list);
     if (events_.full()) writer_.AddInstructions(launch_, core_, chunks_++, events_);
+  }
+
+  // See ColumnEncoder. Takes no turns while the core is short.
+  uint32_t Extrapolate(uint32_t events, uint32_t turns) {
+    const uint32_t taken = events_.Extrapolate(events, turns);
+    if (events_.full()) writer_.AddInstructions(launch_, core_, chunks_++, events_);
+    return taken;
   }
 
   // Returns how many chunks the core has.

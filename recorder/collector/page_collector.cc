@@ -6,6 +6,7 @@
 
 #include "common/host/launch_facts.h"
 #include "common/isa/instruction.h"
+#include "recorder/collector/record_walk.h"
 
 namespace npusan::recorder {
 
@@ -13,11 +14,6 @@ using probes::Page;
 using probes::PagePool;
 
 namespace {
-
-size_t WordsOfRecord(uint64_t first) {
-  const auto header = std::bit_cast<probes::RecordHeader>(first);
-  return size_t{1} + header.frames + header.operands + header.list;
-}
 
 // A short core's records are over before the processor has learned to fetch ahead.
 void Prefetch(const Page& page) {
@@ -119,19 +115,14 @@ void PageCollector::TakeWords(std::span<const uint64_t> words, CoreStream& strea
 
 std::span<const uint64_t> PageCollector::TakeRecords(std::span<const uint64_t> words,
                                                      CoreStream& stream) {
-  while (!words.empty()) {
-    const uint64_t first = words[0];
-    if (WordsOfRecord(first) > words.size()) break;
-    auto header = std::bit_cast<probes::RecordHeader>(first);
-    const auto frames = words.subspan(1, header.frames);
-    const auto operands = words.subspan(1 + frames.size(), header.operands);
-    const auto list = words.subspan(1 + frames.size() + operands.size(), header.list);
+  const auto add = [&](probes::RecordHeader header, auto frames, auto operands, auto list) {
     header.list = 0;
     stream.events.Add(SiteOf(*stream.image, std::bit_cast<uint64_t>(header), frames), operands,
                       list);
-    words = words.subspan(WordsOfRecord(first));
-  }
-  return words;
+  };
+  return WalkRecords(words, add, [&](size_t records, size_t turns) {
+    return stream.events.Extrapolate(records, turns);
+  });
 }
 
 void PageCollector::Finish() {
