@@ -29,12 +29,15 @@ enum PageState : uint32_t { kFree, kFilling, kFull };
 
 struct PagePool {
   static constexpr uint32_t kPages = 4096;
-  // Cores wait rather than run this far ahead of the collector, so that pages stay in the cache.
-  static constexpr uint32_t kMostFull = 256;
   // Waking the collector costs as much as encoding a page, so cores let it sleep until this many
   // are full. A core's last page mostly holds little.
-  static constexpr uint32_t kFullToWake = 32;
+  static constexpr uint32_t kFullToWake = 16;
   static constexpr uint32_t kFullToWakeAtEnd = 160;
+  // Beyond this, a core that has filled a page pauses once. It takes longer to map a fresh page
+  // than to fill one that has come back.
+  static constexpr uint32_t kFullToPause = 64;
+  // Beyond this, every core waits.
+  static constexpr uint32_t kMostFull = 256;
 
   uint64_t magic;
   // The collector holds a robust mutex here, whose first word loses its owner when that dies.
@@ -46,6 +49,7 @@ struct PagePool {
   alignas(64) uint32_t states[kPages];
   alignas(4096) Page pages[kPages];
 
+  uint32_t backlog() const { return __atomic_load_n(&full_pages, __ATOMIC_RELAXED); }
   bool has_reader() const {
     return (__atomic_load_n(&lifeline[0], __ATOMIC_RELAXED) & 0x3fffffff) != 0;
   }

@@ -7,7 +7,7 @@ namespace npusan::probes {
 
 class ProbeWriter {
  public:
-  // `pause` gives way for a moment while the pool is full. `ring` wakes the collector.
+  // `pause` gives way for a moment while the collector is behind. `ring` wakes the collector.
   ProbeWriter(LaunchWords words, uint32_t core, void (*pause)(), void (*ring)(uint64_t (&)[4]))
       : pool_(words.pool != nullptr && words.pool->magic == kPoolMagic ? words.pool : nullptr),
         launch_(words.launch),
@@ -20,30 +20,51 @@ class ProbeWriter {
 
   bool recording() const { return pool_ != nullptr; }
 
-  void Append(RecordHeader header, const uint64_t* frames, const uint64_t* operands,
-              const uint64_t* list) {
-    uint64_t first = 0;
-    __builtin_memcpy(&first, &header, sizeof first);
-    Put(&first, 1);
-    Put(frames, header.frames);
-    Put(operands, header.operands);
-    Put(list, header.list);
-    if (page_ != nullptr) __atomic_store_n(&page_->used, used_, __ATOMIC_RELEASE);
+  __attribute__((always_inline)) void Append(RecordHeader header, const uint64_t* frames,
+                                             const uint64_t* operands, const uint64_t* list) {
+    const uint32_t end = used_ + 1 + header.frames + header.operands + header.list;
+    if (end > Page::kWords) return AppendAcrossPages(header, frames, operands, list);
+    Page* page = page_;
+    uint64_t* next = page->words + used_;
+    PrefetchForWriting(next);
+    ForEachWord(header, frames, operands, list, [&](uint64_t word) {
+      // Records are too short to gain from the vector loops that compilers would make of this.
+      __atomic_store_n(next++, word, __ATOMIC_RELAXED);
+    });
+    used_ = end;
+    __atomic_store_n(&page->used, end, __ATOMIC_RELEASE);
   }
 
  private:
-  void Put(const uint64_t* words, uint32_t count) {
-    if (count >= Page::kWords - used_) return PutAcrossPages(words, count);
-    uint64_t* next = page_->words + used_;
-    used_ += count;
-    for (uint32_t i = 0; i < count; ++i) next[i] = words[i];
+  // The collector's processor read the page last. Without this, each line would stall the core.
+  static void PrefetchForWriting(const uint64_t* next) {
+    const uintptr_t ahead = reinterpret_cast<uintptr_t>(next) + 1024;
+#ifdef __x86_64__
+    asm("prefetchw (%0)" : : "r"(ahead));  // The builtin gives this only with -mprfchw.
+#else
+    __builtin_prefetch(reinterpret_cast<void*>(ahead), 1);
+#endif
   }
 
-  __attribute__((noinline)) void PutAcrossPages(const uint64_t* words, uint32_t count) {
-    for (uint32_t i = 0; i < count; ++i) {
-      if (used_ == Page::kWords && !TakePage()) return;
-      page_->words[used_++] = words[i];
-    }
+  template <typename Put>
+  __attribute__((always_inline)) static void ForEachWord(RecordHeader header,
+                                                         const uint64_t* frames,
+                                                         const uint64_t* operands,
+                                                         const uint64_t* list, Put put) {
+    uint64_t first = 0;
+    __builtin_memcpy(&first, &header, sizeof first);
+    put(first);
+    for (uint32_t i = 0; i < header.frames; ++i) put(frames[i]);
+    for (uint32_t i = 0; i < header.operands; ++i) put(operands[i]);
+    for (uint32_t i = 0; i < header.list; ++i) put(list[i]);
+  }
+
+  __attribute__((noinline)) void AppendAcrossPages(RecordHeader header, const uint64_t* frames,
+                                                   const uint64_t* operands, const uint64_t* list) {
+    ForEachWord(header, frames, operands, list, [this](uint64_t word) {
+      if (used_ < Page::kWords || TakePage()) page_->words[used_++] = word;
+    });
+    if (page_ != nullptr) __atomic_store_n(&page_->used, used_, __ATOMIC_RELEASE);
   }
 
   void HandOver(bool is_last) {
@@ -61,8 +82,10 @@ class ProbeWriter {
   // Waits for a page, and gives up only if the collector has gone.
   bool TakePage() {
     HandOver(false);
-    for (; pool_ != nullptr && pool_->has_reader(); ring_(pool_->doorbell), pause_()) {
-      if (__atomic_load_n(&pool_->full_pages, __ATOMIC_RELAXED) > PagePool::kMostFull) continue;
+    if (pool_ == nullptr) return false;
+    if (pages_ != 0 && pool_->backlog() > PagePool::kFullToPause) pause_();
+    for (; pool_->has_reader(); ring_(pool_->doorbell), pause_()) {
+      if (pool_->backlog() > PagePool::kMostFull) continue;
       for (uint32_t index = 0; index < PagePool::kPages; ++index) {
         if (TryTake(index)) return true;
       }
