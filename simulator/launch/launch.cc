@@ -2,10 +2,14 @@
 // runtime calls, as the vendor's generated host code does, so that the recorder sees them.
 #include "npusan/launch.h"
 
+#include <link.h>
+
 #include <cstdio>
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "acl/acl.h"
@@ -14,27 +18,53 @@
 namespace {
 
 struct Staged {
-  const char* image = nullptr;
-  size_t image_bytes = 0;
+  std::string_view image;
   const char* name = nullptr;
   std::vector<char> arguments;
 };
 
 thread_local Staged staged;
 
+struct Loaded {
+  aclrtBinHandle binary = nullptr;
+  // Sources may each have a static kernel of one name, and the linker merges equal names.
+  std::map<std::string, aclrtFuncHandle> functions;
+  size_t hash = 0;       // Of the image.
+  uint64_t unloads = 0;  // When that was taken.
+};
+
+// How many libraries the process has unloaded.
+uint64_t CountUnloads() {
+  uint64_t unloads = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, size_t, void* count) {
+        *static_cast<uint64_t*>(count) = info->dlpi_subs;
+        return 1;
+      },
+      &unloads);
+  return unloads;
+}
+
 aclError FindFunction(aclrtFuncHandle& function) {
+  const uint64_t unloads = CountUnloads();
   static std::mutex mutex;
-  // Images and names are constants, so their addresses identify them. Destructors may launch.
-  static auto& handles = *new std::map<const char*, void*>;
+  static auto& images = *new std::map<const char*, Loaded>;  // Destructors may launch.
   const std::lock_guard lock(mutex);
-  aclrtBinHandle& binary = handles[staged.image];
-  aclrtFuncHandle& known = handles[staged.name];
-  aclError status = ACL_SUCCESS;
-  if (binary == nullptr) {
-    status = aclrtBinaryLoadFromData(staged.image, staged.image_bytes, nullptr, &binary);
+  Loaded& loaded = images[staged.image.data()];
+  // After a dlclose, another library's image may have the same address.
+  if (loaded.binary == nullptr || loaded.unloads != unloads) {
+    const size_t hash = std::hash<std::string_view>()(staged.image);
+    if (hash != loaded.hash) loaded = {.hash = hash};
+    loaded.unloads = unloads;
   }
+  aclError status = ACL_SUCCESS;
+  if (loaded.binary == nullptr) {
+    status =
+        aclrtBinaryLoadFromData(staged.image.data(), staged.image.size(), nullptr, &loaded.binary);
+  }
+  aclrtFuncHandle& known = loaded.functions[staged.name];
   if (status == ACL_SUCCESS && known == nullptr) {
-    status = aclrtBinaryGetFunction(binary, staged.name, &known);
+    status = aclrtBinaryGetFunction(loaded.binary, staged.name, &known);
   }
   function = known;
   return status;
@@ -49,8 +79,7 @@ extern "C" __attribute__((visibility("default"))) void __npusan_stage(const char
                                                                       const char* name,
                                                                       const char* arguments,
                                                                       uint64_t bytes) {
-  staged.image = image;
-  staged.image_bytes = image_end - image;
+  staged.image = {image, image_end};
   staged.name = name;
   staged.arguments.assign(arguments, arguments + bytes);
 }
