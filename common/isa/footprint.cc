@@ -30,7 +30,10 @@ const Footprint& FootprintCache::Get(const Instruction& instruction, const Regis
   }
   if (!moves_) return footprint_;
   for (Access& access : footprint_.accesses) {
-    const uint64_t distance = instruction.operands[access.operand] - access.address;
+    const uint64_t address = instruction.operands[access.operand];
+    // The high half of an address may be another operand, or say that it has gone below zero.
+    if ((address ^ access.address) >> 32 != 0) return Compute(instruction, registers);
+    const uint64_t distance = address - access.address;
     access.address += distance;
     access.hull.begin += distance;
     access.hull.end += distance;

@@ -275,6 +275,15 @@ TEST_F(CubeFootprintTest, AWrappedSourceDoesNotMoveWithItsAddress) {
   EXPECT_EQ(Bytes(1), Runs(0, 256, 2, 768));
 }
 
+TEST_F(CubeFootprintTest, AResultDoesNotMoveWithTheAddressOfABias) {
+  FootprintCache cache;
+  for (const uint64_t bias : {0, 64}) {
+    const forms::Mmad mmad{.c = bias << 32, .m = 16, .k = 16, .n = 16, .c_is_zero = 1};
+    footprint_ = cache.Get(Make(Op::mad, mmad, kHalfProduct), registers_);
+  }
+  EXPECT_EQ(access(0).hull, (Range{0, 1024}));
+}
+
 TEST_F(CubeFootprintTest, MmadUsesItsElementsAndOnlyOccupiesTheRestOfItsFractals) {
   Describe(Op::mad, forms::Mmad{.m = 30, .k = 70, .n = 40, .c_is_zero = 1}, kHalfProduct);
   EXPECT_EQ(Bytes(0).size(), 30U * 40 * 4);
