@@ -3,7 +3,7 @@
 namespace npusan {
 namespace {
 
-// Among the addresses, of which only the first three matter.
+// An operand's position among the addresses. Only the first three have a type.
 size_t PositionOf(int operand, uint32_t address_mask) {
   size_t position = 0;
   for (uint32_t rest = address_mask & ((1U << operand) - 1); rest != 0; rest &= rest - 1)

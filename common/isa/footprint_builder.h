@@ -7,13 +7,12 @@
 #include <optional>
 #include <span>
 
+#include "common/geometry/multiples.h"
 #include "common/isa/footprint.h"
 
 namespace npusan {
 
-constexpr uint64_t kBlock = 32;
-constexpr uint64_t DivideUp(uint64_t value, uint64_t unit) { return (value + unit - 1) / unit; }
-constexpr uint64_t RoundUp(uint64_t value, uint64_t unit) { return DivideUp(value, unit) * unit; }
+constexpr uint64_t kBlock = 32;  // Bytes. Most lengths and strides count blocks.
 
 class FootprintBuilder {
  public:
@@ -40,6 +39,7 @@ class FootprintBuilder {
 
   // Adds `bytes` at each address, in turn.
   void AddEach(std::span<const uint64_t> addresses, uint64_t bytes);
+  // Adds data that only fills a block. See Piece::is_echo.
   void AddEcho(const Box& box);
 
   void AddGroup(uint32_t elements) { out_.groups.push_back(elements); }

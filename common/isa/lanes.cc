@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 namespace npusan {
 namespace {
@@ -16,6 +17,28 @@ std::array<Box, 2> LeadingLanes(uint64_t count, uint64_t base, uint32_t bits,
   const uint64_t blocks = bytes / layout.block_bytes;
   return {Box{base, layout.block_bytes}.Repeated(blocks, layout.block_stride),
           Box{base + blocks * layout.block_stride, bytes % layout.block_bytes}};
+}
+
+// Appends a run, in the previous box if that keeps the order and the box regular.
+void AppendRun(std::vector<Box>& boxes, uint64_t base, uint64_t bytes) {
+  if (!boxes.empty()) {
+    Box& last = boxes.back();
+    if (last.depth == 0 && last.base + last.run == base) {
+      last.run += bytes;
+      return;
+    }
+    if (last.run == bytes && last.depth == 0) {
+      last.levels[last.depth++] = {2, static_cast<int64_t>(base - last.base)};
+      return;
+    }
+    if (last.run == bytes && base == last.base + last.levels[0].count * last.levels[0].stride) {
+      ++last.levels[0].count;
+      return;
+    }
+  }
+  Box& box = boxes.emplace_back();
+  box.base = base;
+  box.run = bytes;
 }
 
 std::vector<Box> ScatteredLanes(const LaneMask& mask, uint32_t lanes, uint64_t base, uint32_t bits,
@@ -41,27 +64,6 @@ LaneMask EnabledLanes(const Registers& registers, uint32_t widest_bits) {
   if (registers.counts_lanes() || lanes > 128) return FirstLanes(lanes);
   return FirstLanes(lanes) &
          (LaneMask(registers[Register::kMaskHigh]) << 64 | LaneMask(registers[Register::kMaskLow]));
-}
-
-void AppendRun(std::vector<Box>& boxes, uint64_t base, uint64_t bytes) {
-  if (!boxes.empty()) {
-    Box& last = boxes.back();
-    if (last.depth == 0 && last.base + last.run == base) {
-      last.run += bytes;
-      return;
-    }
-    if (last.run == bytes && last.depth == 0) {
-      last.levels[last.depth++] = {2, static_cast<int64_t>(base - last.base)};
-      return;
-    }
-    if (last.run == bytes && base == last.base + last.levels[0].count * last.levels[0].stride) {
-      ++last.levels[0].count;
-      return;
-    }
-  }
-  Box& box = boxes.emplace_back();
-  box.base = base;
-  box.run = bytes;
 }
 
 Lanes::Lanes(FootprintBuilder& out, uint32_t widest_bits, uint64_t repeats, Masking masking)

@@ -3,7 +3,6 @@
 
 #include <bitset>
 #include <cstdint>
-#include <vector>
 
 #include "common/isa/footprint_builder.h"
 
@@ -15,9 +14,6 @@ using LaneMask = std::bitset<256>;
 constexpr uint32_t LanesPerRepeat(uint32_t widest_bits) { return 2048 / std::max(widest_bits, 8U); }
 // The lanes of a whole repeat that the mask register enables.
 LaneMask EnabledLanes(const Registers& registers, uint32_t widest_bits);
-
-// Appends a run, in the previous box if that keeps the order and the box regular.
-void AppendRun(std::vector<Box>& boxes, uint64_t base, uint64_t bytes);
 
 // What an instruction makes of the mask register.
 enum class Masking : uint8_t {

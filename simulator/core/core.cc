@@ -1,12 +1,9 @@
 #include "simulator/core/core.h"
 
-#include <unistd.h>
-
-#include <cstdio>
-
-#include "common/isa/footprint_builder.h"
+#include "common/geometry/multiples.h"
 #include "npusan/device_abi.h"
 #include "simulator/core/execution.h"
+#include "simulator/core/unsupported.h"
 
 namespace npusan::simulator {
 namespace {
@@ -53,7 +50,7 @@ void Core::Start(LaunchState& launch, uint32_t number) {
     if (ChecksNan()) nan_watch_ = std::make_unique<NanWatch>(memory_, *recorder_);
     (kind_ == CoreKind::kVector ? function.vector_entry : function.cube_entry)(launch_->arguments);
     if (nan_watch_) nan_watch_->LeaveKernel({});
-    recorder_->Record(Plain(Op::npusan_end), {});
+    recorder_->Note(Op::npusan_end, {});
     Halt(queues_.idle() ? State::kFinished : State::kStuck);
   });
 }
@@ -77,7 +74,7 @@ void* Core::BlockLocals(Bytes initial) {
 }
 
 void Core::Retire() {
-  if (state_ == State::kPolling) recorder_->Record(Plain(Op::npusan_endless_poll), poll_frames_);
+  if (state_ == State::kPolling) recorder_->Note(Op::npusan_endless_poll, poll_frames_);
   nan_watch_.reset();
   recorder_.reset();
 }
@@ -91,67 +88,58 @@ void Core::Halt(State state) {
 
 std::span<const uint64_t> Core::WalkFrames(const void* frame) {
   frame_ = frame;
-  frame_count_ = 0;
-  for (const auto* link = static_cast<const uint64_t*>(frame); frame_count_ < frames_.size();) {
-    const auto* caller = reinterpret_cast<const uint64_t*>(link[0]);
-    // The outermost frame in the image is the generated entry, which has no source.
-    if (!fiber_.stack().Contains(link[0]) || !image_.Contains(caller[1])) break;
-    frames_[frame_count_++] = link[1] - image_.begin;
-    link = caller;
-  }
-  return {frames_.data(), frame_count_};
+  return frames_ = WalkStack(frame, fiber_.stack(), image_, frame_storage_);
 }
 
-uint64_t Core::Issue(Instruction instruction, const void* frame) {
-  const std::span<const uint64_t> frames = WalkFrames(frame);
+void Core::Issue(Instruction instruction, const void* frame) {
+  WalkFrames(frame);
   work_ += kWorkToIssue;
-  if (nan_watch_) nan_watch_->LeaveKernel(frames);
+  if (nan_watch_) nan_watch_->LeaveKernel(frames_);
   if (instruction.info->pipe == Pipe::kVector) {
     list_.clear();
     ResolveVector(instruction, registers_, memory_, list_);
     instruction.list = list_;
   }
-  const bool is_mailbox =
-      instruction.op() == Op::npusan_mailbox_set || instruction.op() == Op::npusan_mailbox_wait;
-  if (is_mailbox && IsEmptyMailboxWait(instruction)) return 0;
-  if (instruction.op() == Op::dcci) ++cache_epoch_;
-  if (instruction.info->touches_memory()) {
-    const Footprint& footprint = footprints_[frames_[0]].Get(instruction, registers_);
-    const bool polls = std::exchange(expects_polling_copy_, false) && !footprint.accesses.empty();
-    if (!polls) Spend(WorkOf(instruction, footprint));
-    if (!untested_.empty()) ForgetUntested(footprint);
-    if (polls) {
-      const Access& source = footprint.accesses.back();
-      NotePoll(
-          source.piece_count == 1 ? footprint.PiecesOf(source)[0].extent : Box::Of(source.hull),
-          false, frames);
-      untested_.push_back({footprint.accesses[0].hull, poll_frames_});
-    }
-    recorder_->Record(instruction, frames);
-    if (footprint.refused) Stop("this variant of " + std::string(instruction.info->name), frames);
-    if (nan_watch_) nan_watch_->Issue(instruction, frames, recorder_->last_number());
-    Enqueue(instruction, footprint);
-    if (!polls && instruction.info->source == Space::kGm &&
-        instruction.info->target == Space::kUb) {
-      NoteRead(instruction.operands[1]);
-    }
-    return 0;
-  }
-  recorder_->Record(instruction, frames);
+  if (instruction.info->touches_memory()) return IssueAccess(instruction);
+  const Op op = instruction.op();
+  const bool is_mailbox = op == Op::npusan_mailbox_set || op == Op::npusan_mailbox_wait;
+  if (is_mailbox && IsEmptyMailboxWait(instruction)) return;
+  if (op == Op::dcci) ++cache_epoch_;
+  recorder_->Record(instruction, frames_);
   if (instruction.info->effect == Effect::kRegister) {
     registers_.Apply(instruction);
     if (ClearsUnitFlags(instruction)) {
       queues_.ClearUnitFlags();
       RunReleased();
     }
-  } else if (instruction.op() == Op::wait_flag_dev) {
+  } else if (op == Op::wait_flag_dev) {
     while (!TryWait(instruction.operands[0])) Pause(State::kRunnable);
   } else if (instruction.info->effect == Effect::kSync) {
     Enqueue(instruction, {});
-  } else if (instruction.op() == Op::trap) {
+  } else if (op == Op::trap) {
     Halt(State::kTrapped);
   }
-  return 0;
+}
+
+void Core::IssueAccess(const Instruction& instruction) {
+  const InstructionInfo& info = *instruction.info;
+  const Footprint& footprint = footprints_[frame_storage_[0]].Get(instruction, registers_);
+  const bool polls = std::exchange(expects_polling_copy_, false) && !footprint.accesses.empty();
+  if (!polls) Spend(WorkOf(instruction, footprint));
+  if (!untested_.empty()) ForgetUntested(footprint);
+  if (polls) {
+    const Access& source = footprint.accesses.back();
+    NotePoll(source.piece_count == 1 ? footprint.PiecesOf(source)[0].extent : Box::Of(source.hull),
+             false);
+    untested_.push_back({footprint.accesses[0].hull, poll_frames_});
+  }
+  recorder_->Record(instruction, frames_);
+  if (footprint.refused) Stop("this variant of " + std::string(info.name));
+  if (nan_watch_) nan_watch_->Issue(instruction, frames_, recorder_->last_number());
+  Enqueue(instruction, footprint);
+  if (!polls && info.source == Space::kGm && info.target == Space::kUb) {
+    NoteRead(instruction.operands[1]);
+  }
 }
 
 void Core::Enqueue(const Instruction& instruction, const Footprint& footprint) {
@@ -172,8 +160,21 @@ void Core::RunReleased() {
   queues_.Release([this](const auto&, HeldWork& work) {
     work.instruction.operands = work.operands.data();
     work.instruction.list = work.list;
+    if (!work.list.empty()) RequireSameList(work);
     Run(work.instruction, work.footprint, work.registers, work.number);
   });
+}
+
+// A list is read from memory and recorded when its instruction is issued, so it cannot change.
+void Core::RequireSameList(const HeldWork& work) {
+  Instruction bare = work.instruction;
+  bare.list = {};
+  Registers registers = work.registers;
+  registers.Set(Register::kCompareLow, registers_[Register::kCompareLow]);
+  std::vector<uint64_t> list;
+  ResolveVector(bare, registers, memory_, list);
+  if (list == work.list) return;
+  Stop("a " + std::string(bare.info->name) + " that is issued before its inputs are written");
 }
 
 void Core::Run(const Instruction& instruction, const Footprint& footprint,
@@ -206,10 +207,11 @@ void Core::RunUnwatched(const Instruction& instruction, const Footprint& footpri
 
 void Core::Execute(const Instruction& instruction, const Footprint& footprint,
                    const Registers& registers) {
+  if (std::ranges::any_of(footprint.accesses, IsRunaway)) return;
   Execution execution(instruction, footprint, registers, registers_, memory_);
   if (instruction.info->effect == Effect::kCopy) return execution.Write(execution.Read(1));
   if (!(instruction.info->pipe == Pipe::kVector ? ExecuteVector : ExecuteCube)(execution)) {
-    Stop(std::string(instruction.info->name) + " on these types", {frames_.data(), frame_count_});
+    Stop(std::string(instruction.info->name) + " on these types");
   }
 }
 
@@ -238,12 +240,12 @@ void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const 
     op = stores ? Op::npusan_store_uncached : Op::npusan_load_uncached;
   if ((flags & abi::kAtomic) != 0) op = Op::npusan_store_atomic;
   if (polls && is_global) {
-    NotePoll(Box::Of(range), (flags & (abi::kUncached | abi::kRefreshed)) == 0, frames);
+    NotePoll(Box::Of(range), (flags & (abi::kUncached | abi::kRefreshed)) == 0);
   }
-  recorder_->Record(Plain(op, &access.address), frames);
+  recorder_->Record(op, access, frames);
   if (!untested_.empty() && access.space == Index(Space::kUb)) {
     if (polls) NoteTest(range);
-    if (stores) ForgetUntested(range);
+    if (stores) ForgetOverwritten(range);
   }
   if (stores && is_global && logs_writes_) {
     BeginWrite(range);
@@ -282,21 +284,15 @@ uint64_t Core::Query(uint32_t query) const {
 }
 
 void Core::StopUnsupported(std::string_view name, const void* frame) {
-  Stop(name, WalkFrames(frame));
+  WalkFrames(frame);
+  Stop(name);
 }
 
-// Going on would give wrong results, and most programs ignore the status of a launch.
-void Core::Stop(std::string_view what, std::span<const uint64_t> frames) {
+void Core::Stop(std::string_view what) {
   Rejoin();
-  const std::vector<uint64_t> letters(what.begin(), what.end());
-  Instruction note = Plain(Op::npusan_unsupported);
-  note.list = letters;
-  recorder_->Record(note, frames);
+  recorder_->Note(Op::npusan_unsupported, frames_, std::vector<uint64_t>(what.begin(), what.end()));
   Retire();
-  std::fprintf(stderr, "npusan: the simulator lacks %s, used at %s\n", std::string(what).c_str(),
-               launch_->function.image->SourceLine(frames).c_str());
-  std::fflush(stdout);
-  _exit(kUnsupportedStatus);
+  ExitForLackOf(std::string(what) + ", used at " + launch_->function.image->SourceLine(frames_));
 }
 
 }  // namespace npusan::simulator

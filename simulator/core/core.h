@@ -72,7 +72,7 @@ class Core {
   CoreKind kind() const { return kind_; }
 
   // Calls from the kernel's code. `frame` is the frame address of the function that it called.
-  uint64_t Issue(Instruction instruction, const void* frame);
+  void Issue(Instruction instruction, const void* frame);
   void* AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const void* frame);
   void Turn(abi::PollLoop& loop, bool again);
   SpinWatch& spin() { return spin_; }
@@ -118,11 +118,8 @@ class Core {
     std::vector<uint64_t> frames;  // Of the copy.
   };
 
-  static Instruction Plain(Op op, const uint64_t* operands = nullptr) {
-    return {FindInstruction(Index(op)), {}, operands};
-  }
-
   std::span<const uint64_t> WalkFrames(const void* frame);
+  void IssueAccess(const Instruction& instruction);
   void Run(const Instruction& instruction, const Footprint& footprint, const Registers& registers,
            uint64_t number);
   void RunUnwatched(const Instruction& instruction, const Footprint& footprint,
@@ -131,9 +128,10 @@ class Core {
   [[gnu::noinline]] void Execute(const Instruction& instruction, const Footprint& footprint,
                                  const Registers& registers);
   void RunReleased();
+  void RequireSameList(const HeldWork& work);
   void Enqueue(const Instruction& instruction, const Footprint& footprint);
   [[noreturn]] void Halt(State state);
-  [[noreturn]] void Stop(std::string_view what, std::span<const uint64_t> frames);
+  [[noreturn]] void Stop(std::string_view what);
 
   // See core_turns.cc. A unit of work is about what it takes to move a byte.
   bool is_apart() const { return memory_.defers(); }
@@ -142,6 +140,7 @@ class Core {
     if (work_ >= turn_end_ || memory_.deferred().full()) EndTurn();
   }
   void Enter();
+  void GiveWay(State state);
   void EndTurn();
   void Pause(State state);
   void Signal(CoreFlag flag);
@@ -149,11 +148,11 @@ class Core {
   void Log(const WriteLog::Write& write);
 
   // See core_polls.cc.
-  void NotePoll(const Box& extent, bool never_refreshed, std::span<const uint64_t> frames);
+  void NotePoll(const Box& extent, bool never_refreshed);
   void NoteTest(Range loaded);
   std::optional<std::vector<uint64_t>> ForgetCopy(const Box& extent);
   void ForgetUsed(const Footprint& footprint);
-  void ForgetUntested(Range overwritten);
+  void ForgetOverwritten(Range overwritten);
   void ForgetUntested(const Footprint& footprint);
   Bytes ComparedBytes(Range range);
   void BeginWrite(Range hull);
@@ -183,11 +182,12 @@ class Core {
   std::optional<CoreRecorder> recorder_;
   std::unique_ptr<NanWatch> nan_watch_;  // With --check-nan.
   const void* frame_ = nullptr;
-  std::array<uint64_t, 32> frames_{};
-  size_t frame_count_ = 0;
-  std::vector<uint64_t> list_;
-  std::vector<std::byte> nowhere_;  // Where skipped scalar accesses go.
+  std::array<uint64_t, kMostFrames> frame_storage_{};
+  std::span<const uint64_t> frames_;  // Of the kernel's latest call.
+  std::vector<uint64_t> list_;        // Of the instruction that is being issued.
+  std::vector<std::byte> nowhere_;    // Where skipped scalar accesses go.
 
+  // Turns, and what has to wait for the end of one that it takes apart.
   uint64_t work_ = 0;
   uint64_t turn_end_ = 0;
   uint64_t stay_ = 0;  // How much it does alone before it may part again.
@@ -195,6 +195,7 @@ class Core {
   std::vector<CoreFlag> unsent_;
   std::vector<std::pair<uint64_t, uint64_t>> unposted_;
 
+  // Polls and spins.
   SpinWatch spin_;
   bool expects_polling_copy_ = false;
   std::vector<UntestedBytes> untested_;
@@ -205,10 +206,12 @@ class Core {
   uint64_t deeds_ = 0;  // Goes up when it changes what is not its own.
   std::unordered_set<uint64_t> states_;
   uint64_t polls_in_turn_ = 0;
+
+  // The writes that other cores' polls may see.
   bool logs_writes_ = false;
   uint64_t cache_epoch_ = 0;
-  std::optional<WriteLog::Write> open_store_;
-  Bytes written_;
+  std::optional<WriteLog::Write> open_store_;  // One that the kernel's code is carrying out.
+  Bytes written_;  // By the latest write, if it is to be compared with `overwritten_`.
   std::vector<std::byte> overwritten_;
 };
 

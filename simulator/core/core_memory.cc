@@ -122,7 +122,6 @@ std::byte* CoreMemory::Find(Space space, Range range) {
 
 Bytes CoreMemory::Read(const Footprint& footprint, const Access& access,
                        std::vector<std::byte>& buffer) {
-  if (IsRunaway(access)) return {};
   const Window window = WindowAt(access.space, access.hull.begin);
   const auto at = [&](uint64_t address) {
     return reinterpret_cast<const std::byte*>(address + window.offset);
@@ -169,7 +168,6 @@ void CoreMemory::Scatter(const Footprint& footprint, const Access& access, const
 
 void CoreMemory::Write(const Footprint& footprint, const Access& access, Bytes data,
                        const Registers& registers) {
-  if (IsRunaway(access)) return;
   std::vector<std::byte> longer;
   Combination combination;
   if (data.size() < access.data_bytes) {  // Operands of types that do not go together.

@@ -18,7 +18,7 @@ namespace npusan::simulator {
 using Bytes = std::span<const std::byte>;
 
 // Whether an on-chip access is so far beyond every buffer, as after a negative count, that its
-// data is not worth moving.
+// instruction is only recorded. Its data might not fit into the host's memory.
 inline bool IsRunaway(const Access& access) {
   return access.space != Space::kGm && access.data_bytes > (uint64_t{1} << 24);
 }

@@ -25,33 +25,29 @@ void Core::Turn(abi::PollLoop& loop, bool again) {
   } else {
     ++launch_->progress;
   }
-  state_ = State::kPolling;
-  fiber_.Switch();
-  state_ = State::kRunnable;
+  GiveWay(State::kPolling);
 }
 
-void Core::NotePoll(const Box& extent, bool never_refreshed, std::span<const uint64_t> frames) {
+void Core::NotePoll(const Box& extent, bool never_refreshed) {
   Rejoin();
   // The read may also be in an inner loop that the compiler did not take for a polling one.
   if (++polls_in_turn_ > kRereadsPerTurn) NoteRead(extent.base);
   SettleStore();
   has_polled_ = true;
-  poll_frames_.assign(frames.begin(), frames.end());
+  poll_frames_.assign(frames_.begin(), frames_.end());
   if (!recorder_->recording()) return;
   std::vector<uint64_t> writes;
   if (extent.hull().size() <= kMostPolledBytes) launch_->writes.News(number_, extent, writes);
   const forms::Poll poll{never_refreshed ? 1U : 0U};
-  Instruction note = Plain(Op::npusan_poll, &poll.never_refreshed);
-  note.list = writes;
   recorder_->HoldBack();
-  recorder_->Record(note, frames);
+  recorder_->Note(Op::npusan_poll, frames_, writes, &poll.never_refreshed);
 }
 
 // The compiler can only guess which copy a loop's exit depends on. The note confirms the guess, and
 // names the copy by its call stack.
 void Core::NoteTest(Range loaded) {
   if (const auto frames = ForgetCopy(Box::Of(loaded))) {
-    recorder_->Record(Plain(Op::npusan_poll_test), *frames);
+    recorder_->Note(Op::npusan_poll_test, *frames);
   }
 }
 
@@ -66,7 +62,7 @@ std::optional<std::vector<uint64_t>> Core::ForgetCopy(const Box& extent) {
   return frames;
 }
 
-void Core::ForgetUntested(Range overwritten) {
+void Core::ForgetOverwritten(Range overwritten) {
   for (size_t i = untested_.size(); i-- > 0;) {
     const Range old = untested_[i].range;
     if (!old.Overlaps(overwritten)) continue;
@@ -98,9 +94,8 @@ void Core::ForgetUntested(const Footprint& footprint) {
       continue;
     }
     for (const Piece& piece : footprint.PiecesOf(access)) {
-      piece.extent.ForEachRun([&](uint64_t address, uint64_t bytes) {
-        ForgetUntested(Range{address, address + bytes});
-      });
+      piece.extent.ForEachRun(
+          [&](uint64_t address, uint64_t bytes) { ForgetOverwritten({address, address + bytes}); });
     }
   }
 }

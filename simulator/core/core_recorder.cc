@@ -1,9 +1,5 @@
 #include "simulator/core/core_recorder.h"
 
-#include <unistd.h>
-
-#include "common/process/doorbell.h"
-
 #include <algorithm>
 #include <bit>
 
@@ -19,17 +15,13 @@ constexpr size_t kMostIdleTurns = 256;
 }  // namespace
 
 CoreRecorder::CoreRecorder(probes::LaunchWords words, uint32_t core, WriteLog& log)
-    : probe_(words, core, [] { usleep(50); }, doorbell::Ring), log_(log) {}
+    : probe_(OpenProbes(words, core)), log_(log) {}
 
 void CoreRecorder::Record(const Instruction& instruction, std::span<const uint64_t> frames) {
   if (!probe_.recording()) return;
-  const Types& types = instruction.types;
-  const probes::RecordHeader header{
-      .op = Index(instruction.op()) & 0xffff,
-      .types = (Index(types[0]) | Index(types[1]) << 5 | Index(types[2]) << 10) & 0x7fff,
-      .frames = frames.size() & 0x3f,
-      .operands = instruction.info->operands.size() & 0x1f,
-      .list = instruction.list.size() & 0x3fffff};
+  const probes::RecordHeader header =
+      HeaderOf(instruction.op(), instruction.types, frames.size(),
+               instruction.info->operands.size(), instruction.list.size());
   ++records_;
   if (!holds_back_) {
     return probe_.Append(header, frames.data(), instruction.operands, instruction.list.data());

@@ -12,7 +12,7 @@
 
 #include "common/isa/pipe_queues.h"
 #include "common/isa/registers.h"
-#include "probes/probe_writer.h"
+#include "simulator/core/probing.h"
 #include "simulator/core/write_log.h"
 
 namespace npusan::simulator {
@@ -31,6 +31,22 @@ class CoreRecorder {
   uint64_t last_number() const { return records_ - 1; }
 
   void Record(const Instruction& instruction, std::span<const uint64_t> frames);
+  // The same for an instruction without types, whose operands are `form`. A scalar access costs so
+  // little that its record has to be made inline.
+  template <typename Form>
+  [[gnu::always_inline]] void Record(Op op, const Form& form, std::span<const uint64_t> frames) {
+    const auto* operands = reinterpret_cast<const uint64_t*>(&form);
+    if (!recording()) return;
+    if (holds_back_) return Record({FindInstruction(Index(op)), {}, operands}, frames);
+    ++records_;
+    probe_.Append(HeaderOf(op, {}, frames.size(), std::size(Form::kOperands), 0), frames.data(),
+                  operands, nullptr);
+  }
+  // Records one of the simulator's own notes.
+  void Note(Op op, std::span<const uint64_t> frames, std::span<const uint64_t> list = {},
+            const uint64_t* operands = nullptr) {
+    Record({FindInstruction(Index(op)), {}, operands, list}, frames);
+  }
   // Passes a write on to the log, once it is sure that its record stays.
   void Log(const WriteLog::Write& write);
 

@@ -31,7 +31,7 @@ void Core::NoteRead(uint64_t address) {
     ++launch_->progress;
     return Pause(State::kRunnable);
   }
-  poll_frames_.assign(frames_.data(), frames_.data() + frame_count_);
+  poll_frames_.assign(frames_.begin(), frames_.end());
   const uint64_t progress = launch_->progress;
   ++launch_->sleepers;
   // The host or another stream may write too, so it looks again now and then.

@@ -51,12 +51,16 @@ void Core::Announce() {
   unsent_.clear();
 }
 
-void Core::Pause(State state) {
-  SettleStore();
-  recorder_->Flush();
+void Core::GiveWay(State state) {
   state_ = state;
   fiber_.Switch();
   state_ = State::kRunnable;
+}
+
+void Core::Pause(State state) {
+  SettleStore();
+  recorder_->Flush();
+  GiveWay(state);
 }
 
 void Core::EndTurn() {

@@ -1,8 +1,6 @@
 // Carries out the cube core's instructions that do more than move bytes.
 #include "simulator/core/cube_unit.h"
 
-#include <algorithm>
-
 #include "common/isa/cube_forms.h"
 
 namespace npusan::simulator {
@@ -45,7 +43,6 @@ void LoadSparse(Execution& execution) {
 }  // namespace
 
 bool ExecuteCube(Execution& execution) {
-  if (std::ranges::any_of(execution.footprint.accesses, IsRunaway)) return true;
   const InstructionInfo& info = *execution.instruction.info;
   if (info.effect == Effect::kMatrix) return ExecuteMmad(execution);
   if (info.source == Space::kL0C) return ExecuteFixpipe(execution);

@@ -1,4 +1,4 @@
-// The parts of the cube unit's arithmetic. Each returns false for types that it lacks.
+// What the parts of the cube unit share.
 #pragma once
 
 #include <cstring>
@@ -8,6 +8,7 @@
 
 namespace npusan::simulator {
 
+// Each returns false for types that it lacks.
 bool ExecuteMmad(Execution& execution);
 bool ExecuteFixpipe(Execution& execution);
 bool ExecuteImageLoad(Execution& execution);

@@ -22,7 +22,7 @@ Core& RunningCore() {
 
 }  // namespace
 
-uint64_t __npusan_issue(uint32_t code, ...) noexcept {
+void __npusan_issue(uint32_t code, ...) noexcept {
   __builtin_unwind_init();  // See core_spins.cc.
   std::array<uint64_t, npusan::kMaxOperands> operands;
   const auto type = [code](int shift) { return static_cast<npusan::Type>(code >> shift & 31); };
@@ -37,7 +37,7 @@ uint64_t __npusan_issue(uint32_t code, ...) noexcept {
     operands[i] = va_arg(arguments, uint64_t);
   }
   va_end(arguments);
-  return RunningCore().Issue(instruction, __builtin_frame_address(0));
+  RunningCore().Issue(instruction, __builtin_frame_address(0));
 }
 
 void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept {

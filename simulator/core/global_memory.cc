@@ -7,7 +7,7 @@
 #include <cstring>
 #include <mutex>
 
-#include "common/isa/footprint_builder.h"
+#include "common/geometry/multiples.h"
 #include "simulator/core/origin_map.h"
 
 namespace npusan::simulator {

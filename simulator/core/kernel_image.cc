@@ -13,6 +13,17 @@
 #include "probes/page_pool.h"
 
 namespace npusan::simulator {
+namespace {
+
+std::string PathOf(int file) { return "/proc/self/fd/" + std::to_string(file); }
+
+}  // namespace
+
+KernelImage::~KernelImage() {
+  if (library_ != nullptr) dlclose(library_);
+  // dlopen tells images apart by their paths, so one that stays loaded has to keep its descriptor.
+  if (file_ >= 0 && dlopen(PathOf(file_).c_str(), RTLD_LAZY | RTLD_NOLOAD) == nullptr) close(file_);
+}
 
 std::unique_ptr<KernelImage> KernelImage::Load(std::string elf, std::string& error) {
   const auto manifest = FindSection(elf, probes::kManifestSection);
@@ -23,13 +34,14 @@ std::unique_ptr<KernelImage> KernelImage::Load(std::string elf, std::string& err
   auto image = std::make_unique<KernelImage>();
   image->manifest_ = Manifest::FromText(*manifest);
   image->polls_ = FindSection(elf, abi::kPollsSection).has_value();
-  // The descriptor stays open, because dlopen tells images apart by their paths.
-  const int file = memfd_create("npusan-kernel", MFD_CLOEXEC);
-  const bool written = write(file, elf.data(), elf.size()) == static_cast<ssize_t>(elf.size());
-  void* library = dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_LAZY);
-  if (!written || library == nullptr) {
-    error = written ? dlerror() : std::strerror(errno);
-    close(file);
+  const int file = image->file_ = memfd_create("npusan-kernel", MFD_CLOEXEC);
+  if (file < 0 || write(file, elf.data(), elf.size()) != static_cast<ssize_t>(elf.size())) {
+    error = std::strerror(errno);
+    return nullptr;
+  }
+  void* library = image->library_ = dlopen(PathOf(file).c_str(), RTLD_LAZY);
+  if (library == nullptr) {
+    error = dlerror();
     return nullptr;
   }
   link_map* map = nullptr;

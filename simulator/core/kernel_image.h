@@ -12,9 +12,6 @@
 
 namespace npusan::simulator {
 
-// The exit status of a program that needs something that the simulator lacks.
-constexpr int kUnsupportedStatus = 70;
-
 class KernelImage;
 
 struct KernelFunction {
@@ -29,6 +26,11 @@ struct KernelFunction {
 
 class KernelImage {
  public:
+  KernelImage() = default;
+  KernelImage(const KernelImage&) = delete;
+  KernelImage& operator=(const KernelImage&) = delete;
+  ~KernelImage();
+
   // Null, with the cause in `error`, if `elf` is not such an image.
   static std::unique_ptr<KernelImage> Load(std::string elf, std::string& error);
 
@@ -41,6 +43,8 @@ class KernelImage {
 
  private:
   std::string elf_;
+  int file_ = -1;
+  void* library_ = nullptr;
   Manifest manifest_;
   Range addresses_;
   bool polls_ = false;

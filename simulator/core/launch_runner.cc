@@ -3,13 +3,19 @@
 #include <algorithm>
 #include <list>
 
-#include "common/isa/footprint_builder.h"
+#include "common/geometry/multiples.h"
 #include "simulator/core/core.h"
 #include "simulator/core/patience.h"
 #include "simulator/core/simt_runner.h"
 #include "simulator/core/workers.h"
 
+// A program that has SIMT code defines this.
+extern "C" [[gnu::weak]] const char __npusan_simt_soc[];
+
 namespace npusan::simulator {
+
+const char* const kSocName = __npusan_simt_soc != nullptr ? __npusan_simt_soc : "Ascend910B1";
+
 namespace {
 
 // Whether the cores' deferred writes are worth sharing out, and their order makes no difference.

@@ -17,10 +17,9 @@ uint32_t Magnitude(const TracedData& data, size_t index) {
 // Where each group of a reduction starts among its source's elements, and then their end.
 std::vector<size_t> GroupStarts(const Footprint& footprint, size_t size) {
   std::vector<size_t> starts{0};
-  for (size_t group = 0; starts.back() < size && !footprint.groups.empty(); ++group) {
-    starts.push_back(
-        std::min<size_t>(size, starts.back() + footprint.groups[group % footprint.groups.size()]));
-  }
+  if (footprint.groups.empty()) return starts;
+  ForEachGroup(footprint, size,
+               [&](size_t first, size_t count) { starts.push_back(first + count); });
   return starts;
 }
 

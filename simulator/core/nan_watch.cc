@@ -33,8 +33,10 @@ Type TypeOf(const Instruction& instruction, const Access& access, const Register
   if (instruction.op() == Op::copy_cbuf_to_bt || access.space == Space::kBias) {
     return access.element_bits == 16 ? Type::kF16 : Type::kF32;
   }
-  const bool is_atomic_copy = instruction.info->effect == Effect::kCopy;
-  if (access.kind == AccessKind::kAtomic || is_atomic_copy) return registers.atomic_type();
+  // A copy has a type only when it is atomic.
+  if (access.kind == AccessKind::kAtomic || instruction.info->effect == Effect::kCopy) {
+    return registers.atomic_type();
+  }
   return instruction.types[std::clamp<int>(access.operand, 0, 2)];
 }
 
@@ -42,7 +44,7 @@ Type TypeOf(const Instruction& instruction, const Access& access, const Register
 
 NanWatch::NanWatch(CoreMemory& memory, CoreRecorder& recorder)
     : memory_(memory), recorder_(recorder) {
-  recorder_.Record({FindInstruction(Index(Op::npusan_nan_check))}, {});
+  recorder_.Note(Op::npusan_nan_check, {});
   std::feclearexcept(kFaults);
 }
 
@@ -54,7 +56,7 @@ uint64_t NanWatch::NoteOrigin(const forms::NonFinite& made, std::span<const uint
   static std::atomic<uint64_t> last_id = 0;
   forms::NonFinite note = made;
   note.id = ++last_id;
-  recorder_.Record({FindInstruction(Index(Op::npusan_non_finite)), {}, &note.id}, frames);
+  recorder_.Note(Op::npusan_non_finite, frames, {}, &note.id);
   return note.id;
 }
 
@@ -83,7 +85,7 @@ void NanWatch::NoteStored() {
   if (stored_.empty()) return;
   std::vector<uint64_t> words(stored_.size() * sizeof(NonFiniteRun) / 8);
   std::memcpy(words.data(), stored_.data(), words.size() * 8);
-  recorder_.Record({FindInstruction(Index(Op::npusan_non_finite_store)), {}, nullptr, words}, {});
+  recorder_.Note(Op::npusan_non_finite_store, {}, words);
   stored_.clear();
 }
 
@@ -153,6 +155,21 @@ TracedData NanWatch::Read(const Footprint& footprint, const Access& access, Type
   return data;
 }
 
+void NanWatch::WriteResult(const Footprint& footprint, std::span<const Origin> origins) {
+  const Access& target = footprint.accesses[0];
+  for (const Piece& piece : footprint.PiecesOf(target)) {
+    if (piece.content != Content::kPadding) continue;
+    piece.box.ForEachRun([&](uint64_t address, uint64_t bytes) {
+      MapOf(target.space).Clear({address, address + bytes});
+    });
+  }
+  footprint.ForEachDataRun(target, [&](uint64_t address, uint64_t bytes) {
+    Write(target.space, address, origins.first(bytes));
+    origins = origins.subspan(bytes);
+  });
+  NoteStored();
+}
+
 void NanWatch::Run(const Instruction& instruction, const Footprint& footprint,
                    const Registers& registers, const Registers& results, uint64_t number,
                    const std::function<void()>& execute) {
@@ -220,18 +237,7 @@ void NanWatch::Run(const Instruction& instruction, const Footprint& footprint,
     } else {
       TraceMoves(effect, footprint, sources, result);
     }
-    for (const Piece& piece : footprint.PiecesOf(target)) {
-      if (piece.content != Content::kPadding) continue;
-      piece.box.ForEachRun([&](uint64_t address, uint64_t bytes) {
-        MapOf(target.space).Clear({address, address + bytes});
-      });
-    }
-    std::span<const Origin> rest = result.origins;
-    footprint.ForEachDataRun(target, [&](uint64_t address, uint64_t bytes) {
-      Write(target.space, address, rest.first(bytes));
-      rest = rest.subspan(bytes);
-    });
-    NoteStored();
+    WriteResult(footprint, result.origins);
   }
   std::feclearexcept(kFaults);
 }

@@ -41,6 +41,7 @@ class NanWatch {
   OriginMap& MapOf(Space space);
   TracedData Read(const Footprint& footprint, const Access& access, Type type, bool with_values);
   void Write(Space space, uint64_t address, std::span<const Origin> origins);
+  void WriteResult(const Footprint& footprint, std::span<const Origin> origins);
   void NoteStored();
   uint64_t NoteOrigin(const forms::NonFinite& made, std::span<const uint64_t> frames);
   Origin OriginOfScalar(float value);

@@ -64,12 +64,17 @@ class SimtBlock {
   SimtThread& thread() { return *thread_; }
   uint64_t Peer(uint32_t lane) const { return warp_[lane % kWarpSize].shown; }
   bool IsPrivate(uint64_t address) const {
-    return address - reinterpret_cast<uint64_t>(thread_->stack) < SimtStacks::kBytes ||
-           image_.Contains(address) || shape_variables_.Contains(address);
+    return stack().Contains(address) || image_.Contains(address) ||
+           shape_variables_.Contains(address);
   }
 
  private:
   using ThreadState = SimtThread::State;
+
+  Range stack() const {
+    const auto start = reinterpret_cast<uint64_t>(thread_->stack);
+    return {start, start + SimtStacks::kBytes};
+  }
 
   // See simt_block.cc.
   bool RunWarp(uint32_t warp, bool wakes_all);

@@ -11,7 +11,6 @@ namespace {
 
 // A thread gives way after this many steps, so that its warp's records stay in the cache.
 constexpr size_t kMostSteps = 512;
-constexpr size_t kMostFrames = 32;
 
 Space SpaceOf(uint64_t address) {
   return address - abi::kUbWindow < abi::kUbWindowBytes ? Space::kUb : Space::kGm;
@@ -47,22 +46,15 @@ bool Replace(void* host, uint64_t bytes, uint64_t old, uint64_t value) {
 }  // namespace
 
 SimtSite& SimtBlock::SiteOf(Op op, uint32_t flags, uint64_t bytes, Space space, const void* frame) {
-  std::array<uint64_t, kMostFrames> frames;
-  size_t count = 0;
+  std::array<uint64_t, kMostFrames> storage;
+  const std::span<const uint64_t> frames = WalkStack(frame, stack(), image_, storage);
   uint64_t hash = bytes << 8 | Index(space);
-  for (const auto* link = static_cast<const uint64_t*>(frame); count < kMostFrames;) {
-    const auto* caller = reinterpret_cast<const uint64_t*>(link[0]);
-    // The outermost frame in the image is the generated entry, which has no source.
-    if (!IsPrivate(link[0]) || !image_.Contains(caller[1])) break;
-    frames[count] = link[1] - image_.begin;
-    hash = Scramble(hash ^ frames[count++] << 32);
-    link = caller;
-  }
+  for (const uint64_t address : frames) hash = Scramble(hash ^ address << 32);
   auto& [recent_hash, site] = launch_->recent_sites[hash % launch_->recent_sites.size()];
   if (recent_hash != hash || site == nullptr) {
     recent_hash = hash;
     const auto [found, is_new] = launch_->sites.try_emplace(hash);
-    if (is_new) found->second = {op, flags, bytes, space, {frames.data(), frames.data() + count}};
+    if (is_new) found->second = {op, flags, bytes, space, {frames.begin(), frames.end()}};
     site = &found->second;
   }
   return *site;

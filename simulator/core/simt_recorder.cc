@@ -1,23 +1,15 @@
 #include "simulator/core/simt_recorder.h"
 
-#include <unistd.h>
-
-#include "common/process/doorbell.h"
-
 namespace npusan::simulator {
 
 SimtRecorder::SimtRecorder(probes::LaunchWords words, uint32_t block)
-    : probe_(words, block, [] { usleep(50); }, doorbell::Ring) {}
+    : probe_(OpenProbes(words, block)) {}
 
 void SimtRecorder::Append(Op op, Type type, std::span<const uint64_t> frames,
                           const uint64_t* operands, size_t count, std::span<const uint64_t> list) {
   if (!probe_.recording()) return;
-  probe_.Append({.op = Index(op) & 0xffff,
-                 .types = Index(type) & 0x1f,
-                 .frames = frames.size() & 0x3f,
-                 .operands = count & 0x1f,
-                 .list = list.size() & 0x3fffff},
-                frames.data(), operands, list.data());
+  probe_.Append(HeaderOf(op, {type}, frames.size(), count, list.size()), frames.data(), operands,
+                list.data());
 }
 
 void SimtRecorder::RecordTogether(const SimtSite& site, uint32_t warp, uint32_t lanes) {

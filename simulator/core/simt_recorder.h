@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <span>
 
-#include "probes/probe_writer.h"
+#include "simulator/core/probing.h"
 #include "simulator/core/simt_thread.h"
 
 namespace npusan::simulator {

@@ -1,24 +1,17 @@
 #include "simulator/core/simt_runner.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <list>
 
-#include "common/isa/footprint_builder.h"
+#include "common/geometry/multiples.h"
 #include "simulator/core/origin_map.h"
 #include "simulator/core/patience.h"
 #include "simulator/core/simt_block.h"
-
-// A program that has SIMT code defines this.
-extern "C" [[gnu::weak]] const char __npusan_simt_soc[];
+#include "simulator/core/unsupported.h"
 
 namespace npusan::simulator {
-
-const char* const kSocName = __npusan_simt_soc != nullptr ? __npusan_simt_soc : "Ascend910B1";
-
 namespace {
 
 // The SIMT data cache takes at least this much of UB.
@@ -60,10 +53,7 @@ LaunchRunner::Outcome RunSimt(const KernelFunction& function, uint32_t blocks,
                               const Chip& chip, const GlobalMemory& global) {
   using Outcome = LaunchRunner::Outcome;
   if (ChecksNan()) {
-    std::fprintf(stderr, "npusan: the simulator lacks --check-nan for SIMT kernels, such as %s\n",
-                 function.kernel.name.c_str());
-    std::fflush(stdout);
-    _exit(kUnsupportedStatus);
+    ExitForLackOf("--check-nan for SIMT kernels, such as " + function.kernel.name);
   }
   thread_local SimtStacks stacks;
   thread_local std::list<SimtBlock> spare;

@@ -35,6 +35,17 @@ Value At(Bytes data, size_t index) {
   return value;
 }
 
+// Calls visit(first, count) for each group of a reduction's `size` source elements.
+template <typename Visit>
+void ForEachGroup(const Footprint& footprint, size_t size, Visit visit) {
+  for (size_t first = 0, group = 0; first < size; ++group) {
+    if (group == footprint.groups.size()) group = 0;
+    const size_t count = std::min<size_t>(footprint.groups[group], size - first);
+    visit(first, count);
+    first += count;
+  }
+}
+
 // NaN wins over any number.
 inline constexpr auto kMax = [](auto a, auto b) { return a > b || std::isnan(a) ? a : b; };
 inline constexpr auto kMin = [](auto a, auto b) { return a < b || std::isnan(a) ? a : b; };

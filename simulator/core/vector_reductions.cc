@@ -8,17 +8,6 @@
 namespace npusan::simulator {
 namespace {
 
-// Calls visit(first, count) for each group of the `size` source elements.
-template <typename Visit>
-void ForEachGroup(const Footprint& footprint, size_t size, Visit visit) {
-  for (size_t first = 0, group = 0; first < size; ++group) {
-    if (group == footprint.groups.size()) group = 0;
-    const size_t count = std::min<size_t>(footprint.groups[group], size - first);
-    visit(first, count);
-    first += count;
-  }
-}
-
 // Combines neighbours, then their results, as the hardware's tree does. Overwrites `lanes`.
 template <typename Number, typename Function>
 Number Fold(Number* lanes, size_t count, Function function) {

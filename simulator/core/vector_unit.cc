@@ -92,13 +92,11 @@ void ResolveVector(const Instruction& instruction, const Registers& registers, C
 
 bool ExecuteVector(Execution& execution) {
   const Footprint& footprint = execution.footprint;
-  bool feeds_itself = false;
-  for (const Access& access : footprint.accesses) {
-    if (IsRunaway(access)) return true;
-    // The device reads a few repeats ahead, and kernels rely on it to widen or reduce in place.
-    feeds_itself |= MayReadEarlierRepeat(footprint, access) &&
-                    KeepsWidth(execution.instruction, footprint, access);
-  }
+  // The device reads a few repeats ahead, and kernels rely on it to widen or reduce in place.
+  const bool feeds_itself = std::ranges::any_of(footprint.accesses, [&](const Access& access) {
+    return MayReadEarlierRepeat(footprint, access) &&
+           KeepsWidth(execution.instruction, footprint, access);
+  });
   if (!feeds_itself) return Compute(execution);
   thread_local Footprint part;
   for (uint64_t repeat = 0; repeat < footprint.repeats; ++repeat) {

@@ -42,7 +42,7 @@ constexpr char kCubeSuffix[] = "_mix_aic";
 extern "C" {
 // `code` is the instruction's id, then from bit 16 three element types of 5 bits. Each operand
 // follows as a uint64_t.
-uint64_t __npusan_issue(uint32_t code, ...) noexcept;
+void __npusan_issue(uint32_t code, ...) noexcept;
 // Records a scalar load or store, and returns the host address to carry it out at.
 void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept;
 // At the head of a polling loop. `again` is 0 on the way in.
