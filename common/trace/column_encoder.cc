@@ -283,18 +283,29 @@ void PutItems(Values items, size_t columns, ColumnWriter& out) {
 void ColumnEncoder::Column::AddUnexpected(uint32_t row, uint64_t value) {
   if (row == 1) step = value - expected;
   if (row <= 1) return;
-  if (values.size() != row) CatchUp(row);
+  Settle(row);
   values.push_back(value);
+  settled = row + 1;
 }
 
-void ColumnEncoder::Column::CatchUp(uint32_t rows) {
-  const uint32_t known = values.size();
-  if (known == 0) values.reserve(std::max(2 * rows, 16U));
-  values.resize(rows);
-  const uint64_t stride = step;
-  uint64_t next = expected - (rows - known) * stride;
-  for (uint64_t& value : std::span(values).subspan(known))
-    value = std::exchange(next, next + stride);
+inline void ColumnEncoder::Column::Settle(uint32_t rows) {
+  const uint32_t count = rows - settled;
+  if (count != 0)
+    gaps.push_back({expected - count * step, count, static_cast<uint32_t>(values.size())});
+}
+
+std::span<uint64_t> ColumnEncoder::Column::Rows(uint32_t rows, std::vector<uint64_t>& scratch) {
+  Settle(rows);
+  if (scratch.size() < rows) scratch.resize(rows);
+  auto next = scratch.begin();
+  auto rest = values.begin();
+  for (const Gap gap : gaps) {
+    next = std::copy(rest, values.begin() + gap.at, next);
+    rest = values.begin() + gap.at;
+    for (uint64_t i = 0, stride = step; i < gap.rows; ++i) *next++ = gap.first + i * stride;
+  }
+  std::copy(rest, values.end(), next);
+  return {scratch.data(), rows};
 }
 
 void ColumnEncoder::TurnTo(uint32_t site, uint32_t operands) {
@@ -320,7 +331,7 @@ uint32_t ColumnEncoder::Extrapolate(uint32_t events, uint32_t turns) {
     at = sites_[at].next;
     const LocalSite& site = sites_[at];
     const std::span columns(&columns_[site.first_column], site.operands + 2);
-    const auto surprised = [&](const Column& column) { return column.values.size() == site.rows; };
+    const auto surprised = [&](const Column& column) { return column.settled == site.rows; };
     if ((at == last_) != (i == events) || columns.back().step != 0 ||
         std::ranges::any_of(columns.first(site.operands + 1), surprised)) {
       return 0;
@@ -341,6 +352,7 @@ uint32_t ColumnEncoder::Extrapolate(uint32_t events, uint32_t turns) {
 std::string ColumnEncoder::Finish() {
   if (!empty()) Follow(sites_[last_].next);
   thread_local ColumnWriter out;
+  thread_local std::vector<uint64_t> scratch;
   out.head.clear();
   out.bits.clear();
   for (const uint64_t number : {size_t{events_}, list_items_, sites_.size()}) {
@@ -361,8 +373,7 @@ std::string ColumnEncoder::Finish() {
       } else if (column.values.empty()) {
         out.PutSteps(column.expected - site.rows * column.step, column.step);
       } else {
-        column.CatchUp(site.rows);
-        out.Put(column.values);
+        out.Put(column.Rows(site.rows, scratch));
       }
     }
     const Column& lengths = columns[site.operands];

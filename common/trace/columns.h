@@ -51,22 +51,34 @@ class ColumnEncoder {
  private:
   static constexpr uint32_t kFullEvents = 1 << 15;
 
+  // Keeps only the rows that are not one step from the row before. The first two give that step.
   struct Column {
+    // Expected rows that come before values[at].
+    struct Gap {
+      uint64_t first;
+      uint32_t rows;
+      uint32_t at;
+    };
+
     uint64_t expected = 0;  // Of the next row.
     uint64_t step = 0;
-    // The rows up to the last unexpected one, unless that is the first or the second.
+    uint32_t settled = 0;  // The rows up to the last of `values`.
     std::vector<uint64_t> values;
+    std::vector<Gap> gaps;
 
     [[gnu::always_inline]] void Add(uint32_t row, uint64_t value) {
       if (value != expected) AddUnexpected(row, value);
       expected = value + step;
     }
     void AddUnexpected(uint32_t row, uint64_t value);
-    // Appends the expected rows to `values`, when there are `rows` in all.
-    void CatchUp(uint32_t rows);
+    // Notes the expected rows since the last of `values`, when there are `rows` in all.
+    void Settle(uint32_t rows);
+    // All of its `rows`, which it puts into `scratch`.
+    std::span<uint64_t> Rows(uint32_t rows, std::vector<uint64_t>& scratch);
     void Clear() {
-      expected = step = 0;
+      expected = step = settled = 0;
       values.clear();
+      gaps.clear();
     }
     bool is_constant() const { return step == 0 && values.empty(); }
   };

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "probes/page_pool.h"
@@ -45,17 +46,23 @@ struct RegularLoop {
  private:
   // How far each word is as much above the one `period` before as that is above its own.
   static size_t SteadyWords(std::span<const uint64_t> all, size_t period) {
-    constexpr size_t kBatch = 16;  // A fixed count lets compilers make vector code.
-    const auto bend = [&](size_t at) {
-      return all[at] - 2 * all[at - period] + all[at - 2 * period];
+    using Pair [[gnu::vector_size(16)]] = uint64_t;
+    constexpr size_t kBatch = 16;
+    const auto bend = [&]<typename Words>(Words now, size_t at) {
+      Words last, before;
+      std::memcpy(&now, &all[at], sizeof now);
+      std::memcpy(&last, &all[at - period], sizeof last);
+      std::memcpy(&before, &all[at - 2 * period], sizeof before);
+      return (now - last) ^ (last - before);
     };
     size_t end = std::min(2 * period, all.size());
     for (; end + kBatch <= all.size(); end += kBatch) {
-      uint64_t any = 0;
-      for (size_t i = 0; i < kBatch; ++i) any |= bend(end + i);
-      if (any != 0) break;
+      Pair any{};
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kBatch; i += 2) any |= bend(Pair{}, end + i);
+      if ((any[0] | any[1]) != 0) break;
     }
-    while (end < all.size() && bend(end) == 0) ++end;
+    while (end < all.size() && bend(uint64_t{}, end) == 0) ++end;
     return end;
   }
 };
