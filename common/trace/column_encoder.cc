@@ -101,7 +101,8 @@ struct Packing {
   void FindScale(Values values) {
     const auto rest = [&](uint64_t value) { return (value & ~offset_mask) - base; };
     for (const uint64_t value : values) mask |= rest(value);
-    if (std::popcount(mask) <= 1 || (scale = OddDivisor(values, rest)) == 1) return;
+    if (std::popcount(mask) > 1) scale = OddDivisor(values, rest);
+    if (scale == 1) return;
     mask = 0;
     for (const uint64_t value : values) mask |= rest(value) / scale;
   }
