@@ -17,7 +17,7 @@ template <typename Visit>
 void ForEachExecuted(const Trace& trace, const HostCall& launch, Visit&& visit) {
   for (uint64_t execution = 0;; ++execution) {
     const uint64_t id = ExecutionOf(launch.entry_number(), execution);
-    if (execution != 0 && trace.ChunksOf(id).empty()) return;
+    if (execution != 0 && trace.IndexOf(id).empty()) return;
     ForEachInstruction(trace, id, visit);
   }
 }
@@ -33,7 +33,7 @@ std::string Suffix(std::span<const uint64_t> list, const std::string& where) {
 }  // namespace
 
 Summary Summarize(const Trace& trace) {
-  Summary summary{trace.chip_name, trace.label, trace.file_bytes, trace.exit_status, trace.gaps};
+  Summary summary{trace.chip_name, trace.label, trace.file.size(), trace.exit_status, trace.gaps};
   summary.caveats = CaveatsOf(trace);
   std::set<uint32_t> processes;
   for (const HostCall& call : trace.calls()) {

@@ -235,7 +235,7 @@ int main() {
     for (const HostCall& call : trace->calls()) {
       if (!call.is_launch()) continue;
       auto& [recorded, all] = kernels[trace->KernelOf(call).name];
-      recorded += trace->ChunksOf(call.entry_number()).empty() ? 0 : 1;
+      recorded += trace->IndexOf(call.entry_number()).empty() ? 0 : 1;
       ++all;
     }
     const size_t without =

@@ -64,19 +64,4 @@ class Origins {
   absl::flat_hash_map<std::pair<const Site*, Tag>, Tag> mixed_tags_;
 };
 
-// What initcheck knows of GM, for a replay that enters what scouts have found.
-class BlockShadows {
- public:
-  virtual ~BlockShadows() = default;
-
-  // Null for memory that counts as defined.
-  virtual Shadow* ShadowOf(const Buffer& block) = 0;
-  virtual Origins& origins() = 0;
-};
-
-class Checker;
-
-// One of `checkers` must be initcheck.
-BlockShadows& FindShadows(std::span<Checker* const> checkers);
-
 }  // namespace npusan

@@ -47,6 +47,8 @@ class Allocations {
   // Something unseen may have written there.
   void Define(const Block& block, Range range) const;
   void DefineAll(uint32_t process);
+  // A kernel may leave some, which the next DefineAll() must cover.
+  void NoteUndefinedBytes() { ++changes_; }
   // The bytes have a new owner, and count as never written.
   void Recycle(const Block& backing, Range range);
 

@@ -66,11 +66,12 @@ struct ReplayContext {
   Findings* findings = nullptr;  // What the checkers report to.
   size_t jobs = 1;
 
-  // `share` of a launch's chunks is done.
-  void ShowProgress(std::span<const InstructionChunk> chunks, double share) const {
-    if (!on_progress || chunks.empty()) return;
-    on_progress((chunks.data() - trace.chunks.data() + share * chunks.size()) /
-                trace.chunks.size());
+  // `share` of a launch is done.
+  void ShowProgress(const Launch& launch, double share) const {
+    if (!on_progress) return;
+    const std::span<const IndexEntry> own = trace.IndexOf(launch.records);
+    if (own.empty()) return;
+    on_progress((own.data() - trace.index.data() + share * own.size()) / trace.index.size());
   }
 
   template <typename... Parameters, typename... Arguments>

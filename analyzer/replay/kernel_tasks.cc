@@ -110,26 +110,32 @@ void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent
       }
     }
   };
-  if (!execution.is_checked) {
-    call.was_left_out ? allocations_.DefineAll(process) : DefineWhatItWrote(execution, memory);
-  } else if (!call.kernel->probed) {
+  if (!execution.is_checked && !call.was_left_out && context_.trace.gaps.empty()) {
+    DefineWhatItWrote(execution, memory);
+    return define_arguments();
+  }
+  if (execution.is_checked && !call.kernel->probed) {
     RunFromMetadata(execution, memory, placer, agent);
-  } else if (!context_.trace.chip) {
+    return define_arguments();
+  }
+  if (execution.is_checked && !context_.trace.chip) {
     ++context_.gaps["a launch ran on a chip that npusan does not know"];
-  } else {
+  } else if (execution.is_checked) {
     CountSegmentBounds(call.reach, memory, placer);
     if (!call.kernel->probe_layout.empty() &&
         vendor::UnrecordedAccessIn(context_.trace, execution.launch->records) != nullptr) {
       define_arguments();
     }
+    allocations_.NoteUndefinedBytes();
     if (RunInstructions(execution, placer, agent)) return;
   }
-  define_arguments();
+  // What was not replayed may have written anywhere, through pointers that it loaded.
+  allocations_.DefineAll(process);
 }
 
 bool KernelTasks::RunInstructions(const Execution& execution, Placer& placer, const Agent& agent) {
   const Launch& launch = *execution.launch;
-  const std::span<const InstructionChunk> chunks = context_.trace.ChunksOf(launch.records);
+  const std::vector<InstructionChunk> chunks = context_.trace.ChunksOf(launch.records);
   if (!chunks.empty()) {
     context_.kernels.insert(launch.kernel);
     context_.most_blocks = std::max(context_.most_blocks, launch.shape.blocks);

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <set>
-#include <stdexcept>
 #include <tuple>
 
 #include "analyzer/replay/shortcut.h"
 #include "analyzer/replay/simt_replay.h"
-#include "analyzer/text.h"
-#include "common/trace/limits.h"
 
 namespace npusan {
 
@@ -28,7 +25,7 @@ bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
   if (!chunks.empty() && chunks.back().core >= launch.shape.cores()) {
     ++context_.gaps["a launch has records of more cores than it started"];
   }
-  return shortcut_->TryRun(launch, kernel, chunks, placer, history_) ||
+  return shortcut_->TryRun(launch, kernel, placer, history_) ||
          RunBlocks(launch, kernel, chunks, placer, {0, launch.shape.blocks});
 }
 
@@ -43,6 +40,7 @@ void LaunchReplay::StartCore(LaunchState& state, uint32_t core,
   if (spare_.empty()) spare_.push_back(std::make_unique<CoreReplay>());
   cores_[core] = std::move(spare_.back());
   spare_.pop_back();
+  spare_bytes_ -= std::min(spare_bytes_, cores_[core]->bytes_held());
   cores_[core]->Start(state, core, {own.begin(), own.end()}, std::move(shards));
   held_bytes_ += cores_[core]->bytes_held();
   Advance(core);
@@ -64,7 +62,7 @@ bool LaunchReplay::RunBlocks(const Launch& launch, const KernelInfo& kernel,
     }
     if (shape.cubes_per_block != 0) StartCore(state, shape.vectors() + block, chunks);
     AdvanceWoken(state);
-    context_.ShowProgress(chunks, (block + 1.0) / shape.blocks);
+    context_.ShowProgress(launch, (block + 1.0) / shape.blocks);
   }
   while (!state.annotations.waiting_cores.empty()) {
     const uint32_t core = state.annotations.waiting_cores.front();
@@ -121,12 +119,12 @@ void LaunchReplay::Advance(uint32_t core) {
   held_bytes_ -= replay->bytes_held();
   replay->Advance();
   if (replay->state() != State::kFinished) {
-    held_bytes_ += replay->bytes_held();
-    if (held_bytes_ <= limits::kUnfinishedCoresBytes) return;
-    throw std::length_error(Cat("the unfinished cores of a launch need ", held_bytes_,
-                                " bytes; the limit is ", limits::kUnfinishedCoresBytes));
+    return RequireRoomForCores(held_bytes_ += replay->bytes_held());
   }
   finished_.push_back(replay->TakeRemains());
+  constexpr size_t kMostSpareBytes = 64 << 20;
+  if (spare_bytes_ > kMostSpareBytes) return replay.reset();
+  spare_bytes_ += replay->bytes_held();
   spare_.push_back(std::move(replay));
 }
 

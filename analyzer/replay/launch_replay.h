@@ -65,6 +65,7 @@ class LaunchReplay {
   LaunchHistory history_;
   std::vector<std::unique_ptr<CoreReplay>> cores_;  // Null before its start and after its end.
   std::vector<std::unique_ptr<CoreReplay>> spare_;
+  size_t spare_bytes_ = 0;
   std::vector<CoreReplay::Remains> finished_;
   size_t held_bytes_ = 0;  // By the cores that have started and not finished.
 };

@@ -1,7 +1,8 @@
 // What the cores of the launch that is being replayed share.
 #pragma once
 
-#include <deque>
+#include <stdexcept>
+#include <vector>
 
 #include "analyzer/replay/annotated_sync.h"
 #include "analyzer/replay/launch_history.h"
@@ -10,7 +11,9 @@
 #include "analyzer/replay/scalar_cache.h"
 #include "analyzer/replay/signal_counters.h"
 #include "analyzer/replay/site_states.h"
+#include "analyzer/text.h"
 #include "common/isa/core_flags.h"
+#include "common/trace/limits.h"
 
 namespace npusan {
 
@@ -31,5 +34,12 @@ struct LaunchState {
   std::vector<uint32_t> woken;  // Cores that may be able to go on.
   uint32_t bounds_used = 0;     // A bit for each Placement::Bound.
 };
+
+// Refuses the trace if the cores that have started and not finished hold too much.
+inline void RequireRoomForCores(size_t bytes) {
+  if (bytes <= limits::kUnfinishedCoresBytes) return;
+  throw std::length_error(Cat("the unfinished cores of a launch need ", bytes,
+                              " bytes; the limit is ", limits::kUnfinishedCoresBytes));
+}
 
 }  // namespace npusan

@@ -37,13 +37,13 @@ class Witness : public Checker, public Findings {
   }
   void Explain(const Reading& reading) override { Found().Explain(reading); }
 
-  Leftovers& Left() {
-    if (leftovers == nullptr) leftovers = std::make_unique<Leftovers>();
-    return *leftovers;
+  Handover& Left() {
+    if (handover == nullptr) handover = std::make_unique<Handover>();
+    return *handover;
   }
 
   RunIndex spans;
-  std::unique_ptr<Leftovers> leftovers;
+  std::unique_ptr<Handover> handover;
 
  private:
   struct Eye : Shard {
@@ -116,13 +116,14 @@ class Scout::Replay {
   }
 
   void Run(const LaunchPart& part, ScoutReport& report) {
-    if (launches_.IsSimt(part.chunks)) return;
+    if (std::exchange(index_, part.index.data()) != part.index.data()) chunks_ = ChunksIn(part.index);
+    if (launches_.IsSimt(chunks_)) return;
     context_.coverage = {};
     witness_.StartPart();
     launch_.shape = part.shape;
-    launch_.records = part.chunks[0].launch;
-    if (!launches_.RunBlocks(launch_, *part.kernel, part.chunks, placer_, part.blocks) ||
-        !context_.gaps.empty() || !TakeLeftovers(report)) {
+    launch_.records = chunks_[0].launch;
+    if (!launches_.RunBlocks(launch_, *part.kernel, chunks_, placer_, part.blocks) ||
+        !context_.gaps.empty() || !TakeHandover(report)) {
       return;
     }
     report.is_usable = true;
@@ -143,16 +144,16 @@ class Scout::Replay {
   }
 
  private:
-  bool TakeLeftovers(ScoutReport& report) {
+  bool TakeHandover(ScoutReport& report) {
     if (!origins_->all().empty()) {
-      Leftovers& left = witness_.Left();
+      Handover& left = witness_.Left();
       left.origins = std::exchange(*origins_, {});
       shadow_->AppendUndefined(kAllOfGm, 0, left.undefined);
       shadow_->Assign(kAllOfGm, kDefined);
     }
-    report.leftovers = std::move(witness_.leftovers);
-    if (report.leftovers == nullptr) return true;
-    const Leftovers& left = *report.leftovers;
+    report.handover = std::move(witness_.handover);
+    if (report.handover == nullptr) return true;
+    const Handover& left = *report.handover;
     const auto is_in_gm = [](const Origin& origin) { return origin.extent.space == Space::kGm; };
     // Through atomics, another part could get at the undefined bytes without a conflict.
     const auto is_atomic = [](const auto& track) {
@@ -175,6 +176,8 @@ class Scout::Replay {
   Placer placer_{context_, memory_, reach_};
   Launch launch_{.number = 1, .trace = &context_.trace};
   LaunchReplay launches_{context_};
+  const IndexEntry* index_ = nullptr;  // Of the last launch, which has these chunks.
+  std::vector<InstructionChunk> chunks_;
 };
 
 Scout::Scout(const ReplayContext& main) : main_(main) {}

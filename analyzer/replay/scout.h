@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "analyzer/checkers/origins.h"
+#include "analyzer/checkers/block_shadows.h"
 #include "analyzer/finding_set.h"
 #include "analyzer/replay/launch_replay.h"
 
@@ -17,12 +17,12 @@ struct LaunchPart {
   const KernelInfo* kernel = nullptr;
   LaunchShape shape;
   BlockRange blocks;
-  std::span<const InstructionChunk> chunks;  // Of the whole launch.
+  std::span<const IndexEntry> index;  // Of the whole launch.
 };
 
 // What a part leaves behind, other than defined bytes.
-struct Leftovers {
-  // Null if empty. The full replay too reports the second kind after all blocks have run.
+struct Handover {
+  // Null if empty. They are apart because a launch reports `at_end` after all its blocks have run.
   std::unique_ptr<FindingSet> while_running;
   std::unique_ptr<FindingSet> at_end;
   std::vector<Tagged> undefined;  // In GM, in order.
@@ -39,7 +39,7 @@ struct ScoutReport {
 
   // Every core ended, and no fault needs the full replay. Otherwise the rest means nothing.
   bool is_usable = false;
-  std::unique_ptr<Leftovers> leftovers;  // Mostly null.
+  std::unique_ptr<Handover> handover;  // Mostly null.
   std::vector<Track> tracks;
   // The hulls of accesses with several pieces, since each must lie within one buffer.
   RunIndex spans;

@@ -32,9 +32,9 @@ ScoutPool::Way ScoutPool::WayOf(const KernelInfo& kernel) const {
   return found == ways_.end() ? Way::kInParts : found->second;
 }
 
-bool ScoutPool::Scout(const KernelInfo& kernel, std::span<const InstructionChunk> chunks,
+bool ScoutPool::Scout(const KernelInfo& kernel, std::span<const IndexEntry> index,
                       const std::function<bool(const LaunchPart&, ScoutReport&)>& take) {
-  if (chunks.empty() || WayOf(kernel) == Way::kNone || !Seek(chunks.data())) return false;
+  if (index.empty() || WayOf(kernel) == Way::kNone || !Seek(index.data())) return false;
   for (;;) {
     const LaunchPart part = *NextPart();
     ScoutReport& report = in_hand_->reports[taken_++];
@@ -42,7 +42,7 @@ bool ScoutPool::Scout(const KernelInfo& kernel, std::span<const InstructionChunk
     if (!report.is_usable || !take(part, report)) {
       const Lock lock(mutex_);
       ways_[&kernel] = is_last && part.blocks.first == 0 ? Way::kNone : Way::kWhole;
-      Restart(chunks.data() + chunks.size());
+      Restart(index.data() + index.size());
       return false;
     }
     if (is_last) return true;
@@ -51,14 +51,14 @@ bool ScoutPool::Scout(const KernelInfo& kernel, std::span<const InstructionChunk
   }
 }
 
-// Makes the first part of the launch that has this chunk the next one.
-bool ScoutPool::Seek(const InstructionChunk* first) {
+// Makes the first part of the launch that has this entry the next one.
+bool ScoutPool::Seek(const IndexEntry* first) {
   for (bool has_restarted = false;;) {
-    while (NextPart() != nullptr && NextPart()->chunks.data() < first) ++taken_;
+    while (NextPart() != nullptr && NextPart()->index.data() < first) ++taken_;
     const LaunchPart* next = NextPart();
-    if (next != nullptr && next->chunks.data() == first && next->blocks.first == 0) return true;
+    if (next != nullptr && next->index.data() == first && next->blocks.first == 0) return true;
     Lock lock(mutex_);
-    for (; !jobs_.empty() && jobs_.front()->parts.back().chunks.data() < first; jobs_.pop_front()) {
+    for (; !jobs_.empty() && jobs_.front()->parts.back().index.data() < first; jobs_.pop_front()) {
       most_parts_ = 1;
     }
     if (next != nullptr || jobs_.empty()) {
@@ -87,12 +87,12 @@ bool ScoutPool::TakeNextJob(Lock& lock) {
   return true;
 }
 
-void ScoutPool::Restart(const InstructionChunk* first) {
+void ScoutPool::Restart(const IndexEntry* first) {
   if (NextPart() != nullptr || !jobs_.empty()) most_parts_ = 1;
   taken_ = SIZE_MAX;
   jobs_.clear();
   planned_ = {};
-  next_chunk_ = first - context_.trace.chunks.data();
+  next_entry_ = first - context_.trace.index.data();
 }
 
 void ScoutPool::Help() {
@@ -131,12 +131,12 @@ bool ScoutPool::Work(npusan::Scout& scout, Lock& lock) {
 // Moves on to the next launch that is to be scouted.
 bool ScoutPool::PlanLaunch() {
   const Trace& trace = context_.trace;
-  while (next_chunk_ < trace.chunks.size()) {
-    const size_t first = next_chunk_;
-    const uint64_t records = trace.chunks[first].launch;
+  while (next_entry_ < trace.index.size()) {
+    const size_t first = next_entry_;
+    const uint64_t records = trace.index[first].first.launch;
     uint64_t events = 0;
-    for (; next_chunk_ < trace.chunks.size() && trace.chunks[next_chunk_].launch == records;) {
-      events += trace.chunks[next_chunk_++].events;
+    for (; next_entry_ < trace.index.size() && trace.index[next_entry_].first.launch == records;) {
+      events += trace.index[next_entry_++].events;
     }
     const uint64_t entry_number = records % ExecutionOf(0, 1);
     const auto call =
@@ -148,7 +148,7 @@ bool ScoutPool::PlanLaunch() {
     if (way == Way::kNone || shape.cores() == 0) continue;
     const uint64_t parts = way == Way::kWhole ? 1 : std::max<uint64_t>(events / kEventsPerPart, 1);
     blocks_per_part_ = (shape.blocks + parts - 1) / parts;
-    planned_ = {&kernel, shape, {}, std::span(trace.chunks).subspan(first, next_chunk_ - first)};
+    planned_ = {&kernel, shape, {}, std::span(trace.index).subspan(first, next_entry_ - first)};
     events_per_part_ = events / parts;
     planned_events_ += events;
     return true;

@@ -22,7 +22,7 @@ class ScoutPool {
   // Calls take(part, report) for the parts of a launch in order, and returns whether each was
   // usable and taken. If not, the kernel's later launches are tried in one part, and then not at
   // all.
-  bool Scout(const KernelInfo& kernel, std::span<const InstructionChunk> chunks,
+  bool Scout(const KernelInfo& kernel, std::span<const IndexEntry> index,
              const std::function<bool(const LaunchPart&, ScoutReport&)>& take);
 
  private:
@@ -46,12 +46,12 @@ class ScoutPool {
     return in_hand_ != nullptr && taken_ < in_hand_->parts.size() ? &in_hand_->parts[taken_]
                                                                   : nullptr;
   }
-  bool Seek(const InstructionChunk* first);
+  bool Seek(const IndexEntry* first);
   // The rest need the lock. The first two return false if there is no job, or no room for one.
   bool TakeNextJob(Lock& lock);
   bool Work(npusan::Scout& scout, Lock& lock);
   bool PlanLaunch();
-  void Restart(const InstructionChunk* first);
+  void Restart(const IndexEntry* first);
   void Help();
 
   const ReplayContext& context_;
@@ -65,14 +65,14 @@ class ScoutPool {
   std::condition_variable has_room_;
   std::condition_variable has_report_;
   absl::flat_hash_map<const KernelInfo*, Way> ways_;  // Only the main thread writes this.
-  std::deque<std::shared_ptr<Job>> jobs_;  // Begun and not yet in hand, in the order of the chunks.
+  std::deque<std::shared_ptr<Job>> jobs_;  // Begun and not yet in hand, in the order of the index.
   std::vector<std::shared_ptr<Job>> spare_;
   // Starts small after work was thrown away, as when streams run in another order than their calls.
   size_t most_parts_ = 1;
   LaunchPart planned_;  // The part that was begun last.
   uint32_t blocks_per_part_ = 0;
   uint64_t events_per_part_ = 0;
-  size_t next_chunk_ = 0;
+  size_t next_entry_ = 0;
   uint64_t planned_events_ = 0;
   bool is_closing_ = false;
 };

@@ -17,7 +17,7 @@ class Fold {
     assumed_syncs += report.assumed_syncs;
     bounds_used |= report.bounds_used;
     first_block_ = part.blocks.first;
-    if (report.leftovers != nullptr) leftovers.push_back(std::move(report.leftovers));
+    if (report.handover != nullptr) handovers.push_back(std::move(report.handover));
     // Its pieces are in the tracks, where their rights are checked.
     const auto strays = [&](const Run& span, uint32_t) {
       return !ForEachPlaced(span, AccessKind::kRead,
@@ -30,7 +30,7 @@ class Fold {
   uint64_t instructions = 0;
   uint64_t assumed_syncs = 0;
   uint32_t bounds_used = 0;
-  std::vector<std::unique_ptr<Leftovers>> leftovers;
+  std::vector<std::unique_ptr<Handover>> handovers;
 
  private:
   bool Take(ScoutReport::Track& track) {
@@ -97,18 +97,18 @@ class Fold {
 }  // namespace
 
 bool Shortcut::TryRun(const Launch& launch, const KernelInfo& kernel,
-                      std::span<const InstructionChunk> chunks, Placer& placer,
+                      Placer& placer,
                       LaunchHistory& history) {
   if (context_.make_checkers == nullptr) return false;
   history.Start(launch, false);
   Fold fold(placer, shadows_, history);
   const auto take = [&](const LaunchPart& part, ScoutReport& report) {
-    context_.ShowProgress(chunks, static_cast<double>(part.blocks.end) / part.shape.blocks);
+    context_.ShowProgress(launch, static_cast<double>(part.blocks.end) / part.shape.blocks);
     // Only a trace with two calls of one number has a scout take another launch for this one.
     return part.kernel == &kernel && part.shape.blocks == launch.shape.blocks &&
            fold.Take(part, report);
   };
-  if (!scouts_.Scout(kernel, chunks, std::ref(take))) return false;
+  if (!scouts_.Scout(kernel, context_.trace.IndexOf(launch.records), std::ref(take))) return false;
   for (const auto& track : history.tracks()) {
     Shadow* shadow = shadows_.ShadowOf(*track->origin.block);
     if (track->origin.kind == AccessKind::kRead || shadow == nullptr ||
@@ -117,11 +117,11 @@ bool Shortcut::TryRun(const Launch& launch, const KernelInfo& kernel,
     }
     track->runs.ForEach([&](const Run& run, uint32_t) { shadow->Define(run.Bytes()); });
   }
-  for (const auto& left : fold.leftovers) {
+  for (const auto& left : fold.handovers) {
     LeaveUndefined(*left, history);
     if (left->while_running != nullptr) left->while_running->AddTo(*context_.findings, launch);
   }
-  for (const auto& left : fold.leftovers) {
+  for (const auto& left : fold.handovers) {
     if (left->at_end != nullptr) left->at_end->AddTo(*context_.findings, launch);
   }
   context_.coverage.instructions += fold.instructions;
@@ -130,7 +130,7 @@ bool Shortcut::TryRun(const Launch& launch, const KernelInfo& kernel,
   return true;
 }
 
-void Shortcut::LeaveUndefined(Leftovers& left, const LaunchHistory& history) {
+void Shortcut::LeaveUndefined(Handover& left, const LaunchHistory& history) {
   Origins& origins = shadows_.origins();
   for (const Origin& origin : left.origins.all()) origins.Adopt(origin);
   if (left.undefined.empty()) return;

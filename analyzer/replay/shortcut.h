@@ -15,10 +15,10 @@ class Shortcut {
   void Expect(const HostCall& launch) { scouts_.Expect(launch); }
   // Fills `history`. If it returns false, nothing else has changed.
   bool TryRun(const Launch& launch, const KernelInfo& kernel,
-              std::span<const InstructionChunk> chunks, Placer& placer, LaunchHistory& history);
+              Placer& placer, LaunchHistory& history);
 
  private:
-  void LeaveUndefined(Leftovers& left, const LaunchHistory& history);
+  void LeaveUndefined(Handover& left, const LaunchHistory& history);
 
   ReplayContext& context_;
   BlockShadows& shadows_;

@@ -20,6 +20,7 @@ class BlockReader {
 
   const forms::SimtBegin& begin() const { return begin_; }
   uint32_t threads() const { return threads_; }
+  size_t bytes_held() const { return cursor_.bytes_held(); }
 
   // Null at the end, and at a record that makes no sense.
   const Site* Next(Instruction& instruction);

@@ -70,6 +70,7 @@ class BlockReplay {
   }
 
   uint64_t turn() const { return turn_; }
+  size_t bytes_held() const { return sizeof *this + reader_.bytes_held(); }
 
   // Goes on to the end of the block's turn.
   State Advance() {
@@ -280,6 +281,7 @@ bool ReplaySimt(LaunchState& launch, std::span<const InstructionChunk> chunks) {
   grid.races.Start(context, launch.launch);
   const std::vector<Start> starts = Survey(grid, chunks);
   std::multimap<uint64_t, std::unique_ptr<BlockReplay>> paused;  // By next turn.
+  size_t paused_bytes = 0;
   std::unique_ptr<BlockReplay> block;
   std::array<uint32_t, 4> endings{};  // By state.
   for (uint32_t started = 0; started < starts.size() || !paused.empty();) {
@@ -290,10 +292,12 @@ bool ReplaySimt(LaunchState& launch, std::span<const InstructionChunk> chunks) {
       ++started;
     } else {
       block = std::move(paused.extract(paused.begin()).mapped());
+      paused_bytes -= block->bytes_held();
     }
     const State state = block->Advance();
     ++endings[Index(state)];
     if (state == State::kPaused) {
+      RequireRoomForCores(paused_bytes += block->bytes_held());
       const uint64_t turn = block->turn();
       paused.emplace(turn, std::exchange(block, nullptr));
     }

@@ -12,7 +12,7 @@ namespace {
 // A reader unpacks a whole bundle to get at one core.
 constexpr size_t kBundleWords = 1 << 15;
 constexpr size_t kWaitingWords = 1 << 18;
-static_assert(kBundleWords <= limits::kBundleEvents && kBundleWords <= limits::kBundleItems);
+static_assert(kBundleWords <= limits::kBundleWords);
 
 }  // namespace
 
@@ -64,7 +64,7 @@ std::string UnpackBundle(std::string_view index, std::string_view columns) {
   std::vector<uint64_t> starts{0};
   for (ColumnDecoder::Event row, event; rows.Next(row);) {
     for (uint64_t left = row.operands[kBundleEvents]; left > 0; --left) {
-      if (!events.Next(event)) return {};
+      if (!events.Next(event) || tape.words().size() >= limits::kBundleWords) return {};
       tape.Add(event.site, {event.operands, event.operand_count}, event.list);
     }
     starts.push_back(tape.words().size());

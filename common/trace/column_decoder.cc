@@ -52,7 +52,8 @@ class ColumnDecoder::Parser {
   bool Parse() {
     out_.left_ = in_.AtMost(limits::kEvents);
     most_items_ = in_.AtMost(limits::kListItems);
-    const uint32_t sites = in_.AtMost(limits::kSitesInChunk);
+    constexpr size_t kLeastBytesOfSite = 6;
+    const uint32_t sites = in_.AtMost(std::min<uint64_t>(limits::kSitesInChunk, bytes_.size() / kLeastBytesOfSite));
     std::vector<SiteEnd>& ends = out_.site_ends_;
     const size_t reusable = out_.sites_.size();
     ends.resize(sites + 1);

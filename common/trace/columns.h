@@ -147,8 +147,9 @@ class ColumnDecoder {
 
   bool malformed() const { return malformed_; }
   size_t bytes_held() const {
-    return bytes_.size() + steps_.size() * sizeof(Step) + sites_.size() * sizeof(LocalSite) * 2 +
-           (values_.capacity() + first_values_.size() + list_.capacity()) * sizeof(uint64_t);
+    return bytes_.capacity() + steps_.capacity() * sizeof(Step) + sites_.capacity() * sizeof(LocalSite) +
+           site_ends_.capacity() * sizeof(SiteEnd) +
+           (values_.capacity() + first_values_.capacity() + list_.capacity()) * sizeof(uint64_t);
   }
 
  private:

@@ -19,6 +19,12 @@ constexpr size_t kSignatureAt = 8;
 constexpr std::string_view kTrailer{"\x5f\x2a\x4d\x18\x08\0\0\0npt end\n", 16};
 constexpr int kCompressionLevel = 3;
 
+std::string Skippable(const std::string& payload) {
+  std::string bytes(kSkippableMagic);
+  for (int shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(payload.size() >> shift);
+  return bytes + payload;
+}
+
 bool IsSkippable(std::string_view frame) {
   return (frame[0] & 0xf0) == 0x50 && frame.substr(1).starts_with(kSkippableMagic.substr(1));
 }
@@ -60,11 +66,10 @@ std::string MakeHeader() {
   header.set_version(kFormatVersion);
   header.set_oldest_reader(1);
   header.set_writer("npusan " NPUSAN_VERSION);
-  const std::string payload = std::string(kSignature) + CompressFrame(header.SerializeAsString());
-  std::string bytes(kSkippableMagic);
-  for (int shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(payload.size() >> shift);
-  return bytes + payload;
+  return Skippable(std::string(kSignature) + CompressFrame(header.SerializeAsString()));
 }
+
+std::string Padding(uint32_t bytes) { return Skippable(std::string(bytes, '\0')); }
 
 absl::StatusOr<FrameReader> FrameReader::Open(std::string_view file) {
   if (file.empty()) return absl::InvalidArgumentError("is empty, not a trace");

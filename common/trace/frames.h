@@ -15,6 +15,8 @@ constexpr uint32_t kFormatVersion = 1;
 std::string MakeHeader();
 // Holds nothing. A file that still ends with it was not cut, so whatever else is wrong is damage.
 std::string_view Trailer();
+// A skippable frame of at least this many bytes.
+std::string Padding(uint32_t bytes);
 std::string CompressFrame(std::string_view contents);
 // False if the frame is damaged.
 bool DecompressFrame(std::string_view frame, std::string& contents);

@@ -3,31 +3,12 @@
 
 #include <span>
 
-#include "common/trace/packed_store.h"
+#include "common/trace/chunk_index.h"
 #include "common/trace/site.h"
 #include "common/trace/tape.h"
 #include "common/vendor/lowering.h"
 
 namespace npusan {
-
-struct InstructionChunk {
-  uint64_t launch;
-  uint32_t core;
-  uint32_t number;
-  const PackedStore::Item* item;  // A frame or a bundle.
-  uint32_t offset;                // Of its columns in a frame, or its row in a bundle.
-  uint32_t bytes;
-  uint32_t events;
-  bool is_bundled;
-};
-
-// The chunks of the first core of `chunks`, which it takes off them.
-inline std::span<const InstructionChunk> TakeCore(std::span<const InstructionChunk>& chunks) {
-  const auto end = std::ranges::upper_bound(chunks, chunks[0].core, {}, &InstructionChunk::core);
-  const std::span own(chunks.begin(), end);
-  chunks = chunks.subspan(own.size());
-  return own;
-}
 
 // Reads the events of one chunk.
 class ChunkReader {

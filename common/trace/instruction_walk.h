@@ -9,7 +9,8 @@ namespace npusan {
 template <typename Visit>
 void ForEachInstruction(const Trace& trace, uint64_t launch, Visit&& visit) {
   InstructionCursor cursor;
-  for (auto rest = trace.ChunksOf(launch); !rest.empty();) {
+  const std::vector<InstructionChunk> chunks = trace.ChunksOf(launch);
+  for (std::span rest = chunks; !rest.empty();) {
     const uint32_t core = rest[0].core;
     cursor.Start(trace.sites, TakeCore(rest));
     for (Instruction instruction; const Site* site = cursor.Next(instruction);)

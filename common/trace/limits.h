@@ -11,6 +11,7 @@ constexpr uint64_t kFrameBytes = 64 << 20;
 constexpr uint64_t kDecompressedBytes = 64 << 20;
 constexpr uint64_t kHeldBytes = 256 << 20;  // For calls, definitions and the chunks' index.
 constexpr uint64_t kBytesPerByte = 1024;
+constexpr uint64_t kHeldBytesPerChunk = 40;  // Or for each core in a bundle.
 
 // Of one run of columns.
 constexpr uint64_t kEvents = 1 << 20;
@@ -20,8 +21,7 @@ constexpr uint64_t kFieldsInChunk = 1 << 19;  // Runs of ones in the masks of it
 constexpr uint64_t kValuesInChunk = 1 << 21;  // Its columns and the entries of their tables.
 constexpr uint64_t kItemColumns = 64;
 constexpr uint64_t kBundleBytes = 1 << 20;
-constexpr uint64_t kBundleEvents = 1 << 15;
-constexpr uint64_t kBundleItems = 1 << 15;
+constexpr uint64_t kBundleWords = 1 << 16;  // Its events, their operands and their list items.
 
 constexpr uint64_t kDefinitionBytes = 1 << 20;  // Of a stack, a site or a chip.
 constexpr uint64_t kStackFrames = 1024;

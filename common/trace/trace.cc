@@ -22,8 +22,9 @@ const KernelInfo& Trace::KernelOf(const HostCall& launch) const {
   return found == kernels.end() ? unknown : found->second;
 }
 
-std::span<const InstructionChunk> Trace::ChunksOf(uint64_t launch) const {
-  const auto found = std::ranges::equal_range(chunks, launch, {}, &InstructionChunk::launch);
+std::span<const IndexEntry> Trace::IndexOf(uint64_t launch) const {
+  const auto launch_of = [](const IndexEntry& entry) { return entry.first.launch; };
+  const auto found = std::ranges::equal_range(index, launch, {}, launch_of);
   return {found.begin(), found.end()};
 }
 

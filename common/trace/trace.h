@@ -13,9 +13,11 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "common/isa/chip.h"
 #include "common/trace/call_log.h"
 #include "common/trace/instruction_cursor.h"
-#include "common/trace/trace_writer.h"
+#include "common/trace/kernel_info.h"
+#include "common/trace/sources.h"
 
 namespace npusan {
 
@@ -36,8 +38,9 @@ struct Trace {
   }
 
   const KernelInfo& KernelOf(const HostCall& launch) const;
-  // The chunks of one launch, by core and then in order.
-  std::span<const InstructionChunk> ChunksOf(uint64_t launch) const;
+  std::span<const IndexEntry> IndexOf(uint64_t launch) const;
+  // By core, and then in order.
+  std::vector<InstructionChunk> ChunksOf(uint64_t launch) const { return ChunksIn(IndexOf(launch)); }
 
   std::string label;
   std::map<std::string, RecordedSource> sources;  // By the path that frames have.
@@ -48,12 +51,11 @@ struct Trace {
   std::vector<std::string> texts;
   std::map<uint64_t, KernelInfo> kernels;
   CallLog call_log;
-  std::vector<InstructionChunk> chunks;
+  std::vector<IndexEntry> index;  // By launch.
   // Empty if the file lacks its end.
   std::optional<uint32_t> exit_status;
   // Why the trace holds less than the program did, each as a clause.
   std::vector<std::string> gaps;
-  uint64_t file_bytes = 0;
   uint32_t version = 0;  // Of the format. A newer one may have fields that were skipped.
 
   // What the views above point into.

@@ -3,9 +3,9 @@
 #include <google/protobuf/wire_format_lite.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "absl/strings/str_cat.h"
+#include "common/trace/bundle.h"
 #include "common/trace/frames.h"
 #include "common/trace/limits.h"
 #include "common/trace/trace.h"
@@ -37,16 +37,10 @@ bool ForEachField(std::string_view message, Visit&& visit) {
   return true;
 }
 
-// Grows faster than a vector would. What stays unused is never touched.
-template <typename Item>
-void MakeRoom(std::vector<Item>& items, size_t more) {
-  if (items.size() + more > items.capacity()) items.reserve(3 * (items.size() + more));
-}
-
 class Loader {
  public:
   explicit Loader(Trace& trace)
-      : trace_(trace), room_(limits::kHeldBytes + limits::kBytesPerByte * trace.file_bytes) {
+      : trace_(trace), room_(limits::kHeldBytes + limits::kBytesPerByte * trace.file.size()) {
     trace.packed.most_room = room_;
   }
 
@@ -60,12 +54,12 @@ class Loader {
       return again;
     };
     frame_ = &trace_.packed.Add(unpack, limits::kFrameBytes);
-    const size_t before = trace_.chunks.size();
+    const size_t before = trace_.index.size();
     const bool is_sound = ForEachField(contents, [&](int field, uint64_t, std::string_view chunk) {
-      if (!Hold(sizeof(InstructionChunk))) return false;
+      if (!Hold(limits::kHeldBytesPerChunk)) return false;
       return field != proto::Trace::kChunksFieldNumber || Add(chunk);
     });
-    if (trace_.chunks.size() != before) trace_.packed.Offer(*frame_, contents);
+    if (trace_.index.size() != before) trace_.packed.Offer(*frame_, contents);
     return is_sound;
   }
 
@@ -78,11 +72,9 @@ class Loader {
     }
     vendor::AddLoweredSites(trace_.record_sites, trace_.sites);
     if (!trace_.exit_status) KeepUnbrokenCalls();
-    const auto key = [](const InstructionChunk& c) {
-      return std::tuple(c.launch, c.core, c.number);
-    };
-    if (!std::ranges::is_sorted(trace_.chunks, {}, key)) {
-      std::ranges::stable_sort(trace_.chunks, {}, key);
+    const auto launch_of = [](const IndexEntry& entry) { return entry.first.launch; };
+    if (!std::ranges::is_sorted(trace_.index, {}, launch_of)) {
+      std::ranges::stable_sort(trace_.index, {}, launch_of);
     }
   }
 
@@ -92,7 +84,7 @@ class Loader {
     return value <= limit;
   }
   bool Hold(uint64_t bytes) {
-    return IsWithin(room_, held_ += bytes, "or more bytes of calls and definitions for its size");
+    return IsWithin(room_, held_ += bytes, "or more bytes of calls, definitions and chunks for its size");
   }
 
   bool Add(std::string_view chunk) {
@@ -134,13 +126,11 @@ class Loader {
             size = ColumnDecoder::SizeOf(bytes);
             chunk.offset = bytes.data() - contents_.data();
             chunk.bytes = bytes.size();
-            chunk.events = size.events;
           }
           return true;
         });
     if (!is_sound || !IsWithinLimits(size)) return false;
-    MakeRoom(trace_.chunks, 1);
-    trace_.chunks.push_back(chunk);
+    trace_.index.push_back({chunk, 1, static_cast<uint32_t>(size.events)});
     return true;
   }
 
@@ -154,11 +144,10 @@ class Loader {
     const ColumnDecoder::Size rows = ColumnDecoder::SizeOf(index);
     const ColumnDecoder::Size size = ColumnDecoder::SizeOf(columns);
     if (!is_sound || !IsWithin(limits::kBundleBytes, message.size(), "bytes in one bundle") ||
-        !IsWithin(limits::kBundleEvents, std::max(rows.events, size.events),
-                  "events in one bundle") ||
-        !IsWithin(limits::kBundleItems, std::max(rows.list_items, size.list_items),
-                  "list items in one bundle") ||
-        !Hold(rows.events * sizeof(InstructionChunk))) {
+        !IsWithinLimits(rows) || !IsWithinLimits(size) ||
+        !IsWithin(limits::kBundleWords, std::max(rows.events + rows.list_items, size.events + size.list_items),
+                  "events and list items in one bundle") ||
+        !Hold(rows.events * limits::kHeldBytesPerChunk)) {
       return false;
     }
     const auto place = [&](std::string_view part) {
@@ -170,24 +159,31 @@ class Loader {
                           all.substr(columns.first, columns.second));
     };
     constexpr uint64_t kPatience = 1 << 20;
-    const PackedStore::Item* item = &trace_.packed.Add(unpack, kPatience);
-    const size_t before = trace_.chunks.size();
-    MakeRoom(trace_.chunks, rows.events);
-    uint64_t left = size.events;
-    decoder_.Start(index);
-    for (ColumnDecoder::Event row; decoder_.Next(row) && row.operand_count >= kBundleOperands &&
-                                   row.operands[kBundleEvents] - 1 < left;) {
-      left -= row.operands[kBundleEvents];
-      trace_.chunks.push_back({.launch = row.operands[kBundleLaunch],
-                               .core = static_cast<uint32_t>(row.operands[kBundleCore]),
-                               .item = item,
-                               .offset = static_cast<uint32_t>(trace_.chunks.size() - before),
-                               .events = static_cast<uint32_t>(row.operands[kBundleEvents]),
-                               .is_bundled = true});
-    }
-    if (left == 0 && trace_.chunks.size() == before + rows.events) return true;
-    trace_.chunks.resize(before);
+    const size_t before = trace_.index.size();
+    if (AddRows(index, trace_.packed.Add(unpack, kPatience), size.events)) return true;
+    trace_.index.resize(before);
     return false;
+  }
+
+  // False unless they account for all of the bundle's events.
+  bool AddRows(std::string_view index, const PackedStore::Item& bundle, uint64_t events_left) {
+    decoder_.Start(index);
+    IndexEntry* entry = nullptr;
+    uint32_t number = 0;
+    for (ColumnDecoder::Event row; decoder_.Next(row); ++number) {
+      if (row.operand_count < kBundleOperands) return false;
+      const uint64_t launch = row.operands[kBundleLaunch], events = row.operands[kBundleEvents];
+      const auto core = static_cast<uint32_t>(row.operands[kBundleCore]);
+      if (events == 0 || events > events_left) return false;
+      events_left -= events;
+      if (entry == nullptr || entry->first.launch != launch ||
+          entry->first.core + entry->cores != core) {
+        entry = &trace_.index.emplace_back(IndexEntry{{launch, core, 0, &bundle, number, 0, true}, 0});
+      }
+      ++entry->cores;
+      entry->events += events;
+    }
+    return events_left == 0 && !decoder_.malformed();
   }
 
   bool Add(const proto::Chunk& chunk) {
@@ -356,7 +352,6 @@ class Loader {
 
 absl::StatusOr<std::unique_ptr<Trace>> Trace::Parse(std::string file) {
   auto trace = std::make_unique<Trace>();
-  trace->file_bytes = file.size();
   trace->file = std::move(file);
   auto reader = FrameReader::Open(trace->file);
   if (!reader.ok()) return reader.status();

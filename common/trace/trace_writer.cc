@@ -3,6 +3,7 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include "common/trace/frames.h"
+#include "common/trace/limits.h"
 #include "proto/trace.pb.h"
 
 namespace npusan {
@@ -10,6 +11,18 @@ namespace {
 
 // A frame ends once it holds this much. A reader decompresses a whole one to get at any chunk.
 constexpr size_t kFrameBytes = 256 << 10;
+
+uint64_t ReadersBytes(const proto::Chunk& chunk) {
+  constexpr uint64_t kPerChunk = 512, kPerDefinition = 4096, kPerByte = 256, kPerCall = 320;
+  const uint64_t bytes = chunk.GetCachedSize();
+  if (chunk.has_instructions()) return kPerChunk + bytes;
+  if (chunk.has_bundle()) {
+    const uint64_t cores = ColumnDecoder::SizeOf(chunk.bundle().index()).events;
+    return kPerChunk + bytes + cores * limits::kHeldBytesPerChunk;
+  }
+  const ColumnDecoder::Size size = ColumnDecoder::SizeOf(chunk.calls().columns());
+  return kPerDefinition + kPerByte * bytes + kPerCall * size.events + 8 * size.list_items;
+}
 
 }  // namespace
 
@@ -24,6 +37,7 @@ void TraceWriter::Add(const proto::Chunk& chunk) {
   frame_.append(head.data(), google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
                                  chunk.ByteSizeLong(), &head[1]));
   chunk.AppendToString(&frame_);
+  readers_bytes_ += ReadersBytes(chunk);
 }
 
 template <typename Definition>
@@ -138,6 +152,8 @@ void TraceWriter::AddKernel(uint32_t id, const KernelInfo& kernel) {
 
 void TraceWriter::AddCalls(uint32_t process, uint32_t thread, ColumnEncoder& events) {
   if (events.empty()) return;
+  // Then a cut that leaves a launch mostly leaves its records too.
+  bundler_.Flush();
   proto::Chunk chunk;
   chunk.mutable_calls()->set_process(process);
   chunk.mutable_calls()->set_thread(thread);
@@ -177,7 +193,13 @@ void TraceWriter::Flush() {
 
 void TraceWriter::EndFrame() {
   if (frame_.empty()) return;
-  sink_(CompressFrame(frame_));
+  std::string bytes = CompressFrame(frame_);
+  // A reader takes a file that compresses too well for an attack. No cut of this one may look so.
+  const uint64_t free = std::min(limits::kDecompressedBytes, limits::kHeldBytes);
+  const uint64_t least = (readers_bytes_ - std::min(readers_bytes_, free)) / limits::kBytesPerByte + 1;
+  if (least > 1 && least > written_ + bytes.size()) bytes.insert(0, Padding(least - written_ - bytes.size()));
+  written_ += bytes.size();
+  sink_(bytes);
   frame_.clear();
   ++frames_;
 }

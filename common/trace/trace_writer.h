@@ -10,6 +10,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "common/isa/chip.h"
 #include "common/trace/bundle.h"
+#include "common/trace/kernel_info.h"
 #include "common/trace/site.h"
 #include "common/trace/sources.h"
 
@@ -18,17 +19,6 @@ namespace npusan {
 namespace proto {
 class Chunk;
 }
-
-struct KernelInfo {
-  enum class AutoSync : uint8_t { kOff, kAssumed, kRecorded };
-
-  std::string name;
-  bool probed = false;
-  uint32_t cubes_per_block = 0;
-  uint32_t vectors_per_block = 0;
-  AutoSync auto_sync = AutoSync::kOff;
-  std::string probe_layout;  // Empty unless it has the vendor's probes.
-};
 
 // What all the vendor's records from one site have in common.
 struct RecordOrigin {
@@ -62,7 +52,7 @@ class TraceWriter {
   // These two take what `events` holds, and do nothing if it is empty.
   void AddCalls(uint32_t process, uint32_t thread, ColumnEncoder& events);
   void AddInstructions(uint64_t launch, uint32_t core, uint32_t number, ColumnEncoder& events);
-  // For CoreWriter, which chooses between this and the last.
+  // Into a bundle. CoreWriter chooses between this and AddInstructions().
   void AddShortCore(uint64_t launch, uint32_t core, uint32_t events, const Tape& tape) {
     bundler_.Add(launch, core, events, tape);
   }
@@ -85,6 +75,8 @@ class TraceWriter {
   Bundler bundler_{std::bind_front(&TraceWriter::AddBundle, this)};
   std::string frame_;
   uint64_t frames_ = 0;
+  uint64_t written_ = 0;
+  uint64_t readers_bytes_ = 0;  // At least what a reader counts against either of its limits.
   absl::flat_hash_map<std::string, uint32_t> ids_;
   uint32_t stacks_ = 0;
   uint32_t sites_ = 0;

@@ -102,7 +102,7 @@ class RecorderTest : public ToolTest {
   std::string Probed() const {
     std::string marks;
     for (const HostCall* launch : Launches())
-      marks += trace_->ChunksOf(launch->entry_number()).empty() ? '-' : '+';
+      marks += trace_->IndexOf(launch->entry_number()).empty() ? '-' : '+';
     return marks;
   }
   void ExpectVerdict(int status) {

@@ -114,7 +114,8 @@ void Collect(FuzzedDataProvider input) {
   Require(trace.ok(), "the trace opens");
   Require(is_ours || (*trace)->gaps.empty(), "an accepted slot reads back");
   InstructionCursor cursor;
-  cursor.Start((*trace)->sites, (*trace)->chunks);
+  const std::vector<InstructionChunk> chunks = ChunksIn((*trace)->index);
+  cursor.Start((*trace)->sites, chunks);
   for (Instruction instruction; cursor.Next(instruction) != nullptr;) {
   }
 }

@@ -21,11 +21,11 @@ NPUSAN_FUZZ_TARGET(file) {
   // A few bytes may rightly hold a million events, which take their time.
   constexpr uint64_t kMostEvents = 4096;
   uint64_t events = (*trace)->call_log.calls;
-  for (const InstructionChunk& chunk : (*trace)->chunks) events += chunk.events;
+  for (const IndexEntry& entry : (*trace)->index) events += entry.events;
   if (events > kMostEvents) return;
   for (const HostCall& call : (*trace)->calls()) events += call.list.size();
   ChunkReader reader;
-  for (const InstructionChunk& chunk : (*trace)->chunks) {
+  for (const InstructionChunk& chunk : ChunksIn((*trace)->index)) {
     reader.Start(chunk);
     for (ColumnDecoder::Event event; events <= kMostEvents && reader.Next(event);) {
       events += event.list.size();

@@ -5,6 +5,7 @@
 
 #include "analyzer/analyze.h"
 #include "analyzer/text.h"
+#include "common/trace/trace_writer.h"
 #include "common/isa/pipe_queues.h"
 #include "tests/model/naive_model.h"
 
@@ -23,7 +24,7 @@ template <typename Visit>
 void ForEachNumbered(const Trace& trace, Visit&& visit) {
   uint64_t number = 0;
   ChunkReader reader;
-  for (const InstructionChunk& chunk : trace.chunks) {
+  for (const InstructionChunk& chunk : ChunksIn(trace.index)) {
     reader.Start(chunk);
     for (ColumnDecoder::Event event; reader.Next(event);) visit(chunk, number++, event);
   }
@@ -47,13 +48,13 @@ std::shared_ptr<const Trace> Apply(const Mutant& mutant, const Trace& trace) {
     if (&call != mutant.dropped_call) events.Add(call.site->id, operands, call.list);
     writer.AddCalls(call.process, call.thread, events);
   }
-  const InstructionChunk* open = nullptr;
+  std::optional<InstructionChunk> open;
   const auto close = [&] {
-    if (open != nullptr) writer.AddInstructions(open->launch, open->core, open->number, events);
+    if (open) writer.AddInstructions(open->launch, open->core, open->number, events);
   };
   ForEachNumbered(trace, [&](const InstructionChunk& chunk, uint64_t number, const auto& event) {
-    if (open != &chunk) close();
-    open = &chunk;
+    if (open && (open->item != chunk.item || open->offset != chunk.offset)) close();
+    open = chunk;
     if (!mutant.dropped.contains(number))
       events.Add(event.site, {event.operands, event.operand_count}, event.list);
   });

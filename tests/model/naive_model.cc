@@ -102,8 +102,9 @@ class Model {
   bool ReadSteps(const HostCall& call) {
     steps_.clear();
     InstructionCursor cursor;
+    const std::vector<InstructionChunk> all = trace_.ChunksOf(call.entry_number());
     for (uint32_t core = 0; core < shape_.cores(); ++core) {
-      const auto chunks = std::ranges::equal_range(trace_.ChunksOf(call.entry_number()), core, {},
+      const auto chunks = std::ranges::equal_range(all, core, {},
                                                    &InstructionChunk::core);
       cursor.Start(trace_.sites, {chunks.begin(), chunks.end()});
       Registers registers;

@@ -72,7 +72,7 @@ std::string EventsText(const Trace& trace) {
     AppendEvent(*call.site, call.operands, call.list, out);
   }
   ChunkReader reader;
-  for (const InstructionChunk& chunk : trace.chunks) {
+  for (const InstructionChunk& chunk : ChunksIn(trace.index)) {
     StrAppend(&out, "launch ", chunk.launch, " core ", chunk.core, " chunk ", chunk.number, "\n");
     reader.Start(chunk);
     for (ColumnDecoder::Event event; reader.Next(event);) {

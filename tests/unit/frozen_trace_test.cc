@@ -96,7 +96,7 @@ Words FramesOfCalls(const Trace& trace) {
 Words FramesOfInstructions(const Trace& trace) {
   Words frames;
   uint32_t number = 0;
-  for (const InstructionChunk& whole : trace.chunks) {
+  for (const InstructionChunk& whole : ChunksIn(trace.index)) {
     if (whole.number == 0) number = 0;
     proto::Chunk chunk;
     proto::Instructions& part = *chunk.mutable_instructions();

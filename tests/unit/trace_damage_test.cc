@@ -122,6 +122,24 @@ TEST(Verdict, ARefusedLaunchIsNoPass) {
   EXPECT_EQ(VerdictOf(trace.Check()), Verdict::kIncomplete);
 }
 
+TEST(TraceDamage, ALaunchWhoseRecordsStopMayHaveWrittenThroughAPointerThatItLoaded) {
+  for (const bool is_cut : {true, false}) {
+    TraceBuilder trace;
+    const uint64_t table = trace.Zeroed(8), data = trace.Unwritten(256);
+    // The second launch leaves undefined bytes behind those that the first is taken to define.
+    for (const bool stops : {is_cut, false, is_cut}) {
+      const auto body = [&](CoreBuilder& core) {
+        core.is_cut = stops;
+        if (!stops) core.Fill(0).Barrier(Pipe::kAll).Store(data, 128, 256);
+      };
+      trace.Launch({1, 0, 1}, body, 0, {0, {{table, 0}}, {}});
+    }
+    trace.Synchronize();
+    trace.ReadBack(data + 128, 128);
+    EXPECT_EQ(trace.Check().findings.size(), is_cut ? 0 : 1);
+  }
+}
+
 TEST(TraceDamage, ACoreWhoseRecordsStopIsNoDeadlockOfTheOthers) {
   TraceBuilder trace;
   const uint64_t data = trace.Unwritten(256);

@@ -125,8 +125,8 @@ TEST_F(TraceFormat, DeepStacksAndHugeChipsAreRefused) {
 
 TEST_F(TraceFormat, ChunksThatClaimTooMuchAreRefused) {
   const proto::Trace sound = trace;
-  First(&proto::Chunk::has_bundle).mutable_bundle()->set_columns("\xff\xff\x7f");
-  EXPECT_THAT(Refusal(), HasSubstr("events in one bundle"));
+  First(&proto::Chunk::has_bundle).mutable_bundle()->set_columns("\xff\xff\x0f");
+  EXPECT_THAT(Refusal(), HasSubstr("items in one bundle"));
   trace = sound;
   trace.add_chunks()->mutable_instructions()->set_columns("\xff\xff\xff\x7f");
   EXPECT_THAT(Refusal(), HasSubstr("events in one chunk"));
@@ -151,7 +151,14 @@ TEST_F(TraceFormat, MillionsOfCallsInAFewBytesAreRefused) {
   while (!calls.full()) calls.Add(site.id(), std::vector<uint64_t>(site.operands()));
   const std::string columns = calls.Finish();
   for (int i = 0; i < 1000; ++i) trace.add_chunks()->mutable_calls()->set_columns(columns);
-  EXPECT_THAT(Refusal(), HasSubstr("bytes of calls and definitions"));
+  EXPECT_THAT(Refusal(), HasSubstr("bytes of calls, definitions and chunks"));
+}
+
+TEST(TraceLimits, AChunkGetsNoMemoryForSitesThatItOnlyClaims) {
+  ColumnDecoder decoder;
+  decoder.Start(std::string("\x01\x00\x80\x80\x04", 5));
+  EXPECT_TRUE(decoder.malformed());
+  EXPECT_LT(decoder.bytes_held(), 1000);
 }
 
 TEST(TraceLimits, TensOfThousandsOfWaitingCoresAreRefused) {

@@ -46,12 +46,13 @@ TEST_F(TraceStorage, CoresOfAnyLengthThatEndInAnyOrderComeBack) {
   }
   const auto trace = Finish();
   EXPECT_TRUE(trace->gaps.empty());
-  EXPECT_GT(std::ranges::count(trace->chunks, true, &InstructionChunk::is_bundled), 1400);
-  EXPECT_GT(std::ranges::count(trace->chunks, false, &InstructionChunk::is_bundled), 20);
+  EXPECT_GT(std::ranges::count(ChunksIn(trace->index), true, &InstructionChunk::is_bundled), 1400);
+  EXPECT_GT(std::ranges::count(ChunksIn(trace->index), false, &InstructionChunk::is_bundled), 20);
   decltype(written) read;
   EventCursor cursor;
   for (const auto& [key, ignored] : written) {
-    const auto own = std::ranges::equal_range(trace->ChunksOf(key.first), key.second, {},
+    const std::vector<InstructionChunk> chunks = trace->ChunksOf(key.first);
+    const auto own = std::ranges::equal_range(chunks, key.second, {},
                                               &InstructionChunk::core);
     cursor.Start(trace->sites, own);
     for (ColumnDecoder::Event event; cursor.Next(event) != nullptr;) {
@@ -62,6 +63,18 @@ TEST_F(TraceStorage, CoresOfAnyLengthThatEndInAnyOrderComeBack) {
     EXPECT_FALSE(cursor.has_gap());
   }
   EXPECT_TRUE(read == written);
+}
+
+TEST_F(TraceStorage, WhatCompressesAThousandfoldStillOpens) {
+  const uint32_t site = writer.AddCallSite(60000, kFirstArgument + 20, writer.AddStack({}));
+  const Words operands(kFirstArgument + 20);
+  ColumnEncoder calls;
+  for (int chunk = 0; chunk < 40; ++chunk) {
+    while (!calls.full()) calls.Add(site, operands);
+    writer.AddCalls(1, 1, calls);
+  }
+  EXPECT_EQ(Finish()->call_log.calls, 40 << 15);
+  EXPECT_LT(file.size(), 1 << 20);
 }
 
 TEST_F(TraceStorage, CallsOfManyThreadsComeByEntryNumberAndTheirCopiesLast) {

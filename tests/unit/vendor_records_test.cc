@@ -325,7 +325,8 @@ TEST_P(VendorRecords, EveryByteOfEveryRecordIsKeptAndAnyCanBeLowered) {
   });
   const auto trace = Trace::Parse(trace_->Finish()).value();
   EventCursor cursor;
-  cursor.Start(trace->sites, trace->ChunksOf(launch_));
+  const std::vector<InstructionChunk> chunks = trace->ChunksOf(launch_);
+  cursor.Start(trace->sites, chunks);
   std::array<uint64_t, vendor::RecordView::kMostWords> words{};
   std::string_view rest = written;
   while (const auto record = vendor::TakeRecord(layout(), rest)) {
