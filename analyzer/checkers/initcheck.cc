@@ -1,6 +1,6 @@
 // initcheck: follows undefined bytes through copies and arithmetic, and reports where they matter.
-#include "analyzer/checkers/checkers.h"
 #include "analyzer/checkers/block_shadows.h"
+#include "analyzer/checkers/checkers.h"
 #include "analyzer/checkers/simt_copies.h"
 #include "analyzer/checkers/simt_findings.h"
 #include "analyzer/checkers/undefined_flow.h"

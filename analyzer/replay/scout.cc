@@ -116,7 +116,8 @@ class Scout::Replay {
   }
 
   void Run(const LaunchPart& part, ScoutReport& report) {
-    if (std::exchange(index_, part.index.data()) != part.index.data()) chunks_ = ChunksIn(part.index);
+    if (std::exchange(index_, part.index.data()) != part.index.data())
+      chunks_ = ChunksIn(part.index);
     if (launches_.IsSimt(chunks_)) return;
     context_.coverage = {};
     witness_.StartPart();

@@ -96,8 +96,7 @@ class Fold {
 
 }  // namespace
 
-bool Shortcut::TryRun(const Launch& launch, const KernelInfo& kernel,
-                      Placer& placer,
+bool Shortcut::TryRun(const Launch& launch, const KernelInfo& kernel, Placer& placer,
                       LaunchHistory& history) {
   if (context_.make_checkers == nullptr) return false;
   history.Start(launch, false);

@@ -14,8 +14,8 @@ class Shortcut {
 
   void Expect(const HostCall& launch) { scouts_.Expect(launch); }
   // Fills `history`. If it returns false, nothing else has changed.
-  bool TryRun(const Launch& launch, const KernelInfo& kernel,
-              Placer& placer, LaunchHistory& history);
+  bool TryRun(const Launch& launch, const KernelInfo& kernel, Placer& placer,
+              LaunchHistory& history);
 
  private:
   void LeaveUndefined(Handover& left, const LaunchHistory& history);

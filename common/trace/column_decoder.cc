@@ -53,7 +53,8 @@ class ColumnDecoder::Parser {
     out_.left_ = in_.AtMost(limits::kEvents);
     most_items_ = in_.AtMost(limits::kListItems);
     constexpr size_t kLeastBytesOfSite = 6;
-    const uint32_t sites = in_.AtMost(std::min<uint64_t>(limits::kSitesInChunk, bytes_.size() / kLeastBytesOfSite));
+    const uint32_t sites =
+        in_.AtMost(std::min<uint64_t>(limits::kSitesInChunk, bytes_.size() / kLeastBytesOfSite));
     std::vector<SiteEnd>& ends = out_.site_ends_;
     const size_t reusable = out_.sites_.size();
     ends.resize(sites + 1);

@@ -147,8 +147,8 @@ class ColumnDecoder {
 
   bool malformed() const { return malformed_; }
   size_t bytes_held() const {
-    return bytes_.capacity() + steps_.capacity() * sizeof(Step) + sites_.capacity() * sizeof(LocalSite) +
-           site_ends_.capacity() * sizeof(SiteEnd) +
+    return bytes_.capacity() + steps_.capacity() * sizeof(Step) +
+           sites_.capacity() * sizeof(LocalSite) + site_ends_.capacity() * sizeof(SiteEnd) +
            (values_.capacity() + first_values_.capacity() + list_.capacity()) * sizeof(uint64_t);
   }
 

@@ -40,7 +40,9 @@ struct Trace {
   const KernelInfo& KernelOf(const HostCall& launch) const;
   std::span<const IndexEntry> IndexOf(uint64_t launch) const;
   // By core, and then in order.
-  std::vector<InstructionChunk> ChunksOf(uint64_t launch) const { return ChunksIn(IndexOf(launch)); }
+  std::vector<InstructionChunk> ChunksOf(uint64_t launch) const {
+    return ChunksIn(IndexOf(launch));
+  }
 
   std::string label;
   std::map<std::string, RecordedSource> sources;  // By the path that frames have.

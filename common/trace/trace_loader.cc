@@ -84,7 +84,8 @@ class Loader {
     return value <= limit;
   }
   bool Hold(uint64_t bytes) {
-    return IsWithin(room_, held_ += bytes, "or more bytes of calls, definitions and chunks for its size");
+    return IsWithin(room_, held_ += bytes,
+                    "or more bytes of calls, definitions and chunks for its size");
   }
 
   bool Add(std::string_view chunk) {
@@ -145,7 +146,8 @@ class Loader {
     const ColumnDecoder::Size size = ColumnDecoder::SizeOf(columns);
     if (!is_sound || !IsWithin(limits::kBundleBytes, message.size(), "bytes in one bundle") ||
         !IsWithinLimits(rows) || !IsWithinLimits(size) ||
-        !IsWithin(limits::kBundleWords, std::max(rows.events + rows.list_items, size.events + size.list_items),
+        !IsWithin(limits::kBundleWords,
+                  std::max(rows.events + rows.list_items, size.events + size.list_items),
                   "events and list items in one bundle") ||
         !Hold(rows.events * limits::kHeldBytesPerChunk)) {
       return false;
@@ -178,7 +180,8 @@ class Loader {
       events_left -= events;
       if (entry == nullptr || entry->first.launch != launch ||
           entry->first.core + entry->cores != core) {
-        entry = &trace_.index.emplace_back(IndexEntry{{launch, core, 0, &bundle, number, 0, true}, 0});
+        entry =
+            &trace_.index.emplace_back(IndexEntry{{launch, core, 0, &bundle, number, 0, true}, 0});
       }
       ++entry->cores;
       entry->events += events;

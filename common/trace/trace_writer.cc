@@ -196,8 +196,10 @@ void TraceWriter::EndFrame() {
   std::string bytes = CompressFrame(frame_);
   // A reader takes a file that compresses too well for an attack. No cut of this one may look so.
   const uint64_t free = std::min(limits::kDecompressedBytes, limits::kHeldBytes);
-  const uint64_t least = (readers_bytes_ - std::min(readers_bytes_, free)) / limits::kBytesPerByte + 1;
-  if (least > 1 && least > written_ + bytes.size()) bytes.insert(0, Padding(least - written_ - bytes.size()));
+  const uint64_t least =
+      (readers_bytes_ - std::min(readers_bytes_, free)) / limits::kBytesPerByte + 1;
+  if (least > 1 && least > written_ + bytes.size())
+    bytes.insert(0, Padding(least - written_ - bytes.size()));
   written_ += bytes.size();
   sink_(bytes);
   frame_.clear();

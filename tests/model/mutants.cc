@@ -5,8 +5,8 @@
 
 #include "analyzer/analyze.h"
 #include "analyzer/text.h"
-#include "common/trace/trace_writer.h"
 #include "common/isa/pipe_queues.h"
+#include "common/trace/trace_writer.h"
 #include "tests/model/naive_model.h"
 
 namespace npusan::testing {

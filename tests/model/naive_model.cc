@@ -104,8 +104,7 @@ class Model {
     InstructionCursor cursor;
     const std::vector<InstructionChunk> all = trace_.ChunksOf(call.entry_number());
     for (uint32_t core = 0; core < shape_.cores(); ++core) {
-      const auto chunks = std::ranges::equal_range(all, core, {},
-                                                   &InstructionChunk::core);
+      const auto chunks = std::ranges::equal_range(all, core, {}, &InstructionChunk::core);
       cursor.Start(trace_.sites, {chunks.begin(), chunks.end()});
       Registers registers;
       for (Instruction instruction; const Site* site = cursor.Next(instruction);) {

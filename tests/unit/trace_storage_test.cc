@@ -52,8 +52,7 @@ TEST_F(TraceStorage, CoresOfAnyLengthThatEndInAnyOrderComeBack) {
   EventCursor cursor;
   for (const auto& [key, ignored] : written) {
     const std::vector<InstructionChunk> chunks = trace->ChunksOf(key.first);
-    const auto own = std::ranges::equal_range(chunks, key.second, {},
-                                              &InstructionChunk::core);
+    const auto own = std::ranges::equal_range(chunks, key.second, {}, &InstructionChunk::core);
     cursor.Start(trace->sites, own);
     for (ColumnDecoder::Event event; cursor.Next(event) != nullptr;) {
       Words& words = read[key].emplace_back(event.operands, event.operands + event.operand_count);
