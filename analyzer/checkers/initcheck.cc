@@ -160,7 +160,8 @@ class Initcheck : public Checker, public BlockShadows {
     });
     if (event.effect == Effect::kReduce && PicksExtreme(event.instruction.op())) {
       std::erase_if(parts, [&](const Tagged& part) {
-        return origins_[part.tag].is_echo && origins_[part.tag].mixed == nullptr;
+        return part.tag != kUnwritten && origins_[part.tag].is_echo &&
+               origins_[part.tag].mixed == nullptr;
       });
     }
     if (parts.empty()) return parts;

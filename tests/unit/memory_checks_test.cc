@@ -44,6 +44,17 @@ TEST(Initcheck, TheTailOfAPaddedCopySpoilsASumButNotAMaximum) {
   EXPECT_THAT(Found(ReducePaddedRow(Op::vcmax, 64)), IsEmpty());
 }
 
+TEST(Initcheck, AMaximumNeedsAWrittenSource) {
+  for (const bool is_written : {false, true}) {
+    TraceBuilder trace;
+    trace.Launch(kOneCore, [&](CoreBuilder& core) {
+      core.Fill(is_written ? 0 : 512).Issue(Op::pipe_barrier, {Index(kVector)});
+      core.At(1).Issue(Op::vcmax, {1024, 0, 1, 1, 1, 8});
+    });
+    EXPECT_EQ(Found(trace.Check()).size(), is_written ? 0U : 1U);
+  }
+}
+
 // Copies a half-written block through UB into another, then uses `bytes` of that at `offset`.
 Report CopyHalfWritten(uint64_t offset, uint64_t bytes, bool by_scalar) {
   TraceBuilder trace;
