@@ -34,10 +34,11 @@ Result WrongOutput(const OperatorRun::Output& output, const std::string& kernel,
 void AddOutputs(const OperatorRun& run, const std::string& case_file, const std::string& folder,
                 Results& results) {
   const auto outputs = run.CollectOutputs();
-  if (run.may_lack_its_key() && std::ranges::none_of(outputs, &OperatorRun::Output::was_changed)) {
+  const bool has_stored = results.traces.at(0).coverage.launches_with_stores != 0;
+  if (run.MayLackItsKey(has_stored) &&
+      std::ranges::none_of(outputs, &OperatorRun::Output::was_changed)) {
     results.traces.at(0).gaps.emplace_back(
-        "no TILING_KEY_IS names the case's tiling key and no output changed, so the kernel may "
-        "have no code for that key");
+        "no output changed, so the kernel may have no code for the case's tiling key");
   }
   if (outputs.empty()) return;
   size_t compared = 0, matched = 0;

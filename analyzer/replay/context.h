@@ -29,7 +29,8 @@ struct Coverage {
   uint64_t launches_with_region_bounds = 0;
   // Launches with an argument in a pool, bounded by nothing tighter than the pool's segment.
   uint64_t launches_with_segment_bounds = 0;
-  uint64_t launches_left_out = 0;  // By a filter.
+  uint64_t launches_left_out = 0;     // By a filter.
+  uint64_t launches_with_stores = 0;  // To GM, within their bounds.
   // Accesses to memory that the trace knows too little of, such as a peer's window.
   uint64_t unchecked_accesses = 0;
   uint64_t profiler_only_tasks = 0;  // The hooks did not see them.

@@ -128,6 +128,11 @@ void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent
     }
     allocations_.NoteUndefinedBytes();
     if (RunInstructions(execution, placer, agent)) return;
+    // It has all its records, and ended in a deadlock.
+    if (context_.gaps.empty() && context_.trace.gaps.empty()) {
+      DefineWhatItWrote(execution, memory);
+      return define_arguments();
+    }
   }
   // What was not replayed may have written anywhere, through pointers that it loaded.
   allocations_.DefineAll(process);
@@ -142,7 +147,12 @@ bool KernelTasks::RunInstructions(const Execution& execution, Placer& placer, co
   }
   const bool finished = launches_.Run(launch, *execution.call->kernel, chunks, placer);
   has_failed_launch_ |= !finished;
-  for (const auto& track : launches_.history().tracks()) history_.Take(*track, agent);
+  bool stores = false;
+  for (const auto& track : launches_.history().tracks()) {
+    stores |= track->origin.kind != AccessKind::kRead;
+    history_.Take(*track, agent);
+  }
+  context_.coverage.launches_with_stores += stores ? 1 : 0;
   return finished;
 }
 

@@ -123,6 +123,7 @@ inline constexpr std::array kCoverageCounts{
     std::pair("launches_with_region_bounds", &Coverage::launches_with_region_bounds),
     std::pair("launches_with_segment_bounds", &Coverage::launches_with_segment_bounds),
     std::pair("launches_left_out", &Coverage::launches_left_out),
+    std::pair("launches_with_stores", &Coverage::launches_with_stores),
     std::pair("instructions", &Coverage::instructions),
     std::pair("host_calls", &Coverage::host_calls),
     std::pair("assumed_syncs", &Coverage::assumed_syncs),

@@ -105,7 +105,7 @@ class OperatorRun::Case {
 
   std::string program() const { return scratch_ / "program"; }
   const std::string& kernel() const { return kernel_; }
-  bool may_lack_its_key() const { return source_.MayLackItsKey(); }
+  bool MayLackItsKey(bool has_stored) const { return source_.MayLackItsKey(has_stored); }
 
   std::vector<Output> CollectOutputs() const {
     std::vector<Output> outputs;
@@ -256,7 +256,8 @@ class OperatorRun::Case {
       root_.Refuse("needs \"tiling_key\", " +
                    (survey.has_unknown_key ? "which the kernel tests" : "one of " + choices));
     }
-    if (key != nullptr && !survey.keys.contains(number) && !survey.has_unknown_key) {
+    if (key != nullptr && !survey.keys.contains(number) && !survey.has_unknown_key &&
+        !source_.TestsKeyInDirectives()) {
       key->Refuse("is not among those that the kernel has for these types: " + choices);
     }
   }
@@ -328,7 +329,7 @@ OperatorRun::~OperatorRun() = default;
 
 std::string OperatorRun::program() const { return case_->program(); }
 const std::string& OperatorRun::kernel() const { return case_->kernel(); }
-bool OperatorRun::may_lack_its_key() const { return case_->may_lack_its_key(); }
+bool OperatorRun::MayLackItsKey(bool has_stored) const { return case_->MayLackItsKey(has_stored); }
 std::vector<OperatorRun::Output> OperatorRun::CollectOutputs() const {
   return case_->CollectOutputs();
 }

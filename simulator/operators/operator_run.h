@@ -36,7 +36,7 @@ class OperatorRun {
   // After the program has run, saves and compares the outputs. None if the launch did not end.
   std::vector<Output> CollectOutputs() const;
   // If so, a run that changed no output may have missed all of the kernel's branches.
-  bool may_lack_its_key() const;
+  bool MayLackItsKey(bool has_stored) const;
   // Adds the tiling key to a capture of the launch. It is compiled in, so no hook sees it.
   void CompleteCapture(const std::string& folder) const;
 

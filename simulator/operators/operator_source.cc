@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "common/symbols/demangle.h"
 #include "probes/page_pool.h"
 #include "simulator/compiler/driver.h"
@@ -108,9 +109,22 @@ bool OperatorSource::HasLostItsKeys() const {
          HasToken(compiler::WithLineFeeds(Must(ReadFile(source_))), {"TILING_KEY_IS"});
 }
 
-bool OperatorSource::MayLackItsKey() const {
-  return !survey_->keys.contains(key_) && !survey_->template_key.declared() &&
+bool OperatorSource::MayLackItsKey(bool has_stored) const {
+  // The test that names the key may be in code that this launch cannot reach.
+  return !(has_stored && survey_->keys.contains(key_)) && !survey_->template_key.declared() &&
          HasToken(survey_->sources, {"TILING_KEY_IS", "TILING_KEY_VAR"});
+}
+
+bool OperatorSource::TestsKeyInDirectives() const {
+  for (const absl::string_view line : absl::StrSplit(survey_->sources, '\n')) {
+    const absl::string_view code = absl::StripLeadingAsciiWhitespace(line);
+    if ((absl::StartsWith(code, "#if ") || absl::StartsWith(code, "#elif ")) &&
+        (absl::StrContains(code, "TILING_KEY_IS") ||
+         absl::StrContains(code, "TILING_KEY_VAR =="))) {
+      return true;
+    }
+  }
+  return false;
 }
 
 const Survey::Kernel* OperatorSource::FindKernel(const std::string& name) const {

@@ -42,8 +42,11 @@ class OperatorSource {
 
   // Whether #if on the types has taken away every test of the key, so that the kernel does nothing.
   bool HasLostItsKeys() const;
-  // Whether the source depends on the key, and no test that the survey saw is for this one.
-  bool MayLackItsKey() const;
+  // Whether the source depends on the key, and may have no code for this one. `has_stored` says
+  // whether the launch wrote to GM.
+  bool MayLackItsKey(bool has_stored) const;
+  // Whether an #if tests the key. The survey cannot see which keys it names.
+  bool TestsKeyInDirectives() const;
 
   // The kernel that `name` calls, or with no name the obvious one. Null if there is none.
   const Survey::Kernel* FindKernel(const std::string& name) const;

@@ -41,6 +41,7 @@ class Surveyor {
   Surveyor(std::string& text, uint64_t key, const Survey::KeyValues& values, Survey& survey)
       : text_(text),
         tokenized_(Tokenize(text)),
+        number_(key),
         key_(KeyLiteral(key)),
         values_(values),
         survey_(survey) {}
@@ -153,12 +154,16 @@ class Surveyor {
 
   void ReadKeys(size_t at) {
     if (Matches(tokens_, at, {key_, "=", "=", "("})) {
-      tested_key_ = values_.contains(at) ? values_.at(at)
-                                         : ValueOf(Between(at + 3, Closing(tokens_, at + 3) + 1));
+      const auto evaluated = values_.find(at);
+      tested_key_ = evaluated == values_.end()
+                        ? ValueOf(Between(at + 3, Closing(tokens_, at + 3) + 1))
+                    : evaluated->second.contains(number_) ? number_
+                                                          : *evaluated->second.begin();
       // KERNEL_TASK_TYPE tests a key too, but does not add one.
       if (is_in_note_) return;
       if (tested_key_) {
         survey_.keys.insert(*tested_key_);
+        if (evaluated != values_.end()) survey_.keys.merge(std::set(evaluated->second));
       } else {
         survey_.has_unknown_key = true;
         unknown_tests_.push_back(at);
@@ -192,6 +197,7 @@ class Surveyor {
   std::string& text_;
   TokenizedText tokenized_;
   Tokens tokens_ = tokenized_.own;
+  uint64_t number_;
   std::string key_;
   const Survey::KeyValues& values_;
   Survey& survey_;
@@ -235,7 +241,7 @@ Survey::KeyValues ReadKeyProbes(const std::string& assembly) {
     size_t test = 0;
     uint64_t value = 0;
     if (std::sscanf(&assembly[at], "10npusan_keyILm%zuELb1ELm%" SCNu64, &test, &value) == 2) {
-      values[test] = value;
+      values[test].insert(value);
     }
   }
   return values;

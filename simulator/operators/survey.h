@@ -19,8 +19,9 @@ struct Survey {
     std::vector<std::string> parameters;
   };
 
-  // What the compiler makes of the keys that are expressions, by the number of each test.
-  using KeyValues = std::map<size_t, uint64_t>;
+  // What the compiler makes of the keys that are expressions, by the number of each test. One in
+  // a template may have several.
+  using KeyValues = std::map<size_t, std::set<uint64_t>>;
 
   // `text` was preprocessed with NPUSAN_SURVEY, and with TILING_KEY_VAR as KeyLiteral(key).
   Survey(std::string text, uint64_t key, const KeyValues& values);

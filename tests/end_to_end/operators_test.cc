@@ -164,9 +164,22 @@ extern "C" __global__ __vector__ void clear(GM_ADDR x) {
   EXPECT_EQ(run(open, {{"tiling_key", 9}, {"arguments", output}}).status, 0);
   const Outcome idle = run(open, {{"tiling_key", 8}, {"arguments", output}});
   EXPECT_EQ(idle.status, 3);
-  EXPECT_THAT(idle.out, HasSubstr("may have no code for that key"));
+  EXPECT_THAT(idle.out, HasSubstr("may have no code for the case's tiling key"));
+  EXPECT_EQ(run("false && TILING_KEY_IS(3)", {{"tiling_key", 3}, {"arguments", output}}).status, 3);
+  const std::string mixed = "TILING_KEY_IS(1)\n#if TILING_KEY_IS(2)\n|| true\n#endif\n";
+  EXPECT_EQ(run(mixed, {{"tiling_key", 2}, {"arguments", output}}).status, 0);
   // One without keys need change nothing.
   EXPECT_EQ(run("x == nullptr", {{"arguments", output}}).status, 0);
+}
+
+TEST_F(OperatorTest, ATestInATemplateHasAKeyForEachInstance) {
+  Write("each.cpp", R"(template <int K> __aicore__ inline void Try(GM_ADDR x) {
+  if (TILING_KEY_IS(K)) st_dev(0, (__gm__ int*)x, 0);
+}
+extern "C" __global__ __vector__ void each(GM_ADDR x) { Try<1>(x); Try<2>(x); })");
+  const Json description =
+      Json::parse(R"({"blocks": 1, "tiling_key": 3, "arguments": [{"bytes": 4, "fill": 1}]})");
+  EXPECT_THAT(Run("each.cpp", description).err, HasSubstr("has for these types: 1, 2"));
 }
 
 TEST_F(OperatorTest, AWrongCaseNamesItsField) {

@@ -115,6 +115,18 @@ TEST(Verdict, HidingADeadlockOfAnotherBlockLeavesNoPass) {
   }
 }
 
+TEST(Verdict, ADeadlockExcusesOnlyWhatItsLaunchCouldHaveWritten) {
+  for (const bool is_argument : {true, false}) {
+    TraceBuilder trace;
+    const uint64_t other = trace.Zeroed(8), data = trace.Unwritten(256);
+    trace.Launch({1, 0, 1}, [](CoreBuilder& core) { core.Wait(Pipe::kMte2, Pipe::kVector); }, 0,
+                 {0, {{is_argument ? data : other, 0}}, {}});
+    trace.Synchronize();
+    trace.ReadBack(data, 256);
+    EXPECT_EQ(trace.Check().findings.size(), is_argument ? 1 : 2);
+  }
+}
+
 TEST(Verdict, ARefusedLaunchIsNoPass) {
   TraceBuilder trace;
   trace.Zeroed(256);
