@@ -6,6 +6,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <mutex>
+#include <utility>
+#include <vector>
 
 #include "common/symbols/symbolizer.h"
 #include "npusan/device_abi.h"
@@ -17,15 +20,39 @@ namespace {
 
 std::string PathOf(int file) { return "/proc/self/fd/" + std::to_string(file); }
 
+// An image may end on a stream's thread, where dlclose would wait for a library's constructor that
+// waits for that stream. So the next load closes it.
+struct Unused {
+  std::mutex mutex;
+  std::vector<std::pair<void*, int>> images;  // Each library, or null, and its file.
+
+  static Unused& Get() {
+    static Unused& unused = *new Unused;
+    return unused;
+  }
+};
+
+void CloseUnused() {
+  std::unique_lock lock(Unused::Get().mutex);
+  const auto images = std::exchange(Unused::Get().images, {});
+  lock.unlock();
+  for (const auto& [library, file] : images) {
+    if (library != nullptr) dlclose(library);
+    // dlopen tells images apart by their paths, so one that stays loaded has to keep its
+    // descriptor.
+    if (dlopen(PathOf(file).c_str(), RTLD_LAZY | RTLD_NOLOAD) == nullptr) close(file);
+  }
+}
+
 }  // namespace
 
 KernelImage::~KernelImage() {
-  if (library_ != nullptr) dlclose(library_);
-  // dlopen tells images apart by their paths, so one that stays loaded has to keep its descriptor.
-  if (file_ >= 0 && dlopen(PathOf(file_).c_str(), RTLD_LAZY | RTLD_NOLOAD) == nullptr) close(file_);
+  const std::lock_guard lock(Unused::Get().mutex);
+  if (file_ >= 0) Unused::Get().images.emplace_back(library_, file_);
 }
 
 std::unique_ptr<KernelImage> KernelImage::Load(std::string elf, std::string& error) {
+  CloseUnused();
   const auto manifest = FindSection(elf, probes::kManifestSection);
   if (!manifest) {
     error = "the simulator runs only kernels that `npusan cc` built";
