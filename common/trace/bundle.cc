@@ -10,9 +10,9 @@ namespace npusan {
 namespace {
 
 // A reader unpacks a whole bundle to get at one core.
-constexpr size_t kBundleWords = 1 << 15;
+constexpr size_t kWordsPerBundle = 1 << 15;
 constexpr size_t kWaitingWords = 1 << 18;
-static_assert(kBundleWords <= limits::kBundleWords);
+static_assert(kWordsPerBundle <= limits::kBundleWords);
 
 }  // namespace
 
@@ -33,11 +33,12 @@ void Bundler::Flush() {
     rest = rest.subspan(launch.size());
     // Equal launches then give equal bundles, which compress to next to nothing.
     const auto add_words = [](size_t sum, const Core& core) { return sum + core.words; };
-    if (std::accumulate(launch.begin(), launch.end(), bundled_words_, add_words) > kBundleWords) {
+    if (std::accumulate(launch.begin(), launch.end(), bundled_words_, add_words) >
+        kWordsPerBundle) {
       Close();
     }
     for (const Core& core : launch) {
-      if (bundled_words_ + core.words > kBundleWords) Close();
+      if (bundled_words_ + core.words > kWordsPerBundle) Close();
       index_.Add(0, std::array<uint64_t, kBundleOperands>{core.launch, core.core, core.events});
       Tape::Encode(tape_.words().subspan(core.first_word, core.words), events_);
       bundled_words_ += core.words;

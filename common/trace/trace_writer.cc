@@ -12,16 +12,26 @@ namespace {
 // A frame ends once it holds this much. A reader decompresses a whole one to get at any chunk.
 constexpr size_t kFrameBytes = 256 << 10;
 
-uint64_t ReadersBytes(const proto::Chunk& chunk) {
-  constexpr uint64_t kPerChunk = 512, kPerDefinition = 4096, kPerByte = 256, kPerCall = 320;
-  const uint64_t bytes = chunk.GetCachedSize();
-  if (chunk.has_instructions()) return kPerChunk + bytes;
+// No less than what a reader counts for a chunk against limits::kHeldBytes.
+uint64_t HeldBytes(const proto::Chunk& chunk) {
+  constexpr uint64_t kPerChunk = 512, kPerDefinition = 4096, kPerFrame = 128, kPerCall = 320;
+  if (chunk.has_instructions()) return kPerChunk;
   if (chunk.has_bundle()) {
     const uint64_t cores = ColumnDecoder::SizeOf(chunk.bundle().index()).events;
-    return kPerChunk + bytes + cores * limits::kHeldBytesPerChunk;
+    return kPerChunk + cores * limits::kHeldBytesPerChunk;
   }
+  const uint64_t copies = 2 * uint64_t{chunk.ByteSizeLong()};
+  if (!chunk.has_calls()) return kPerDefinition + copies + kPerFrame * chunk.stack().frames_size();
   const ColumnDecoder::Size size = ColumnDecoder::SizeOf(chunk.calls().columns());
-  return kPerDefinition + kPerByte * bytes + kPerCall * size.events + 8 * size.list_items;
+  ColumnDecoder decoder;
+  decoder.Start(chunk.calls().columns());
+  return kPerChunk + copies + decoder.bytes_held() + kPerCall * size.events +
+         sizeof(uint64_t) * size.list_items;
+}
+
+// The least size of a file that may need `bytes` under a limit that starts at `allowance`.
+uint64_t LeastFileBytes(uint64_t bytes, uint64_t allowance) {
+  return bytes <= allowance ? 0 : (bytes - allowance) / limits::kBytesPerByte + 1;
 }
 
 }  // namespace
@@ -37,7 +47,7 @@ void TraceWriter::Add(const proto::Chunk& chunk) {
   frame_.append(head.data(), google::protobuf::io::CodedOutputStream::WriteVarint64ToArray(
                                  chunk.ByteSizeLong(), &head[1]));
   chunk.AppendToString(&frame_);
-  readers_bytes_ += ReadersBytes(chunk);
+  held_ += HeldBytes(chunk);
 }
 
 template <typename Definition>
@@ -195,11 +205,10 @@ void TraceWriter::EndFrame() {
   if (frame_.empty()) return;
   std::string bytes = CompressFrame(frame_);
   // A reader takes a file that compresses too well for an attack. No cut of this one may look so.
-  const uint64_t free = std::min(limits::kDecompressedBytes, limits::kHeldBytes);
-  const uint64_t least =
-      (readers_bytes_ - std::min(readers_bytes_, free)) / limits::kBytesPerByte + 1;
-  if (least > 1 && least > written_ + bytes.size())
-    bytes.insert(0, Padding(least - written_ - bytes.size()));
+  decompressed_ += frame_.size();
+  const uint64_t least = std::max(LeastFileBytes(decompressed_, limits::kDecompressedBytes),
+                                  LeastFileBytes(held_, limits::kHeldBytes));
+  if (least > written_ + bytes.size()) bytes.insert(0, Padding(least - written_ - bytes.size()));
   written_ += bytes.size();
   sink_(bytes);
   frame_.clear();

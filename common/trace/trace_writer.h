@@ -75,8 +75,10 @@ class TraceWriter {
   Bundler bundler_{std::bind_front(&TraceWriter::AddBundle, this)};
   std::string frame_;
   uint64_t frames_ = 0;
+  // The bytes of the file, and those that a reader counts against its two limits.
   uint64_t written_ = 0;
-  uint64_t readers_bytes_ = 0;  // At least what a reader counts against either of its limits.
+  uint64_t decompressed_ = 0;
+  uint64_t held_ = 0;
   absl::flat_hash_map<std::string, uint32_t> ids_;
   uint32_t stacks_ = 0;
   uint32_t sites_ = 0;

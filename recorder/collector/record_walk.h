@@ -93,8 +93,10 @@ std::span<const uint64_t> WalkRecords(std::span<const uint64_t> words, Add&& add
     }
     const size_t taken = loops ? extrapolate(loop.records, loop.turns - 2) : 0;
     if (taken != 0) words = start.subspan((2 + taken) * loop.words);
+    // A loop that was not taken over would only be found again.
     searches = !loops || taken != 0;
-    stretch = taken != 0 ? kFirstStretch : loops ? stretch : 4 * stretch;
+    if (taken != 0) stretch = kFirstStretch;
+    if (!loops) stretch *= 4;
   }
 }
 
