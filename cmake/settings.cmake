@@ -19,6 +19,11 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
                     $<$<BOOL:${NPUSAN_WERROR}>:-Werror>
                     # GCC 12 raises these on correct uses of std::string and std::optional.
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# By default GCC clears anything above 80 bytes, such as a box, with `rep stos`, which is slow to
+# start on every x86 processor. This only tunes: the code runs on all of them.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-mtune=skylake)
+endif()
 add_compile_definitions(NPUSAN_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
