@@ -32,6 +32,9 @@ void RunIndex::Append(RunIndex& other) {
     std::swap(merges, other.merges);
     crowded_at_ = std::max(crowded_at_, 4 * items_.size());
   } else {
+    // Growing touches all the memory again, and what stays unused costs nothing.
+    const size_t needed = items_.size() + other.size();
+    if (needed > items_.capacity()) items_.reserve(needed * (needed > kFirstCrowd ? 6 : 2));
     for (Item item : other.items_) {
       if (item.row_bytes == 0) item.stride += runs_.size();
       Push(item);

@@ -90,13 +90,27 @@ void ScalarCache::Start(CachedStores& stores, const LaunchHistory& history,
   context_ = &context;
   if (!lines_.empty()) lines_.erase(lines_.begin(), lines_.end());
   recent_ = {};
-  now_.reset();
+  views_.clear();
+}
+
+void ScalarCache::DropUnusedViews() {
+  std::vector<View> used;
+  std::vector<uint32_t> numbers(views_.size(), UINT32_MAX);
+  for (auto& [address, line] : lines_) {
+    uint32_t& number = numbers[line.filled];
+    if (number == UINT32_MAX) {
+      number = used.size();
+      used.push_back(std::move(views_[line.filled]));
+    }
+    line.filled = number;
+  }
+  views_ = std::move(used);
 }
 
 void ScalarCache::Learn(const Knowledge& known, uint32_t view_changes) {
-  auto now = std::make_shared<View>(known.others);
-  now->Join(known.core, known.own);
-  now_ = std::move(now);
+  constexpr size_t kFewViews = 64;
+  if (views_.size() > kFewViews + 2 * lines_.size()) DropUnusedViews();
+  views_.emplace_back(known.others).Join(known.core, known.own);
   recent_ = {};
   own_ = known.own;
   view_changes_ = view_changes;
@@ -115,15 +129,16 @@ void ScalarCache::UseLine(uint64_t address, Range bytes, const Event& event, uin
   const Access& access = event.footprint->accesses[0];
   const auto [entry, is_new] = lines_.try_emplace(address);
   Line& line = entry->second;
-  if (is_new) line.filled = now_;
-  if (line.filled != now_) {
+  const uint32_t now = views_.size() - 1;
+  if (is_new) line.filled = now;
+  if (line.filled != now) {
     const auto rewritten = [&](Range range) {
       return history_->FindWriteBetween(Block::Of(*event.placements[0].block), range,
-                                        event.actor.core, *line.filled, *now_);
+                                        event.actor.core, views_[line.filled], views_[now]);
     };
     // A store takes the old contents of the rest of its line back to memory.
     if (polls || !rewritten(BytesOf(address))) {
-      line.filled = now_;
+      line.filled = now;
     } else if (const auto write = rewritten(access.writes() ? BytesOf(address) : bytes)) {
       context_->Tell(&Checker::OnConflict,
                      Conflict{Conflict::Kind::kStaleLine,
@@ -135,7 +150,7 @@ void ScalarCache::UseLine(uint64_t address, Range bytes, const Event& event, uin
     }
   }
   Recent& recent = recent_[access.writes() ? 1 : 0];
-  recent = {line.filled == now_ ? event.site : nullptr, BytesOf(address)};
+  recent = {line.filled == now ? event.site : nullptr, BytesOf(address)};
   if (!access.writes()) return;
   const auto own = std::ranges::find(line.stores, event.site, &CachedStores::Store::site);
   CachedStores::Store& store =

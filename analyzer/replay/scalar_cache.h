@@ -65,7 +65,7 @@ class ScalarCache {
 
   // Whether the core may have learned of writes since the last Learn().
   bool IsBehind(const Clock& own, uint32_t view_changes) const {
-    return now_ == nullptr || view_changes != view_changes_ ||
+    return views_.empty() || view_changes != view_changes_ ||
            own[Pipe::kMte3] != own_[Pipe::kMte3] || own[Pipe::kFix] != own_[Pipe::kFix];
   }
   // The launch's history must have all the core's accesses by now.
@@ -89,7 +89,7 @@ class ScalarCache {
 
  private:
   struct Line {
-    std::shared_ptr<const View> filled;  // The writes that its contents are sure to reflect.
+    uint32_t filled;  // The view with the writes that its contents are sure to reflect.
     CachedStores::Line stores;
   };
   struct Recent {
@@ -98,6 +98,7 @@ class ScalarCache {
     CachedStores::Store* store = nullptr;
   };
 
+  void DropUnusedViews();
   void UseLine(uint64_t address, Range bytes, const Event& event, uint32_t tick, bool polls);
   void WriteBack(uint64_t address, const Line& line, const Event& event, uint32_t tick,
                  const View& view) const;
@@ -107,7 +108,7 @@ class ScalarCache {
   const ReplayContext* context_ = nullptr;
   absl::flat_hash_map<uint64_t, Line> lines_;
   std::array<Recent, 2> recent_{};  // The latest load and store, if their lines are up to date.
-  std::shared_ptr<const View> now_;
+  std::vector<View> views_;  // The last is the present one.
   Clock own_;
   uint32_t view_changes_ = 0;
 };
