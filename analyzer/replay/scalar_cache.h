@@ -108,7 +108,7 @@ class ScalarCache {
   const ReplayContext* context_ = nullptr;
   absl::flat_hash_map<uint64_t, Line> lines_;
   std::array<Recent, 2> recent_{};  // The latest load and store, if their lines are up to date.
-  std::vector<View> views_;  // The last is the present one.
+  std::vector<View> views_;         // The last is the present one.
   Clock own_;
   uint32_t view_changes_ = 0;
 };

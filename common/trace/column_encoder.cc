@@ -282,8 +282,12 @@ void PutItems(Values items, size_t columns, ColumnWriter& out) {
 }  // namespace
 
 void ColumnEncoder::Column::AddUnexpected(uint32_t row, uint64_t value) {
-  if (row == 1) step = value - expected;
-  if (row <= 1) return;
+  if (row <= 2) {
+    const uint64_t surprise = value - next;
+    step += row == 0 ? 0 : row == 1 ? 2 * surprise : surprise;
+    after_next += row == 1 ? 2 * surprise : surprise;
+    return;
+  }
   Settle(row);
   values.push_back(value);
   settled = row + 1;
@@ -291,21 +295,24 @@ void ColumnEncoder::Column::AddUnexpected(uint32_t row, uint64_t value) {
 
 inline void ColumnEncoder::Column::Settle(uint32_t rows) {
   const uint32_t count = rows - settled;
-  if (count != 0)
-    gaps.push_back({expected - count * step, count, static_cast<uint32_t>(values.size())});
+  if (count != 0) gaps.push_back({next, after_next, count, static_cast<uint32_t>(values.size())});
 }
 
 std::span<uint64_t> ColumnEncoder::Column::Rows(uint32_t rows, std::vector<uint64_t>& scratch) {
   Settle(rows);
   if (scratch.size() < rows) scratch.resize(rows);
-  auto next = scratch.begin();
+  auto out = scratch.begin();
   auto rest = values.begin();
-  for (const Gap gap : gaps) {
-    next = std::copy(rest, values.begin() + gap.at, next);
+  for (Gap gap : gaps) {
+    out = std::copy(rest, values.begin() + gap.at, out);
     rest = values.begin() + gap.at;
-    for (uint64_t i = 0, stride = step; i < gap.rows; ++i) *next++ = gap.first + i * stride;
+    for (uint64_t i = gap.rows, back = step; i-- > 0;) {
+      out[i] = gap.after_next - back;
+      gap.after_next = std::exchange(gap.next, out[i]);
+    }
+    out += gap.rows;
   }
-  std::copy(rest, values.end(), next);
+  std::copy(rest, values.end(), out);
   return {scratch.data(), rows};
 }
 
@@ -332,9 +339,9 @@ uint32_t ColumnEncoder::Extrapolate(uint32_t events, uint32_t turns) {
     at = sites_[at].next;
     const LocalSite& site = sites_[at];
     const std::span columns(&columns_[site.first_column], site.operands + 2);
-    const auto surprised = [&](const Column& column) { return column.settled == site.rows; };
     if ((at == last_) != (i == events) || columns.back().step != 0 ||
-        std::ranges::any_of(columns.first(site.operands + 1), surprised)) {
+        columns.back().stride() != 0 ||
+        !std::ranges::all_of(columns.first(site.operands + 1), &Column::is_even)) {
       return 0;
     }
   }
@@ -343,7 +350,9 @@ uint32_t ColumnEncoder::Extrapolate(uint32_t events, uint32_t turns) {
     LocalSite& site = sites_[at];
     site.rows += turns;
     for (Column& column : std::span(&columns_[site.first_column], site.operands)) {
-      column.expected += turns * column.step;
+      const uint64_t distance = turns * column.stride();
+      column.next += distance;
+      column.after_next += distance;
     }
   }
   events_ += turns * events;
@@ -370,19 +379,19 @@ std::string ColumnEncoder::Finish() {
     }
     for (Column& column : columns) {
       if (column.is_constant()) {
-        PutVarint(column.expected, out.head);
-      } else if (column.values.empty()) {
-        out.PutSteps(column.expected - site.rows * column.step, column.step);
+        PutVarint(column.next, out.head);
+      } else if (column.values.empty() && column.is_even()) {
+        out.PutSteps(column.next - site.rows * column.stride(), column.stride());
       } else {
         out.Put(column.Rows(site.rows, scratch));
       }
     }
     const Column& lengths = columns[site.operands];
-    if (lengths.is_constant() && lengths.expected == 0) continue;
+    if (lengths.is_constant() && lengths.next == 0) continue;
     constexpr uint32_t kFewRows = 3;
     const bool by_position =
-        lengths.is_constant() && lengths.expected <= limits::kItemColumns && site.rows > kFewRows;
-    PutItems(site.items, by_position ? lengths.expected : 0, out);
+        lengths.is_constant() && lengths.next <= limits::kItemColumns && site.rows > kFewRows;
+    PutItems(site.items, by_position ? lengths.next : 0, out);
   }
   positions_.clear();
   sites_.clear();

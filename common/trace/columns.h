@@ -51,24 +51,27 @@ class ColumnEncoder {
  private:
   static constexpr uint32_t kFullEvents = 1 << 15;
 
-  // Keeps only the rows that are not one step from the row before. The first two give that step.
+  // Keeps only the rows that are not one step from the row two before. That suits a constant, a
+  // stride, and both of them with two buffers in turn. The first three rows give the step.
   struct Column {
-    // Expected rows that come before values[at].
+    // Expected rows that come before values[at], and what they would have gone on with.
     struct Gap {
-      uint64_t first;
+      uint64_t next;
+      uint64_t after_next;
       uint32_t rows;
       uint32_t at;
     };
 
-    uint64_t expected = 0;  // Of the next row.
+    uint64_t next = 0;  // What it expects.
+    uint64_t after_next = 0;
     uint64_t step = 0;
     uint32_t settled = 0;  // The rows up to the last of `values`.
     std::vector<uint64_t> values;
     std::vector<Gap> gaps;
 
     [[gnu::always_inline]] void Add(uint32_t row, uint64_t value) {
-      if (value != expected) AddUnexpected(row, value);
-      expected = value + step;
+      if (value != next) AddUnexpected(row, value);
+      next = std::exchange(after_next, value + step);
     }
     void AddUnexpected(uint32_t row, uint64_t value);
     // Notes the expected rows since the last of `values`, when there are `rows` in all.
@@ -76,11 +79,14 @@ class ColumnEncoder {
     // All of its `rows`, which it puts into `scratch`.
     std::span<uint64_t> Rows(uint32_t rows, std::vector<uint64_t>& scratch);
     void Clear() {
-      expected = step = settled = 0;
+      next = after_next = step = settled = 0;
       values.clear();
       gaps.clear();
     }
-    bool is_constant() const { return step == 0 && values.empty(); }
+    // From one row to the next, if it expects them evenly spaced.
+    uint64_t stride() const { return after_next - next; }
+    bool is_even() const { return step == 2 * stride(); }
+    bool is_constant() const { return step == 0 && stride() == 0 && values.empty(); }
   };
   // Its columns are the operands, the length of the list, and the position of the next site.
   struct LocalSite {
