@@ -112,7 +112,8 @@ class LaunchGraph {
     } else if (op == Op::ffts_cross_core_sync) {
       const CoreFlag flag = CoreFlag::Of(instruction.As<forms::CoreSignal>());
       node.flag = flag.id;
-      core_flags_.Signal(core, flag, {{index}},
+      const Senders sender{{index}};
+      core_flags_.Signal(core, flag, sender,
                          [&](uint32_t, const Senders& senders) { Reserve(senders.nodes.size()); });
     } else if (op == Op::wait_flag_dev) {
       node.flag = instruction.operands[0] % CoreFlag::kCount;
