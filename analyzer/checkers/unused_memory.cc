@@ -21,7 +21,13 @@ class UnusedMemory : public Checker {
     for (size_t i = 0; i < event.placements.size(); ++i) {
       const Buffer* block = event.placements[i].block;
       if (block == nullptr) continue;
-      for (const Piece& piece : event.footprint->PiecesOf(event.footprint->accesses[i])) {
+      const Access& access = event.footprint->accesses[i];
+      // Nothing limits the rows of an access that is out of bounds.
+      if (event.placements[i].fault != Placement::Fault::kNone) {
+        touched_[block->index]->Assign(access.hull, kDefined);
+        continue;
+      }
+      for (const Piece& piece : event.footprint->PiecesOf(access)) {
         touched_[block->index]->Define(piece.extent);
       }
     }
