@@ -212,6 +212,11 @@ class Nancheck : public Checker {
       const Access& access = event.footprint->accesses[i];
       const Buffer* block = event.placements[i].block;
       if (access.kind != AccessKind::kWrite || !Holds(block)) continue;
+      // Nothing limits the rows of an access that is out of bounds.
+      if (event.placements[i].fault != Placement::Fault::kNone) {
+        Erase(block, access.hull);
+        continue;
+      }
       event.footprint->ForEachDataRun(access, [&](uint64_t address, uint64_t bytes) {
         Erase(block, {address, address + bytes});
       });
