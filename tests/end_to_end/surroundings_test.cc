@@ -28,41 +28,43 @@ class Surroundings : public ReportTest {
     Write(to, "\xef\xbb\xbf" +
                   absl::StrReplaceAll(ReadFile(SourcePath(from)).value(), {{"\n", "\r\n"}}));
   }
+
+  // Runs npusan in the folder "算子 库". It must leave no temporary file.
+  std::string InLibrary(const std::string& words, int status) const {
+    fs::create_directory(Path("临 时"));
+    const Outcome outcome = Script("export TMPDIR=$PWD/'临 时'; cd '算子 库'; npusan " + words);
+    EXPECT_EQ(outcome.status, status) << words << '\n' << outcome;
+    EXPECT_EQ(Listing("临 时"), "") << words;
+    return outcome.out;
+  }
 };
 
 TEST_F(Surroundings, EveryCommandTakesSpacesChineseAndFilesFromWindows) {
   CopyForWindows("samples/scale/faulty.asc", "算子 库/缩 放.asc");
   CopyForWindows("samples/scale/host.h", "算子 库/头 文件/host.h");
-  fs::create_directory(Path("临 时"));
-  const auto run = [&](const std::string& words, int status) {
-    const Outcome outcome = Script("export TMPDIR=$PWD/'临 时'; cd '算子 库'; npusan " + words);
-    EXPECT_EQ(outcome.status, status) << words << '\n' << outcome;
-    EXPECT_EQ(Listing("临 时"), "") << words;
-    return outcome.out;
-  };
-  run("cc -I '头 文件' '缩 放.asc' -o '程 序'", 0);
-  run("record -o '记 录.npt' './程 序'", 0);
-  const std::string report =
-      run("check '记 录.npt' -o '报 告.json' -o '报 告.sarif' -o '报 告.xml' -o '报 告.html' "
-          "--generate-suppressions '规 则'",
-          1);
+  InLibrary("cc -I '头 文件' '缩 放.asc' -o '程 序'", 0);
+  InLibrary("record -o '记 录.npt' './程 序'", 0);
+  const std::string report = InLibrary(
+      "check '记 录.npt' -o '报 告.json' -o '报 告.sarif' -o '报 告.xml' -o '报 告.html' "
+      "--generate-suppressions '规 则'",
+      1);
   EXPECT_THAT(report, HasSubstr("缩 放.asc:10"));
   EXPECT_THAT(report, HasSubstr("10 | vmuls(tile, tile"));
   EXPECT_THAT(report, Not(::testing::AnyOf(HasSubstr("\r"), HasSubstr("?"))));
   EXPECT_THAT(Read("算子 库/报 告.sarif"), HasSubstr("\"%E7%BC%A9%20%E6%94%BE.asc\""));
-  run("check . --baseline '报 告.json'", 0);
-  run("check '记 录.npt' --suppressions '规 则'", 0);
-  run("merge '报 告.json' -o '合 并.json'", 1);
-  run("info '记 录.npt'", 0);
-  EXPECT_THAT(run("dump '记 录.npt'", 0), HasSubstr("缩 放.asc:10"));
-  run("memory '记 录.npt'", 0);
-  run("diff '记 录.npt' '记 录.npt'", 0);
-  run("export '记 录.npt' -o '时 间线'", 0);
+  InLibrary("check . --baseline '报 告.json'", 0);
+  InLibrary("check '记 录.npt' --suppressions '规 则'", 0);
+  InLibrary("merge '报 告.json' -o '合 并.json'", 1);
+  InLibrary("info '记 录.npt'", 0);
+  EXPECT_THAT(InLibrary("dump '记 录.npt'", 0), HasSubstr("缩 放.asc:10"));
+  InLibrary("memory '记 录.npt'", 0);
+  InLibrary("diff '记 录.npt' '记 录.npt'", 0);
+  InLibrary("export '记 录.npt' -o '时 间线'", 0);
 
   // The same file without its marks has the same findings.
   Copy("samples/scale/faulty.asc", "算子 库/缩 放.asc");
-  EXPECT_EQ(run("check '记 录.npt'", 1), report);
-  run("run -I '头 文件' --baseline '报 告.json' '缩 放.asc'", 0);
+  EXPECT_EQ(InLibrary("check '记 录.npt'", 1), report);
+  InLibrary("run -I '头 文件' --baseline '报 告.json' '缩 放.asc'", 0);
 }
 
 TEST_F(Surroundings, CasesAndDoctorTakeSpacesChineseAndFilesFromWindows) {
@@ -71,20 +73,14 @@ TEST_F(Surroundings, CasesAndDoctorTakeSpacesChineseAndFilesFromWindows) {
     CopyForWindows(Cat("samples/row_scale/", file), Cat("算子 库/", file));
   }
   fs::rename(Path("算子 库/case.json"), Path("算子 库/用 例.json"));
-  fs::create_directory(Path("临 时"));
-  const auto run = [&](const std::string& words, int status) {
-    const Outcome outcome = Script("export TMPDIR=$PWD/'临 时'; cd '算子 库'; npusan " + words);
-    EXPECT_EQ(outcome.status, status) << words << '\n' << outcome;
-    EXPECT_EQ(Listing("临 时"), "") << words;
-    return outcome.out;
-  };
-  EXPECT_THAT(run("case op_kernel/row_scale.cpp", 0), HasSubstr("\"rows_per_block\": 0"));
-  const std::string report = run("run op_kernel/row_scale.cpp --case '用 例.json' -DFAULTY", 1);
+  EXPECT_THAT(InLibrary("case op_kernel/row_scale.cpp", 0), HasSubstr("\"rows_per_block\": 0"));
+  const std::string report =
+      InLibrary("run op_kernel/row_scale.cpp --case '用 例.json' -DFAULTY", 1);
   EXPECT_THAT(report, HasSubstr("用 例.json:7"));
   EXPECT_THAT(report, HasSubstr("25 | copy_ubuf_to_gm"));
   EXPECT_THAT(report, Not(HasSubstr("\r")));
   EXPECT_TRUE(fs::exists(Path("算子 库/用 例.outputs/y.npy")));
-  EXPECT_THAT(run("doctor", 0), HasSubstr("found the overrun"));
+  EXPECT_THAT(InLibrary("doctor", 0), HasSubstr("found the overrun"));
 }
 
 TEST_F(Surroundings, ASourceMayEndInCapitalsAndItsLinesInCarriageReturns) {
