@@ -25,25 +25,27 @@ struct UnitUse {
     if (flag < 2) return std::nullopt;
     UnitUse use{{}, flag == 3};
     for (const Access& access : footprint.accesses) {
-      if (access.space != Space::kL0C) continue;
-      for (const Piece& piece : footprint.PiecesOf(access)) use.units |= UnitsOf(piece.extent);
+      if (access.space == Space::kL0C) use.units |= UnitsOf(footprint, access);
     }
     return use;
   }
 
   // Both pipes work in fractals of 16 by 16 words, which are two units, however few rows they use.
-  static Units UnitsOf(const Box& extent) {
-    Units units;
+  static Units UnitsOf(Range bytes) {
+    const uint64_t first = bytes.begin / kUnitBytes / 2 * 2;
+    if (bytes.empty() || first >= kMostUnits) return {};
+    const uint64_t last = std::min<uint64_t>((bytes.end - 1) / kUnitBytes | 1, kMostUnits - 1);
+    return ~Units() >> (kMostUnits - 1 - (last - first)) << first;
+  }
+  static Units UnitsOf(const Footprint& footprint, const Access& access) {
     // More runs than this cannot fit in L0C, and would take long to visit.
     constexpr uint64_t kMostRuns = kMostUnits * kUnitBytes / 16;
-    (extent.CountRuns() > kMostRuns ? Box::Of(extent.hull()) : extent)
-        .ForEachRun([&](uint64_t address, uint64_t bytes) {
-          const uint64_t last = (address + bytes - 1) / kUnitBytes | 1;
-          for (uint64_t unit = address / kUnitBytes / 2 * 2; unit <= last && unit < kMostUnits;
-               ++unit) {
-            units[unit] = true;
-          }
-        });
+    if (footprint.refused || access.runs > kMostRuns) return UnitsOf(access.hull);
+    Units units;
+    for (const Piece& piece : footprint.PiecesOf(access)) {
+      piece.extent.ForEachRun(
+          [&](uint64_t address, uint64_t bytes) { units |= UnitsOf({address, address + bytes}); });
+    }
     return units;
   }
 };
