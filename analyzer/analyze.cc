@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "analyzer/checkers/checkers.h"
-#include "analyzer/checkers/nancheck.h"
+#include "analyzer/checkers/nancheck/nancheck.h"
 #include "analyzer/checkers/simt_findings.h"
 #include "analyzer/finding_set.h"
-#include "analyzer/replay/host_replay.h"
+#include "analyzer/replay/host/host_replay.h"
 #include "analyzer/scoped_findings.h"
 #include "analyzer/text.h"
 

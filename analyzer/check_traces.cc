@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "absl/strings/ascii.h"
-#include "analyzer/insight/examine.h"
+#include "analyzer/examine.h"
 #include "analyzer/report/detach.h"
 #include "analyzer/report/lane_recorder.h"
 #include "analyzer/text.h"

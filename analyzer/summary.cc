@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "analyzer/insight/profile.h"
+#include "analyzer/attribution/profile.h"
 #include "analyzer/report/caveats.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"

@@ -4,7 +4,7 @@
 #include "cli/build_arguments.h"
 #include "common/process/process.h"
 #include "common/system/files.h"
-#include "simulator/operators/operator_run.h"
+#include "simulator/cases/operator_run.h"
 
 namespace npusan::cli {
 namespace {

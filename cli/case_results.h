@@ -4,7 +4,7 @@
 #include <string>
 
 #include "analyzer/report/results.h"
-#include "simulator/operators/operator_run.h"
+#include "simulator/cases/operator_run.h"
 
 namespace npusan::cli {
 

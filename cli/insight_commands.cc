@@ -5,11 +5,11 @@
 #include <sstream>
 
 #include "absl/strings/ascii.h"
-#include "analyzer/insight/diff.h"
-#include "analyzer/insight/memory_report.h"
-#include "analyzer/insight/timeline.h"
-#include "analyzer/insight/watches.h"
+#include "analyzer/checkers/watch/watches.h"
 #include "analyzer/text.h"
+#include "analyzer/views/diff/diff.h"
+#include "analyzer/views/memory/memory_report.h"
+#include "analyzer/views/timeline/timeline.h"
 #include "analyzer/wording.h"
 #include "cli/report_arguments.h"
 #include "common/system/files.h"

@@ -28,9 +28,9 @@ add_compile_definitions(NPUSAN_VERSION="${PROJECT_VERSION}")
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
 
-# The C++ sources in the given folders, so that adding a file needs no edit to a list.
+# The C++ sources in and below the given folders, so that adding a file needs no edit to a list.
 function(npusan_sources variable)
   list(TRANSFORM ARGN APPEND /*.cc)
-  file(GLOB found CONFIGURE_DEPENDS ${ARGN})
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
   set(${variable} ${found} PARENT_SCOPE)
 endfunction()

@@ -8,7 +8,7 @@
 namespace npusan::probes {
 
 constexpr uint64_t kPoolMagic = 0x316e6173'75706e00;
-// A kernel's ELF has this section if it was built with these probes. See common/host/manifest.h.
+// A kernel's ELF has this section if it was built with these probes. See common/image/manifest.h.
 constexpr char kManifestSection[] = ".npusan.probes";
 
 // A core's records are one stream of words, cut into pages wherever a page is full.

@@ -5,7 +5,7 @@
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 #include "common/host/abi.h"
-#include "recorder/hooks/mstx_abi.h"
+#include "recorder/hooks/api/mstx_abi.h"
 
 // A function that this release lacks resolves to one of these, which the vendor's would hide.
 namespace absent {

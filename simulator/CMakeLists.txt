@@ -14,7 +14,7 @@ add_library(npusan_compiler STATIC ${sources})
 target_link_libraries(npusan_compiler PUBLIC npusan_process Threads::Threads)
 target_compile_definitions(npusan_compiler PRIVATE NPUSAN_LLVM_TOOLS="${llvm_root}/bin")
 
-add_subdirectory(operators)
+add_subdirectory(cases)
 
 npusan_sources(sources plugin)
 add_library(npusan_plugin MODULE ${sources})

@@ -1,7 +1,7 @@
 // What the checkers say about SIMT threads.
 #pragma once
 
-#include "analyzer/checkers/undefined_flow.h"
+#include "analyzer/checkers/initcheck/undefined_flow.h"
 #include "analyzer/finding.h"
 
 namespace npusan {

@@ -5,8 +5,8 @@
 #include <optional>
 #include <set>
 
-#include "analyzer/insight/signals.h"
 #include "analyzer/text.h"
+#include "analyzer/views/signals.h"
 #include "analyzer/wording.h"
 
 namespace npusan {

@@ -2,8 +2,8 @@
 // after its last parameter and ahead of any inline data. Header only, for the hook library.
 #pragma once
 
-#include "common/host/device_image.h"
 #include "common/host/kernel_arguments.h"
+#include "common/image/device_image.h"
 
 namespace npusan {
 

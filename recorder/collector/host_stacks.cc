@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/host/manifest.h"
+#include "common/image/manifest.h"
 
 namespace npusan::recorder {
 namespace {

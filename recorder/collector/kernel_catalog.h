@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_set.h"
-#include "common/host/device_image.h"
-#include "common/host/manifest.h"
+#include "common/image/device_image.h"
+#include "common/image/manifest.h"
 #include "common/symbols/symbolizer.h"
 #include "common/trace/trace_writer.h"
 #include "common/vendor/slot_collector.h"

@@ -1,9 +1,9 @@
 #include "recorder/hooks/insight.h"
 
-#include "recorder/hooks/memory_ledger.h"
+#include "recorder/hooks/capture/memory_ledger.h"
 #include "recorder/hooks/process_state.h"
-#include "recorder/hooks/profiler.h"
-#include "recorder/hooks/watch.h"
+#include "recorder/hooks/profile/profiler.h"
+#include "recorder/hooks/watch/watch.h"
 
 namespace npusan::recorder {
 namespace {

@@ -7,7 +7,7 @@
 #include <unordered_map>
 
 #include "common/host/kernel_arguments.h"
-#include "common/host/manifest.h"
+#include "common/image/manifest.h"
 #include "common/symbols/demangle.h"
 #include "recorder/hooks/channel.h"
 #include "recorder/hooks/originals.h"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/host/device_image.h"
+#include "common/image/device_image.h"
 #include "recorder/shared_memory.h"
 
 namespace npusan::recorder {

@@ -12,11 +12,11 @@
 
 #include "common/isa/core_flags.h"
 #include "common/isa/pipe_queues.h"
-#include "simulator/core/core_memory.h"
 #include "simulator/core/core_recorder.h"
 #include "simulator/core/fiber.h"
 #include "simulator/core/kernel_image.h"
-#include "simulator/core/nan_watch.h"
+#include "simulator/core/memory/core_memory.h"
+#include "simulator/core/nan/nan_watch.h"
 #include "simulator/core/spin_watch.h"
 
 namespace npusan::simulator {

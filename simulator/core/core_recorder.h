@@ -12,8 +12,8 @@
 
 #include "common/isa/pipe_queues.h"
 #include "common/isa/registers.h"
+#include "simulator/core/memory/write_log.h"
 #include "simulator/core/probing.h"
-#include "simulator/core/write_log.h"
 
 namespace npusan::simulator {
 

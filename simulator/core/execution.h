@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "simulator/core/core_memory.h"
+#include "simulator/core/memory/core_memory.h"
 #include "simulator/core/numbers.h"
 
 namespace npusan::simulator {

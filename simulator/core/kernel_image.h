@@ -8,7 +8,7 @@
 #include <string>
 
 #include "common/geometry/box.h"
-#include "common/host/manifest.h"
+#include "common/image/manifest.h"
 
 namespace npusan::simulator {
 

@@ -6,7 +6,7 @@
 #include "common/geometry/multiples.h"
 #include "simulator/core/core.h"
 #include "simulator/core/patience.h"
-#include "simulator/core/simt_runner.h"
+#include "simulator/core/simt/simt_runner.h"
 #include "simulator/core/workers.h"
 
 // A program that has SIMT code defines this.

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "common/isa/chip.h"
-#include "simulator/core/global_memory.h"
 #include "simulator/core/kernel_image.h"
+#include "simulator/core/memory/global_memory.h"
 
 namespace npusan::simulator {
 

@@ -4,7 +4,7 @@
 #include <istream>
 #include <ostream>
 
-#include "common/host/manifest.h"
+#include "common/image/manifest.h"
 
 namespace npusan::plugin {
 

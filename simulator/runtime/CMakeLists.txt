@@ -6,6 +6,7 @@ configure_file(${PROJECT_SOURCE_DIR}/recorder/include/npusan_watch.h
                ${runtime_folder}/include/npusan_watch.h COPYONLY)
 
 npusan_sources(sources .)
+list(FILTER sources EXCLUDE REGEX "/(layers|profapi)/[^/]*$")
 add_library(npusan_runtime OBJECT ${sources})
 target_compile_options(npusan_runtime PRIVATE -O1 -include ${CMAKE_CURRENT_SOURCE_DIR}/served_names.h)
 target_link_libraries(npusan_runtime PUBLIC profapi npusan_aicore npusan_isa Threads::Threads)

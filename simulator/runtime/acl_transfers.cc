@@ -1,7 +1,7 @@
 // AscendCL calls that copy and fill memory.
 #include <cstring>
 
-#include "simulator/core/origin_map.h"
+#include "simulator/core/memory/origin_map.h"
 #include "simulator/runtime/runtime.h"
 
 using npusan::Range;

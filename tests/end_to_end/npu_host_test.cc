@@ -1,7 +1,7 @@
 // Recording kernels that have the vendor's probes, on the mock runtime of tests/npu_host.
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "common/host/device_image.h"
+#include "common/image/device_image.h"
 #include "common/symbols/symbolizer.h"
 #include "common/system/files.h"
 #include "gmock/gmock.h"

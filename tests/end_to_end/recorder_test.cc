@@ -3,7 +3,7 @@
 
 #include "absl/strings/str_split.h"
 #include "common/host/launch_facts.h"
-#include "common/host/manifest.h"
+#include "common/image/manifest.h"
 #include "common/trace/trace.h"
 #include "gmock/gmock.h"
 #include "tests/support/tools.h"

@@ -3,11 +3,11 @@
 #include <sstream>
 
 #include "analyzer/check_traces.h"
-#include "analyzer/insight/diff.h"
-#include "analyzer/insight/memory_report.h"
-#include "analyzer/insight/timeline.h"
-#include "analyzer/insight/watches.h"
+#include "analyzer/checkers/watch/watches.h"
 #include "analyzer/report/formats.h"
+#include "analyzer/views/diff/diff.h"
+#include "analyzer/views/memory/memory_report.h"
+#include "analyzer/views/timeline/timeline.h"
 #include "common/process/process.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/fuzz/trace_mutator.h"

@@ -1,6 +1,6 @@
 // A kernel's ELF: its sections, our manifest, the vendor's metadata and the debug information.
-#include "common/host/device_image.h"
-#include "common/host/manifest.h"
+#include "common/image/device_image.h"
+#include "common/image/manifest.h"
 #include "common/symbols/symbolizer.h"
 #include "probes/page_pool.h"
 #include "tests/fuzz/fuzzing.h"

@@ -3,7 +3,7 @@
 
 #include "common/system/npy.h"
 #include "gmock/gmock.h"
-#include "simulator/operators/element_type.h"
+#include "simulator/cases/element_type.h"
 
 namespace npusan::operators {
 namespace {

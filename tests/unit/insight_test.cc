@@ -3,11 +3,11 @@
 #include <random>
 #include <sstream>
 
-#include "analyzer/insight/align.h"
-#include "analyzer/insight/diff.h"
-#include "analyzer/insight/examine.h"
-#include "analyzer/insight/memory_report.h"
-#include "analyzer/insight/timeline.h"
+#include "analyzer/examine.h"
+#include "analyzer/views/diff/align.h"
+#include "analyzer/views/diff/diff.h"
+#include "analyzer/views/memory/memory_report.h"
+#include "analyzer/views/timeline/timeline.h"
 #include "common/host/watch_request.h"
 #include "gmock/gmock.h"
 #include "tests/support/timeline_reader.h"

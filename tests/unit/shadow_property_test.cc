@@ -2,8 +2,8 @@
 #include <random>
 #include <set>
 
-#include "analyzer/checkers/shadow.h"
-#include "analyzer/replay/access_history.h"
+#include "analyzer/checkers/initcheck/shadow.h"
+#include "analyzer/replay/history/access_history.h"
 #include "gtest/gtest.h"
 
 namespace npusan {

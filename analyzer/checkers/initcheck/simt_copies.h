@@ -1,0 +1,34 @@
+// Carries undefined bytes from a SIMT thread's load to its store of the same value.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "analyzer/checkers/initcheck/undefined_flow.h"
+#include "analyzer/event.h"
+
+namespace npusan {
+
+// For the threads of one block.
+class SimtCopies {
+ public:
+  bool empty() const { return values_.empty(); }
+
+  // Call after each access, or at least while anything is undefined or carried. `loaded` has what
+  // a load found undefined. For a store, calls assign(addresses, tag) for the undefined parts.
+  void Follow(const Event& event, const Undefined& loaded,
+              const std::function<void(Range, Tag)>& assign);
+
+ private:
+  struct Value {
+    uint64_t bytes;
+    uint32_t age;  // 1 for the thread's latest copying load.
+    Undefined parts;
+  };
+
+  void Load(uint32_t thread, Range positions, const Undefined& loaded);
+
+  std::multimap<uint32_t, Value> values_;  // By thread. Only those that are partly undefined.
+};
+
+}  // namespace npusan

@@ -1,0 +1,213 @@
+// memcheck: accesses outside their bounds or their buffer's life, misalignment, and misused calls.
+#include "absl/container/flat_hash_set.h"
+#include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/memcheck/register_check.h"
+#include "analyzer/host_wording.h"
+#include "analyzer/text.h"
+#include "analyzer/wording.h"
+#include "common/isa/operand_overlap.h"
+#include "common/trace/limits.h"
+
+namespace npusan {
+namespace {
+
+constexpr Kind kOutOfBounds{"memcheck", "out-of-bounds", Severity::kError};
+constexpr Kind kUseAfterFree{"memcheck", "use-after-free", Severity::kError};
+constexpr Kind kMisaligned{"memcheck", "misaligned", Severity::kError};
+constexpr Kind kInvalidFree{"memcheck", "invalid-free", Severity::kError};
+constexpr Kind kOperandOverlap{"memcheck", "operand-overlap", Severity::kWarning};
+constexpr Kind kLeak{"memcheck", "leak", Severity::kWarning};
+constexpr Kind kApiError{"memcheck", "api-error", Severity::kWarning};
+
+// The bytes outside the bounds. Filler may lie under the data, and then it alone counts.
+uint64_t CountOutside(const Footprint& footprint, const Access& access, Range bounds) {
+  uint64_t total = 0;
+  for (const Piece& piece : footprint.PiecesOf(access)) {
+    const uint64_t outside = BytesOutside(piece.extent, bounds);
+    if (piece.content == Content::kFiller && piece.extent.hull() == access.hull) return outside;
+    total += outside;
+  }
+  return total;
+}
+
+void ReportOutOfBounds(const Event& event, const Access& access, const Placement& placement,
+                       Findings& findings) {
+  Finding& finding = findings.Report(kOutOfBounds, event.actor, event.site);
+  if (!finding.is_new()) return;
+  const Range bounds = placement.bounds;
+  const uint64_t outside = CountOutside(*event.footprint, access, bounds);
+  const bool starts_inside = bounds.Contains(access.hull.begin);
+  const uint64_t first = starts_inside ? bounds.end : access.hull.begin;
+  finding.extent = ExtentOf(access.space, placement, {first, first + outside});
+  const std::string what =
+      Cat(Operation(*event.site), " ", Verb(access.kind), " ", Count(outside, "byte"));
+  const std::string_view side =
+      first < bounds.begin ? " before the start of " : " past the end of ";
+  if (placement.bound == Placement::Bound::kNone) {
+    finding.message = Cat(what, " at ", Hex(first), ", where nothing is allocated");
+  } else if (placement.bound != Placement::Bound::kCapacity) {
+    finding.message = Cat(what, side, finding.extent->buffer);
+  } else if (bounds.empty()) {
+    finding.message = Cat(what, " of ", NameOf(access.space), ", which this kind of core lacks");
+  } else {
+    finding.message = Cat(what, " outside the ", bounds.size(), " bytes of ", NameOf(access.space));
+  }
+  finding.Cite(Participle(access.kind), event.site);
+  CiteLifetime(placement.buffer, finding);
+}
+
+// One early free is one bug, however many accesses it leaves behind.
+void ReportUseAfterFree(const Buffer& buffer, const Touch& touch, bool was_in_flight,
+                        Findings& findings) {
+  Finding& finding = findings.Report(kUseAfterFree, touch.actor, buffer.freed);
+  findings.Explain({touch.site, Space::kGm, touch.hull});
+  finding.Cite(Participle(touch.kind), touch.site);
+  if (!finding.is_new()) return;
+  finding.extent = ExtentOf(Space::kGm, &buffer, touch.hull);
+  finding.message =
+      Cat(Operation(*touch.site), " ", Verb(touch.kind), " ", Describe(buffer),
+          was_in_flight ? " that the host frees without waiting for it" : " after it was freed");
+  if (was_in_flight) {
+    finding.fix = OrderBeforeFree(*buffer.freed);
+  }
+  CiteLifetime(&buffer, finding);
+  CiteLaunch(touch.actor, finding);
+}
+
+void ReportMisaligned(const Event& event, const Access& access, const Placement& placement,
+                      Findings& findings) {
+  Finding& finding = findings.Report(kMisaligned, event.actor, event.site);
+  if (!finding.is_new()) return;
+  finding.message =
+      Cat(Operation(*event.site), " ", Verb(access.kind), " ", NameOf(access.space), " at ",
+          Hex(access.address), ", which is not a multiple of ", access.alignment);
+  finding.extent = ExtentOf(access.space, placement.buffer,
+                            {access.address, access.address + access.data_bytes});
+  finding.Cite(Participle(access.kind), event.site);
+}
+
+void CheckAccesses(const Event& event, Findings& findings) {
+  for (size_t i = 0; i < event.placements.size(); ++i) {
+    const Access& access = event.footprint->accesses[i];
+    const Placement& placement = event.placements[i];
+    if (placement.fault == Placement::Fault::kOutOfBounds) {
+      ReportOutOfBounds(event, access, placement, findings);
+    } else if (placement.fault == Placement::Fault::kFreed) {
+      ReportUseAfterFree(*placement.buffer, {event.site, event.actor, access.kind, access.hull},
+                         false, findings);
+    }
+    if ((access.address & (access.alignment - 1)) != 0 && access.piece_count != 0) {
+      ReportMisaligned(event, access, placement, findings);
+    }
+  }
+}
+
+void CheckOverlap(const Event& event, Findings& findings) {
+  const std::vector<Access>& accesses = event.footprint->accesses;
+  const auto meets_target = [&](const Access& source) {
+    return source.hull.Overlaps(accesses[0].hull);
+  };
+  if (std::none_of(accesses.begin() + 1, accesses.end(), meets_target)) return;
+  // Such an access is out of bounds, or replay would have stopped at it.
+  if (std::ranges::max(accesses, {}, &Access::runs).runs > limits::kRunsOfAccess) return;
+  const auto shared = IllegalOperandOverlap(event.instruction, *event.footprint, *event.registers);
+  if (!shared) return;
+  Finding& finding = findings.Report(kOperandOverlap, event.actor, event.site);
+  if (!finding.is_new()) return;
+  finding.message =
+      Cat(Operation(*event.site),
+          " writes over a source that it has yet to read, so its result is undefined");
+  finding.fix = "make the target the same bytes as the source, or none of them";
+  finding.extent = ExtentOf(Space::kUb, nullptr, *shared);
+  finding.Cite("issued", event.site);
+}
+
+class MemcheckShard : public Shard {
+ public:
+  MemcheckShard(const Actor& core, Findings& findings) : core_(core), findings_(findings) {
+    wants_controls = true;
+  }
+
+  void OnAccess(const Event& event) override {
+    CheckAccesses(event, findings_);
+    if (event.actor.pipe == Pipe::kVector) CheckOverlap(event, findings_);
+  }
+  void OnControl(const Event& event) override {
+    if (event.effect == Effect::kRegister) registers_.OnWrite(event);
+  }
+  void OnEnd(const Registers& registers) override { registers_.OnEnd(registers, core_, findings_); }
+
+ private:
+  Actor core_;
+  Findings& findings_;
+  RegisterCheck registers_;
+};
+
+class Memcheck : public Checker {
+ public:
+  explicit Memcheck(Findings& findings) : findings_(findings) {}
+
+  std::unique_ptr<Shard> StartCore(const Actor& core) override {
+    return std::make_unique<MemcheckShard>(core, findings_);
+  }
+  void OnTransfer(const Event& event) override { CheckAccesses(event, findings_); }
+  void OnFreeInFlight(const Buffer& buffer, const Touch& touch) override {
+    ReportUseAfterFree(buffer, touch, true, findings_);
+  }
+
+  void OnInvalidFree(const Site& site, uint64_t address, const Buffer* near) override {
+    if (near != nullptr && near->freed == nullptr) {
+      wrongly_freed_.emplace(near->allocated, near->range.begin);
+    }
+    Finding& finding = findings_.Report(kInvalidFree, {}, &site);
+    if (!finding.is_new()) return;
+    finding.message = Cat(site.name(), " is given ");
+    if (near == nullptr) {
+      finding.message += Cat(Hex(address), ", which was never allocated");
+    } else if (address != near->range.begin) {
+      finding.message +=
+          Cat("an address ", Count(address - near->range.begin, "byte"), " into ", Describe(*near));
+    } else {
+      finding.message +=
+          Cat(Describe(*near), near->freed != nullptr ? " that was already freed"
+                                                      : ", which another call must free");
+    }
+    if (near != nullptr) finding.extent = ExtentOf(Space::kGm, near, {address, near->range.end});
+    finding.Cite("called", &site);
+    CiteLifetime(near, finding);
+  }
+
+  void OnLeak(const Buffer& buffer) override {
+    if (wrongly_freed_.contains({buffer.allocated, buffer.range.begin})) return;
+    Finding& finding = findings_.Report(kLeak, {}, buffer.allocated);
+    if (finding.is_new()) {
+      finding.extent = ExtentOf(Space::kGm, &buffer, buffer.range);
+      finding.message = Cat(Describe(buffer), " is never freed");
+      CiteLifetime(&buffer, finding);
+    } else {
+      finding.extent->size += buffer.range.size();
+      finding.message = Cat(finding.count, " allocations, ", finding.extent->size,
+                            " bytes in all, are never freed");
+    }
+  }
+
+  void OnFailedCall(const Site& site, int32_t status) override {
+    Finding& finding = findings_.Report(kApiError, {}, &site);
+    if (!finding.is_new()) return;
+    finding.message = Cat(Operation(site), " fails with status ", status);
+    finding.Cite("called", &site);
+  }
+
+ private:
+  Findings& findings_;
+  // Blocks that stay allocated because of an invalid free, and so are no leak of their own.
+  absl::flat_hash_set<std::pair<const Site*, uint64_t>> wrongly_freed_;
+};
+
+}  // namespace
+
+std::unique_ptr<Checker> MakeMemcheck(Findings& findings) {
+  return std::make_unique<Memcheck>(findings);
+}
+
+}  // namespace npusan

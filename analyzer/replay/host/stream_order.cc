@@ -1,0 +1,194 @@
+#include "analyzer/replay/host/stream_order.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace npusan {
+
+StreamOrder::StreamId StreamOrder::AddStream() {
+  if (spare_.empty()) {
+    streams_.emplace_back();
+    streams_.back().agent.id = streams_.size();
+    return streams_.size() - 1;
+  }
+  const StreamId id = spare_.back();
+  spare_.pop_back();
+  return id;
+}
+
+bool StreamOrder::RemoveStream(StreamId stream) {
+  const Agent& agent = streams_[stream].agent;
+  if (IsHeld(stream) || host_.clock[agent.id] < agent.clock[agent.id]) return false;
+  spare_.push_back(stream);
+  return true;
+}
+
+void StreamOrder::SubmitWait(StreamId stream, StreamWait wait) {
+  streams_[stream].held.push_back({host_.clock, nullptr, std::move(wait), context_.caller});
+  blocked_.insert(stream);
+  RunReleased();
+}
+
+void StreamOrder::SubmitWait(StreamId stream, std::shared_ptr<const Marker> marker,
+                             const Site* site) {
+  const void* object = marker.get();
+  SubmitWait(stream, {site, object, [marker = std::move(marker)](Agent& agent) {
+                        if (marker->reached) agent.clock.Join(marker->clock);
+                        return marker->reached;
+                      }});
+}
+
+void StreamOrder::SubmitMark(StreamId stream, std::shared_ptr<Marker> marker, const Site* site) {
+  const void* object = marker.get();
+  marker->stream = stream;
+  Submit(
+      stream,
+      [marker = std::move(marker)](Agent& agent) {
+        marker->reached = true;
+        marker->clock = agent.clock;
+      },
+      object, site);
+}
+
+std::shared_ptr<Marker> StreamOrder::Mark(StreamId stream, const Site* site) {
+  auto marker = std::make_shared<Marker>();
+  SubmitMark(stream, marker, site);
+  return marker;
+}
+
+void StreamOrder::RunReleased() {
+  for (bool progress = true; std::exchange(progress, false);) {
+    for (auto it = blocked_.begin(); it != blocked_.end();) {
+      Stream& stream = streams_[*it];
+      for (; !stream.held.empty(); stream.held.pop_front()) {
+        const Step& step = stream.held.front();
+        stream.agent.clock.Join(step.submitted);
+        if (step.work) {
+          step.work(stream.agent);
+        } else if (!step.wait.try_pass(stream.agent)) {
+          break;
+        }
+        progress = true;
+      }
+      it = stream.held.empty() ? blocked_.erase(it) : std::next(it);
+    }
+  }
+}
+
+void StreamOrder::Abort(StreamId stream) {
+  // Ending a deadlock by force does not make it none.
+  if (aborted_.waits.empty() && IsHeld(stream) && streams_[stream].held.front().host_gave_up) {
+    const Chain chain = ChainFrom(stream);
+    aborted_ = WaitsOf({chain.streams.rbegin(), chain.streams.rend()});
+  }
+  streams_[stream].held.clear();
+  blocked_.erase(stream);
+}
+
+void StreamOrder::Await(StreamId stream, Awaited& awaited) {
+  IsHeld(stream) ? awaited.Add(Mark(stream)) : awaited.clock.Join(streams_[stream].agent.clock);
+}
+
+void StreamOrder::Pass(StreamId stream) {
+  streams_[stream].held.pop_front();
+  RunReleased();
+}
+
+bool StreamOrder::ExplainSomeWait() {
+  const auto found = std::ranges::find_if(blocked_, [&](StreamId id) {
+    const auto& try_explain = streams_[id].held.front().wait.try_explain;
+    return try_explain && try_explain(streams_[id].agent);
+  });
+  if (found == blocked_.end()) return false;
+  Pass(*found);
+  return true;
+}
+
+std::pair<const StreamOrder::Step*, StreamOrder::StreamId> StreamOrder::ReleaseOf(
+    StreamId stream) const {
+  const void* object = streams_[stream].held.front().wait.object;
+  for (const StreamId other : blocked_) {
+    for (const Step& step : streams_[other].held) {
+      if (step.work && step.wait.object == object) return {&step, other};
+    }
+  }
+  return {};
+}
+
+StreamOrder::Chain StreamOrder::ChainFrom(StreamId stream) const {
+  Chain chain{{stream}};
+  for (;;) {
+    const auto [release, holder] = ReleaseOf(chain.streams.back());
+    chain.is_cycle = release != nullptr && std::ranges::count(chain.streams, holder) != 0;
+    if (release == nullptr || chain.is_cycle) return chain;
+    chain.streams.push_back(holder);
+  }
+}
+
+const Site* StreamOrder::Complete(const Awaited& awaited) {
+  const Site* unexplained = nullptr;
+  host_.clock.Join(awaited.clock);
+  for (const auto& marker : awaited.markers) {
+    while (!marker->reached && IsHeld(marker->stream)) {
+      if (ExplainSomeWait()) continue;
+      const StreamId cause = ChainFrom(marker->stream).streams.back();
+      const Step& step = streams_[cause].held.front();
+      // The runtime has abandoned this wait, and reported that to an earlier call.
+      if (step.host_gave_up && !step.wait.try_explain) break;
+      if (!step.wait.try_explain) unexplained = step.wait.site;
+      Pass(cause);
+    }
+    host_.clock.Join(marker->reached ? marker->clock : streams_[marker->stream].agent.clock);
+  }
+  return unexplained;
+}
+
+bool StreamOrder::GiveUp(const Awaited& awaited) {
+  bool is_blocked = false;
+  for (const auto& marker : awaited.markers) {
+    if (marker->reached || !IsHeld(marker->stream)) continue;
+    is_blocked = true;
+    for (const StreamId id : ChainFrom(marker->stream).streams) {
+      streams_[id].held.front().host_gave_up = true;
+      // What the program does next follows from the deadlock, and is no fault of its own.
+      host_.clock.Join(streams_[id].agent.clock);
+    }
+  }
+  return is_blocked;
+}
+
+StreamOrder::Deadlock StreamOrder::Finish(bool was_stopped) {
+  const auto may_have_ended = [&](StreamId id) {
+    const Step& step = streams_[id].held.front();
+    return step.wait.try_explain && !step.host_gave_up;
+  };
+  for (;;) {
+    if (ExplainSomeWait()) continue;
+    const auto found = std::ranges::find_if(blocked_, may_have_ended);
+    if (found == blocked_.end()) break;
+    Pass(*found);
+  }
+  std::vector<StreamId> stuck;
+  for (const StreamId id : blocked_) {
+    const Chain chain = ChainFrom(id);
+    const Step& cause = streams_[chain.streams.back()].held.front();
+    if (was_stopped && !chain.is_cycle && (!cause.host_gave_up || cause.wait.is_shared)) continue;
+    for (auto it = chain.streams.rbegin(); it != chain.streams.rend(); ++it) {
+      if (std::ranges::count(stuck, *it) == 0) stuck.push_back(*it);
+    }
+  }
+  return stuck.empty() ? aborted_ : WaitsOf(stuck);
+}
+
+StreamOrder::Deadlock StreamOrder::WaitsOf(const std::vector<StreamId>& stuck) const {
+  std::vector<BlockedWait> waits;
+  waits.reserve(stuck.size());
+  for (const StreamId id : stuck) {
+    const Step* release = ReleaseOf(id).first;
+    waits.push_back({.site = streams_[id].held.front().wait.site,
+                     .held_set = release == nullptr ? nullptr : release->wait.site});
+  }
+  return {std::move(waits), streams_[stuck.front()].held.front().caller};
+}
+
+}  // namespace npusan

@@ -1,0 +1,70 @@
+// The accesses of all tasks so far: finds conflicts between streams, devices, processes and the
+// host, and accesses that are still in flight when their memory is given back.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <set>
+
+#include "analyzer/replay/context.h"
+#include "analyzer/replay/host/stream_order.h"
+#include "analyzer/replay/launch/launch_history.h"
+
+namespace npusan {
+
+class TaskHistory {
+ public:
+  struct Entry : Task {
+    const Launch* launch = nullptr;
+    uint32_t agent = 0;
+  };
+
+  explicit TaskHistory(ReplayContext& context) : context_(context) {}
+
+  // Numbers a task and makes it the current one. It counts as complete in the agent's clock.
+  void Start(const Task& task, const Launch* launch, Agent& agent);
+  uint32_t count() const { return forgotten_ + tasks_.size(); }
+  // All tasks to come will start from this clock, so none can conflict with those that it knows.
+  void ForgetComplete(const HostClock& clock);
+
+  // These two are for accesses of the current task. Those of a launch do not conflict with each
+  // other here, but those of a batch of copies do.
+  void Check(const Block& block, const Touch& touch, const Box& box, const Agent& agent) const;
+  void Record(const Block& block, const Touch& touch, const Box& box) const;
+  // Checks and records one track of the current launch, and may empty it.
+  void Take(LaunchHistory::SharedTrack& shared, const Agent& agent);
+
+  // Reports the accesses to `range` of `block` that are not ordered before `agent`, which frees
+  // `buffer`. If given, `counts` selects tasks.
+  void CheckFree(const Block& block, Range range, const Buffer& buffer, const Agent& agent,
+                 const std::function<bool(const Entry&)>& counts = nullptr) const;
+  // Notes that `range` of `block` was given back as `buffer`, whose addresses are the program's.
+  void Retire(const Block& block, Range range, const Buffer& buffer, uint64_t shift,
+              bool was_checked) const;
+  bool WasUsedAfter(uint32_t tasks, const Block& block, Range range) const;
+
+  // Calls visit(task) for the latest write to `range` by each site and agent.
+  void ForEachWriter(const Block& block, Range range,
+                     const std::function<void(const Entry&)>& visit) const;
+  // Needs `keeps_clocks` from the start.
+  const HostClock& ClockOf(const Task& task) const { return clocks_[task.number - 1]; }
+
+  bool keeps_clocks = false;
+  // Cleared by a call that orders work in a way that replay does not follow.
+  bool knows_order = true;
+
+ private:
+  template <typename KnownOf, typename Visit>
+  void ForEachUnordered(const Block& block, AccessKind kind, const Box& box, KnownOf&& known_of,
+                        Visit&& visit) const;
+  Track& TrackOf(const Block& block, const Touch& touch) const;
+
+  ReplayContext& context_;
+  uint32_t forgotten_ = 0;
+  std::deque<Entry> tasks_;  // The others.
+  std::deque<HostClock> clocks_;
+  // By task. Later tasks may write the bytes that a site polls, but not free them.
+  std::set<std::pair<uint32_t, const Site*>> polls_;
+};
+
+}  // namespace npusan

@@ -1,0 +1,54 @@
+// Replays the copies and fills of host calls.
+#pragma once
+
+#include "analyzer/replay/host/allocations.h"
+#include "analyzer/replay/memory/placer.h"
+
+namespace npusan {
+
+// One call's copies, or its fill.
+struct Transfer {
+  struct End {
+    Box box;
+    Space space = Space::kNone;  // kNone is pageable host memory.
+  };
+  struct Item {
+    End target;
+    std::optional<End> source;
+  };
+
+  KeptCall call;
+  absl::InlinedVector<Item, 1> items;  // Nothing orders them.
+  Reach reach;
+  bool is_signal = false;  // Others are meant to watch its target, so it races with nothing.
+
+  bool has_pageable_end() const;
+};
+
+class TransferReplay {
+ public:
+  TransferReplay(ReplayContext& context, TaskHistory& history, Allocations& allocations)
+      : context_(context), history_(history), allocations_(allocations) {}
+
+  // These go by the addresses where they know them, as the runtime does.
+  Transfer Copy(const KeptCall& call, const Box& target, const Box& source, uint64_t kind);
+  Transfer Batch(const KeptCall& call);
+  Transfer Fill(const KeptCall& call, uint64_t target, uint64_t bytes);
+
+  void Run(const Transfer& transfer, const Task& task, Agent& agent);
+
+ private:
+  void AddCopy(Transfer& transfer, const Box& target, const Box& source, uint64_t kind);
+  void Run(const Transfer& transfer, const Transfer::Item& item, Placer& placer,
+           const Agent& agent);
+
+  ReplayContext& context_;
+  TaskHistory& history_;
+  Allocations& allocations_;
+  Footprint footprint_;
+};
+
+// Makes `box` the next access of `footprint`.
+void AddAccess(Footprint& footprint, AccessKind kind, Space space, const Box& box);
+
+}  // namespace npusan

@@ -1,0 +1,73 @@
+// Replays launches. It keeps a cursor for each core and follows their synchronization, never the
+// order of the file.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "analyzer/replay/simd/core_replay.h"
+
+namespace npusan {
+
+class Shortcut;
+
+inline LaunchShape ShapeOf(const HostCall& launch, const KernelInfo& kernel) {
+  constexpr uint64_t kMostBlocks = 65535;
+  return {static_cast<uint32_t>(std::min(launch[1], kMostBlocks)), kernel.cubes_per_block,
+          kernel.vectors_per_block};
+}
+
+struct BlockRange {
+  uint32_t first = 0;
+  uint32_t end = 0;
+};
+
+class LaunchReplay {
+ public:
+  explicit LaunchReplay(ReplayContext& context, Shortcut* shortcut = nullptr)
+      : context_(context),
+        shortcut_(shortcut),
+        sites_(context.trace.sites.size()),
+        history_(context) {}
+
+  // Returns whether every core ran to its end.
+  bool Run(const Launch& launch, const KernelInfo& kernel, std::span<const InstructionChunk> chunks,
+           Placer& placer);
+  // The same for some blocks of a launch that is not SIMT, as if the others did nothing.
+  bool RunBlocks(const Launch& launch, const KernelInfo& kernel,
+                 std::span<const InstructionChunk> chunks, Placer& placer, BlockRange blocks);
+  bool IsSimt(std::span<const InstructionChunk> chunks) const;
+
+  // The GM accesses of the last launch.
+  const LaunchHistory& history() const { return history_; }
+
+ private:
+  void StartCore(LaunchState& state, uint32_t core, std::span<const InstructionChunk> chunks);
+  void ReportUnfinished(const LaunchState& state) const;
+  void Advance(uint32_t core);
+  void AdvanceWoken(LaunchState& state);
+  void ReportOverflows(const LaunchState& state) const;
+  // Returns whether there is one.
+  bool ReportDeadlock(const LaunchState& state) const;
+  void ReportLeftoverSignals(const LaunchState& state) const;
+  bool HasRoomForMoreBlocks(const LaunchShape& shape) const;
+  bool TraceHas(Op op) const {
+    return std::ranges::any_of(context_.trace.sites, [op](const Site* site) {
+      return site != nullptr && site->instruction != nullptr && site->instruction->op == op;
+    });
+  }
+
+  ReplayContext& context_;
+  Shortcut* shortcut_;
+  bool has_polls_ = TraceHas(Op::npusan_poll);
+  bool has_simt_ = TraceHas(Op::npusan_simt_begin);
+  SiteStates sites_;
+  LaunchHistory history_;
+  std::vector<std::unique_ptr<CoreReplay>> cores_;  // Null before its start and after its end.
+  std::vector<std::unique_ptr<CoreReplay>> spare_;
+  size_t spare_bytes_ = 0;
+  std::vector<CoreReplay::Remains> finished_;
+  size_t held_bytes_ = 0;  // By the cores that have started and not finished.
+};
+
+}  // namespace npusan

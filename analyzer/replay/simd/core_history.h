@@ -1,0 +1,61 @@
+// The accesses of one core: finds conflicts between and within its pipes, and passes those to GM
+// on to the launch's history.
+#pragma once
+
+#include <vector>
+
+#include "analyzer/replay/launch/launch_state.h"
+#include "analyzer/replay/simd/core_order.h"
+#include "analyzer/replay/simd/unit_order.h"
+
+namespace npusan {
+
+class CoreHistory {
+ public:
+  void Start(LaunchState& launch, uint32_t core, const View& view);
+
+  // Checks and records an instruction, and returns its number. Synchronization that is assumed for
+  // it enters `order`. A poll needs no order with the writes that it waits for.
+  uint32_t Add(const Event& event, const SiteState& site, CoreOrder& order, bool polls);
+
+  // Call before the core signals, before its view changes, and when it ends.
+  void Publish();
+
+ private:
+  // The state of one access of one site, for one kind.
+  struct Slot {
+    Track* track = nullptr;
+    Space space = Space::kNone;
+    // GM accesses that the other cores have not seen yet.
+    bool is_pending = false;
+    LaunchHistory::Origin origin;
+    Run pending;
+  };
+
+  void FindConflicts(const Event& event, const Clock& known);
+  [[gnu::noinline]] void Inspect(const Event& event, size_t index, const Track& track,
+                                 const Clock& known);
+  std::optional<Track::Hit> FindInUnits(const Event& event, const Track& track, const Piece& piece,
+                                        const Clock& known) const;
+  bool IsPoll(const Access& access) const { return polls_ && access.space == Space::kGm; }
+  bool AssumeAutomaticSync(const SiteState& site, CoreOrder& order);
+  void Record(const Event& event, size_t index, uint32_t slot_index, uint32_t number);
+  [[gnu::noinline]] void StartPending(const Event& event, size_t index, Slot& slot);
+  Slot& SlotFor(const Event& event, const Access& access, uint32_t slot_index);
+  [[gnu::noinline]] Slot& AddSlot(const Event& event, const Access& access, uint32_t index);
+
+  LaunchState* launch_ = nullptr;
+  uint32_t core_ = 0;
+  const View* view_ = nullptr;
+  std::array<AccessHistory, kSpaceCount> spaces_;
+  std::vector<uint32_t> slot_numbers_;  // One more than the index in `slots_`, or 0.
+  std::vector<uint32_t> used_numbers_;
+  std::vector<Slot> slots_;  // As many are in use as there are used numbers.
+  std::vector<uint32_t> pending_;
+  bool may_assume_ = false;
+  std::vector<Conflict> conflicts_;  // That automatic synchronization may yet rule out.
+  bool polls_ = false;
+  std::unique_ptr<UnitOrder> units_;  // Null until an instruction has its unit flag on.
+};
+
+}  // namespace npusan

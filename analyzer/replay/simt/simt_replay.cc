@@ -1,0 +1,315 @@
+#include "analyzer/replay/simt/simt_replay.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analyzer/replay/simt/simt_races.h"
+#include "analyzer/replay/simt/simt_survey.h"
+#include "analyzer/wording.h"
+
+namespace npusan {
+namespace {
+
+// What the blocks of a launch share.
+struct Grid {
+  LaunchState& launch;
+  SimtSurvey survey;
+  ThreadRaces races;
+  SimtFlags flags;
+  std::vector<StuckThreads> stuck;
+  Footprint footprint;
+  Registers registers;
+};
+
+// Only sets what changes, since a warp whose addresses have no pattern has a piece for each lane.
+void SetFootprint(const WarpAccess& warp, Footprint& out) {
+  const bool is_regular = warp.form.row != 0;
+  out.accesses.assign(1, {.kind = warp.kind,
+                          .space = warp.space(),
+                          .use = warp.use(),
+                          .alignment = static_cast<uint32_t>(warp.form.alignment),
+                          .address = warp.form.address,
+                          .hull = warp.hull,
+                          .data_bytes = warp.count * warp.form.bytes,
+                          .piece_count = is_regular ? 1 : warp.count});
+  out.pieces.resize(kWarpSize);
+  Piece& first = out.pieces[0];
+  if (is_regular) {
+    first.box = warp.box();
+    first.extent = first.box.Normalized();
+    return;
+  }
+  first.box.depth = first.extent.depth = 0;
+  for (uint32_t i = 0; i < warp.count; ++i) {
+    Piece& piece = out.pieces[i];
+    piece.box.base = piece.extent.base = warp.addresses[i];
+    piece.box.run = piece.extent.run = warp.form.bytes;
+  }
+}
+
+class BlockReplay {
+ public:
+  enum class State : uint8_t { kPaused, kFinished, kStuck, kCutOff };
+
+  explicit BlockReplay(Grid& grid) : grid_(grid), context_(grid.launch.context) {}
+
+  void Start(uint32_t block, std::span<const InstructionChunk> chunks) {
+    reader_.Start(grid_.launch, chunks);
+    turn_ = reader_.begin().turn;
+    order_.Start(block, reader_.threads());
+    ub_races_.Start(context_, grid_.launch.launch);
+    ub_flags_.clear();
+    barriers_ = arrived_ = 0;
+    arrivals_.clear();
+    polls_.clear();
+    event_ = {.actor = {&grid_.launch.launch, block, Pipe::kVector}, .registers = &grid_.registers};
+    shards_.clear();
+    for (Checker* checker : context_.checkers) {
+      if (auto shard = checker->StartCore(event_.actor)) shards_.push_back(std::move(shard));
+    }
+  }
+
+  uint64_t turn() const { return turn_; }
+  size_t bytes_held() const { return sizeof *this + reader_.bytes_held(); }
+
+  // Goes on to the end of the block's turn.
+  State Advance() {
+    Instruction& instruction = event_.instruction;
+    while ((event_.site = reader_.Next(instruction)) != nullptr) {
+      order_.Tick();
+      event_.effect = instruction.info->effect;
+      context_.coverage.instructions += event_.effect != Effect::kNote ? 1 : 0;
+      switch (instruction.op()) {
+        case Op::npusan_simt_load:
+        case Op::npusan_simt_store:
+        case Op::npusan_simt_atomic:
+          reader_.ForEachGroup(*event_.site, [&](const auto& access, const auto& result) {
+            Access(access, result);
+          });
+          break;
+        case Op::npusan_simt_barrier:
+        case Op::npusan_simt_meet:
+        case Op::npusan_simt_fence:
+        case Op::npusan_simt_fence_block:
+          Synchronize();
+          break;
+        case Op::npusan_simt_endless_poll:
+          polls_.push_back({event_.site, ActorOf(instruction.As<forms::Warp>())});
+          break;
+        case Op::npusan_simt_resume:
+          turn_ = instruction.As<forms::SimtResume>().turn;
+          return State::kPaused;
+        case Op::npusan_simt_end:
+          return State::kFinished;
+        case Op::npusan_simt_stuck:
+          return NoteStuck() ? State::kStuck : State::kCutOff;
+        case Op::trap:
+          ++context_.gaps["a kernel was checked only up to its trap at " + Where(*event_.site)];
+          return State::kCutOff;
+        default:
+          return State::kCutOff;
+      }
+    }
+    return State::kCutOff;
+  }
+
+ private:
+  Actor ActorOf(forms::Warp threads) const {
+    return {&grid_.launch.launch, order_.block(), Pipe::kVector, static_cast<uint8_t>(threads.warp),
+            static_cast<uint32_t>(threads.lanes)};
+  }
+
+  void Access(const WarpAccess& access, const Placer::Result& result) {
+    const Placement& placement = result.placement;
+    const Site& site = *event_.site;
+    const bool is_in_ub = access.space() == Space::kUb;
+    event_.actor = ActorOf({access.form.warp, access.form.lanes});
+    if (!is_in_ub) grid_.launch.bounds_used |= 1U << Index(placement.bound);
+    if (result.violation || result.is_unchecked) {
+      // The placer tells the checkers of these.
+      const Range hull = Shifted(access.hull, -placement.shift);
+      grid_.launch.placer.Place(hull.begin, {&site, event_.actor, access.kind, hull});
+    }
+    const bool may_race =
+        placement.fault == Placement::Fault::kNone &&
+        (is_in_ub ? grid_.survey.MayRaceInUb(order_.block(), barriers_)
+                  : placement.block != nullptr && grid_.survey.MayRace(site, *placement.block));
+    ThreadRaces& races = is_in_ub ? ub_races_ : grid_.races;
+    SimtFlags& flags = is_in_ub ? ub_flags_ : grid_.flags;
+    if (may_race) races.Open(site, access, placement.buffer, order_);
+    if (order_.MaySynchronize(access, flags)) {
+      access.ForEach([&](uint32_t lane, uint64_t address) {
+        const Strength strength = order_.StrengthOf(access, lane);
+        if (may_race) races.Check(lane, address, strength);
+        order_.Synchronize(access.form.warp * kWarpSize + lane, strength, flags, address);
+      });
+    } else if (may_race) {
+      const Strength strength = order_.StrengthOf(access, 0);
+      access.ForEach(
+          [&](uint32_t lane, uint64_t address) { races.Check(lane, address, strength); });
+    }
+    SetFootprint(access, grid_.footprint);
+    event_.footprint = &grid_.footprint;
+    event_.placements = {&placement, 1};
+    for (const auto& shard : shards_) {
+      if (shard->wants_accesses) shard->OnAccess(event_);
+    }
+  }
+
+  void Synchronize() {
+    const Instruction& instruction = event_.instruction;
+    const Actor actor = event_.actor = ActorOf(instruction.As<forms::Warp>());
+    event_.footprint = nullptr;
+    event_.placements = {};
+    for (const auto& shard : shards_) {
+      if (shard->wants_controls) shard->OnControl(event_);
+    }
+    if (instruction.op() == Op::npusan_simt_barrier) return Arrive();
+    if (instruction.op() != Op::npusan_simt_meet) {
+      return order_.Fence(actor.warp, actor.lanes, instruction.op() == Op::npusan_simt_fence);
+    }
+    order_.Meet(actor.warp, actor.lanes);
+    if (const uint64_t missing = instruction.As<forms::SimtMeet>().missing; missing != 0) {
+      context_.Tell(&Checker::OnStuckThreads, StuckThreads{StuckThreads::Cause::kGroup,
+                                                           {{event_.site, actor}},
+                                                           {ActorOf({actor.warp, missing})}});
+    }
+  }
+
+  void Arrive() {
+    arrivals_.push_back({event_.site, event_.actor});
+    arrived_ += std::popcount(event_.actor.lanes);
+    if (arrived_ < reader_.threads()) return;
+    if (std::ranges::any_of(arrivals_, [&](const StuckThreads::Wait& arrival) {
+          return arrival.site->place != event_.site->place;
+        })) {
+      context_.Tell(&Checker::OnStuckThreads,
+                    StuckThreads{StuckThreads::Cause::kOtherBarrier, arrivals_});
+    }
+    arrivals_.clear();
+    arrived_ = 0;
+    ++barriers_;
+    order_.Barrier();
+    ub_races_.Clear();
+  }
+
+  // Threads that wait for one that polls are not at fault. Returns whether the records show a
+  // cause.
+  bool NoteStuck() {
+    if (!polls_.empty()) {
+      grid_.stuck.push_back({StuckThreads::Cause::kPoll, polls_});
+      return true;
+    }
+    if (arrivals_.empty()) return false;
+    StuckThreads& stuck =
+        grid_.stuck.emplace_back(StuckThreads{StuckThreads::Cause::kReturned, arrivals_});
+    for (uint32_t warp = 0; warp * kWarpSize < reader_.threads(); ++warp) {
+      uint32_t lanes = LanesOfWarp(warp, reader_.threads());
+      for (const StuckThreads::Wait& arrival : arrivals_) {
+        if (arrival.actor.warp == warp) lanes &= ~arrival.actor.lanes;
+      }
+      if (lanes != 0) stuck.missing.push_back(ActorOf({warp, lanes}));
+    }
+    return true;
+  }
+
+  Grid& grid_;
+  ReplayContext& context_;
+  BlockReader reader_;
+  uint64_t turn_ = 0;
+  Event event_;
+  ThreadOrder order_;
+  ThreadRaces ub_races_;
+  SimtFlags ub_flags_;
+  size_t barriers_ = 0;
+  uint32_t arrived_ = 0;
+  std::vector<StuckThreads::Wait> arrivals_;
+  std::vector<StuckThreads::Wait> polls_;
+  std::vector<std::unique_ptr<Shard>> shards_;
+};
+
+struct Start {
+  uint64_t turn;
+  std::span<const InstructionChunk> chunks;
+};
+
+// Blocks start in order. Those after one whose records are missing may depend on it, so they are
+// left out.
+std::vector<Start> Survey(Grid& grid, std::span<const InstructionChunk> chunks) {
+  std::vector<Start> starts;
+  BlockReader reader;
+  for (uint32_t block = 0; block < grid.launch.launch.shape.blocks; ++block) {
+    const auto own = std::ranges::equal_range(chunks, block, {}, &InstructionChunk::core);
+    if (!reader.Start(grid.launch, own)) break;
+    const forms::SimtBegin& begin = reader.begin();
+    Launch& launch = grid.launch.context.launches[grid.launch.launch.number - 1];
+    launch.grid = {begin.grid_x, begin.grid_y, begin.grid_z};
+    launch.threads = {begin.block_x, begin.block_y, begin.block_z};
+    starts.push_back({begin.turn, own});
+    grid.survey.Add(block, reader);
+  }
+  grid.survey.Finish(grid.launch.history);
+  return starts;
+}
+
+// One fault does not cascade: threads may poll for a block that is stuck or cut off.
+void ReportStuck(const Grid& grid, bool lacks_records) {
+  const auto polls = [](const StuckThreads& stuck) {
+    return stuck.cause == StuckThreads::Cause::kPoll;
+  };
+  const bool polls_count = !lacks_records && std::ranges::all_of(grid.stuck, polls);
+  for (const StuckThreads& stuck : grid.stuck) {
+    if (polls_count || !polls(stuck)) grid.launch.context.Tell(&Checker::OnStuckThreads, stuck);
+  }
+}
+
+}  // namespace
+
+bool IsSimtLaunch(const Trace& trace, std::span<const InstructionChunk> chunks) {
+  if (chunks.empty()) return false;
+  InstructionCursor cursor;
+  cursor.Start(trace.sites, chunks);
+  Instruction first;
+  return cursor.Next(first) != nullptr && first.info != nullptr &&
+         first.op() == Op::npusan_simt_begin;
+}
+
+bool ReplaySimt(LaunchState& launch, std::span<const InstructionChunk> chunks) {
+  using State = BlockReplay::State;
+  ReplayContext& context = launch.context;
+  Grid grid{launch};
+  grid.races.Start(context, launch.launch);
+  const std::vector<Start> starts = Survey(grid, chunks);
+  std::multimap<uint64_t, std::unique_ptr<BlockReplay>> paused;  // By next turn.
+  size_t paused_bytes = 0;
+  std::unique_ptr<BlockReplay> block;
+  std::array<uint32_t, 4> endings{};  // By state.
+  for (uint32_t started = 0; started < starts.size() || !paused.empty();) {
+    if (started < starts.size() &&
+        (paused.empty() || starts[started].turn < paused.begin()->first)) {
+      if (block == nullptr) block = std::make_unique<BlockReplay>(grid);
+      block->Start(started, starts[started].chunks);
+      ++started;
+    } else {
+      block = std::move(paused.extract(paused.begin()).mapped());
+      paused_bytes -= block->bytes_held();
+    }
+    const State state = block->Advance();
+    ++endings[Index(state)];
+    if (state == State::kPaused) {
+      RequireRoomForCores(paused_bytes += block->bytes_held());
+      const uint64_t turn = block->turn();
+      paused.emplace(turn, std::exchange(block, nullptr));
+    }
+  }
+  // Blocks that the chip has no cores for start only when others end.
+  const bool lacks_records = endings[Index(State::kCutOff)] != 0 ||
+                             (starts.size() < launch.launch.shape.blocks &&
+                              endings[Index(State::kStuck)] < context.trace.chip->vector_cores);
+  ReportStuck(grid, lacks_records);
+  if (lacks_records) ++context.gaps["the records of a launch end before the launch does"];
+  context.coverage.CountBounds(launch.bounds_used);
+  return endings[Index(State::kFinished)] == launch.launch.shape.blocks;
+}
+
+}  // namespace npusan

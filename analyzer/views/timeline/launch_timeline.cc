@@ -1,0 +1,282 @@
+// One launch in logical time: each instruction takes one tick, and starts as soon as its pipe, the
+// scalar unit and the flags that it waits for allow.
+#include <algorithm>
+#include <map>
+#include <set>
+#include <stdexcept>
+
+#include "analyzer/analyze.h"
+#include "analyzer/text.h"
+#include "analyzer/views/timeline/timeline.h"
+#include "analyzer/wording.h"
+#include "common/isa/core_flags.h"
+#include "common/isa/pipe_queues.h"
+#include "common/trace/instruction_walk.h"
+
+namespace npusan {
+namespace {
+
+constexpr uint64_t kTick = 1000;
+constexpr uint32_t kNone = UINT32_MAX;
+
+class LaunchFinder : public Checker {
+ public:
+  LaunchFinder(uint64_t number, std::optional<Launch>& found) : number_(number), found_(found) {}
+
+  std::unique_ptr<Shard> StartCore(const Actor& core) override {
+    if (core.launch->number == number_) found_ = *core.launch;
+    return nullptr;
+  }
+
+ private:
+  uint64_t number_;
+  std::optional<Launch>& found_;
+};
+
+// Instructions, and what each must wait for. Throws std::length_error if they are too many.
+class LaunchGraph {
+ public:
+  struct Node {
+    const Site* site;
+    uint32_t core;
+    Pipe pipe;
+    uint32_t flag = kNone;
+    uint32_t blockers = 0;  // The nodes before it that have no time yet.
+    uint32_t time = 0;
+  };
+  struct Edge {
+    uint32_t from;
+    uint32_t to;
+    bool is_flag;
+  };
+
+  LaunchGraph(const Trace& trace, const Launch& launch) : core_flags_(launch.shape) {
+    ForEachInstruction(trace, launch.records,
+                       [&](uint32_t core, const Site& site, const Instruction& instruction) {
+                         if (instruction.info != nullptr &&
+                             instruction.info->effect != Effect::kNote &&
+                             core < launch.shape.cores()) {
+                           Add(core, site, instruction);
+                         }
+                       });
+    EndCore();
+    for (const uint32_t wait : core_waits_) {
+      const auto senders = core_flags_.TryWait(nodes[wait].core, nodes[wait].flag);
+      if (!senders) ++nodes[wait].blockers;
+      for (const uint32_t sender : senders.value_or(Senders()).nodes) Link(sender, wait, true);
+    }
+    Schedule();
+  }
+
+  std::vector<Node> nodes;  // By core, in program order.
+  std::vector<Edge> edges;  // By `from`.
+
+ private:
+  struct Senders {
+    std::vector<uint32_t> nodes;
+
+    void Join(const Senders& other) {
+      nodes.insert(nodes.end(), other.nodes.begin(), other.nodes.end());
+    }
+  };
+
+  // A few compressed bytes can hold more than any viewer, or this machine, has the memory for.
+  void Reserve(size_t links) {
+    constexpr size_t kMostLinks = 1 << 24;
+    links_ += links;
+    if (links_ > kMostLinks) throw std::length_error("too many links");
+  }
+
+  void Link(uint32_t from, uint32_t to, bool is_flag = false) {
+    if (from == kNone) return;
+    Reserve(1);
+    edges.push_back({from, to, is_flag});
+    ++nodes[to].blockers;
+  }
+
+  void Add(uint32_t core, const Site& site, const Instruction& instruction) {
+    if (nodes.empty() || nodes.back().core != core) EndCore();
+    const Pipe queue = PipeOf(instruction), pipe = queue == Pipe::kAll ? Pipe::kScalar : queue;
+    const uint32_t index = nodes.size();
+    Node& node = nodes.emplace_back(Node{&site, core, pipe});
+    for (size_t other = 0; other < kPipeCount; ++other) {
+      if (other == Index(pipe) || other == Index(Pipe::kScalar) || queue == Pipe::kAll)
+        Link(last_[other], index);
+    }
+    last_[Index(pipe)] = index;
+    const Op op = instruction.op();
+    if (op == Op::set_flag || op == Op::hset_flag || op == Op::wait_flag || op == Op::hwait_flag) {
+      const PipeFlag flag = PipeFlag::Of(instruction);
+      node.flag = flag.id;
+      flags_[flag.index()][op == Op::wait_flag || op == Op::hwait_flag ? 1 : 0].push_back(index);
+    } else if (op == Op::ffts_cross_core_sync) {
+      const CoreFlag flag = CoreFlag::Of(instruction.As<forms::CoreSignal>());
+      node.flag = flag.id;
+      const Senders sender{{index}};
+      core_flags_.Signal(core, flag, sender,
+                         [&](uint32_t, const Senders& senders) { Reserve(senders.nodes.size()); });
+    } else if (op == Op::wait_flag_dev) {
+      node.flag = instruction.operands[0] % CoreFlag::kCount;
+      core_waits_.push_back(index);
+    }
+  }
+
+  // The k-th wait for a flag takes its k-th set.
+  void EndCore() {
+    for (const auto& [flag, uses] : std::exchange(flags_, {})) {
+      const auto& [sets, waits] = uses;
+      for (size_t k = 0; k < waits.size(); ++k) {
+        k < sets.size() ? Link(sets[k], waits[k], true) : void(++nodes[waits[k]].blockers);
+      }
+    }
+    last_.fill(kNone);
+  }
+
+  void Schedule() {
+    std::ranges::stable_sort(edges, {}, &Edge::from);
+    std::vector<uint32_t> ready;
+    for (uint32_t index = 0; index < nodes.size(); ++index) {
+      if (nodes[index].blockers == 0) ready.push_back(index);
+    }
+    while (!ready.empty()) {
+      const uint32_t index = ready.back();
+      ready.pop_back();
+      for (const Edge& edge : std::ranges::equal_range(edges, index, {}, &Edge::from)) {
+        Node& next = nodes[edge.to];
+        next.time = std::max(next.time, nodes[index].time + 1);
+        if (--next.blockers == 0) ready.push_back(edge.to);
+      }
+    }
+  }
+
+  size_t links_ = 0;
+  CoreFlags<Senders> core_flags_;
+  std::vector<uint32_t> core_waits_;
+  // Of the core that is being read.
+  std::array<uint32_t, kPipeCount> last_{};
+  std::map<size_t, std::array<std::vector<uint32_t>, 2>> flags_;
+};
+
+class LaunchWriter {
+ public:
+  LaunchWriter(const Launch& launch, const LaunchGraph& graph, const Report& report,
+               std::ostream& out)
+      : launch_(launch), graph_(graph), writer_(out) {
+    for (const Finding& finding : report.findings) {
+      if (!std::ranges::binary_search(finding.launches.Sorted(), launch.number)) continue;
+      findings_.push_back({&finding, finding.vector_cores.Sorted(), finding.cube_cores.Sorted()});
+    }
+    for (const LaunchGraph::Edge& edge : graph.edges) {
+      if (!edge.is_flag || graph.nodes[edge.to].blockers != 0) continue;
+      const uint64_t flow = flows_.size() + 1;
+      flows_.insert(flows_.end(), {{edge.from, flow}, {edge.to, flow}});
+    }
+    std::ranges::sort(flows_);
+    for (const Node& node : graph.nodes) end_ = std::max(end_, kTick * (node.time + 2));
+  }
+
+  void Write() {
+    const Track root = writer_.AddTrack(0, Cat("launch ", launch_.number, ": ", launch_.kernel));
+    for (std::span rest(graph_.nodes); !rest.empty();) {
+      const uint32_t core = rest[0].core;
+      const size_t count = std::ranges::upper_bound(rest, core, {}, &Node::core) - rest.begin();
+      const Track track = writer_.AddTrack(root, CoreName(launch_, core));
+      MarkFindings(core, track, WritePipes(rest.first(count), track));
+      rest = rest.subspan(count);
+    }
+  }
+
+ private:
+  using Node = LaunchGraph::Node;
+  using Track = TimelineWriter::Track;
+  using FirstTimes = std::map<const Site*, uint64_t>;
+  struct Affected {
+    const Finding* finding;
+    std::vector<uint32_t> vector_cores;
+    std::vector<uint32_t> cube_cores;
+  };
+
+  FirstTimes WritePipes(std::span<const Node> nodes, Track parent) {
+    std::array<Track, kPipeCount> pipes{};
+    for (size_t pipe = 0; pipe < kPipeCount; ++pipe) {
+      if (std::ranges::count(nodes, static_cast<Pipe>(pipe), &Node::pipe) == 0) continue;
+      pipes[pipe] = writer_.AddTrack(parent, NameOf(static_cast<Pipe>(pipe)));
+    }
+    FirstTimes first_times;
+    for (const Node& node : nodes) {
+      Track& track = pipes[Index(node.pipe)];
+      if (track == 0) continue;
+      const bool is_blocked = node.blockers != 0;
+      const uint64_t time = node.time * kTick;
+      writer_
+          .Begin(track, time,
+                 is_blocked ? Cat(node.site->name(), " (blocked)") : Operation(*node.site))
+          .At(*node.site);
+      if (node.flag != kNone) writer_.With("flag", node.flag);
+      for (; next_flow_ < flows_.size() && &graph_.nodes[flows_[next_flow_].first] == &node;
+           ++next_flow_) {
+        writer_.InFlow(flows_[next_flow_].second);
+      }
+      writer_.End(track, is_blocked ? end_ : time + kTick);
+      first_times.try_emplace(node.site, time);
+      // Nothing behind it on its pipe runs.
+      if (is_blocked) track = 0;
+    }
+    return first_times;
+  }
+
+  void MarkFindings(uint32_t core, Track parent, const FirstTimes& first_times) {
+    const bool is_vector = launch_.shape.KindOf(core) == CoreKind::kVector;
+    Track marks = 0;
+    for (const auto& [finding, vector_cores, cube_cores] : findings_) {
+      const std::vector<uint32_t>& cores = is_vector ? vector_cores : cube_cores;
+      if (!std::ranges::binary_search(cores, launch_.shape.IndexOf(core))) continue;
+      std::set<std::pair<uint64_t, uint32_t>> times;  // With the ids of their sites.
+      for (const Location& location : finding->locations) {
+        const auto first = first_times.find(location.site);
+        if (first != first_times.end()) times.emplace(first->second, location.site->id);
+      }
+      if (marks == 0 && !times.empty()) marks = writer_.AddTrack(parent, "findings");
+      for (const auto& [time, site] : times) MarkFinding(*finding, marks, time, writer_);
+    }
+  }
+
+  const Launch& launch_;
+  const LaunchGraph& graph_;
+  TimelineWriter writer_;
+  std::vector<Affected> findings_;
+  std::vector<std::pair<uint32_t, uint64_t>> flows_;  // Each end of a flag's edge, and its arrow.
+  size_t next_flow_ = 0;
+  uint64_t end_ = 0;  // Of the instructions that are blocked.
+};
+
+}  // namespace
+
+absl::Status WriteLaunchTimeline(const std::shared_ptr<const Trace>& trace, uint64_t number,
+                                 std::ostream& out) {
+  std::optional<Launch> launch;
+  CheckOptions options;
+  options.more_checkers.emplace_back(
+      [&](Findings&) { return std::make_unique<LaunchFinder>(number, launch); });
+  const Report report = Analyze(trace, "", options);
+  const size_t count = report.kernel_of_launch.size();
+  if (number == 0 || number > count) {
+    return absl::InvalidArgumentError(Cat("there is no launch ", number, ": the trace has ",
+                                          Count(count, "launch", "launches"), ", numbered from 1"));
+  }
+  if (!launch) {
+    return absl::InvalidArgumentError(
+        Cat("launch ", number, " (", report.kernel_of_launch[number - 1],
+            ") has no instructions: it had no probes, was left out or never ran"));
+  }
+  try {
+    const LaunchGraph graph(*trace, *launch);
+    LaunchWriter(*launch, graph, report, out).Write();
+  } catch (const std::length_error&) {
+    return absl::InvalidArgumentError(Cat("launch ", number, " (", launch->kernel,
+                                          ") is too large to draw; record it with less data"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace npusan

@@ -1,0 +1,47 @@
+// The launches that the device may still be running. An event behind each tells when it has ended,
+// so nothing here makes a stream wait. Their buffers are read at the program's own waits.
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "recorder/hooks/probes/probe_buffer.h"
+#include "recorder/shared_memory.h"
+
+namespace npusan::recorder {
+
+// Whether launches are followed: with --launch-timeout, or once one has had a buffer.
+bool FollowsLaunches();
+
+// Device memory for a buffer in the current context, within the budget. While that is spent, this
+// waits for launches in flight for as long as they write records. The error is a clause.
+struct Reserved {
+  std::optional<DeviceMemory> memory;
+  std::string error;
+};
+Reserved ReserveBuffer(const ProbeSettings& settings, uint64_t bytes);
+// For a buffer that no kernel was given.
+void ReturnBuffer(const DeviceMemory& memory);
+// Zeroed memory that lasts as long as the current context. Null if there is none to be had.
+void* InertBlock();
+
+// Call right after a launch has succeeded.
+void Follow(uint64_t launch, void* stream, const std::optional<ProbeBuffer>& buffer);
+
+void NoteEventRecord(void* event, void* stream);
+// The program has waited, and got `status`. Without a stream, it waited for the whole context.
+void ReadAfterWait(std::optional<void*> stream, int32_t status);
+void ReadAfterEventWait(void* event, int32_t status);
+// Each of these goes ahead of the call that ends the thing.
+void ReadBeforeAbort(void* stream);
+void ReadBeforeContextEnds(void* context);
+void ReadBeforeReset(int32_t device, bool by_force);
+void ReadBeforeExit();
+void NoteExplicitContext(void* context);
+
+// Sends what every buffer holds by now, and which launch each stream is at.
+void ReadAll(SharedMemory& shared);
+// The longest that a launch has been the first unfinished one of its stream.
+std::chrono::steady_clock::duration LongestLaunch();
+
+}  // namespace npusan::recorder

@@ -1,0 +1,141 @@
+#include "simulator/cases/element_type.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "absl/strings/str_format.h"
+
+namespace npusan::operators {
+namespace {
+
+constexpr ElementType kTypes[] = {
+    {"float16", "half", "DT_FLOAT16", 1, 'f', 16, 10, 1e-3, 1e-3},
+    {"bfloat16", "bfloat16_t", "DT_BF16", 27, 'f', 16, 7, 1.6e-2, 1e-3},
+    {"float32", "float", "DT_FLOAT", 0, 'f', 32, 23, 1e-4, 1e-5},
+    {"float64", "double", "DT_DOUBLE", 11, 'f', 64, 52, 1e-7, 1e-7},
+    {"int4", "int4b_t", "DT_INT4", 29, 'i', 4},
+    {"int8", "int8_t", "DT_INT8", 2, 'i', 8},
+    {"int16", "int16_t", "DT_INT16", 6, 'i', 16},
+    {"int32", "int32_t", "DT_INT32", 3, 'i', 32},
+    {"int64", "int64_t", "DT_INT64", 9, 'i', 64},
+    {"uint8", "uint8_t", "DT_UINT8", 4, 'u', 8},
+    {"uint16", "uint16_t", "DT_UINT16", 7, 'u', 16},
+    {"uint32", "uint32_t", "DT_UINT32", 8, 'u', 32},
+    {"uint64", "uint64_t", "DT_UINT64", 10, 'u', 64},
+    {"bool", "bool", "DT_BOOL", 12, 'b', 8}};
+
+constexpr std::pair<std::string_view, uint32_t> kFormats[] = {
+    {"NCHW", 0},          {"NHWC", 1},        {"ND", 2},          {"NC1HWC0", 3}, {"FRACTAL_Z", 4},
+    {"NDHWC", 27},        {"FRACTAL_ZZ", 28}, {"FRACTAL_NZ", 29}, {"NCDHW", 30},  {"NDC1HWC0", 32},
+    {"FRACTAL_Z_3D", 33}, {"NCL", 47}};
+
+// A 16-bit float. Not every compiler that builds npusan has a type for one.
+class ShortFloat {
+ public:
+  explicit ShortFloat(int fraction_bits)
+      : fraction_bits_(fraction_bits),
+        one_(1 << fraction_bits),
+        infinity_(kSign - one_),
+        least_exponent_(2 - (1 << (14 - fraction_bits))) {}
+
+  double Decode(uint32_t bits) const {
+    const uint32_t rest = bits & ~kSign, exponent = rest >> fraction_bits_;
+    if (rest > infinity_) return NAN;
+    const double magnitude =
+        rest == infinity_
+            ? INFINITY
+            : std::ldexp(rest % one_ + (exponent != 0 ? one_ : 0),
+                         std::max<int>(exponent, 1) - 1 + least_exponent_ - fraction_bits_);
+    return (bits & kSign) != 0 ? -magnitude : magnitude;
+  }
+
+  // Rounds to nearest even. A fraction that rounds up to the next power carries into the exponent.
+  uint32_t Encode(double value) const {
+    if (std::isnan(value)) return kSign - 1;
+    const uint32_t sign = std::signbit(value) ? kSign : 0;
+    if (std::isinf(value)) return sign | infinity_;
+    const int exponent = std::max(std::ilogb(value), least_exponent_);
+    const uint32_t steps = std::rint(std::ldexp(std::abs(value), fraction_bits_ - exponent));
+    return sign | std::min((exponent - least_exponent_) * one_ + steps, infinity_);
+  }
+
+ private:
+  static constexpr uint32_t kSign = 0x8000;
+
+  int fraction_bits_;
+  uint32_t one_;
+  uint32_t infinity_;
+  int least_exponent_;
+};
+
+}  // namespace
+
+bool ElementType::Holds(Number value) const {
+  if (is_float()) {
+    char item[sizeof(double)];
+    Store(value, item, 0);
+    return std::isfinite(Load(item, 0)) || !std::isfinite(value);
+  }
+  const Number end = kind == 'b' ? 2 : std::ldexp(Number{1}, kind == 'i' ? bits - 1 : bits);
+  return value == std::trunc(value) && value >= (kind == 'i' ? -end : 0) && value < end;
+}
+
+Number ElementType::Load(const char* items, uint64_t index) const {
+  uint64_t word = 0;
+  std::memcpy(&word, items + index * bits / 8, (bits + 7) / 8);
+  if (bits == 4) word >>= index % 2 * 4;
+  if (kind == 'i') return static_cast<int64_t>(word << (64 - bits)) >> (64 - bits);
+  if (!is_float()) return word;
+  if (bits == 16) return ShortFloat(fraction_bits).Decode(word);
+  return bits == 32 ? std::bit_cast<float>(static_cast<uint32_t>(word))
+                    : std::bit_cast<double>(word);
+}
+
+void ElementType::Store(Number value, char* items, uint64_t index) const {
+  char* item = items + index * bits / 8;
+  uint64_t word = kind == 'i'   ? static_cast<int64_t>(value)
+                  : !is_float() ? static_cast<uint64_t>(value)
+                  : bits == 16  ? ShortFloat(fraction_bits).Encode(static_cast<double>(value))
+                  : bits == 32  ? std::bit_cast<uint32_t>(static_cast<float>(value))
+                                : std::bit_cast<uint64_t>(static_cast<double>(value));
+  if (bits == 4) word = index % 2 == 0 ? (*item & 0xf0) | (word & 0xf) : (*item & 0xf) | word << 4;
+  std::memcpy(item, &word, (bits + 7) / 8);
+}
+
+std::span<const ElementType> ElementTypes() { return kTypes; }
+
+const ElementType* TypeNamed(std::string_view name) {
+  for (const ElementType& type : kTypes) {
+    if (name == type.name || name == type.cpp || name == type.symbol) return &type;
+  }
+  return nullptr;
+}
+
+const ElementType* TypeOf(char kind, uint32_t bits) {
+  for (const ElementType& type : kTypes) {
+    if (type.kind == kind && type.bits == bits) return &type;
+  }
+  return nullptr;
+}
+
+std::optional<uint32_t> FormatCode(std::string_view name) {
+  for (const auto& [known, code] : kFormats) {
+    if (name == known) return code;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> FormatNames() {
+  std::vector<std::string> names;
+  for (const auto& [name, code] : kFormats) names.emplace_back(name);
+  return names;
+}
+
+std::string Spell(Number value) {
+  const bool is_integer = value == std::trunc(value) && std::abs(value) < 1e20;
+  return is_integer ? absl::StrFormat("%.0f", value) : absl::StrFormat("%.8g", value);
+}
+
+}  // namespace npusan::operators
