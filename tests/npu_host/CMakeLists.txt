@@ -23,7 +23,7 @@ add_dependencies(end_to_end_tests mock_program)
 target_link_libraries(end_to_end_tests PRIVATE npusan_symbols)
 
 # The hooks and all of the above once more, for the processor that most NPU hosts have.
-if(NOT NPUSAN_SANITIZE AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+if(NPUSAN_CROSS_TESTS AND NOT NPUSAN_SANITIZE AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   include(ExternalProject)
   ExternalProject_Add(aarch64_recorder SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/aarch64
     BINARY_DIR ${PROJECT_BINARY_DIR}/aarch64 BUILD_ALWAYS ON INSTALL_COMMAND ""
