@@ -42,6 +42,6 @@ function(npusan_test_folder folder)
 endfunction()
 
 npusan_test_folder(unit npusan_naive_model npusan_compiler)
-npusan_test_folder(end_to_end nlohmann_json::nlohmann_json)
+npusan_test_folder(end_to_end nlohmann_json::nlohmann_json npusan_compiler)
 add_dependencies(end_to_end_tests product npusan_test_device)
 add_subdirectory(npu_host)

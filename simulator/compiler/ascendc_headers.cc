@@ -44,18 +44,6 @@ std::string TilingStructs(const fs::path& advanced_api) {
                       "namespace AscendC::tiling {\n", structs, "}\n#pragma pack(pop)\n", usings);
 }
 
-absl::StatusOr<fs::path> FindRoot(const fs::path& folder) {
-  for (const char* below : {".", "asc", "x86_64-linux/asc", "aarch64-linux/asc"}) {
-    if (fs::exists(folder / below / "include/kernel_operator.h")) {
-      return fs::canonical(folder / below);
-    }
-  }
-  return absl::InvalidArgumentError(
-      folder.string() +
-      " has no include/kernel_operator.h or asc/include/kernel_operator.h; give --ascendc a CANN "
-      "installation or a checkout of asc-devkit");
-}
-
 std::string Including(const fs::path& header) { return "#include \"" + header.string() + "\"\n"; }
 
 absl::Status WriteHeader(const fs::path& file, std::string_view text) {
@@ -64,6 +52,18 @@ absl::Status WriteHeader(const fs::path& file, std::string_view text) {
 }
 
 }  // namespace
+
+absl::StatusOr<fs::path> FindAscendc(const fs::path& folder) {
+  for (const char* below : {".", "asc", "x86_64-linux/asc", "aarch64-linux/asc"}) {
+    if (std::error_code absent; fs::exists(folder / below / "include/kernel_operator.h", absent)) {
+      return fs::canonical(folder / below);
+    }
+  }
+  return absl::InvalidArgumentError(
+      folder.string() +
+      " has no include/kernel_operator.h or asc/include/kernel_operator.h; give --ascendc a CANN "
+      "installation or a checkout of asc-devkit");
+}
 
 absl::Status ForwardHeader(const AscendcHeaders& headers, const fs::path& name) {
   // An installation keeps these names of older releases.
@@ -80,7 +80,7 @@ absl::Status ForwardHeader(const AscendcHeaders& headers, const fs::path& name) 
 }
 
 absl::StatusOr<AscendcHeaders> PrepareAscendc(const fs::path& folder, const fs::path& scratch) {
-  const auto root = FindRoot(folder);
+  const auto root = FindAscendc(folder);
   if (!root.ok()) return root.status();
   const fs::path include = *root / "include";
   const fs::path advanced_api = include / "adv_api";

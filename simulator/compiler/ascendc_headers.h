@@ -20,6 +20,9 @@ struct AscendcHeaders {
   std::filesystem::path host_libraries;  // Such as the tiling library. Empty for a checkout.
 };
 
+// The folder of an installation or a checkout that holds Ascend C's include/ and impl/.
+absl::StatusOr<std::filesystem::path> FindAscendc(const std::filesystem::path& folder);
+
 // Writes into `scratch` what an installation has and a checkout lacks.
 absl::StatusOr<AscendcHeaders> PrepareAscendc(const std::filesystem::path& folder,
                                               const std::filesystem::path& scratch);
