@@ -80,7 +80,7 @@ NPUSAN_FORM(ResultLoad, NPUSAN_STEPPED_LOAD);
 #define NPUSAN_MMAD(F)                                                               \
   F(c, kAddress) F(a, kAddress) F(b, kAddress) F(m, kU16.Packed(0, 11, 0))           \
   F(k, kU16.Packed(0, 23, 12)) F(n, kU16.Packed(0, 35, 24))                          \
-  F(unit_flag, kU8.Packed(0, 56, 55)) F(align_k, kBool.Packed(0, 58, 58))            \
+  F(unit_flag, kUnitFlag.Packed(0, 56, 55)) F(align_k, kBool.Packed(0, 58, 58))      \
   F(c_from_bias, kBool.Packed(0, 62, 62)) F(c_is_zero, kBool.Packed(0, 63, 63))
 NPUSAN_FORM(Mmad, NPUSAN_MMAD);
 
@@ -88,7 +88,7 @@ NPUSAN_FORM(Mmad, NPUSAN_MMAD);
   F(dst, kAddress) F(src, kAddress) F(sid, kU8.Packed(0, 3, 0))                      \
   F(n, kU16.Packed(0, 15, 4)) F(m, kU16.Packed(0, 31, 16))                           \
   F(dst_stride, kU32.Packed(0, 63, 32)) F(src_stride, kU16.Packed(1, 15, 0))         \
-  F(unit_flag, kU8.Packed(1, 33, 32)) F(quantization, kU8.Packed(1, 38, 34))         \
+  F(unit_flag, kUnitFlag.Packed(1, 33, 32)) F(quantization, kU8.Packed(1, 38, 34))   \
   F(relu, kU8.Packed(1, 41, 39)) F(split_channels, kBool.Packed(1, 42, 42))          \
   F(to_nd, kBool.Packed(1, 43, 43))
 NPUSAN_FORM(Fixpipe, NPUSAN_FIXPIPE);

@@ -6,6 +6,7 @@
 #include "common/isa/cube_forms.h"
 #include "common/isa/footprint_builder.h"
 #include "common/isa/move_forms.h"
+#include "common/isa/scalar_forms.h"
 #include "common/isa/simt_forms.h"
 #include "common/isa/vector_forms.h"
 #include "common/isa/vendor_forms.h"

@@ -15,6 +15,15 @@ struct Operand {
     kInteger,  // Cut to `bits`, as the builtin's parameter type cuts it.
   };
 
+  // What an integer must satisfy besides fitting its field.
+  enum class Rule : uint8_t {
+    kNone,
+    kPad,            // It counts elements that fill at most one block.
+    kWholeElements,  // It counts the bytes of whole elements.
+    kShift,          // It is at most the bits of an element.
+    kUnitFlag,       // It is 0, 2 or 3.
+  };
+
   Kind kind;
   uint8_t bits = 64;
   bool enumerated = false;  // Calls may pass a scoped enumerator for it.
@@ -27,8 +36,26 @@ struct Operand {
   uint8_t upper_shift = 0;
   uint8_t upper_bits = 0;
   bool beside_words = false;  // Stays a parameter of its own in the packed overload.
+  Rule rule = Rule::kNone;
+  uint16_t limit = 0;  // Where the hardware takes less than its field could hold.
   std::string_view name;
 
+  // The largest value that the hardware takes. Its field may be narrower than the parameter.
+  constexpr uint64_t most() const {
+    if (limit != 0) return limit;
+    return ~uint64_t{0} >> (64 - (packed_word < 0 ? bits : packed_bits + upper_bits));
+  }
+
+  constexpr Operand AtMost(uint16_t value) const {
+    Operand operand = *this;
+    operand.limit = value;
+    return operand;
+  }
+  constexpr Operand Obeying(Rule added) const {
+    Operand operand = *this;
+    operand.rule = added;
+    return operand;
+  }
   constexpr Operand Optional() const {
     Operand operand = *this;
     operand.optional = true;
@@ -78,6 +105,10 @@ inline constexpr Operand kU8{Operand::Kind::kInteger, 8};
 inline constexpr Operand kU16{Operand::Kind::kInteger, 16};
 inline constexpr Operand kU32{Operand::Kind::kInteger, 32};
 inline constexpr Operand kU64{Operand::Kind::kInteger, 64};
+inline constexpr Operand kPad = kU8.Obeying(Operand::Rule::kPad);
+inline constexpr Operand kElementBytes = kU32.Obeying(Operand::Rule::kWholeElements);
+inline constexpr Operand kShiftDistance = kU32.Obeying(Operand::Rule::kShift);
+inline constexpr Operand kUnitFlag = kU8.Obeying(Operand::Rule::kUnitFlag);
 
 }  // namespace forms
 }  // namespace npusan

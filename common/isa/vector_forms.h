@@ -54,7 +54,7 @@ NPUSAN_FORM(ScaleAndAdd, NPUSAN_WITH_SCALAR);
 NPUSAN_FORM(CompareWithScalar, NPUSAN_WITH_SCALAR);
 
 #define NPUSAN_SHIFT(F)                                                               \
-  F(dst, kAddress) F(src, kAddress) F(distance, kU32.BesideWords())                   \
+  F(dst, kAddress) F(src, kAddress) F(distance, kShiftDistance.BesideWords())         \
   NPUSAN_UNARY_STRIDES(F) F(rounds, kBool.Optional().BesideWords())
 NPUSAN_FORM(Shift, NPUSAN_SHIFT);
 
