@@ -53,11 +53,12 @@ absl::StatusOr<pid_t> Spawn(const Command& command) {
   return child;
 }
 
-int WaitFor(pid_t child) {
+ProcessEnd AwaitEnd(pid_t child) {
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+  if (WIFSIGNALED(status)) return {128 + WTERMSIG(status), WTERMSIG(status)};
+  return {WEXITSTATUS(status)};
 }
 
 std::filesystem::path InstallRoot() {

@@ -19,8 +19,13 @@ struct Command {
 };
 
 absl::StatusOr<pid_t> Spawn(const Command& command);
-// The exit status as a shell gives it: 128 plus the signal for a killed process.
-int WaitFor(pid_t child);
+
+struct ProcessEnd {
+  int exit_status = 0;  // As a shell gives it: 128 plus the signal for a killed process.
+  int signal = 0;
+};
+ProcessEnd AwaitEnd(pid_t child);
+inline int WaitFor(pid_t child) { return AwaitEnd(child).exit_status; }
 
 // The folder that holds bin/npusan and lib/.
 std::filesystem::path InstallRoot();

@@ -56,6 +56,7 @@ struct Trace {
   std::vector<IndexEntry> index;  // By launch.
   // Empty if the file lacks its end.
   std::optional<uint32_t> exit_status;
+  uint32_t signal = 0;  // That killed the program.
   // Why the trace holds less than the program did, each as a clause.
   std::vector<std::string> gaps;
   uint32_t version = 0;  // Of the format. A newer one may have fields that were skipped.

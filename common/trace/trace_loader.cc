@@ -14,6 +14,13 @@
 namespace npusan {
 namespace {
 
+// The first release wrote only the status that a shell gives.
+uint32_t SignalOf(const proto::End& end) {
+  constexpr uint32_t kKilled = 128, kLastSignal = 64;
+  if (end.has_signal()) return end.signal();
+  return end.exit_status() - kKilled <= kLastSignal ? end.exit_status() - kKilled : 0;
+}
+
 // Calls visit(number, integer, bytes) for the fields of a message, until it returns false. Unlike
 // the generated parser, this copies nothing. Returns whether it got to the end.
 template <typename Visit>
@@ -220,6 +227,7 @@ class Loader {
       case proto::Chunk::kEnd:
         if (chunk.end().frames() != frames_) return false;
         trace_.exit_status = chunk.end().exit_status();
+        trace_.signal = SignalOf(chunk.end());
         return true;
       default:
         ++unknown_;

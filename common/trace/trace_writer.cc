@@ -215,11 +215,12 @@ void TraceWriter::EndFrame() {
   ++frames_;
 }
 
-void TraceWriter::Finish(uint32_t exit_status) {
+void TraceWriter::Finish(uint32_t exit_status, uint32_t signal) {
   bundler_.Flush();
   if (frame_.size() >= kFrameBytes) EndFrame();
   proto::Chunk chunk;
   chunk.mutable_end()->set_exit_status(exit_status);
+  chunk.mutable_end()->set_signal(signal);
   chunk.mutable_end()->set_frames(frames_ + 1);
   Add(chunk);
   EndFrame();

@@ -60,7 +60,7 @@ class TraceWriter {
 
   // Puts all that was added into the file.
   void Flush();
-  void Finish(uint32_t exit_status);
+  void Finish(uint32_t exit_status, uint32_t signal = 0);
 
  private:
   void Add(const proto::Chunk& chunk);

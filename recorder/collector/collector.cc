@@ -49,7 +49,7 @@ RecordResult Collector::Follow(const RecordOptions& options) {
   if (options.check_nan && !pages_.saw_nan_check()) {
     losses_.emplace_back("--check-nan checked nothing, because no kernel ran on the simulator");
   }
-  return Finish(WaitFor(program_));
+  return Finish(AwaitEnd(program_));
 }
 
 void Collector::Step() {
@@ -131,7 +131,7 @@ Collector::Clock::duration Collector::Standstill() {
   return Clock::now() - std::max(launch_ended_, calls_.OldestWait());
 }
 
-RecordResult Collector::Finish(int exit_status) {
+RecordResult Collector::Finish(ProcessEnd end) {
   pages_.Finish();
   std::ranges::copy(calls_.losses(), std::back_inserter(losses_));
   std::ranges::copy(buffers_.Finish(), std::back_inserter(losses_));
@@ -143,13 +143,14 @@ RecordResult Collector::Finish(int exit_status) {
     writer_.AddLoss(absl::StrCat(lost, " records were lost because more than ",
                                  SharedMemory::kRings, " threads made NPU calls at once"));
   }
-  writer_.Finish(exit_status);
+  writer_.Finish(end.exit_status, end.signal);
   // `record && check` must not take an earlier trace for this run's.
   std::filesystem::path earlier;
   if (!calls_.saw_work() && file_.status().ok()) earlier = file_.SetEarlierAside();
   const bool keep = file_.status().ok() || !file_.would_replace_a_file();
   if (keep) file_.Publish();
-  return {exit_status, calls_.saw_work(), keep, earlier, file_.status(), calls_.pools(), losses_};
+  return {end.exit_status, calls_.saw_work(), keep,   earlier,
+          file_.status(),  calls_.pools(),    losses_};
 }
 
 }  // namespace npusan::recorder

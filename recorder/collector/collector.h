@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "common/process/process.h"
 #include "recorder/collector/call_collector.h"
 #include "recorder/collector/page_collector.h"
 #include "recorder/collector/trace_file.h"
@@ -29,7 +30,7 @@ class Collector {
   void SignalAll(int number);
   // How long some thread has waited while no launch ended.
   Clock::duration Standstill();
-  RecordResult Finish(int exit_status);
+  RecordResult Finish(ProcessEnd end);
 
   SharedMemory& shared_;
   TraceFile& file_;

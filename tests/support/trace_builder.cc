@@ -139,9 +139,9 @@ std::string TraceBuilder::Finish(uint32_t exit_status) {
   return Abandon(exit_status);
 }
 
-std::string TraceBuilder::Abandon(uint32_t exit_status) {
+std::string TraceBuilder::Abandon(uint32_t exit_status, uint32_t signal) {
   writer_.AddCalls(process_, thread_, calls_);
-  writer_.Finish(exit_status);
+  writer_.Finish(exit_status, signal);
   return file_;
 }
 

@@ -123,7 +123,7 @@ class TraceBuilder {
   // Waits for the device, frees what is still allocated, and returns the file.
   std::string Finish(uint32_t exit_status = 0);
   // Returns the file as it stands, as if the program had been stopped.
-  std::string Abandon(uint32_t exit_status);
+  std::string Abandon(uint32_t exit_status, uint32_t signal = 0);
   Report Check(const CheckOptions& options = {});
 
   KernelInfo::AutoSync auto_sync = KernelInfo::AutoSync::kOff;

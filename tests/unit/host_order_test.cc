@@ -97,6 +97,21 @@ TEST_F(HostOrder, AWaitThatTimedOutOrdersNothing) {
   EXPECT_THAT(Found(trace.Check()), ElementsAre("api-error 3 (w)", "race 1 4"));
 }
 
+TEST_F(HostOrder, AWaitThatReturnsAnyStatusOfATaskHasWaited) {
+  for (const int32_t status : {107020, 207003, 507011, 507014, 507015, 507016, 507017, 507018,
+                               507034, 507035, 507036, 507042, 507043, 507044, 507045, 507048}) {
+    Produce(kFirst);
+    trace.At(3).Add(Call::aclrtSynchronizeStream, {kFirst}, status);
+    trace.At(4).ReadBack(data, 256);
+  }
+  EXPECT_THAT(Found(trace.Check()), ::testing::Each("api-error 3 (w)"));
+}
+
+TEST_F(HostOrder, AHighExitStatusIsNoSignal) {
+  const Report report = Analyze(Trace::Parse(trace.Abandon(255)).value(), "test.npt");
+  EXPECT_THAT(Found(report), ElementsAre(::testing::StartsWith("leak")));
+}
+
 TEST_F(HostOrder, AUseAfterFreeIsNotAlsoARace) {
   Produce(kFirst);
   trace.At(5).Free(data);

@@ -114,7 +114,7 @@ TEST_P(HostStreams, StreamsThatWaitForEachOtherAreADeadlockThoughKilled) {
   Add(Call::aclrtRecordNotify, {kOther, kFirst}, 4);
   Add(Call::aclrtWaitAndResetNotify, {bug ? kOther : kModel, kSecond}, 5);
   Add(Call::aclrtRecordNotify, {kEvent, kSecond}, 6);
-  report = Analyze(Trace::Parse(trace.Abandon(128 + 9)).value(), "test.npt");
+  report = Analyze(Trace::Parse(trace.Abandon(128 + 9, 9)).value(), "test.npt");
   EXPECT_EQ(Found(report),
             bug ? std::vector<std::string>{"deadlock 3 4 5 6"} : std::vector<std::string>{});
   EXPECT_FALSE(report.complete());

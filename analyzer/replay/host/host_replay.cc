@@ -3,16 +3,9 @@
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/host/notes.h"
+#include "common/host/statuses.h"
 
 namespace npusan {
-namespace {
-
-// A wait that returns one of these has waited: the status is that of a kernel.
-bool IsKernelFailure(int32_t status) {
-  return status == 507014 || status == 507015 || status == 507035;
-}
-
-}  // namespace
 
 void HostReplay::Run() {
   context_.trace.ForEachCall([&](const HostCall& call) { Survey(call); });
@@ -80,7 +73,7 @@ void HostReplay::Enter(const KeptCall& call, uint32_t number) {
   const bool succeeded = call.status() == 0;
   if (succeeded && info.role == CallInfo::Role::kUnmodelled) {
     EnterUnmodelled(call);
-  } else if (succeeded || IsKernelFailure(call.status())) {
+  } else if (succeeded || IsTaskStatus(call.status())) {
     EnterWork(call, pending) || EnterWait(call, pending) || EnterStreamCall(call) ||
         EnterSignalCall(call) || EnterDeviceCall(call, pending) || EnterMemoryCall(call);
   } else if (info.call == Call::aclmdlRICaptureEnd) {
@@ -98,7 +91,7 @@ void HostReplay::Leave(const Return& pending) {
   context_.caller = pending.caller;
   if (status == kNeverReturned) hangs_.NoteBlocked(call, pending.awaited);
   bool is_explained = status == 0 || status == kNeverReturned;
-  if (status == 0 || (IsKernelFailure(status) && kernels_.has_failed_launch())) {
+  if (status == 0 || (IsTaskStatus(status) && kernels_.has_failed_launch())) {
     is_explained = true;
     if (const Site* wait = order_.Complete(pending.awaited)) {
       history_.knows_order = false;
@@ -107,7 +100,7 @@ void HostReplay::Leave(const Return& pending) {
     }
   } else {
     is_explained |= order_.GiveUp(pending.awaited);
-    if (IsKernelFailure(status)) order_.Complete(pending.awaited);
+    if (IsTaskStatus(status)) order_.Complete(pending.awaited);
   }
   // A task that is held back has the clock of its submission.
   if (!order_.AnyIsHeld()) history_.ForgetComplete(order_.host().clock);
@@ -121,8 +114,7 @@ void HostReplay::Finish() {
   const Trace& trace = context_.trace;
   const Coverage& coverage = context_.coverage;
   // A program that was stopped had no chance to free its memory or to record its events.
-  constexpr uint32_t kKilled = 128;
-  const bool has_ended = trace.gaps.empty() && trace.exit_status < kKilled;
+  const bool has_ended = trace.gaps.empty() && trace.signal == 0;
   hangs_.Report(order_.host(), callers_);
   const auto [waits, caller] = order_.Finish(!has_ended);
   context_.caller = caller;
@@ -135,8 +127,8 @@ void HostReplay::Finish() {
   allocations_.ReportLeaks(ran_all);
   if (ran_all) aliases_.ReportLeaks();
   if (const uint32_t status = trace.exit_status.value_or(0)) {
-    ++context_.gaps[status > kKilled ? Cat("the program was killed by signal ", status - kKilled)
-                                     : Cat("the program exited with status ", status)];
+    ++context_.gaps[trace.signal != 0 ? Cat("the program was killed by signal ", trace.signal)
+                                      : Cat("the program exited with status ", status)];
   }
   if (!saw_work_) {
     ++context_.gaps["nothing was recorded: the program used no NPU memory and launched no kernel"];

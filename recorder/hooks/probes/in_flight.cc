@@ -9,6 +9,7 @@
 #include <thread>
 #include <utility>
 
+#include "common/host/statuses.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/probes/monitor.h"
 #include "recorder/hooks/recording.h"
@@ -177,14 +178,11 @@ void Abandon(Flights& flights, Context& context, Lane& lane) {
 }
 
 void ReadLane(Flights& flights, Context& context, Lane& lane, int32_t status) {
-  constexpr int32_t kDeviceErrors = 507, kKernelTimeout = 507014, kStreamTimeout = 507046,
-                    kEventTimeout = 507047;
-  const bool has_failed =
-      status / 1000 == kDeviceErrors && status != kStreamTimeout && status != kEventTimeout;
+  const bool has_failed = IsDeviceFailure(status);
   // The status does not say which launch failed, so none of them counts as whole.
-  const Ending ending = !has_failed                ? Ending::kReturned
-                        : status == kKernelTimeout ? Ending::kAtRest
-                                                   : Ending::kFaulted;
+  const Ending ending = !has_failed                                        ? Ending::kReturned
+                        : KindOfStatus(status) == StatusKind::kTaskTimeout ? Ending::kAtRest
+                                                                           : Ending::kFaulted;
   if (ending == Ending::kFaulted && AwaitsStatus(lane)) {
     SendLoss("a wait for instrumented kernels failed with status " + std::to_string(status) +
              ", so their records may end early");
