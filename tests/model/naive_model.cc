@@ -151,9 +151,7 @@ class Model {
 
   bool IsInBounds(const Step& step, const Access& access) const {
     const uint64_t bank = access.space == Space::kFixpipe ? access.address >> 16 << 16 : 0;
-    const uint64_t capacity = HasSpace(shape_.KindOf(step.core), access.space)
-                                  ? trace_.chip->capacity[Index(access.space)]
-                                  : 0;
+    const uint64_t capacity = CapacityOf(*trace_.chip, shape_.KindOf(step.core), access.space);
     const Range bounds =
         access.space == Space::kGm ? BlockAt(access.address) : Range{bank, bank + capacity};
     bool inside = true;

@@ -25,10 +25,7 @@ struct BlockRange {
 class LaunchReplay {
  public:
   explicit LaunchReplay(ReplayContext& context, Shortcut* shortcut = nullptr)
-      : context_(context),
-        shortcut_(shortcut),
-        sites_(context.trace.sites.size()),
-        history_(context) {}
+      : context_(context), shortcut_(shortcut), sites_(context.trace), history_(context) {}
 
   // Returns whether every core ran to its end.
   bool Run(const Launch& launch, const KernelInfo& kernel, std::span<const InstructionChunk> chunks,

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analyzer/event.h"
+#include "common/trace/trace.h"
 
 namespace npusan {
 
@@ -23,7 +24,10 @@ struct SiteState {
 
 class SiteStates {
  public:
-  explicit SiteStates(size_t sites) : states_(sites) {}
+  explicit SiteStates(const Trace& trace)
+      : states_(trace.sites.size()), architecture_(BuiltFor(trace)) {}
+
+  const Architecture& architecture() const { return architecture_; }
 
   SiteState& Of(const Site& site) {
     SiteState* state = states_[site.id].get();
@@ -35,6 +39,19 @@ class SiteStates {
   }
 
  private:
+  // One program can hold kernels of two architectures. Then the simulator names the SIMT kernels'
+  // chip, but the pipes of the other kernels follow the rules that those were built for.
+  static const Architecture& BuiltFor(const Trace& trace) {
+    const Architecture& own = ArchitectureOf(trace.chip.value_or(Chip()));
+    const Architecture& usual = ArchitectureOf(Chip());
+    for (const Site* site : trace.sites) {
+      if (site == nullptr || site->instruction == nullptr) continue;
+      const uint32_t id = Index(site->instruction->op);
+      if (usual.Has(id, site->types) && !own.Has(id, site->types)) return usual;
+    }
+    return own;
+  }
+
   [[gnu::noinline]] SiteState& Add(const Site& site) {
     SiteState& state = *(states_[site.id] = std::make_unique<SiteState>());
     for (const Frame& frame : site.frames) {
@@ -44,6 +61,7 @@ class SiteStates {
   }
 
   std::vector<std::unique_ptr<SiteState>> states_;
+  const Architecture& architecture_;
   uint32_t slots_ = 0;
 };
 

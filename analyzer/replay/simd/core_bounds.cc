@@ -8,8 +8,7 @@ void CoreBounds::Start(LaunchState& launch, CoreKind kind) {
   launch_ = &launch;
   tensors_.clear();
   for (size_t space = 0; space < kSpaceCount; ++space) {
-    const bool exists = HasSpace(kind, static_cast<Space>(space));
-    capacity_[space] = exists ? launch.context.trace.chip->capacity[space] : 0;
+    capacity_[space] = CapacityOf(*launch.context.trace.chip, kind, static_cast<Space>(space));
   }
 }
 

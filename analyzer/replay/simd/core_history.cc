@@ -6,11 +6,12 @@ namespace {
 constexpr uint32_t kKinds = 4;
 
 // The hardware interlocks large products that accumulate into the same place.
-bool IsInterlocked(const Event& event, const Access& access, const Track& earlier) {
-  constexpr uint32_t kLeastFractals = 10;
+bool IsInterlocked(const Event& event, const Access& access, const Track& earlier,
+                   const Architecture& rules) {
   const auto [m, k, n] = event.footprint->matrix;
   return event.effect == Effect::kMatrix && access.kind == AccessKind::kUpdate &&
-         earlier.agent == Index(Pipe::kMatrix) && (m + 15) / 16 * ((n + 15) / 16) >= kLeastFractals;
+         earlier.agent == Index(Pipe::kMatrix) &&
+         (m + 15) / 16 * ((n + 15) / 16) >= rules.interlocked_fractals;
 }
 
 // A fault is reported once, as what it is, and not again as a race.
@@ -29,6 +30,7 @@ bool MayAwait(const Event& poll, const Access& access, const Track& track, Range
 
 void CoreHistory::Start(LaunchState& launch, uint32_t core, const View& view) {
   launch_ = &launch;
+  rules_ = &launch.sites.architecture();
   core_ = core;
   view_ = &view;
   may_assume_ = launch.kernel.auto_sync == KernelInfo::AutoSync::kAssumed;
@@ -87,7 +89,7 @@ void CoreHistory::Inspect(const Event& event, size_t index, const Track& track,
                           const Clock& known) {
   const Footprint& footprint = *event.footprint;
   const Access& access = footprint.accesses[index];
-  if (IsInterlocked(event, access, track)) return;
+  if (IsInterlocked(event, access, track, *rules_)) return;
   for (const Piece& piece : footprint.PiecesOf(access)) {
     auto hit = track.Find(known.entries[track.agent], piece.extent, piece.extent.hull());
     if (hit && access.space == Space::kL0C && units_ != nullptr) {
@@ -112,8 +114,8 @@ void CoreHistory::Inspect(const Event& event, size_t index, const Track& track,
 
 void CoreHistory::FindConflicts(const Event& event, const Clock& known) {
   conflicts_.clear();
-  // Scalar accesses are in order among themselves.
-  const uint32_t in_order = event.actor.pipe == Pipe::kScalar ? Index(Pipe::kScalar) : UINT32_MAX;
+  const Pipe own = event.actor.pipe;
+  const uint32_t in_order = rules_->in_order_pipes.Has(own) ? Index(own) : UINT32_MAX;
   const auto known_of = [&](uint32_t pipe) {
     return pipe == in_order ? UINT32_MAX : known.entries[pipe];
   };
@@ -129,15 +131,16 @@ void CoreHistory::FindConflicts(const Event& event, const Clock& known) {
   }
 }
 
-// Under the tensor interface the vendor's compiler orders UB conflicts within the vector pipe, and
-// between the scalar unit and any pipe. A simulator's trace lacks those instructions.
+// Under the tensor interface the vendor's compiler orders some conflicts in UB. A simulator's trace
+// lacks those instructions.
 bool CoreHistory::AssumeAutomaticSync(const SiteState& site, CoreOrder& order) {
   uint32_t assumed = 0;
   for (const Conflict& conflict : conflicts_) {
     const Pipe from = conflict.earlier.actor.pipe;
     const Pipe to = conflict.later.actor.pipe;
-    const bool covered = from == Pipe::kScalar || to == Pipe::kScalar ||
-                         (from == Pipe::kVector && to == Pipe::kVector);
+    const bool covered = rules_->auto_sync_with_all.Has(from) ||
+                         rules_->auto_sync_with_all.Has(to) ||
+                         (from == to && rules_->auto_sync_within.Has(from));
     if (conflict.space == Space::kUb && covered &&
         (site.uses_tensors || launch_->sites.Of(*conflict.earlier.site).uses_tensors)) {
       order.Acquire(to, order.Release(from));

@@ -45,6 +45,7 @@ class CoreHistory {
   [[gnu::noinline]] Slot& AddSlot(const Event& event, const Access& access, uint32_t index);
 
   LaunchState* launch_ = nullptr;
+  const Architecture* rules_ = nullptr;
   uint32_t core_ = 0;
   const View* view_ = nullptr;
   std::array<AccessHistory, kSpaceCount> spaces_;

@@ -91,7 +91,7 @@ CoreMemory::CoreMemory(const Chip& chip, CoreKind kind, const GlobalMemory& glob
     : global_(global) {
   for (size_t index = Index(Space::kL1); index < kSpaceCount; ++index) {
     const auto space = static_cast<Space>(index);
-    capacity_[index] = HasSpace(kind, space) ? chip.capacity[index] : 0;
+    capacity_[index] = CapacityOf(chip, kind, space);
     const uint64_t banks = space == Space::kFixpipe ? kFixpipeBanks : 1;
     on_chip_[index].resize(capacity_[index] * banks + kCacheLineBytes);
   }
