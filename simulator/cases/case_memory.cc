@@ -191,6 +191,20 @@ std::vector<Pointer> CaseMemory::ReadPointers(const Field& owner, uint64_t size)
   return pointers;
 }
 
+void CaseMemory::Initialize(Address address, const ElementType* type, Number value) {
+  const auto placed = std::ranges::find_if(tensors_, [&](const PlacedTensor& other) {
+    return other.address.block == address.block && other.address.offset == address.offset;
+  });
+  if (placed == tensors_.end()) return;
+  if (type == nullptr && value != 0) placed->tensor.field->Get("type");
+  const ElementType& element = type != nullptr ? *type : placed->tensor.element();
+  Block& block = blocks_[address.block];
+  for (uint64_t index = 0; index < element.CountIn(placed->tensor.size()); ++index) {
+    element.Store(value, block.contents->data() + address.offset, index);
+  }
+  block.written.push_back({address.offset, address.offset + placed->tensor.size()});
+}
+
 void CaseMemory::AddWorkspace(const Field& size) {
   if (size.Count() > kMostBytes) size.Refuse("is larger than the device's 64 GiB");
   arguments_.push_back({.field = &size, .address = AddBlock({&size, size.Count()})});

@@ -54,6 +54,8 @@ class CaseMemory {
   // These become the next argument.
   void AddWorkspace(const Field& size);
   void AddTiling(const Field& field, std::string bytes);
+  // Fills the tensor that starts at `address`, whatever it held.
+  void Initialize(Address address, const ElementType* type, Number value);
 
   const std::vector<Block>& blocks() const { return blocks_; }
   const std::vector<PlacedTensor>& tensors() const { return tensors_; }

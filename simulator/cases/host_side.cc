@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "simulator/cases/build_settings.h"
 #include "simulator/cases/refusal.h"
 #include "simulator/compiler/source_files.h"
 #include "simulator/compiler/toolchain.h"
@@ -19,7 +20,7 @@ using compiler::IsOneOf;
 
 // Those nearest the top come first, because deeper folders hold variants for other chips.
 std::vector<fs::path> HostFiles(const fs::path& project) {
-  std::vector<fs::path> files{project / "CMakeLists.txt", project / "op_kernel/CMakeLists.txt"};
+  std::vector<fs::path> files;
   std::error_code no_such_folder;
   for (const auto& entry : fs::recursive_directory_iterator(project / "op_host", no_such_folder)) {
     files.push_back(entry.path());
@@ -49,32 +50,18 @@ std::string SelfContained(absl::string_view source) {
   return kept + '\n';
 }
 
-void ReadAutoSync(const std::string& cmake, std::set<bool>& settings) {
-  for (absl::string_view line : absl::StrSplit(cmake, '\n')) {
-    line = line.substr(0, line.find('#'));
-    if (absl::StrContains(line, "--cce-auto-sync")) {
-      settings.insert(!absl::StrContains(line, "--cce-auto-sync=off"));
-    }
-  }
-}
-
 }  // namespace
 
 HostSide::HostSide(const fs::path& kernel, const fs::path& scratch) {
-  const fs::path folder = fs::absolute(kernel).lexically_normal().parent_path();
-  if (folder.filename() != "op_kernel") return;
+  const fs::path folder = KernelFolder(kernel);
+  if (folder.empty()) return;
   // One project may hold several operators, each with a source of its name on either side.
   const fs::path namesake = folder.parent_path() / "op_host" / kernel.stem();
   std::string headers, definition, others;
   for (const fs::path& file : HostFiles(folder.parent_path())) {
     const bool is_header = compiler::HasEnding(file, {".h", ".hpp"});
-    const bool is_cmake = file.filename() == "CMakeLists.txt";
-    if (!is_header && !is_cmake && !compiler::IsSourceFile(file)) continue;
+    if (!is_header && !compiler::IsSourceFile(file)) continue;
     const std::string source = compiler::WithLineFeeds(Must(ReadFile(file)));
-    if (is_cmake) {
-      ReadAutoSync(source, auto_sync_);
-      continue;
-    }
     if (!is_header && !absl::StrContains(source, "OP_ADD") &&
         !absl::StrContains(source, "TILING_DATA_")) {
       continue;
@@ -133,6 +120,10 @@ void HostSide::ReadPort(size_t at) {
          named != constants_.end()
              ? named->second
              : Tokens(tokens_).subspan(at + 2, Closing(tokens_, at + 2) - at - 2)) {
+      // The value is the last number, as in InitValue(0) and InitValue({ScalarType::FLOAT32, 0}).
+      if (call == "InitValue" && absl::ascii_isdigit(word[0])) {
+        port.initial_value = std::strtod(word.data() - (word.data()[-1] == '-' ? 1 : 0), nullptr);
+      }
       port.is_optional |= word == "OPTIONAL";
       port.is_list |= word == "DYNAMIC";
       if (call.starts_with("DataType") && word.starts_with("DT_")) {

@@ -1,5 +1,5 @@
-// What an operator's kernel depends on in op_host: its definition, its tiling records and its
-// compile options. The host code needs CANN to compile, so it is only preprocessed.
+// What an operator's kernel depends on in op_host: its definition and its tiling records.
+// The host code needs CANN to compile, so it is only preprocessed.
 #pragma once
 
 #include <filesystem>
@@ -23,6 +23,8 @@ struct Port {
   // One for each combination that the operator supports. An unknown type is null.
   std::vector<const ElementType*> types;
   std::vector<std::string> formats;
+  // The framework fills an output with this before the launch.
+  std::optional<double> initial_value;
 };
 
 class HostSide {
@@ -33,8 +35,8 @@ class HostSide {
 
   // In the order of the kernel's parameters.
   const std::vector<Port>& ports() const { return ports_; }
-  // What its CMake files say, with one entry if they agree.
-  const std::set<bool>& auto_sync() const { return auto_sync_; }
+  // The operator's type, such as AddRmsNorm. Empty if it has no definition.
+  const std::string& name() const { return name_; }
 
   std::vector<std::string> RecordNames() const;
   // The record that is registered for one tiling key, or for the operator. Empty if none is.
@@ -53,7 +55,6 @@ class HostSide {
   std::vector<std::string_view> tokens_;
   std::string name_;
   std::vector<Port> ports_;
-  std::set<bool> auto_sync_;
   std::map<std::string, Tokens> records_;
   std::map<std::string, Tokens> constants_;
   std::map<std::string, std::string> registered_;

@@ -80,7 +80,7 @@ class OperatorRun::Case {
       root_.Refuse("has no tensor with \"output\": true, so --check-nan would check nothing");
     }
     ProtectFiles();
-    ReadBuildSettings(request.flags);
+    ApplyBuildSettings(request.flags);
     DescribeArguments();
     const Field* key = root_.Find("tiling_key");
     const Survey& survey =
@@ -153,7 +153,7 @@ class OperatorRun::Case {
     }
   }
 
-  void ReadBuildSettings(const Words& flags) {
+  void ApplyBuildSettings(const Words& flags) {
     if (const Field* type = root_.Find("kernel_type")) {
       const Words types{"vector", "cube", "mix", "mix-1-1"};
       if (std::ranges::count(types, type->Text()) == 0) {
@@ -163,9 +163,9 @@ class OperatorRun::Case {
     }
     if (const Field* on = root_.Find("auto_sync")) {
       source_.AddFlag(on->Bool() ? "--cce-auto-sync=on" : "--cce-auto-sync=off");
-    } else if (source_.host().auto_sync().size() > 1 &&
+    } else if (source_.settings().auto_sync.size() > 1 &&
                !absl::StrContains(absl::StrJoin(flags, " "), "--cce-auto-sync")) {
-      root_.Refuse("needs \"auto_sync\", because the operator's CMake files have it on and off");
+      root_.Refuse("needs \"auto_sync\", because the operator's build files have it on and off");
     }
     if (const Field* folders = root_.Find("include")) {
       for (const Field& folder : folders->Items()) {
@@ -194,6 +194,8 @@ class OperatorRun::Case {
       if (index < ports.size()) {
         const Port& port = ports[index];
         if (type == nullptr) type = TypeFrom(port, combinations, !argument.address);
+        if (port.initial_value && argument.address)
+          memory_.Initialize(*argument.address, type, *port.initial_value);
         if (format.empty() && !port.formats.empty() &&
             std::ranges::count(port.formats, "ND") == 0) {
           format = port.formats[0];
@@ -307,6 +309,7 @@ class OperatorRun::Case {
     }
     const auto bytes = ReadFile(field.File());
     if (!bytes.ok()) field.Refuse("names no file: " + std::string(bytes.status().message()));
+    if (!field.Text().ends_with(".bin")) RefuseContainer(field, *bytes);
     if (layout && bytes->size() < layout->bytes) {
       field.Refuse(absl::StrCat("has ", bytes->size(), " bytes, but ", layout->type_name, " has ",
                                 layout->bytes));

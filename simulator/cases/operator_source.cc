@@ -11,6 +11,7 @@
 #include "common/symbols/demangle.h"
 #include "probes/page_pool.h"
 #include "simulator/cases/refusal.h"
+#include "simulator/cases/sibling_headers.h"
 #include "simulator/compiler/driver.h"
 #include "simulator/compiler/source_files.h"
 #include "simulator/compiler/source_rewriter.h"
@@ -34,6 +35,11 @@ bool HasToken(std::string_view text, std::initializer_list<std::string_view> wan
 
 std::string WithoutArguments(const std::string& name) { return name.substr(0, name.find('<')); }
 
+// The symbol of an extern "C" kernel has no namespace.
+std::string UnqualifiedName(const Survey::Kernel& kernel) {
+  return kernel.name.substr(kernel.name.rfind(':') + 1);
+}
+
 std::string NameOf(const Manifest::Kernel& kernel) {
   return Replaced(Replaced(Demangled(kernel.name), "(anonymous namespace)::", ""), " ", "");
 }
@@ -44,10 +50,12 @@ OperatorSource::OperatorSource(fs::path source, Words flags, fs::path scratch)
     : source_(std::move(source)),
       flags_(std::move(flags)),
       scratch_(std::move(scratch)),
-      host_(source_, scratch_) {
+      host_(source_, scratch_),
+      settings_(ReadBuildSettings(source_, host_.name())) {
   Must(ReadFile(source_));
+  own_flags_ = settings_.macros + ForwardSiblingHeaders(source_, scratch_);
   if (!compiler::HasEnding(source_, {".asc"})) AddFlag("-DNPUSAN_OPERATOR_PROJECT");
-  if (host_.auto_sync() == std::set{false}) AddFlag("--cce-auto-sync=off");
+  if (settings_.auto_sync == std::set{false}) AddFlag("--cce-auto-sync=off");
 }
 
 void OperatorSource::Describe(const std::string& name, const ElementType& type,
@@ -130,9 +138,9 @@ bool OperatorSource::TestsKeyInDirectives() const {
 const Survey::Kernel* OperatorSource::FindKernel(const std::string& name) const {
   const std::vector<Survey::Kernel>& kernels = survey_->kernels;
   if (name.empty() && kernels.size() == 1) return kernels.data();
-  const auto found =
-      std::ranges::find(kernels, name.empty() ? source_.stem().string() : WithoutArguments(name),
-                        &Survey::Kernel::name);
+  const std::string wanted = name.empty() ? source_.stem().string() : WithoutArguments(name);
+  auto found = std::ranges::find(kernels, wanted, &Survey::Kernel::name);
+  if (found == kernels.end()) found = std::ranges::find(kernels, wanted, UnqualifiedName);
   return found == kernels.end() ? nullptr : &*found;
 }
 
@@ -268,7 +276,8 @@ Manifest::Kernel OperatorSource::Build(const fs::path& image, const std::string&
   Words namesakes;
   for (const Manifest::Kernel& kernel : manifest.kernels) {
     if (kernel.name == symbol || NameOf(kernel) == Replaced(callee_, " ", "")) return kernel;
-    if (WithoutArguments(NameOf(kernel)) == kernel_.name) namesakes.push_back(kernel.name);
+    if (WithoutArguments(NameOf(kernel)) == kernel_.name || kernel.name == UnqualifiedName(kernel_))
+      namesakes.push_back(kernel.name);
   }
   if (namesakes.size() == 1) return *manifest.Find(namesakes[0]);
   for (std::string& name : namesakes) name = Demangled(name);

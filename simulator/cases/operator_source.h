@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/image/manifest.h"
+#include "simulator/cases/build_settings.h"
 #include "simulator/cases/host_side.h"
 #include "simulator/cases/layout.h"
 #include "simulator/cases/survey.h"
@@ -28,6 +29,7 @@ class OperatorSource {
                  std::filesystem::path scratch);
 
   const HostSide& host() const { return host_; }
+  const BuildSettings& settings() const { return settings_; }
   uint64_t key() const { return key_; }
 
   void AddFlag(const std::string& flag) { own_flags_.push_back(flag); }
@@ -83,6 +85,7 @@ class OperatorSource {
   compiler::Words flags_;
   std::filesystem::path scratch_;
   HostSide host_;
+  BuildSettings settings_;
   compiler::Words own_flags_;
   uint64_t key_ = 0;
   Survey::KeyValues key_values_;

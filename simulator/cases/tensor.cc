@@ -4,6 +4,7 @@
 #include <cmath>
 #include <random>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -50,6 +51,10 @@ Contents ReadContents(const Field& field, Tensor& tensor, bool may_give_type) {
   auto file = ReadFile(field.File());
   if (!file.ok()) field.Refuse("names no file: " + std::string(file.status().message()));
   if (!absl::EndsWithIgnoreCase(field.Text(), ".npy") && !file->starts_with("\x93NUMPY")) {
+    // A capture saves any bytes at all in this way.
+    const bool is_surely_raw =
+        field.Text().ends_with(".bin") && tensor.is_sized && file->size() == tensor.size();
+    if (!is_surely_raw) RefuseContainer(field, *file);
     if (!tensor.is_sized) SetSize(field, file->size(), tensor);
     if (file->size() != tensor.size()) {
       field.Refuse(
@@ -189,6 +194,45 @@ double ReadTolerance(const Field& tensor, const char* key, double usual) {
 }
 
 }  // namespace
+
+void RefuseContainer(const Field& field, std::string_view bytes) {
+  using namespace std::string_view_literals;
+  struct Container {
+    const char* name;
+    std::vector<std::string_view> endings;
+    std::string_view magic;
+    size_t magic_at = 0;
+  };
+  const Container containers[] = {
+      {"a zip archive, as numpy.savez and torch.save write", {".npz", ".zip"}, "PK\3\4"},
+      {"a file of torch.save", {".pt", ".pth", ".ckpt"}, "\x80\2\x8a\n"},
+      {"a Python pickle", {".pkl", ".pickle"}, "\x80\4\x95"},
+      {"a Python pickle", {}, "\x80\5\x95"},
+      {"a safetensors file", {".safetensors"}, "\0\0\0\0{\""sv, 4},
+      {"an HDF5 file", {".h5", ".hdf5", ".mat"}, "\x89HDF"},
+      {"a tar archive", {".tar"}, "ustar", 257},
+      {"compressed by gzip", {".gz", ".tgz"}, "\x1f\x8b\x08"},
+      {"compressed by bzip2", {".bz2"}, "1AY&SY", 4},
+      {"compressed by xz",
+       {".xz"},
+       "\xfd"
+       "7zXZ"},
+      {"compressed by zstd", {".zst"}, "\x28\xb5\x2f\xfd"},
+      {"a 7z archive", {".7z"}, "7z\xbc\xaf"},
+      {"a pointer of Git LFS", {}, "version https://git-lfs"},
+      {"text", {".csv", ".tsv", ".txt", ".json"}},
+  };
+  for (const auto& [name, endings, magic, magic_at] : containers) {
+    const auto is_named = [&](std::string_view ending) {
+      return absl::AsciiStrToLower(field.Text()).ends_with(ending);
+    };
+    if ((!magic.empty() && bytes.substr(std::min(magic_at, bytes.size())).starts_with(magic)) ||
+        std::ranges::any_of(endings, is_named)) {
+      field.Refuse(absl::StrCat("is ", name,
+                                "; save one array with numpy.save, or as raw bytes with tofile"));
+    }
+  }
+}
 
 const ElementType& ReadType(const Field& field) {
   if (const ElementType* type = TypeNamed(field.Text())) return *type;

@@ -41,6 +41,9 @@ struct Tensor {
   std::vector<std::string> files;  // Those that it was read from.
 };
 
+// Refuses the file that `field` names if `bytes` wrap their numbers in a format of their own.
+void RefuseContainer(const Field& field, std::string_view bytes);
+
 const ElementType& ReadType(const Field& field);
 
 // In NumPy's format. A type that NumPy lacks is widened.

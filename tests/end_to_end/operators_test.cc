@@ -124,6 +124,46 @@ TEST_F(OperatorTest, ReplacesOnlyItsOwnOutputs) {
               HasSubstr("would overwrite its input main.asc"));
 }
 
+TEST_F(OperatorTest, AnArchiveIsNotTakenForNumbers) {
+  for (const auto& [name, start] : {std::pair("x.bin", "PK\3\4"), std::pair("x.pt", ""),
+                                    std::pair("x", "\x1f\x8b\x08"), std::pair("x.CSV", "1,2")}) {
+    Write(name, (start + std::string(96, ' ')).substr(0, 96));
+    Json description = SampleCase();
+    description["arguments"][0] = {{"type", "float16"}, {"file", name}};
+    const Outcome run = Run(sample_, description);
+    EXPECT_EQ(run.status, 2) << name;
+    EXPECT_THAT(run.err, AllOf(HasSubstr("arguments[0].file is "), HasSubstr("numpy.save")));
+  }
+}
+
+TEST_F(OperatorTest, AnOperatorOfALibraryGetsWhatItsBuildWouldGiveIt) {
+  for (const char* folder :
+       {"index/count/op_kernel", "index/count/op_host", "math/util/op_kernel"}) {
+    fs::create_directories(Path(folder));
+  }
+  Write("math/util/op_kernel/bump.h", R"(__aicore__ inline void Bump(__gm__ int* x) {
+  st_dev(ld_dev(x + AT, 0) + 1, x + AT, 0);
+})");
+  Write("index/count/op_kernel/count.cpp", R"(#include "../util/bump.h"
+namespace mine {
+extern "C" __global__ __vector__ void count(GM_ADDR y) { Bump((__gm__ int*)y); }
+})");
+  Write("index/count/op_host/count_def.cpp", R"(Count::Count() {
+  Output("y").DataType({ge::DT_INT32}).InitValue({ScalarType::INT32, -7});
+}
+OP_ADD(Count);)");
+  const auto run = [&](const std::string& at) {
+    Write("index/count/CMakeLists.txt", "add_kernel_sources(OPTIONS -DAT=" + at + ")");
+    return Run(
+        "index/count/op_kernel/count.cpp",
+        Json::parse(R"({"blocks": 1, "arguments": [{"type": "int32", "expected": [-7, -6]}]})"));
+  };
+  const Outcome correct = run("1");
+  EXPECT_EQ(correct.status, 0) << correct;
+  EXPECT_THAT(run("64").out,
+              AllOf(HasSubstr("out-of-bounds"), HasSubstr("math/util/op_kernel/bump.h")));
+}
+
 TEST_F(OperatorTest, SmallValuesDoNotMatchZero) {
   Json description = SampleCase();
   description["tiling_key"] = 1;
