@@ -10,8 +10,6 @@ namespace {
 
 constexpr uint64_t kWorkToIssue = 1024;
 
-thread_local Core* current_core = nullptr;
-
 uint64_t WorkOf(const Instruction& instruction, const Footprint& footprint) {
   uint64_t work = 0;
   for (const Access& access : footprint.accesses) work += access.data_bytes;
@@ -24,7 +22,7 @@ uint64_t WorkOf(const Instruction& instruction, const Footprint& footprint) {
 Core::Core(const Chip& chip, CoreKind kind, const GlobalMemory& global)
     : kind_(kind), memory_(chip, kind, global) {}
 
-Core* Core::Current() { return current_core; }
+Core* Core::Current() { return static_cast<Core*>(current); }
 
 void Core::Start(LaunchState& launch, uint32_t number) {
   launch_ = &launch;
@@ -37,6 +35,7 @@ void Core::Start(LaunchState& launch, uint32_t number) {
   queues_ = {};
   memory_.ForgetBlocks();
   recorder_.emplace(launch.probe_words, number, launch.writes);
+  frames_ = {};
   spin_ = {};
   untested_.clear();
   has_polled_ = false;
@@ -56,9 +55,10 @@ void Core::Start(LaunchState& launch, uint32_t number) {
 }
 
 void Core::Enter() {
-  current_core = this;
+  CatchCrashes();
+  current = this;
   fiber_.Switch();
-  current_core = nullptr;
+  current = nullptr;
 }
 
 void* Core::BlockLocals(Bytes initial) {
@@ -73,10 +73,21 @@ void* Core::BlockLocals(Bytes initial) {
   return reinterpret_cast<void*>(block_locals_.begin);
 }
 
-void Core::Retire() {
-  if (state_ == State::kPolling) recorder_->Note(Op::npusan_endless_poll, poll_frames_);
+void Core::Retire(const std::optional<std::string>& limit) {
+  if (state_ == State::kPolling && limit) {
+    recorder_->Note(Op::trap, poll_frames_, std::vector<uint64_t>(limit->begin(), limit->end()));
+  } else if (state_ == State::kPolling) {
+    recorder_->Note(Op::npusan_endless_poll, poll_frames_);
+  }
   nan_watch_.reset();
   recorder_.reset();
+}
+
+void Core::Crash(std::string_view cause, std::span<const uint64_t> frames) {
+  // The core's last instruction is then the nearest thing known.
+  if (frames.empty()) frames = frames_;
+  recorder_->Note(Op::trap, frames, std::vector<uint64_t>(cause.begin(), cause.end()));
+  Halt(State::kTrapped);
 }
 
 void Core::Halt(State state) {

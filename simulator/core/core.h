@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
@@ -13,6 +14,7 @@
 #include "common/isa/core_flags.h"
 #include "common/isa/pipe_queues.h"
 #include "simulator/core/core_recorder.h"
+#include "simulator/core/crash.h"
 #include "simulator/core/fiber.h"
 #include "simulator/core/kernel_image.h"
 #include "simulator/core/memory/core_memory.h"
@@ -42,7 +44,7 @@ struct LaunchState {
   std::map<std::pair<uint64_t, uint64_t>, int64_t> mailboxes;  // Annotated sets less waits.
 };
 
-class Core {
+class Core final : public KernelHost {
  public:
   enum class State {
     kRunnable,
@@ -66,8 +68,14 @@ class Core {
   void ResumeApart();
   CoreMemory& memory() { return memory_; }
   void Announce();
-  // Ends the core's records, wherever it is.
-  void Retire();
+  // Ends the core's records, wherever it is. `limit` is why its launch was given up, unless it
+  // hung.
+  void Retire(const std::optional<std::string>& limit = {});
+  // Adds the addresses in GM that it has read lately.
+  void ListWatched(std::set<uint64_t>& addresses) const;
+  Range stack() const override { return fiber_.stack(); }
+  Range image() const override { return image_; }
+  [[noreturn]] void Crash(std::string_view cause, std::span<const uint64_t> frames) override;
   State state() const { return state_; }
   CoreKind kind() const { return kind_; }
 

@@ -32,6 +32,7 @@ void Core::NotePoll(const Box& extent, bool never_refreshed) {
   Rejoin();
   // The read may also be in an inner loop that the compiler did not take for a polling one.
   if (++polls_in_turn_ > kRereadsPerTurn) NoteRead(extent.base);
+  recent_reads_[Scramble(extent.base) % recent_reads_.size()] = extent.base;
   SettleStore();
   has_polled_ = true;
   poll_frames_.assign(frames_.begin(), frames_.end());

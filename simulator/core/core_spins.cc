@@ -7,7 +7,7 @@ namespace npusan::simulator {
 namespace {
 
 constexpr size_t kMostStates = 1024;
-// A small part of what Patience grants each core that polls.
+// A small part of what a launch grants each core that polls.
 constexpr uint64_t kRoundsAsleep = 16;
 // The simulator's entries save all the kernel's registers, on x86-64 just below their frames.
 #ifdef __x86_64__
@@ -21,6 +21,10 @@ uint64_t HashOf(Range host) {
 }
 
 }  // namespace
+
+void Core::ListWatched(std::set<uint64_t>& addresses) const {
+  if (state_ == State::kPolling) addresses.insert(recent_reads_.begin(), recent_reads_.end());
+}
 
 // A core that keeps reading the same addresses lets the others run.
 void Core::NoteRead(uint64_t address) {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -18,7 +19,11 @@
 namespace npusan::simulator {
 namespace {
 
-std::string PathOf(int file) { return "/proc/self/fd/" + std::to_string(file); }
+// A debugger opens this path too, and "self" would be its own process.
+std::string PathOf(int file) {
+  std::error_code error;
+  return std::filesystem::canonical("/proc/self", error) / "fd" / std::to_string(file);
+}
 
 // An image may end on a stream's thread, where dlclose would wait for a library's constructor that
 // waits for that stream. So the next load closes it.
@@ -37,10 +42,13 @@ void CloseUnused() {
   const auto images = std::exchange(Unused::Get().images, {});
   lock.unlock();
   for (const auto& [library, file] : images) {
+    const link_map* map = nullptr;
+    if (library != nullptr) dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map));
+    const std::string path = map == nullptr ? PathOf(file) : map->l_name;
     if (library != nullptr) dlclose(library);
     // dlopen tells images apart by their paths, so one that stays loaded has to keep its
     // descriptor.
-    if (dlopen(PathOf(file).c_str(), RTLD_LAZY | RTLD_NOLOAD) == nullptr) close(file);
+    if (dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD) == nullptr) close(file);
   }
 }
 

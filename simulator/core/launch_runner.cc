@@ -5,7 +5,7 @@
 
 #include "common/geometry/multiples.h"
 #include "simulator/core/core.h"
-#include "simulator/core/patience.h"
+#include "simulator/core/progress/wait.h"
 #include "simulator/core/simt/simt_runner.h"
 #include "simulator/core/workers.h"
 
@@ -108,9 +108,10 @@ LaunchRunner::Outcome LaunchRunner::Run(const KernelFunction& function, uint32_t
     ++launch.progress;
     return std::prev(resident.end());
   };
+  Patience patience;
   const auto retire = [&](Block& block) {
     for (std::unique_ptr<Core>& core : block) {
-      core->Retire();
+      core->Retire(patience.limit());
       idle_[Index(core->kind())].push_back(std::move(core));
     }
   };
@@ -123,7 +124,7 @@ LaunchRunner::Outcome LaunchRunner::Run(const KernelFunction& function, uint32_t
     return cores;
   };
   std::vector<Core*> busy;
-  Patience patience;
+  uint64_t idle_rounds = 0;
   for (bool goes_on = true; goes_on;) {
     const uint64_t before = launch.progress;
     for (auto block = resident.begin();;) {
@@ -141,10 +142,22 @@ LaunchRunner::Outcome LaunchRunner::Run(const KernelFunction& function, uint32_t
       block = finished ? resident.erase(block) : std::next(block);
     }
     RunSideBySide(busy);
-    const uint64_t polling = count(Core::State::kPolling);
+    if (launch.progress != before) {
+      idle_rounds = 0;
+      patience.Progressed();
+      continue;
+    }
     // A core that leaves its circle may seem idle for one more period, and so may each that it
     // frees.
-    goes_on = patience.GoesOn(launch.progress != before, 2 * polling * launch.longest_period);
+    const uint64_t polling = count(Core::State::kPolling);
+    if (++idle_rounds < 2 * polling * launch.longest_period) continue;
+    idle_rounds = 0;
+    std::set<uint64_t> watched;
+    for (const Block& block : resident) {
+      for (const std::unique_ptr<Core>& core : block) core->ListWatched(watched);
+    }
+    goes_on = polling != 0 && count(Core::State::kTrapped) == 0 &&
+              patience.LookedInVain(std::move(watched));
   }
   const bool trapped = count(Core::State::kTrapped) != 0;
   std::ranges::for_each(resident, retire);

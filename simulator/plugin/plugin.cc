@@ -52,6 +52,7 @@ void Register(llvm::PassBuilder& builder) {
         ReplaceKernelsWithStubs(kernels, Setting("NPUSAN_IMAGE"));
       } else {
         KeepDeviceCode(module, kernels, pass == "cube");
+        RouteCrashes(module);
         if (*is_simt) PrepareSimt(module, kernels);
       }
       KeepCallsApart(module);
@@ -68,6 +69,7 @@ void Register(llvm::PassBuilder& builder) {
       GuardSharedVariables(module);
       LowerBlockLocals(module);
     }));
+    passes.addPass(Step(GuardStacksAndDeadEnds));
   });
   // These move or merge accesses, which would lose their source lines and their order.
   builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback(

@@ -59,6 +59,11 @@ void KeepCallsApart(llvm::Module& module);
 // does not kill the process.
 void GuardDivisions(llvm::Module& module);
 
+// Device pass: an abort, a trap or an exception ends the kernel and not the process.
+void RouteCrashes(llvm::Module& module);
+// Device pass, last: so does a stack overflow, and code that the optimizer took for unreachable.
+void GuardStacksAndDeadEnds(llvm::Module& module);
+
 // An access merged from two lines has none. The nearest instruction before it stands in.
 llvm::DebugLoc LocationOf(const llvm::Instruction& access);
 

@@ -103,13 +103,17 @@ aclError aclrtDestroyContext(aclrtContext context) {
   return RemoveContext(runtime, lock, context);
 }
 
-aclError aclrtSynchronizeDevice() {
+aclError aclrtSynchronizeDeviceWithTimeout(int32_t milliseconds) {
   Runtime& runtime = Runtime::Get();
   std::shared_ptr<Context> context;  // Outlives the lock.
   auto lock = runtime.Lock();
   context = runtime.CurrentContext();
-  return context == nullptr ? ACL_ERROR_RT_CONTEXT_NULL : runtime.Synchronize(lock, *context);
+  return context == nullptr ? ACL_ERROR_RT_CONTEXT_NULL
+                            : runtime.Synchronize(lock, *context,
+                                                  npusan::simulator::CallWithTimeout(milliseconds));
 }
+
+aclError aclrtSynchronizeDevice() { return aclrtSynchronizeDeviceWithTimeout(-1); }
 
 aclError aclrtResetDeviceForce(int32_t device) {
   if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;

@@ -124,11 +124,16 @@ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
   return aclrtStreamWaitEventWithFlag(stream, event, 0, ACL_EVENT_WAIT_DEFAULT);
 }
 
-aclError aclrtSynchronizeEvent(aclrtEvent handle) {
-  return WithEvent(handle, [](const std::shared_ptr<Event>& event, auto& lock) {
+aclError aclrtSynchronizeEventWithTimeout(aclrtEvent handle, int32_t milliseconds) {
+  return WithEvent(handle, [&](const std::shared_ptr<Event>& event, auto& lock) {
     if (IsCaptured(*event)) return ACL_ERROR_RT_EVENT_CAPTURED;
-    return Runtime::Get().Await(lock, LatestRecordIsDone(*event));
+    return Runtime::Get().Await(lock, LatestRecordIsDone(*event),
+                                npusan::simulator::CallWithTimeout(milliseconds));
   });
+}
+
+aclError aclrtSynchronizeEvent(aclrtEvent event) {
+  return aclrtSynchronizeEventWithTimeout(event, -1);
 }
 
 aclError aclrtQueryEventStatus(aclrtEvent handle, aclrtEventRecordedStatus* status) {
@@ -136,6 +141,7 @@ aclError aclrtQueryEventStatus(aclrtEvent handle, aclrtEventRecordedStatus* stat
   return WithEvent(handle, [status](const std::shared_ptr<Event>& event, auto&) {
     *status = LatestRecordIsDone(*event)() ? ACL_EVENT_RECORDED_STATUS_COMPLETE
                                            : ACL_EVENT_RECORDED_STATUS_NOT_READY;
+    if (*status == ACL_EVENT_RECORDED_STATUS_NOT_READY) npusan::simulator::NoteQuery();
     return IsCaptured(*event) ? ACL_ERROR_RT_EVENT_CAPTURED : ACL_SUCCESS;
   });
 }

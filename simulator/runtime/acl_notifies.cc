@@ -12,7 +12,7 @@ using npusan::simulator::Notify;
 using npusan::simulator::Runtime;
 using npusan::simulator::SharedFile;
 using npusan::simulator::Submit;
-using npusan::simulator::Task;
+using npusan::simulator::WithPeers;
 
 namespace {
 
@@ -66,14 +66,12 @@ aclError aclrtRecordNotify(aclrtNotify handle, aclrtStream stream) {
 aclError aclrtWaitAndResetNotify(aclrtNotify handle, aclrtStream stream, uint32_t) {
   const auto notify = Find(handle);
   if (notify == nullptr) return ACL_ERROR_INVALID_PARAM;
-  // The notify may yet be exported, so even a private one is polled.
-  return Submit(stream,
-                {.may_start = [notify] { return *notify->count > 0; },
-                 .on_done = [notify] { --*notify->count; },
-                 .awaits = notify->file ? Task::Awaits::kAnotherProcess : Task::Awaits::kMemory});
+  return Submit(stream, {.may_start = [notify] { return *notify->count > 0; },
+                         .on_done = [notify] { --*notify->count; },
+                         .watched = [notify] { return notify->count.get(); }});
 }
 
-aclError aclrtNotifyGetExportKey(aclrtNotify handle, char* key, size_t length, uint64_t) {
+aclError aclrtNotifyGetExportKey(aclrtNotify handle, char* key, size_t length, uint64_t flags) {
   constexpr size_t kKeyBytes = 17;
   const auto notify = Find(handle);
   if (notify == nullptr || key == nullptr || length < kKeyBytes) return ACL_ERROR_INVALID_PARAM;
@@ -84,13 +82,18 @@ aclError aclrtNotifyGetExportKey(aclrtNotify handle, char* key, size_t length, u
     *shared.count = notify->count->load();
     *notify = shared;
   }
+  WithPeers([&](auto& peers) {
+    peers.NoteExport((flags & ACL_RT_NOTIFY_EXPORT_FLAG_DISABLE_PID_VALIDATION) == 0);
+  });
   std::snprintf(key, length, "%lx", notify->file->key());
   return ACL_SUCCESS;
 }
 
 // The system already keeps other users' processes out.
-aclError aclrtNotifySetImportPid(aclrtNotify notify, int32_t* processes, size_t) {
-  return Find(notify) == nullptr || processes == nullptr ? ACL_ERROR_INVALID_PARAM : ACL_SUCCESS;
+aclError aclrtNotifySetImportPid(aclrtNotify notify, int32_t* processes, size_t count) {
+  if (Find(notify) == nullptr || processes == nullptr) return ACL_ERROR_INVALID_PARAM;
+  WithPeers([&](auto& peers) { peers.NoteImporters({processes, count}); });
+  return ACL_SUCCESS;
 }
 
 aclError aclrtNotifyImportByKey(aclrtNotify* notify, const char* key, uint64_t) {
@@ -113,5 +116,5 @@ aclError aclrtValueWait(void* memory, uint64_t value, uint32_t mode, aclrtStream
            : mode == ACL_STREAM_WAIT_VALUE_AND ? (word & value) != 0
                                                : ~(word | value) != 0;
   };
-  return Submit(stream, {.may_start = holds, .awaits = Task::Awaits::kMemory});
+  return Submit(stream, {.may_start = holds, .watched = [memory] { return memory; }});
 }

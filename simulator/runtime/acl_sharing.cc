@@ -13,12 +13,20 @@ using npusan::simulator::Import;
 using npusan::simulator::Lookup;
 using npusan::simulator::Runtime;
 using npusan::simulator::SharedFile;
+using npusan::simulator::WithPeers;
 
 namespace {
 
 constexpr size_t kGranularity = 2 << 20;
 
 aclError StatusOf(bool succeeded) { return succeeded ? ACL_SUCCESS : ACL_ERROR_RT_PARAM_INVALID; }
+
+// The system already keeps other users' processes out, but a hang concerns only those named here.
+aclError Admit(const int32_t* processes, size_t count) {
+  if (processes != nullptr)
+    WithPeers([&](auto& peers) { peers.NoteImporters({processes, count}); });
+  return StatusOf(processes != nullptr);
+}
 
 std::shared_ptr<SharedFile> FindPhysical(aclrtDrvMemHandle handle) {
   const auto lock = Runtime::Get().Lock();
@@ -88,10 +96,13 @@ aclError aclrtMemSetAccess(void* memory, size_t bytes, aclrtMemAccessDesc* entri
   return StatusOf(entries != nullptr && Runtime::Get().memory.Find(range.begin).Contains(range));
 }
 
-aclError aclrtMemExportToShareableHandle(aclrtDrvMemHandle physical, aclrtMemHandleType, uint64_t,
-                                         uint64_t* key) {
+aclError aclrtMemExportToShareableHandle(aclrtDrvMemHandle physical, aclrtMemHandleType,
+                                         uint64_t flags, uint64_t* key) {
   const auto file = FindPhysical(physical);
   if (file == nullptr || key == nullptr) return ACL_ERROR_INVALID_PARAM;
+  WithPeers([&](auto& peers) {
+    peers.NoteExport((flags & ACL_RT_VMM_EXPORT_FLAG_DISABLE_PID_VALIDATION) == 0);
+  });
   *key = file->key();
   return ACL_SUCCESS;
 }
@@ -108,19 +119,19 @@ aclError aclrtDeviceGetBareTgid(int32_t* process) {
   return ACL_SUCCESS;
 }
 
-// The system already keeps other users' processes out.
-aclError aclrtMemSetPidToShareableHandle(uint64_t key, int32_t* processes, size_t) {
-  return StatusOf(processes != nullptr && SharedFile::Open(key) != nullptr);
+aclError aclrtMemSetPidToShareableHandle(uint64_t key, int32_t* processes, size_t count) {
+  return SharedFile::Open(key) == nullptr ? StatusOf(false) : Admit(processes, count);
 }
 
-aclError aclrtIpcMemSetImportPid(const char* key, int32_t* processes, size_t) {
+aclError aclrtIpcMemSetImportPid(const char* key, int32_t* processes, size_t count) {
   const auto lock = Runtime::Get().Lock();
-  return StatusOf(key != nullptr && processes != nullptr &&
-                  Runtime::Get().exported_keys.contains(key));
+  const bool is_exported = key != nullptr && Runtime::Get().exported_keys.contains(key);
+  return is_exported ? Admit(processes, count) : StatusOf(false);
 }
 
 // A key is that of the block's file, and the offset in it.
-aclError aclrtIpcMemGetExportKey(void* memory, size_t bytes, char* key, size_t length, uint64_t) {
+aclError aclrtIpcMemGetExportKey(void* memory, size_t bytes, char* key, size_t length,
+                                 uint64_t flags) {
   constexpr size_t kKeyBytes = 34;
   Runtime& runtime = Runtime::Get();
   const Range range{AddressOf(memory), AddressOf(memory) + bytes};
@@ -132,7 +143,7 @@ aclError aclrtIpcMemGetExportKey(void* memory, size_t bytes, char* key, size_t l
   auto lock = runtime.Lock();
   if (!runtime.exported_blocks.contains(block.begin)) {
     // A write during the move would be lost.
-    runtime.monitor.changed.wait(lock, [&] { return runtime.AllStreamsRest(); });
+    runtime.AwaitStandstill(lock);
     const auto file = SharedFile::Create(block.end - block.begin);
     if (file == nullptr || !runtime.memory.MoveToFile(block, file->descriptor())) {
       return ACL_ERROR_RT_MEMORY_ALLOCATION;
@@ -142,6 +153,9 @@ aclError aclrtIpcMemGetExportKey(void* memory, size_t bytes, char* key, size_t l
   std::snprintf(key, length, "%lx-%lx", runtime.exported_blocks[block.begin]->key(),
                 range.begin - block.begin);
   runtime.exported_keys.insert(key);
+  WithPeers([&](auto& peers) {
+    peers.NoteExport((flags & ACL_RT_IPC_MEM_EXPORT_FLAG_DISABLE_PID_VALIDATION) == 0);
+  });
   return ACL_SUCCESS;
 }
 

@@ -1,10 +1,12 @@
 // AscendCL calls on streams, and host functions that run in their order.
 #include "simulator/runtime/runtime.h"
 
+using npusan::simulator::CallWithTimeout;
 using npusan::simulator::ProfiledCall;
 using npusan::simulator::Runtime;
 using npusan::simulator::Stream;
 using npusan::simulator::Submit;
+using npusan::simulator::Work;
 
 namespace {
 
@@ -62,25 +64,26 @@ aclError aclrtStreamAbort(aclrtStream handle) {
   });
 }
 
-aclError aclrtSynchronizeStream(aclrtStream handle) {
+aclError aclrtSynchronizeStreamWithTimeout(aclrtStream handle, int32_t milliseconds) {
   constexpr uint32_t kNeverAwaited =
       ACL_STREAM_PERSISTENT | ACL_STREAM_CPU_SCHEDULE | ACL_STREAM_DEVICE_USE_ONLY;
   const ProfiledCall profiled(ProfiledCall::kSynchronize);
-  return Runtime::WithStream(handle, [](Stream& stream, auto& lock) {
-    return (stream.flags & kNeverAwaited) != 0 ? ACL_SUCCESS
-                                               : Runtime::Get().Synchronize(lock, stream);
+  return Runtime::WithStream(handle, [&](Stream& stream, auto& lock) {
+    return (stream.flags & kNeverAwaited) != 0
+               ? ACL_SUCCESS
+               : Runtime::Get().Synchronize(lock, stream, CallWithTimeout(milliseconds));
   });
 }
 
-// A limit chosen for the device would be too short for the simulator, so it is not kept.
-aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t) {
-  return aclrtSynchronizeStream(stream);
+aclError aclrtSynchronizeStream(aclrtStream stream) {
+  return aclrtSynchronizeStreamWithTimeout(stream, -1);
 }
 
 aclError aclrtStreamQuery(aclrtStream handle, aclrtStreamStatus* status) {
   if (status == nullptr) return ACL_ERROR_INVALID_PARAM;
   return Runtime::WithStream(handle, [status](Stream& stream, auto&) {
     if (stream.graph != nullptr && stream.graph->capture) return ACL_ERROR_RT_STREAM_CAPTURED;
+    if (!stream.idle()) npusan::simulator::NoteQuery();
     *status = stream.idle() ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
     return ACL_SUCCESS;
   });
@@ -110,7 +113,7 @@ aclError aclrtLaunchCallback(aclrtCallback function, void* data, aclrtCallbackBl
     });
   };
   return Runtime::WithStream(handle, [&](Stream& stream, auto&) {
-    stream.Submit({.on_done = hand_over});
+    stream.Submit({.on_done = hand_over, .is_callback = true});
     if (blocking == ACL_CALLBACK_BLOCK)
       stream.Submit({.may_start = [done] { return done->load(); }});
     return ACL_SUCCESS;
@@ -121,13 +124,24 @@ aclError aclrtProcessReport(int32_t milliseconds) {
   Runtime& runtime = Runtime::Get();
   auto lock = runtime.Lock();
   const auto limit = std::chrono::milliseconds(static_cast<uint32_t>(milliseconds));
-  if (!runtime.monitor.changed.wait_for(lock, limit, [&] { return !runtime.callbacks.empty(); })) {
-    return ACL_ERROR_RT_REPORT_TIMEOUT;
+  const auto has_callback = [&] { return !runtime.callbacks.empty(); };
+  // The time that the simulator needs to get to a callback does not count.
+  const auto has_waited_enough = [&] {
+    return has_callback() || std::ranges::none_of(runtime.AllStreams(), &Stream::has_callback);
+  };
+  if (milliseconds < 0) {
+    runtime.monitor.changed.wait(lock, has_callback);
+  } else if (!runtime.monitor.changed.wait_for(lock, limit, has_callback)) {
+    runtime.Await(lock, has_waited_enough, CallWithTimeout(milliseconds));
   }
+  if (!has_callback()) return ACL_ERROR_RT_REPORT_TIMEOUT;
   const std::function<void()> callback = std::move(runtime.callbacks.front());
   runtime.callbacks.pop_front();
   lock.unlock();
-  callback();
+  {
+    const Work work(Work::Kind::kOther);
+    callback();
+  }
   lock.lock();
   runtime.monitor.changed.notify_all();
   return ACL_SUCCESS;

@@ -45,11 +45,15 @@ struct Copy {
 using Copies = std::vector<Copy>;
 
 aclError Run(const Copies& copies) {
+  constexpr size_t kMostPolledBytes = 4096;
   for (const Copy& copy : copies) {
     for (size_t row = 0; row < copy.height; ++row) {
       void* target = static_cast<char*>(copy.target) + row * copy.target_pitch;
       const void* source = static_cast<const char*>(copy.source) + row * copy.source_pitch;
       const size_t bytes = Reachable(source, Reachable(target, copy.width));
+      // A host that reads a few bytes may be polling them.
+      if (bytes <= kMostPolledBytes && !Runtime::Get().memory.InArena(AddressOf(target)))
+        npusan::simulator::NoteQuery();
       std::memmove(target, source, bytes);
       npusan::simulator::NoteHostCopy(target, source, bytes);
     }

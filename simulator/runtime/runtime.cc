@@ -3,8 +3,8 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
+#include <optional>
 #include <utility>
 
 #include "common/host/visible_devices.h"
@@ -12,14 +12,15 @@
 namespace npusan::simulator {
 namespace {
 
-using namespace std::chrono_literals;
-
 thread_local aclrtContext current_context = nullptr;
 
-// How long all streams may rest, with the host waiting, before the wait counts as a deadlock.
-constexpr std::chrono::seconds kPatience{5};
-// Another process may be busy with a long kernel, which cannot be seen from here.
-constexpr std::chrono::seconds kPatienceWithProcesses{60};
+// Runs after the program's own destructors, any of which might have released a kernel that polls.
+[[gnu::destructor]] void FinishStreams() {
+  Runtime& runtime = Runtime::Get();
+  auto lock = runtime.Lock();
+  NoteExit();
+  runtime.Await(lock, [&] { return std::ranges::all_of(runtime.AllStreams(), &Stream::resting); });
+}
 
 std::vector<std::shared_ptr<Stream>> StreamsOf(const Context& context) {
   std::vector<std::shared_ptr<Stream>> streams;
@@ -41,8 +42,10 @@ Runtime& Runtime::Get() {
   // Work that is still queued at exit runs, so that a trace does not depend on timing.
   [[maybe_unused]] static const int at_exit = std::atexit([] {
     auto lock = runtime->Lock();
-    runtime->monitor.changed.wait(lock, [] { return runtime->AllStreamsRest(); });
+    runtime->AwaitStandstill(lock);
   });
+  // The judge of waits is locked inside the monitor, so its fork handler must be registered first.
+  [[maybe_unused]] static const uint64_t first_round = StartRound();
   // A child has none of the streams' threads, so it starts without a device.
   [[maybe_unused]] static const int at_fork =
       pthread_atfork([] { runtime->monitor.mutex.lock(); }, [] { runtime->monitor.mutex.unlock(); },
@@ -89,32 +92,40 @@ std::vector<std::shared_ptr<Stream>> Runtime::AllStreams() const {
   return streams;
 }
 
-bool Runtime::AllStreamsRest() const { return std::ranges::all_of(AllStreams(), &Stream::resting); }
+void Runtime::AwaitStandstill(std::unique_lock<std::mutex>& lock) {
+  const uint64_t round = StartRound();
+  Await(lock, [&] {
+    return std::ranges::all_of(AllStreams(), [&](const auto& stream) {
+      return stream->resting() || stream->Polls(round);
+    });
+  });
+}
 
-aclError Runtime::Await(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done) {
-  for (auto rested = 0s; !done();) {
-    const bool quiet = monitor.changed.wait_for(lock, kPatience) == std::cv_status::timeout;
-    rested = quiet && !done() && AllStreamsRest() ? rested + kPatience : 0s;
-    if (rested >= kPatienceWithProcesses ||
-        (rested >= kPatience &&
-         std::ranges::none_of(AllStreams(), &Stream::awaits_another_process))) {
+aclError Runtime::Await(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done,
+                        Wait::Kind kind) {
+  for (std::optional<Wait> wait; !done();) {
+    if (wait && wait->LookedInVain() == Wait::Verdict::kHopeless) {
+      // The host may well try again, and again.
+      NoteQuery();
       return ACL_ERROR_RT_STREAM_SYNC_TIMEOUT;
     }
+    if (!monitor.changed.wait_for(lock, Wait::kLongestNap, done) && !wait) wait.emplace(kind);
   }
   return ACL_SUCCESS;
 }
 
-aclError Runtime::Synchronize(std::unique_lock<std::mutex>& lock, Stream& stream) {
+aclError Runtime::Synchronize(std::unique_lock<std::mutex>& lock, Stream& stream, Wait::Kind kind) {
   if (stream.graph != nullptr && stream.graph->capture) return ACL_ERROR_RT_STREAM_CAPTURED;
-  const aclError status = Await(lock, [&] { return stream.idle(); });
+  const aclError status = Await(lock, [&] { return stream.idle(); }, kind);
   return status != ACL_SUCCESS ? status : stream.TakeStatus();
 }
 
-aclError Runtime::Synchronize(std::unique_lock<std::mutex>& lock, const Context& context) {
+aclError Runtime::Synchronize(std::unique_lock<std::mutex>& lock, const Context& context,
+                              Wait::Kind kind) {
   aclError first = ACL_SUCCESS;
   std::vector<std::shared_ptr<Stream>> streams = StreamsOf(context);
   for (const std::shared_ptr<Stream>& stream : streams) {
-    const aclError status = Synchronize(lock, *stream);
+    const aclError status = Synchronize(lock, *stream, kind);
     if (first == ACL_SUCCESS) first = status;
   }
   // Another thread may have destroyed one meanwhile, which leaves its end to this one.

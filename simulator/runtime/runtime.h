@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "common/host/kernel_arguments.h"
+#include "simulator/core/memory/shared_file.h"
 #include "simulator/runtime/profiling.h"
-#include "simulator/runtime/shared_file.h"
 #include "simulator/runtime/stream.h"
 
 namespace npusan::simulator {
@@ -18,6 +18,12 @@ namespace npusan::simulator {
 int32_t DeviceCount();
 inline bool IsDevice(int64_t device) { return device >= 0 && device < DeviceCount(); }
 inline uint64_t AddressOf(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
+
+// A timeout that was chosen for the device would be too short for the simulator. So it runs out
+// when nothing else can happen, whatever its length.
+inline Wait::Kind CallWithTimeout(int32_t milliseconds) {
+  return milliseconds < 0 ? Wait::Kind::kCall : Wait::Kind::kCallWithTimeout;
+}
 
 // The value for `key`, or null.
 template <typename Map>
@@ -84,12 +90,16 @@ struct Runtime {
   // Handles are never reused, so that a stale one is refused.
   void* NewHandle() { return reinterpret_cast<void*>(++handles * 16); }
 
-  // Blocks until `done`. Fails if all streams rest and no other thread could change that.
-  aclError Await(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done);
-  aclError Synchronize(std::unique_lock<std::mutex>& lock, Stream& stream);
-  aclError Synchronize(std::unique_lock<std::mutex>& lock, const Context& context);
+  // Blocks until `done`. Fails if nothing can ever bring that about.
+  aclError Await(std::unique_lock<std::mutex>& lock, const std::function<bool()>& done,
+                 Wait::Kind kind = Wait::Kind::kCall);
+  aclError Synchronize(std::unique_lock<std::mutex>& lock, Stream& stream,
+                       Wait::Kind kind = Wait::Kind::kCall);
+  aclError Synchronize(std::unique_lock<std::mutex>& lock, const Context& context,
+                       Wait::Kind kind = Wait::Kind::kCall);
+  // Blocks until each stream rests, or runs a launch that polls in vain.
+  void AwaitStandstill(std::unique_lock<std::mutex>& lock);
   std::vector<std::shared_ptr<Stream>> AllStreams() const;
-  bool AllStreamsRest() const;
   // Whether a capture forbids the calling thread to copy or fill at once. Takes the lock.
   bool CaptureForbidsTransfers();
 

@@ -1,7 +1,11 @@
 #include "simulator/runtime/stream.h"
 
+#include <pthread.h>
+#include <unistd.h>
+
 #include <utility>
 
+#include "simulator/core/progress/threads.h"
 #include "simulator/runtime/profiling.h"
 
 namespace npusan::simulator {
@@ -21,7 +25,7 @@ Stream::~Stream() {
 void Stream::Submit(Task task) {
   ProfiledCall::NoteTask(device, id_, submitted_++);
   if (graph != nullptr) return graph->lanes[this].tasks.push_back(std::move(task));
-  if (!thread_.joinable()) thread_ = std::thread([this] { Work(); });
+  if (!thread_.joinable()) thread_ = std::thread([this] { Serve(); });
   tasks_.push_back(std::move(task));
   monitor_.changed.notify_all();
 }
@@ -37,19 +41,31 @@ bool Stream::resting() const {
 
 aclError Stream::TakeStatus() { return std::exchange(status_, ACL_SUCCESS); }
 
-void Stream::Work() {
-  std::unique_lock lock(monitor_.mutex);
-  while (true) {
-    while (resting()) {
-      if (closing_) return;
-      if (idle() || tasks_.front().awaits == Task::Awaits::kThisRuntime) {
-        monitor_.changed.wait(lock);
-      } else {
-        monitor_.changed.wait_for(lock, std::chrono::milliseconds(1));
-      }
+bool Stream::AwaitTask(std::unique_lock<std::mutex>& lock) {
+  for (std::optional<Wait> wait; resting();) {
+    if (closing_) return false;
+    if (idle()) {
+      wait.reset();
+      monitor_.changed.wait(lock);
+      continue;
     }
+    const auto& watched = tasks_.front().watched;
+    if (!wait) wait.emplace(Wait::Kind::kStream);
+    wait->LookedInVain(watched ? std::set{reinterpret_cast<uint64_t>(watched())}
+                               : std::set<uint64_t>());
+    monitor_.changed.wait_for(lock, watched ? std::chrono::milliseconds(1) : Wait::kLongestNap);
+  }
+  return true;
+}
+
+void Stream::Serve() {
+  pthread_setname_np(pthread_self(), (std::string(kThreadPrefix) + "stream").c_str());
+  std::unique_lock lock(monitor_.mutex);
+  thread_id_ = gettid();
+  while (AwaitTask(lock)) {
     const Task& task = tasks_.front();
     if (task.work) {
+      const Work work(Work::Kind::kOther);
       running_ = true;
       lock.unlock();
       const aclError status = task.work(runner_);

@@ -1,6 +1,7 @@
 // A stream: tasks that a thread of its own runs in order.
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -11,6 +12,7 @@
 
 #include "acl/acl.h"
 #include "simulator/core/launch_runner.h"
+#include "simulator/core/progress/wait.h"
 
 namespace npusan::simulator {
 
@@ -24,15 +26,14 @@ struct Monitor {
 };
 
 struct Task {
-  // What may_start waits for. Only the first kind announces its changes to the monitor.
-  enum class Awaits { kThisRuntime, kMemory, kAnotherProcess };
-
   // Runs without the lock. May be empty.
   std::function<aclError(LaunchRunner&)> work;
   // These run with the lock, before and after the work. Either may be empty.
   std::function<bool()> may_start;
   std::function<void()> on_done;
-  Awaits awaits = Awaits::kThisRuntime;
+  // Gives the memory that may_start reads, whose changes nobody announces to the monitor.
+  std::function<const void*()> watched;
+  bool is_callback = false;
 };
 
 // Call the methods with the monitor's lock held, but destroy a stream without it.
@@ -46,11 +47,11 @@ class Stream {
   // Drops the tasks that have not started.
   void Abort();
   bool idle() const { return tasks_.empty(); }
+  bool has_callback() const { return std::ranges::any_of(tasks_, &Task::is_callback); }
   // Idle, or waiting for something that only another stream or the host can bring about.
   bool resting() const;
-  bool awaits_another_process() const {
-    return !idle() && tasks_.front().awaits == Task::Awaits::kAnotherProcess;
-  }
+  // Whether its launch has polled in vain since StartRound() gave `round`.
+  bool Polls(uint64_t round) const { return HasLookedInVain(thread_id_, round); }
   // The status of the first task that failed since the last call.
   aclError TakeStatus();
 
@@ -59,7 +60,9 @@ class Stream {
   int32_t device = 0;
 
  private:
-  void Work();
+  void Serve();
+  // Returns false if the stream closes first.
+  bool AwaitTask(std::unique_lock<std::mutex>& lock);
 
   Monitor& monitor_;
   uint32_t id_;
@@ -70,6 +73,7 @@ class Stream {
   bool closing_ = false;
   aclError status_ = ACL_SUCCESS;
   std::thread thread_;
+  pid_t thread_id_ = 0;
 };
 
 // Stored tasks. Those of each stream form a lane, which runs on a stream of the graph's own.

@@ -35,6 +35,11 @@ struct LaunchState {
   uint32_t bounds_used = 0;     // A bit for each Placement::Bound.
 };
 
+// The simulator names the cause in the list, if the kernel did not call trap() itself.
+inline std::string CauseOfTrap(const Instruction& trap) {
+  return trap.list.empty() ? "its trap" : std::string(trap.list.begin(), trap.list.end());
+}
+
 // Refuses the trace if the cores that have started and not finished hold too much.
 inline void RequireRoomForCores(size_t bytes) {
   if (bytes <= limits::kUnfinishedCoresBytes) return;

@@ -164,7 +164,7 @@ void CoreReplay::Note() {
       return CutOff(std::string(note.list.begin(), note.list.end()) +
                     ", which the simulator lacks,");
     case Op::trap:
-      return CutOff("its trap");
+      return CutOff(CauseOfTrap(note));
     default:
       return;
   }

@@ -104,7 +104,8 @@ class BlockReplay {
         case Op::npusan_simt_stuck:
           return NoteStuck() ? State::kStuck : State::kCutOff;
         case Op::trap:
-          ++context_.gaps["a kernel was checked only up to its trap at " + Where(*event_.site)];
+          ++context_.gaps[Cat("a kernel was checked only up to ", CauseOfTrap(instruction), " at ",
+                              Where(*event_.site))];
           return State::kCutOff;
         default:
           return State::kCutOff;

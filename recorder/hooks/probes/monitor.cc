@@ -102,6 +102,7 @@ void StartMonitor() {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread;
   const auto run = [](void*) -> void* {
+    pthread_setname_np(pthread_self(), "npusan-monitor");
     Monitor();
     return nullptr;
   };

@@ -21,8 +21,6 @@ namespace context = boost::context::detail;
 constexpr int kRoundsPerWarp = 256;
 constexpr int kPassesPerTurn = 1024;
 
-thread_local SimtBlock* current_block = nullptr;
-
 dim3 IndexIn(dim3 size, uint32_t number) {
   return {number % size.x, number / size.x % size.y, number / size.x / size.y};
 }
@@ -34,11 +32,11 @@ bool HasNews(const SimtThread::Watch& watch) {
 }  // namespace
 
 SimtBlock& SimtBlock::Current() {
-  if (current_block == nullptr) {
+  if (current == nullptr) {
     std::fputs("npusan: SIMT code was called on the host, outside a <<<>>> launch\n", stderr);
     std::abort();
   }
-  return *current_block;
+  return *static_cast<SimtBlock*>(current);
 }
 
 void SimtBlock::Start(SimtLaunch& launch, uint32_t number) {
@@ -85,7 +83,8 @@ void SimtBlock::OpenTurn() {
 }
 
 void SimtBlock::Resume(bool wakes_all) {
-  current_block = this;
+  CatchCrashes();
+  current = this;
   __npusan_block_index = index_;
   __npusan_block_size = launch_->shape.block;
   __npusan_grid_size = launch_->shape.grid;
@@ -103,7 +102,7 @@ void SimtBlock::Resume(bool wakes_all) {
   }
   // A block that was cut short has more to do.
   if (moved) ++launch_->progress;
-  current_block = nullptr;
+  current = nullptr;
 }
 
 uint32_t SimtBlock::LanesIn(uint32_t warp, ThreadState state) const {
@@ -114,8 +113,11 @@ uint32_t SimtBlock::LanesIn(uint32_t warp, ThreadState state) const {
   return lanes;
 }
 
-bool SimtBlock::spins() const {
-  return std::ranges::count(threads_, ThreadState::kSpinning, &SimtThread::state) != 0;
+void SimtBlock::ListWatched(std::set<uint64_t>& addresses) const {
+  for (const SimtThread& thread : threads_) {
+    if (thread.state != ThreadState::kSpinning) continue;
+    addresses.insert(reinterpret_cast<uint64_t>(thread.watch.host));
+  }
 }
 
 bool SimtBlock::RunWarp(uint32_t warp, bool wakes_all) {
@@ -149,7 +151,7 @@ void SimtBlock::RunThread(SimtThread& thread) {
     thread.stack = launch_->stacks.Take();
     thread.context = context::make_fcontext(
         thread.stack + SimtStacks::kBytes, SimtStacks::kBytes, [](context::transfer_t from) {
-          SimtBlock& self = *current_block;
+          SimtBlock& self = Current();
           self.scheduler_ = from.fctx;
           self.launch_->function.vector_entry(self.launch_->arguments);
           self.Pause(ThreadState::kDone);
@@ -216,7 +218,23 @@ void SimtBlock::Release(uint32_t warp, uint32_t lanes, uint32_t missing) {
   });
 }
 
-void SimtBlock::Retire() {
+void SimtBlock::Crash(std::string_view cause, std::span<const uint64_t> frames) {
+  // The thread's last access is then the nearest thing known.
+  if (frames.empty() && !thread_->steps.empty()) frames = thread_->steps.back().site->frames;
+  trap_frames_.assign(frames.begin(), frames.end());
+  trap_cause_ = cause;
+  state_ = State::kTrapped;
+  Pause(ThreadState::kRunnable);
+  __builtin_unreachable();
+}
+
+void SimtBlock::Retire(const std::optional<std::string>& limit) {
+  const auto spinning = std::ranges::find(threads_, ThreadState::kSpinning, &SimtThread::state);
+  if (limit && spinning != threads_.end()) {
+    trap_frames_ = spinning->watch.site->frames;
+    trap_cause_ = *limit;
+    state_ = State::kTrapped;
+  }
   for (uint32_t number = 0; number < size_ && state_ != State::kFinished; ++number) {
     SimtThread& thread = threads_[number];
     if (thread.state == ThreadState::kSpinning && state_ == State::kRunning) {
@@ -227,7 +245,10 @@ void SimtBlock::Retire() {
   }
   if (state_ == State::kFinished) recorder_->Record(Op::npusan_simt_end, {}, {});
   if (state_ == State::kRunning) recorder_->Record(Op::npusan_simt_stuck, {}, {});
-  if (state_ == State::kTrapped) recorder_->Record(Op::trap, trap_->frames, {});
+  if (state_ == State::kTrapped) {
+    recorder_->Record(Op::trap, trap_frames_, {},
+                      std::vector<uint64_t>(trap_cause_.begin(), trap_cause_.end()));
+  }
   recorder_.reset();
 }
 

@@ -4,8 +4,10 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <unordered_map>
 
+#include "simulator/core/crash.h"
 #include "simulator/core/kernel_image.h"
 #include "simulator/core/memory/global_memory.h"
 #include "simulator/core/simt/simt_recorder.h"
@@ -37,7 +39,7 @@ struct SimtLaunch {
   std::array<std::pair<uint64_t, SimtSite*>, 256> recent_sites{};
 };
 
-class SimtBlock {
+class SimtBlock final : public KernelHost {
  public:
   enum class State { kRunning, kFinished, kTrapped };
 
@@ -47,10 +49,18 @@ class SimtBlock {
   void Start(SimtLaunch& launch, uint32_t number);
   // Runs for a while. With `wakes_all`, threads that spin poll again though nothing has changed.
   void Resume(bool wakes_all);
-  // Ends the block's records, wherever it is.
-  void Retire();
+  // Ends the block's records, wherever it is. `limit` is why its launch was given up, unless it
+  // hung.
+  void Retire(const std::optional<std::string>& limit);
   State state() const { return state_; }
-  bool spins() const;
+  // Adds the addresses that its spinning threads poll.
+  void ListWatched(std::set<uint64_t>& addresses) const;
+  Range stack() const override {
+    const auto start = reinterpret_cast<uint64_t>(thread_->stack);
+    return {start, start + SimtStacks::kBytes};
+  }
+  Range image() const override { return image_; }
+  [[noreturn]] void Crash(std::string_view cause, std::span<const uint64_t> frames) override;
 
   // Calls from the kernel's code. `frame` is the frame address of the function that it called.
   void* Access(uint64_t address, uint64_t bytes, uint32_t flags, const void* frame);
@@ -60,7 +70,6 @@ class SimtBlock {
   void Fence(abi::Scope scope, const void* frame);
   // Without a frame, the threads only converge.
   uint32_t Meet(uint32_t members, uint64_t value, const void* frame);
-  [[noreturn]] void Trap(const void* frame);
   SimtThread& thread() { return *thread_; }
   uint64_t Peer(uint32_t lane) const { return warp_[lane % kWarpSize].shown; }
   bool IsPrivate(uint64_t address) const {
@@ -70,11 +79,6 @@ class SimtBlock {
 
  private:
   using ThreadState = SimtThread::State;
-
-  Range stack() const {
-    const auto start = reinterpret_cast<uint64_t>(thread_->stack);
-    return {start, start + SimtStacks::kBytes};
-  }
 
   // See simt_block.cc.
   bool RunWarp(uint32_t warp, bool wakes_all);
@@ -107,7 +111,8 @@ class SimtBlock {
   uint32_t size_ = 0;
   uint32_t done_ = 0;
   uint32_t at_barrier_ = 0;
-  const SimtSite* trap_ = nullptr;
+  std::vector<uint64_t> trap_frames_;
+  std::string trap_cause_;
   SimtThread* thread_ = nullptr;
   SimtThread* warp_ = nullptr;
   boost::context::detail::fcontext_t scheduler_ = nullptr;

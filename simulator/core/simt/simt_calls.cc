@@ -179,13 +179,6 @@ uint32_t SimtBlock::Meet(uint32_t members, uint64_t value, const void* frame) {
   return thread.members;
 }
 
-void SimtBlock::Trap(const void* frame) {
-  trap_ = &SiteOf(Op::trap, 0, 0, Space::kNone, frame);
-  state_ = State::kTrapped;
-  Pause(ThreadState::kRunnable);
-  __builtin_unreachable();
-}
-
 }  // namespace npusan::simulator
 
 using npusan::simulator::SimtBlock;
@@ -228,5 +221,3 @@ bool __npusan_simt_is_private(uint64_t address) noexcept {
 
 // There is no timing model.
 uint64_t __npusan_simt_clock() noexcept { return SimtBlock::Current().thread().clock += 50; }
-
-void __npusan_simt_trap() noexcept { SimtBlock::Current().Trap(__builtin_frame_address(0)); }

@@ -7,7 +7,7 @@
 
 #include "common/geometry/multiples.h"
 #include "simulator/core/memory/origin_map.h"
-#include "simulator/core/patience.h"
+#include "simulator/core/progress/wait.h"
 #include "simulator/core/simt/simt_block.h"
 #include "simulator/core/unsupported.h"
 
@@ -65,13 +65,13 @@ LaunchRunner::Outcome RunSimt(const KernelFunction& function, uint32_t blocks,
   if (!CanStart(launch, blocks, chip)) return Outcome::kTrapped;
 
   std::list<SimtBlock> resident;
+  Patience patience;
   const auto retire = [&](auto block) {
-    block->Retire();
+    block->Retire(patience.limit());
     spare.splice(spare.begin(), resident, block);
   };
   uint32_t started = 0;
   bool trapped = false, progressed = true;
-  Patience patience;
   for (bool goes_on = true; goes_on;) {
     const uint64_t before = launch.progress;
     for (auto next = resident.begin();;) {
@@ -87,9 +87,15 @@ LaunchRunner::Outcome RunSimt(const KernelFunction& function, uint32_t blocks,
       if (block->state() != SimtBlock::State::kRunning) retire(block);
     }
     progressed = launch.progress != before;
-    if (progressed) launch.idle_polls = 0;
-    const bool spins = !progressed && std::ranges::any_of(resident, &SimtBlock::spins);
-    goes_on = (spins && launch.idle_polls < kQuickIdlePolls) || patience.GoesOn(progressed, spins);
+    if (progressed) {
+      launch.idle_polls = 0;
+      patience.Progressed();
+      continue;
+    }
+    std::set<uint64_t> watched;
+    for (const SimtBlock& block : resident) block.ListWatched(watched);
+    goes_on = !watched.empty() && (launch.idle_polls < kQuickIdlePolls ||
+                                   (!trapped && patience.LookedInVain(std::move(watched))));
   }
   const bool stuck = !resident.empty();
   while (!resident.empty()) retire(resident.begin());

@@ -53,6 +53,10 @@ void __npusan_poll_input(uint64_t value, uint32_t number) noexcept;
 void __npusan_poll_copy() noexcept;
 // For kRegister, add the npusan::Register.
 uint64_t __npusan_query(uint32_t query) noexcept;
+// Ends the kernel. `cause` completes "the kernel was checked only up to".
+void __npusan_crash(const char* cause) noexcept;
+// Ends the kernel unless its stack has room for so many more bytes.
+void __npusan_need_stack(uint64_t bytes) noexcept;
 // Stops the program.
 void __npusan_unsupported(const char* name) noexcept;
 }

@@ -1,4 +1,4 @@
-#include "simulator/runtime/shared_file.h"
+#include "simulator/core/memory/shared_file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -9,10 +9,10 @@
 #include <filesystem>
 #include <string>
 
+#include "simulator/core/progress/wait.h"
+
 namespace npusan::simulator {
 namespace {
-
-constexpr char kName[] = "npusan-device";
 
 struct Key {
   uint64_t process : 22;
@@ -29,7 +29,7 @@ struct stat StatusOf(int descriptor) {
 }  // namespace
 
 std::shared_ptr<SharedFile> SharedFile::Create(uint64_t bytes) {
-  auto file = std::make_shared<SharedFile>(memfd_create(kName, MFD_CLOEXEC));
+  auto file = std::make_shared<SharedFile>(memfd_create(kDeviceName, MFD_CLOEXEC));
   return fchmod(file->descriptor_, 0600) == 0 &&
                  ftruncate(file->descriptor_, static_cast<off_t>(bytes)) == 0
              ? file
@@ -43,12 +43,13 @@ std::shared_ptr<SharedFile> SharedFile::Open(uint64_t key) {
   std::error_code ignored;
   if (!std::filesystem::read_symlink(path, ignored)
            .string()
-           .starts_with(std::string("/memfd:") + kName)) {
+           .starts_with(std::string("/memfd:") + kDeviceName)) {
     return nullptr;
   }
   auto file = std::make_shared<SharedFile>(open(path.c_str(), O_RDWR | O_CLOEXEC));
-  return file->descriptor_ >= 0 && std::bit_cast<Key>(file->key()).inode == parts.inode ? file
-                                                                                        : nullptr;
+  if (file->descriptor_ < 0 || std::bit_cast<Key>(file->key()).inode != parts.inode) return nullptr;
+  WithPeers([&](Peers& peers) { peers.NoteImportFrom(parts.process); });
+  return file;
 }
 
 SharedFile::~SharedFile() { close(descriptor_); }

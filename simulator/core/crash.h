@@ -1,0 +1,36 @@
+// Turns a fault of the host's processor in a kernel's code into a trap of that kernel.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "common/geometry/box.h"
+
+namespace npusan::simulator {
+
+// A kernel leaves this much of its stack to the simulator and the C library.
+constexpr uint64_t kReservedStackBytes = 64 << 10;
+
+// An AI Core or a SIMT block, as far as a crash concerns it.
+class KernelHost {
+ public:
+  // The one whose kernel is running on this thread, if any.
+  static KernelHost* Current() { return current; }
+
+  // Of the kernel's code that is running.
+  virtual Range stack() const = 0;
+  virtual Range image() const = 0;
+  // Ends that code. `frames` is empty if its call stack is lost.
+  [[noreturn]] virtual void Crash(std::string_view cause, std::span<const uint64_t> frames) = 0;
+
+ protected:
+  ~KernelHost() = default;
+
+  // Call on each thread before it runs a kernel's code.
+  static void CatchCrashes();
+
+  static inline constinit thread_local KernelHost* current = nullptr;
+};
+
+}  // namespace npusan::simulator
