@@ -11,6 +11,7 @@
 #include "analyzer/report/detach.h"
 #include "analyzer/report/lane_recorder.h"
 #include "analyzer/text.h"
+#include "common/trace/reasons.h"
 
 namespace npusan {
 namespace {
@@ -23,7 +24,7 @@ void KeepBlock(uint32_t block, Report& report) {
     return !blocks.empty() && !std::ranges::binary_search(blocks, block);
   };
   report.Hide(is_left_out);
-  if (block >= report.most_blocks) report.gaps.push_back(Cat("no launch has a block ", block));
+  if (block >= report.most_blocks) report.gaps.push_back(reason::kNoSuchBlock(block));
 }
 
 Results CheckTrace(const std::shared_ptr<const Trace>& trace, const std::string& path,
@@ -31,23 +32,7 @@ Results CheckTrace(const std::shared_ptr<const Trace>& trace, const std::string&
   LaneBook drawings;
   auto& more = options.more_checkers;
   if (plan.draws) more.emplace_back([&](Findings&) { return MakeLaneRecorder(*trace, drawings); });
-  std::vector<std::string> plugged_in;
-  for (const CheckerInfo& checker : plan.checkers.all()) {
-    if (checker.make == nullptr) continue;
-    if (!options.checkers.empty() && std::ranges::count(options.checkers, checker.name) == 0) {
-      continue;
-    }
-    more.emplace_back([&](Findings& found) { return checker.make(found, SettingsOf(checker)); });
-    plugged_in.push_back(checker.name);
-  }
-  options.report_unused_memory = plan.checkers.IsOn("memcheck", "unused-memory");
   Report report = Examine(trace, path, options);
-  report.checkers.insert(report.checkers.end(), plugged_in.begin(), plugged_in.end());
-  if (!plan.checkers.IsOn("memcheck", "leaks")) {
-    std::erase_if(report.findings, [](const Finding& finding) {
-      return finding.kind->checker == "memcheck" && finding.kind->name == "leak";
-    });
-  }
   if (plan.block) KeepBlock(*plan.block, report);
   Results results = Detach(report, plan.source_roots, plan.draws ? &drawings : nullptr);
   results.traces[0].kernels = report.kernels;

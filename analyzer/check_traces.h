@@ -7,14 +7,12 @@
 #include <vector>
 
 #include "analyzer/analyze.h"
-#include "analyzer/checker_list.h"
 #include "analyzer/report/results.h"
 
 namespace npusan {
 
 struct CheckPlan {
   CheckOptions options;
-  CheckerList checkers;
   std::vector<std::filesystem::path> source_roots;
   std::optional<uint32_t> block;  // Leave out the findings that only other blocks have.
   bool draws = false;             // Keep what the HTML page shows.

@@ -3,10 +3,13 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
+#include "analyzer/checkers/checkers.h"
 #include "analyzer/finding_set.h"
+#include "analyzer/plugin.h"
 #include "analyzer/text.h"
 
 namespace npusan {
@@ -24,16 +27,26 @@ void PrepareUnwinder() {
 
 }  // namespace
 
-CheckerList::CheckerList()
-    : checkers_{{"memcheck",
-                 "Accesses outside their bounds or their buffer's life, and misused calls",
-                 {{"leaks", "yes", "Report memory that is never freed"},
-                  {"unused-memory", "no", "Report memory that is never used"}}},
-                {"racecheck", "Accesses that nothing orders, and faults of the scalar cache"},
-                {"initcheck", "Uses of memory that was never written"},
-                {"synccheck", "Waits that never end, and flags that are set twice or left set"},
-                {"watch",
-                 "Changes to watched memory by an operator that does not have it as an output"}} {}
+CheckerList::CheckerList() {
+  constexpr bool kParallel = true, kSerial = false;
+#define NPUSAN_CHECKER(function, parallel, ...)  \
+  checkers_.push_back(CheckerInfo{__VA_ARGS__}); \
+  checkers_.back().make = function;              \
+  checkers_.back().is_parallel = parallel;
+#include "analyzer/checkers/checkers.def"
+#undef NPUSAN_CHECKER
+}
+
+absl::Status CheckerList::Add(CheckerInfo checker) {
+  if (Find(checker.name) != nullptr) {
+    return absl::InvalidArgumentError(Cat("there is a checker named ", checker.name, " already"));
+  }
+  if (checker.make == nullptr) {
+    return absl::InvalidArgumentError(Cat(checker.name, " has no function to make it"));
+  }
+  checkers_.push_back(std::move(checker));
+  return absl::OkStatus();
+}
 
 absl::Status CheckerList::Load(const std::filesystem::path& library) {
   const auto refuse = [&](const std::string& cause) {
@@ -58,11 +71,8 @@ absl::Status CheckerList::Load(const std::filesystem::path& library) {
   list(&added);
   if (added.empty()) return refuse("it has no checker");
   for (CheckerInfo& checker : added) {
-    if (Find(checker.name) != nullptr) {
-      return refuse(Cat("there is a checker named ", checker.name, " already"));
-    }
-    if (checker.make == nullptr) return refuse(Cat(checker.name, " has no function to make it"));
-    checkers_.push_back(std::move(checker));
+    const absl::Status status = Add(std::move(checker));
+    if (!status.ok()) return refuse(std::string(status.message()));
   }
   return absl::OkStatus();
 }
@@ -72,9 +82,6 @@ absl::Status CheckerList::Set(const std::string& assignment) {
   for (CheckerInfo& checker : checkers_) {
     for (CheckerInfo::Option& option : checker.options) {
       if (sides.size() != 2 || sides[0] != Cat(checker.name, ".", option.name)) continue;
-      if (checker.make == nullptr && sides[1] != "yes" && sides[1] != "no") {
-        return absl::InvalidArgumentError(Cat(sides[0], " is yes or no, not '", sides[1], "'"));
-      }
       option.value = sides[1];
       return absl::OkStatus();
     }
@@ -85,12 +92,9 @@ absl::Status CheckerList::Set(const std::string& assignment) {
 
 absl::Status CheckerList::Validate() const {
   for (const CheckerInfo& checker : checkers_) {
-    if (checker.make == nullptr) continue;
     try {
       FindingSet unused;
-      if (checker.make(unused, SettingsOf(checker)) == nullptr) {
-        return absl::InvalidArgumentError(Cat("the plug-in made no ", checker.name));
-      }
+      Make(checker, unused);
     } catch (const std::exception& error) {
       return absl::InvalidArgumentError(Cat(checker.name, " refuses its options: ", error.what()));
     }
@@ -103,13 +107,26 @@ const CheckerInfo* CheckerList::Find(const std::string& name) const {
   return found == checkers_.end() ? nullptr : &*found;
 }
 
-bool CheckerList::IsOn(const std::string& checker, const std::string& option) const {
-  return SettingsOf(*Find(checker)).at(option) == "yes";
+std::vector<std::string> CheckerList::Names() const {
+  std::vector<std::string> names;
+  for (const CheckerInfo& checker : checkers_) {
+    if (Find(checker.name) == &checker) names.push_back(checker.name);
+  }
+  return names;
+}
+
+std::unique_ptr<Checker> CheckerList::Make(const CheckerInfo& checker, Findings& findings) const {
+  Settings settings;
+  for (const auto& option : Find(checker.name)->options) settings[option.name] = option.value;
+  std::unique_ptr<Checker> made = checker.make(findings, settings);
+  if (made == nullptr) throw std::invalid_argument("it made no checker");
+  return made;
 }
 
 std::string CheckerList::Describe() const {
   std::string text;
-  for (const CheckerInfo& checker : checkers_) {
+  for (const std::string& name : Names()) {
+    const CheckerInfo& checker = *Find(name);
     text += absl::StrFormat("%-11s %s\n", Printable(checker.name), Printable(checker.help));
     for (const CheckerInfo::Option& option : checker.options) {
       text += absl::StrFormat("%11s --option %-27s %s\n", "",
@@ -118,12 +135,6 @@ std::string CheckerList::Describe() const {
     }
   }
   return text;
-}
-
-Settings SettingsOf(const CheckerInfo& checker) {
-  Settings settings;
-  for (const CheckerInfo::Option& option : checker.options) settings[option.name] = option.value;
-  return settings;
 }
 
 }  // namespace npusan

@@ -1,9 +1,12 @@
 // What replay tells the checkers. Standard types only, because plug-ins include this.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,7 +15,23 @@
 
 namespace npusan {
 
-struct Trace;
+struct Chip;
+
+// What holds for a whole trace. Valid until the replay ends.
+struct TraceInfo {
+  std::string_view label;
+  const Chip* chip = nullptr;          // Null if npusan does not know it. See common/isa/chip.h.
+  std::span<const Site* const> sites;  // By id. Some may be null.
+  std::span<const std::string> texts;  // What operands of the type Text stand for, by id.
+  bool is_speculative = false;         // The checker is a copy. See CheckerInfo::is_parallel.
+
+  // Whether any kernel of the trace has this instruction.
+  bool Has(Op op) const {
+    return std::any_of(sites.begin(), sites.end(), [op](const Site* site) {
+      return site != nullptr && site->instruction != nullptr && site->instruction->op == op;
+    });
+  }
+};
 
 // A block of memory that the host obtained, or a region that it reported inside one. Or an array
 // in the UB of a SIMT block.
@@ -85,7 +104,7 @@ struct Launch {
   std::array<uint64_t, 3> grid{};
   std::array<uint64_t, 3> threads{};
   uint64_t records = 0;  // The id that its instructions are filed under.
-  const Trace* trace = nullptr;
+  const TraceInfo* trace = nullptr;
 };
 
 // Who did something: a pipe of a core, a launch as a whole, or with no launch a host call.
@@ -113,6 +132,27 @@ struct Placement {
   uint64_t shift = 0;              // As that of a Buffer. The access and the bounds include it.
 };
 
+// The place of an instruction or a copy in the happens-before order. Valid until the replay ends.
+struct Epoch {
+  Actor actor;
+  uint32_t task = 0;    // The Task::number of its launch or copy.
+  uint32_t number = 0;  // Rises along its pipe, or along its SIMT block.
+  bool polls = false;   // It is a read that waits for a write, and so needs no order with it.
+};
+
+// Tells whether two accesses are ordered. Keep Now() of the first, and ask Follows() at the second.
+// Like its Event, this is valid only during the call.
+class Ordering {
+ public:
+  virtual ~Ordering() = default;
+
+  virtual Epoch Now() const = 0;
+  // Whether what `earlier` does to `bytes` is complete before the present event touches them, in
+  // every run that the synchronization allows. The bytes matter because some orders hold for some
+  // memory only, such as that of unit flags.
+  virtual bool Follows(const Epoch& earlier, Space space, Range bytes) const = 0;
+};
+
 // An instruction, or a host call that copies or fills. Valid only during the call that gets it.
 struct Event {
   const Site* site = nullptr;
@@ -127,6 +167,20 @@ struct Event {
   bool behind_wait = false;
   // For synchronization: how many instructions were issued to its pipe before it.
   uint32_t position_in_pipe = 0;
+  uint64_t record = 0;  // How many records of its core come before it. 0 in a SIMT block.
+  // Set in OnAccess and OnTransfer.
+  const Ordering* order = nullptr;
+};
+
+// A set_flag or a signal between cores, and the wait that it released.
+struct SyncEdge {
+  struct End {
+    uint32_t core = 0;
+    uint64_t record = 0;  // As in Event.
+  };
+
+  End set;
+  End wait;
 };
 
 // Earlier or present accesses of one site.
@@ -156,6 +210,11 @@ struct Conflict {
   // Set if the two belong to different tasks.
   const Task* earlier_task = nullptr;
   const Task* later_task = nullptr;
+  // The vendor's records cannot show whether this poll or barrier orders the two.
+  const Site* may_be_ordered_by = nullptr;
+  // Set if the synchronization that another conflict lacks would order this one too: the earlier
+  // and the later site of that conflict.
+  std::array<const Site*, 2> root{};
 };
 
 // An access within its bounds that the memory does not allow.

@@ -4,10 +4,12 @@
 #include <set>
 
 #include "absl/container/flat_hash_set.h"
+#include "analyzer/checkers/checkers.h"
 #include "analyzer/checkers/watch/watches.h"
 #include "analyzer/finding_set.h"
 #include "analyzer/text.h"
 #include "common/host/notes.h"
+#include "common/trace/reasons.h"
 
 namespace npusan {
 namespace {
@@ -46,11 +48,11 @@ void AddProfile(const Profile& profile, Report& report) {
   if (coverage.launches == 0 && std::ranges::any_of(profile.tasks, [](const Profile::Task& task) {
         return !task.was_hooked && (*task.note)[4] != 0;
       })) {
-    report.gaps.emplace_back("the profiler saw kernels run, and the hooks saw none of them");
+    report.gaps.push_back(reason::kLaunchesUnhooked());
   }
   for (const uint32_t device :
        std::set(profile.refusing_devices.begin(), profile.refusing_devices.end())) {
-    report.gaps.push_back(Cat("--profile could not start the profiler on device ", device));
+    report.gaps.push_back(reason::kProfilerRefused(device));
   }
 }
 
@@ -71,6 +73,11 @@ bool AddWatches(const Operators& operators, Report& report) {
 
 }  // namespace
 
+// Its findings need the operators of the whole trace, so AddWatches adds them after the replay.
+std::unique_ptr<Checker> MakeWatch(Findings&, const Settings&) {
+  return std::make_unique<Checker>();
+}
+
 Report Examine(const std::shared_ptr<const Trace>& trace, std::string name, CheckOptions options,
                const Operators* operators) {
   std::optional<Operators> own;
@@ -80,9 +87,9 @@ Report Examine(const std::shared_ptr<const Trace>& trace, std::string name, Chec
   const bool asks_for_watch = std::ranges::count(options.checkers, kWatch) != 0;
   const bool has_watched = operators != nullptr && (asks_for_watch || options.checkers.empty()) &&
                            AddWatches(*operators, report);
-  if (has_watched || asks_for_watch) report.checkers.emplace_back(kWatch);
+  if (!has_watched && !asks_for_watch) std::erase(report.checkers, kWatch);
   if (asks_for_watch && !has_watched) {
-    report.gaps.emplace_back("nothing was watched; record with --watch, or call npusan_watch()");
+    report.gaps.push_back(reason::kNothingToCheck(options.registry.Find(kWatch)->if_idle));
   }
   if (operators == nullptr) return report;
   AddProfile(operators->profile, report);

@@ -9,10 +9,10 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 #include "analyzer/event.h"
+#include "common/trace/gap.h"
 
 namespace npusan {
 
@@ -129,8 +129,10 @@ struct Finding {
   IdSet blocks;
   ThreadSet threads;
   Scope scope;  // Replay fills this in.
-  // Some pairs of a launch and a core that Affects() has had.
-  std::array<uint64_t, 16> noted{};
+  // Findings of one kind that have the same cause are shown as one. Any number but 0 names a cause.
+  // The first root among them, or else the first of all, gives the message and the fix.
+  uint64_t cause = 0;
+  bool is_root = false;
 
   // The caller of Findings::Report describes a finding once, when this is true.
   bool is_new() const { return count == 1; }
@@ -138,8 +140,6 @@ struct Finding {
   void Affects(const Actor& actor) {
     if (actor.launch == nullptr) return;
     if (actor.lanes != 0) threads.Add(actor);
-    const uint64_t key = uint64_t{actor.launch->number} << 32 | actor.core;
-    if (std::exchange(noted[actor.core % noted.size()], key) == key) return;
     launches.Add(actor.launch->number);
     if (actor.core == Actor::kNoCore) return;
     const LaunchShape& shape = actor.launch->shape;
@@ -176,6 +176,8 @@ class Findings {
                           const Site* other = nullptr) = 0;
   // Says that a reported fault, such as a race, accounts for whatever a reading saw.
   virtual void Explain(const Reading& reading) = 0;
+  // Says that something could not be checked, which makes the check incomplete.
+  virtual void NoteGap(const Gap& gap) = 0;
 };
 
 }  // namespace npusan

@@ -8,11 +8,16 @@ Finding& FindingSet::Report(const Kind& kind, const Actor& actor, const Site* si
                             const Site* other) {
   const uint32_t second = other == nullptr ? site->place : other->place;
   const Key key{&kind, std::min(site->place, second), std::max(site->place, second)};
-  auto& [recent_key, finding] = recent_[(3 * site->place + second) % recent_.size()];
-  if (recent_key != key) finding = &FindOrAdd(recent_key = key, site, other);
-  ++finding->count;
-  finding->Affects(actor);
-  return *finding;
+  Recent& recent = recent_[(3 * site->place + second) % recent_.size()];
+  if (recent.key != key) recent = {key, &FindOrAdd(key, site, other)};
+  const uint32_t launch = actor.launch == nullptr ? 0 : actor.launch->number;
+  if (recent.launch != launch || recent.core != actor.core || actor.lanes != 0) {
+    recent.launch = launch;
+    recent.core = actor.core;
+    recent.finding->Affects(actor);
+  }
+  ++recent.finding->count;
+  return *recent.finding;
 }
 
 Finding& FindingSet::FindOrAdd(const Key& key, const Site* site, const Site* other) {
@@ -28,7 +33,9 @@ Finding& FindingSet::FindOrAdd(const Key& key, const Site* site, const Site* oth
 void FindingSet::AddTo(Findings& whole, const Launch& launch) const {
   for (const auto& [key, part] : findings_) {
     Finding& finding = whole.Report(*part.kind, {&launch}, part.sites[0], part.sites[1]);
-    if (finding.is_new()) {
+    if (finding.is_new() || (part.is_root && !finding.is_root)) {
+      finding.cause = part.cause;
+      finding.is_root = part.is_root;
       finding.message = part.message;
       finding.fix = part.fix;
       finding.extent = part.extent;
@@ -44,6 +51,7 @@ void FindingSet::AddTo(Findings& whole, const Launch& launch) const {
     finding.blocks.Add(part.blocks);
   }
   for (const auto& [place, range] : explained_) whole.Explain({place.first, place.second, range});
+  for (const Gap& gap : gaps_) whole.NoteGap(gap);
 }
 
 void FindingSet::Explain(const Reading& reading) {

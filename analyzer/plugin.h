@@ -1,34 +1,14 @@
 // What a plug-in includes. docs/plugins.md walks through one.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <string>
 #include <vector>
 
 #include "analyzer/checker.h"
+#include "analyzer/host_wording.h"
+#include "analyzer/undefined_use.h"
+#include "analyzer/wording.h"
+#include "common/isa/chip.h"
 #include "npusan/plugin_interface.h"
-
-namespace npusan {
-
-// The value of each of a checker's options, by name.
-using Settings = std::map<std::string, std::string>;
-
-struct CheckerInfo {
-  struct Option {
-    std::string name;
-    std::string value;  // Unless the user gives another.
-    std::string help;
-  };
-
-  std::string name;  // As in the Kinds that it reports.
-  std::string help;
-  std::vector<Option> options;
-  // Called once for each trace, maybe from several threads at once. Throws to refuse the settings.
-  std::unique_ptr<Checker> (*make)(Findings&, const Settings&) = nullptr;
-};
-
-}  // namespace npusan
 
 // The interface passes standard types, so both sides must lay them out alike.
 #if defined(_LIBCPP_VERSION)

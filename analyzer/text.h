@@ -1,4 +1,4 @@
-// Joins strings and numbers. Debian's Abseil has its own string_view, which StrCat insists on.
+// Joins strings and numbers.
 #pragma once
 
 #include <string>
@@ -9,16 +9,23 @@
 
 namespace npusan {
 
+template <typename Part>
+void AppendPart(std::string& text, const Part& part) {
+  // Strings and integers need no Abseil at link time, so the library of plug-ins can join them.
+  if constexpr (std::is_convertible_v<Part, std::string_view>) {
+    text += part;
+  } else if constexpr (std::is_integral_v<Part> && !std::is_same_v<Part, char>) {
+    text += std::to_string(part);
+  } else {
+    text += absl::StrCat(part);
+  }
+}
+
 template <typename... Parts>
 std::string Cat(const Parts&... parts) {
-  const auto adapt = []<typename Part>(const Part& part) -> decltype(auto) {
-    if constexpr (std::is_same_v<Part, std::string_view>) {
-      return absl::string_view(part.data(), part.size());
-    } else {
-      return part;
-    }
-  };
-  return absl::StrCat(adapt(parts)...);
+  std::string text;
+  (AppendPart(text, parts), ...);
+  return text;
 }
 
 inline std::string Hex(uint64_t number) { return absl::StrCat("0x", absl::Hex(number)); }

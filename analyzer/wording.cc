@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
+#include "analyzer/text.h"
 
 namespace npusan {
 namespace {
@@ -10,7 +10,7 @@ namespace {
 std::string FileName(const Frame& frame) { return frame.file.substr(frame.file.rfind('/') + 1); }
 
 std::string Where(const Frame& frame) {
-  return frame.line == 0 ? FileName(frame) : absl::StrCat(FileName(frame), ":", frame.line);
+  return frame.line == 0 ? FileName(frame) : Cat(FileName(frame), ":", frame.line);
 }
 
 // Outermost first.
@@ -27,7 +27,7 @@ std::string Sized(uint64_t bytes, const std::string& noun) {
   const bool starts_with_vowel =
       digits[0] == '8' ||
       (digits.size() % 3 == 2 && (digits.starts_with("11") || digits.starts_with("18")));
-  return absl::StrCat(starts_with_vowel ? "an " : "a ", digits, "-byte ", noun);
+  return Cat(starts_with_vowel ? "an " : "a ", digits, "-byte ", noun);
 }
 
 }  // namespace
@@ -79,18 +79,16 @@ std::string Between(const Site& earlier, const Site& later) {
   const Frame& a = *first[depth];
   const Frame& b = *second[depth];
   if (a.file != b.file || a.file != first[0]->file || a.line == 0)
-    return absl::StrCat("between ", Where(a), " and ", Where(b));
-  if (a.line == b.line)
-    return absl::StrCat("between one execution of line ", a.line, " and the next");
+    return Cat("between ", Where(a), " and ", Where(b));
+  if (a.line == b.line) return Cat("between one execution of line ", a.line, " and the next");
   if (a.line < b.line || a.function != b.function) {
-    return absl::StrCat("between lines ", a.line, " and ", b.line);
+    return Cat("between lines ", a.line, " and ", b.line);
   }
-  return absl::StrCat("between line ", a.line, " and the next execution of line ", b.line);
+  return Cat("between line ", a.line, " and the next execution of line ", b.line);
 }
 
 std::string CoreName(const Launch& launch, uint32_t core) {
-  return absl::StrCat(std::string(NameOf(launch.shape.KindOf(core))), " core ",
-                      launch.shape.IndexOf(core));
+  return Cat(NameOf(launch.shape.KindOf(core)), " core ", launch.shape.IndexOf(core));
 }
 
 std::string_view Verb(AccessKind kind) {
@@ -107,17 +105,17 @@ std::string_view Participle(AccessKind kind) {
 
 std::string Count(uint64_t number, std::string_view singular, std::string_view plural) {
   std::string noun(number == 1 || plural.empty() ? singular : plural);
-  return absl::StrCat(number, " ", noun, number != 1 && plural.empty() ? "s" : "");
+  return Cat(number, " ", noun, number != 1 && plural.empty() ? "s" : "");
 }
 
 std::string Ranges(const std::vector<uint32_t>& sorted) {
   constexpr int kMostRanges = 8;
   std::string text;
   for (size_t first = 0, end = 0, ranges = 0; first < sorted.size(); first = end, ++ranges) {
-    if (ranges == kMostRanges) return absl::StrCat(text, " and ", sorted.size() - first, " more");
+    if (ranges == kMostRanges) return Cat(text, " and ", sorted.size() - first, " more");
     for (end = first + 1; end < sorted.size() && sorted[end] == sorted[end - 1] + 1;) ++end;
-    absl::StrAppend(&text, first == 0 ? "" : ", ", sorted[first]);
-    if (end > first + 1) absl::StrAppend(&text, "-", sorted[end - 1]);
+    text += Cat(first == 0 ? "" : ", ", sorted[first]);
+    if (end > first + 1) text += Cat("-", sorted[end - 1]);
   }
   return text;
 }

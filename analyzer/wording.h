@@ -1,4 +1,4 @@
-// The words that findings use for sites, cores and memory.
+// The words that findings use for sites, cores and memory. Plug-ins include this.
 #pragma once
 
 #include <string>

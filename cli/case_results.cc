@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "common/system/files.h"
+#include "common/trace/reasons.h"
 #include "common/trace/sources.h"
 
 namespace npusan::cli {
@@ -37,8 +38,7 @@ void AddOutputs(const OperatorRun& run, const std::string& case_file, const std:
   const bool has_stored = results.traces.at(0).coverage.launches_with_stores != 0;
   if (run.MayLackItsKey(has_stored) &&
       std::ranges::none_of(outputs, &OperatorRun::Output::was_changed)) {
-    results.traces.at(0).gaps.emplace_back(
-        "no output changed, so the kernel may have no code for the case's tiling key");
+    results.traces.at(0).gaps.push_back(reason::kNoOutputChanged());
   }
   if (outputs.empty()) return;
   size_t compared = 0, matched = 0;

@@ -37,7 +37,7 @@ class Progress {
 };
 
 absl::Status ChooseCheckers(const CheckArguments& arguments, CheckPlan& plan) {
-  CheckerList& checkers = plan.checkers;
+  CheckerList& checkers = plan.options.registry;
   for (const std::string& plugin : arguments.plugins) NPUSAN_RETURN_IF_ERROR(checkers.Load(plugin));
   std::vector<std::string> settings = arguments.checker_options;
   if (!arguments.leak_check.empty()) settings.push_back("memcheck.leaks=" + arguments.leak_check);
@@ -83,7 +83,7 @@ Results CheckWithProgress(const std::vector<std::string>& traces, CheckPlan plan
 
 int ListCheckers(const CheckArguments& arguments) {
   const auto plan = PlanOf(arguments);
-  const absl::Status status = plan.ok() ? Print(plan->checkers.Describe()) : plan.status();
+  const absl::Status status = plan.ok() ? Print(plan->options.registry.Describe()) : plan.status();
   return status.ok() ? 0 : Fail(status);
 }
 
@@ -94,7 +94,7 @@ std::vector<Option> CheckArguments::Options() {
       {.names = "-t,--tool",
        .value = &tools,
        .help = "Report only this checker's findings; may be repeated",
-       .suggestions = CheckerNames()},
+       .suggestions = CheckerList().Names()},
       {"--plugin", &plugins, "Also run the checkers in this library; may be repeated"},
       {"--option", &checker_options, "CHECKER.OPTION=VALUE, as --list-checkers shows them"},
       {"--unused-memory", &unused_memory, "Also warn of device memory that nothing touches"},

@@ -9,7 +9,8 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/npusanConfigVersi
 function(npusan_install_shared_files)
   install(FILES cmake/npusanConfig.cmake ${PROJECT_BINARY_DIR}/package/npusanConfigVersion.cmake
           DESTINATION lib/cmake/npusan ${ARGN})
-  install(FILES $<TARGET_FILE:npusan_isa> DESTINATION lib/npusan ${ARGN})
+  install(FILES $<TARGET_FILE:npusan_wording> $<TARGET_FILE:npusan_isa>
+          DESTINATION lib/npusan ${ARGN})
   foreach(header ${NPUSAN_PLUGIN_HEADERS})
     cmake_path(GET header PARENT_PATH folder)
     install(FILES ${header} DESTINATION include/npusan/${folder} ${ARGN})

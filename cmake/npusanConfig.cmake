@@ -13,7 +13,8 @@ if(NOT TARGET npusan::npusan)
   set_target_properties(npusan::npusan PROPERTIES IMPORTED_LOCATION "${_npusan_root}/bin/npusan")
   add_library(npusan::plugin STATIC IMPORTED)
   set_target_properties(npusan::plugin PROPERTIES
-    IMPORTED_LOCATION "${_npusan_root}/lib/npusan/libnpusan_isa.a"
+    IMPORTED_LOCATION "${_npusan_root}/lib/npusan/libnpusan_wording.a"
+    INTERFACE_LINK_LIBRARIES "${_npusan_root}/lib/npusan/libnpusan_isa.a"
     INTERFACE_INCLUDE_DIRECTORIES "${_npusan_root}/include/npusan"
     INTERFACE_COMPILE_FEATURES cxx_std_20
     # A function that the plug-in lacks is then an error when it is built.

@@ -1,4 +1,4 @@
-// The built-in checkers.
+// Declares the function that makes each built-in checker.
 #pragma once
 
 #include <memory>
@@ -7,13 +7,8 @@
 
 namespace npusan {
 
-std::unique_ptr<Checker> MakeMemcheck(Findings& findings);
-std::unique_ptr<Checker> MakeUnusedMemoryCheck(Findings& findings);
-std::unique_ptr<Checker> MakeRacecheck(Findings& findings);
-std::unique_ptr<Checker> MakeInitcheck(Findings& findings);
-std::unique_ptr<Checker> MakeSynccheck(Findings& findings);
-std::unique_ptr<Checker> MakeSimtSynccheck(Findings& findings);
-// Reports under the names of memcheck and synccheck.
-std::unique_ptr<Checker> MakeHostcheck(Findings& findings);
+#define NPUSAN_CHECKER(function, ...) std::unique_ptr<Checker> function(Findings&, const Settings&);
+#include "analyzer/checkers/checkers.def"
+#undef NPUSAN_CHECKER
 
 }  // namespace npusan

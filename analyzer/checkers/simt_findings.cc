@@ -2,7 +2,6 @@
 
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
-#include "common/isa/simt_forms.h"
 
 namespace npusan {
 
@@ -23,23 +22,6 @@ void DescribeThreadRace(const Conflict& conflict, Finding& finding) {
         "split the kernel in two, or call asc_threadfence() after the first access and then set an "
         "atomic flag that the other block reads before its own";
   }
-}
-
-uint32_t LanesUsingUndefined(const Event& event, const Undefined& parts) {
-  const Access& access = event.footprint->accesses[0];
-  const uint64_t bytes = access.data_bytes / std::popcount(event.actor.lanes);
-  std::array<uint64_t, kWarpSize> undefined{};  // By rank among the lanes.
-  for (const Tagged& part : parts) {
-    for (uint64_t rank = part.range.begin / bytes; rank * bytes < part.range.end; ++rank) {
-      undefined[rank] +=
-          std::min(part.range.end, (rank + 1) * bytes) - std::max(part.range.begin, rank * bytes);
-    }
-  }
-  const uint64_t enough = access.use == Use::kDecides ? 1 : bytes;
-  uint32_t lanes = 0, rank = 0;
-  ForEachLane(event.actor.lanes,
-              [&](uint32_t lane) { lanes |= (undefined[rank++] >= enough ? 1U : 0U) << lane; });
-  return lanes;
 }
 
 void NameThreads(Finding& finding) {

@@ -132,6 +132,7 @@ Results Detach(const Report& report, const std::vector<std::filesystem::path>& s
                               .label = report.trace->label,
                               .checkers = report.checkers,
                               .coverage = report.coverage,
+                              .replays = report.replays,
                               .gaps = report.gaps,
                               .caveats = CaveatsOf(*report.trace)}},
                   .fail_on = report.fail_on};

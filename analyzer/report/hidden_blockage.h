@@ -9,7 +9,4 @@ inline bool BlocksLaterWork(std::string_view kind) {
   return kind == "deadlock" || kind == "divergent-barrier";
 }
 
-constexpr char kHiddenBlockage[] =
-    "a deadlock or a divergent barrier is not shown, and what waits behind it was not checked";
-
 }  // namespace npusan

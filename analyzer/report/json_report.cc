@@ -17,7 +17,8 @@ struct Address {
 };
 
 // Each Fields lists the members of one type for both directions. `io(name, member)` is always
-// written and must be there; `io.Optional` is left out when it is empty.
+// written and must be there; `io.Added` is always written, but older reports lack it;
+// `io.Optional` is left out when it is empty.
 void Fields(auto& io, CitedFrame& frame) {
   io("file", frame.file);
   io("line", frame.line);
@@ -96,18 +97,32 @@ void Fields(auto& io, Result& finding) {
 }
 
 void Fields(auto& io, Coverage& coverage) {
-  for (const auto& [name, count] : kCoverageCounts) io.Counter(name, coverage.*count);
+  for (const auto& [name, count] : kCoverageCounts) io.Added(name, coverage.*count);
+}
+
+// The texts and the ids are two lists of one length. Reports of version 0.1.0 have no ids.
+void GapFields(auto& io, std::vector<Gap>& gaps) {
+  std::vector<std::string> texts, ids;
+  for (const Gap& gap : gaps) {
+    texts.push_back(gap.text);
+    ids.push_back(gap.id);
+  }
+  io("incomplete_because", texts);
+  io.Added("incomplete_ids", ids);
+  ids.resize(texts.size(), "unspecified");
+  for (size_t i = gaps.size(); i < texts.size(); ++i) gaps.emplace_back(ids[i], texts[i]);
 }
 
 void Fields(auto& io, TraceResult& trace) {
   io("name", trace.name);
   io("label", trace.label);
   io("readable", trace.readable);
-  io("incomplete_because", trace.gaps);
+  GapFields(io, trace.gaps);
   io("caveats", trace.caveats);
   io("checkers", trace.checkers);
   io("kernels", trace.kernels);
   io("checked", trace.coverage);
+  io.Added("replays", trace.replays);
 }
 
 void Fields(auto& io, SuppressionUse& use) {
@@ -130,7 +145,8 @@ constexpr size_t ValuesOf(Severity) { return 2; }
 constexpr size_t ValuesOf(Space) { return kSpaceCount; }
 
 template <typename Value>
-constexpr bool kIsPlain = std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>;
+constexpr bool kIsPlain = std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string> ||
+                          std::is_same_v<Value, ReplayCounts>;
 template <typename Value>
 concept List = requires(Value value) { value.emplace_back(); };
 template <typename Value>
@@ -163,7 +179,7 @@ struct Writer {
   }
 
   void operator()(const char* name, const auto& value) { json[name] = Of(value); }
-  void Counter(const char* name, uint64_t value) { json[name] = value; }
+  void Added(const char* name, const auto& value) { (*this)(name, value); }
   void Optional(const char* name, const auto& value) {
     if constexpr (requires { value.empty(); }) {
       if (!value.empty()) (*this)(name, value);
@@ -201,7 +217,7 @@ struct Reader {
   }
 
   void operator()(const char* name, auto& value) const { Read(json.at(name), value); }
-  void Counter(const char* name, uint64_t& value) const { Optional(name, value); }
+  void Added(const char* name, auto& value) const { Optional(name, value); }
   void Optional(const char* name, auto& value) const {
     if (json.contains(name)) (*this)(name, value);
   }
@@ -210,18 +226,18 @@ struct Reader {
 }  // namespace
 
 std::string JsonReport(const Results& results, bool is_compact) {
-  const std::vector<std::string> gaps = results.Gaps();
+  std::vector<Gap> gaps = results.Gaps();
   const bool is_single = results.traces.size() == 1;
   Writer report{{{"npusan_report", kFormatVersion},
                  {"trace", is_single ? Json(results.traces[0].name) : Json()},
                  {"label", is_single ? Json(results.traces[0].label) : Json()},
                  {"verdict", NameOf(results.verdict())},
                  {"complete", gaps.empty()},
-                 {"incomplete_because", gaps},
                  {"caveats", results.Caveats()},
                  {"checkers", results.Checkers()},
                  {"checked", Writer::Of(results.TotalCoverage())},
                  {"suppressed", results.CountOf(Result::State::kSuppressed)}}};
+  GapFields(report, gaps);
   Fields(report, const_cast<Results&>(results));
   report.json["findings"] = Json::array();
   report.json["suppressed_findings"] = Json::array();

@@ -61,11 +61,12 @@ class Suite {
             body, frame == nullptr ? "" : Cat(" file=\"", Escaped(frame->best_path()), "\""));
   }
 
-  void AddGaps(const std::vector<std::string>& gaps) {
+  void AddGaps(const std::vector<Gap>& gaps) {
     if (gaps.empty()) return AddTest("complete");
+    const auto add_text = [](std::string* out, const Gap& gap) { *out += gap.text; };
     Note(&Tally::errors);
     AddTest("complete", Cat("<error type=\"incomplete\" message=\"",
-                            Escaped(absl::StrJoin(gaps, "; ")), "\"/>"));
+                            Escaped(absl::StrJoin(gaps, "; ", add_text)), "\"/>"));
   }
 
   std::string Xml(const std::string& label) const {

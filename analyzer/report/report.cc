@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/report/hidden_blockage.h"
+#include "common/trace/reasons.h"
 
 namespace npusan {
 
@@ -11,8 +12,8 @@ void Report::Hide(const std::function<bool(const Finding&)>& is_hidden) {
     return BlocksLaterWork(finding.kind->name) && is_hidden(finding);
   };
   if (std::ranges::any_of(findings, hides_blockage) &&
-      std::ranges::count(gaps, kHiddenBlockage) == 0) {
-    gaps.emplace_back(kHiddenBlockage);
+      std::ranges::count(gaps, reason::kHiddenBlockage()) == 0) {
+    gaps.push_back(reason::kHiddenBlockage());
   }
   std::erase_if(findings, is_hidden);
 }

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "analyzer/finding.h"
-#include "analyzer/replay/context.h"
+#include "analyzer/replay/coverage.h"
+#include "common/trace/trace.h"
 
 namespace npusan {
 
@@ -24,7 +25,8 @@ struct Report {
   std::vector<std::string> kernels;
   uint32_t most_blocks = 0;
   Coverage coverage;
-  std::vector<std::string> gaps;  // Why a pass would not be one, each as a clause.
+  ReplayCounts replays;
+  std::vector<Gap> gaps;  // Why a pass would not be one.
   Severity fail_on = Severity::kError;
 
   bool complete() const { return gaps.empty(); }

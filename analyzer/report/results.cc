@@ -11,6 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "analyzer/report/hidden_blockage.h"
 #include "analyzer/text.h"
+#include "common/trace/reasons.h"
 
 namespace npusan {
 namespace {
@@ -103,31 +104,30 @@ Coverage Results::TotalCoverage() const {
   return total;
 }
 
-std::vector<std::string> Results::GapsOfTheSet() const {
-  std::vector<std::string> gaps;
+std::vector<Gap> Results::GapsOfTheSet() const {
+  std::vector<Gap> gaps;
   for (const std::string& required : required_kernels) {
     const bool was_checked = std::ranges::any_of(traces, [&](const TraceResult& trace) {
       return std::ranges::any_of(trace.kernels,
                                  [&](const std::string& name) { return NameFits(required, name); });
     });
     if (!was_checked) {
-      gaps.push_back(Cat("no launch of the required kernel ", required, " was checked"));
+      gaps.push_back(reason::kRequiredKernel(required));
     }
   }
   if (std::ranges::any_of(findings, [](const Result& finding) {
         return BlocksLaterWork(finding.kind) && finding.state != Result::State::kNew;
       })) {
-    gaps.emplace_back(kHiddenBlockage);
+    gaps.push_back(reason::kHiddenBlockage());
   }
   return gaps;
 }
 
-std::vector<std::string> Results::Gaps() const {
-  std::vector<std::string> gaps = GapsOfTheSet();
+std::vector<Gap> Results::Gaps() const {
+  std::vector<Gap> gaps = GapsOfTheSet();
   for (const TraceResult& trace : traces) {
-    for (const std::string& gap : trace.gaps) {
-      gaps.push_back(traces.size() == 1 || !trace.readable ? gap : Cat(trace.name, ": ", gap));
-    }
+    const std::string prefix = traces.size() == 1 || !trace.readable ? "" : trace.name + ": ";
+    for (const Gap& gap : trace.gaps) gaps.emplace_back(gap.id, prefix + gap.text);
   }
   return gaps;
 }
@@ -151,7 +151,7 @@ std::string_view NameOf(Result::State state) {
 }
 
 Results Unreadable(const std::string& name, const std::string& cause) {
-  return {.traces = {{.name = name, .readable = false, .gaps = {cause}}}};
+  return {.traces = {{.name = name, .readable = false, .gaps = {reason::kUnreadable(cause)}}}};
 }
 
 Results Merge(std::vector<Results> parts) {

@@ -70,7 +70,8 @@ struct TraceResult {
   std::vector<std::string> checkers;
   std::vector<std::string> kernels;  // Those whose instructions were checked.
   Coverage coverage;
-  std::vector<std::string> gaps;
+  ReplayCounts replays;
+  std::vector<Gap> gaps;
   std::vector<std::string> caveats;
 };
 
@@ -94,9 +95,9 @@ struct Results {
   std::vector<std::string> Checkers() const;
   std::vector<std::string> Caveats() const;
   Coverage TotalCoverage() const;
-  // Why a pass would not be one, each as a clause: of the whole set, and those with each trace's.
-  std::vector<std::string> GapsOfTheSet() const;
-  std::vector<std::string> Gaps() const;
+  // Why a pass would not be one: the gaps of the whole set, and those with each trace's.
+  std::vector<Gap> GapsOfTheSet() const;
+  std::vector<Gap> Gaps() const;
   Verdict verdict() const;
   int exit_status() const;
 };

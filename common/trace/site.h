@@ -41,6 +41,8 @@ struct Site {
   const vendor::RecordSite* record = nullptr;
   // Set if the record does not name its instruction. Then `instruction` has the same footprint.
   std::string_view label;
+  // The vendor's compiler would see it when it adds automatic synchronization.
+  bool gets_auto_sync = false;
 
   std::string_view name() const {
     if (!label.empty()) return label;

@@ -82,7 +82,7 @@ void ExportLaunch(const std::shared_ptr<const Trace>& trace, uint64_t number) {
 void RunCommands(std::string_view file) {
   static const CheckPlan plan = [] {
     CheckPlan all{.draws = true};
-    Require(all.checkers.Set("memcheck.unused-memory=yes").ok(), "the option exists");
+    Require(all.options.registry.Set("memcheck.unused-memory=yes").ok(), "the option exists");
     return all;
   }();
   const size_t turn = file.size() % 4;

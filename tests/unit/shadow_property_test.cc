@@ -2,7 +2,7 @@
 #include <random>
 #include <set>
 
-#include "analyzer/checkers/initcheck/shadow.h"
+#include "analyzer/replay/definedness/shadow.h"
 #include "analyzer/replay/history/access_history.h"
 #include "gtest/gtest.h"
 

@@ -1,4 +1,4 @@
-// Scouts on any number of threads give the report that the full replay gives.
+// The speculative replay on any number of threads gives the report that the full replay gives.
 #include <random>
 #include <set>
 
@@ -15,7 +15,7 @@ using ::testing::ElementsAre;
 using ::testing::IsSupersetOf;
 
 std::vector<std::string> Described(const Report& report) {
-  std::vector<std::string> lines = report.gaps;
+  std::vector<std::string> lines(report.gaps.begin(), report.gaps.end());
   for (const Finding& finding : report.findings) {
     lines.push_back(Cat(finding.kind->name, " ", finding.count, " ", finding.message, finding.fix));
     for (const IdSet* ids : {&finding.launches, &finding.blocks, &finding.vector_cores}) {
@@ -29,11 +29,10 @@ std::vector<std::string> Described(const Report& report) {
   return lines;
 }
 
-// Checks it in all three ways. A checker that is not built in leaves all to the full replay.
+// Checks it in all three ways.
 Report CheckAlike(TraceBuilder& builder) {
   const std::shared_ptr<const Trace> trace = Trace::Parse(builder.Finish()).value();
-  Report full = Analyze(trace, "",
-                        {.more_checkers = {[](Findings&) { return std::make_unique<Checker>(); }}});
+  Report full = Analyze(trace, "", {.speculates = false});
   for (const size_t jobs : {1, 3}) {
     EXPECT_EQ(Described(Analyze(trace, "", {.jobs = jobs})), Described(full)) << jobs << " jobs";
   }

@@ -145,7 +145,8 @@ class MemcheckShard : public Shard {
 
 class Memcheck : public Checker {
  public:
-  explicit Memcheck(Findings& findings) : findings_(findings) {}
+  Memcheck(Findings& findings, bool reports_leaks)
+      : findings_(findings), reports_leaks_(reports_leaks) {}
 
   std::unique_ptr<Shard> StartCore(const Actor& core) override {
     return std::make_unique<MemcheckShard>(core, findings_);
@@ -178,7 +179,7 @@ class Memcheck : public Checker {
   }
 
   void OnLeak(const Buffer& buffer) override {
-    if (wrongly_freed_.contains({buffer.allocated, buffer.range.begin})) return;
+    if (!reports_leaks_ || wrongly_freed_.contains({buffer.allocated, buffer.range.begin})) return;
     Finding& finding = findings_.Report(kLeak, {}, buffer.allocated);
     if (finding.is_new()) {
       finding.extent = ExtentOf(Space::kGm, &buffer, buffer.range);
@@ -200,14 +201,15 @@ class Memcheck : public Checker {
 
  private:
   Findings& findings_;
+  bool reports_leaks_;
   // Blocks that stay allocated because of an invalid free, and so are no leak of their own.
   absl::flat_hash_set<std::pair<const Site*, uint64_t>> wrongly_freed_;
 };
 
 }  // namespace
 
-std::unique_ptr<Checker> MakeMemcheck(Findings& findings) {
-  return std::make_unique<Memcheck>(findings);
+std::unique_ptr<Checker> MakeMemcheck(Findings& findings, const Settings& settings) {
+  return std::make_unique<Memcheck>(findings, IsOn(settings, "leaks"));
 }
 
 }  // namespace npusan

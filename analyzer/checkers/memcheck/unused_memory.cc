@@ -1,6 +1,6 @@
 // The part of memcheck that runs on request: bytes of a device allocation that nothing touches.
 #include "analyzer/checkers/checkers.h"
-#include "analyzer/checkers/initcheck/shadow.h"
+#include "analyzer/replay/definedness/shadow.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 
@@ -11,8 +11,9 @@ constexpr Kind kUnusedMemory{"memcheck", "unused-memory", Severity::kWarning};
 
 class UnusedMemory : public Checker {
  public:
-  explicit UnusedMemory(Findings& findings) : findings_(findings) {}
+  UnusedMemory(Findings& findings, bool is_on) : findings_(findings), is_on_(is_on) {}
 
+  bool StartTrace(const TraceInfo&) override { return is_on_; }
   std::unique_ptr<Shard> StartCore(const Actor&) override {
     return std::make_unique<CoreShard>(*this);
   }
@@ -72,14 +73,15 @@ class UnusedMemory : public Checker {
   };
 
   Findings& findings_;
+  bool is_on_;
   std::vector<std::unique_ptr<Shadow>> touched_;  // By Buffer::index.
   std::vector<const Site*> owners_;               // Likewise: where each was allocated.
 };
 
 }  // namespace
 
-std::unique_ptr<Checker> MakeUnusedMemoryCheck(Findings& findings) {
-  return std::make_unique<UnusedMemory>(findings);
+std::unique_ptr<Checker> MakeUnusedMemoryCheck(Findings& findings, const Settings& settings) {
+  return std::make_unique<UnusedMemory>(findings, IsOn(settings, "unused-memory"));
 }
 
 }  // namespace npusan

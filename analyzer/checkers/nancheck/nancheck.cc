@@ -1,15 +1,13 @@
 // The simulator notes where it makes a NaN or an infinity, and where in GM it stores one. This
 // reports those that are still there when the host gets the bytes.
-#include "analyzer/checkers/nancheck/nancheck.h"
-
 #include <deque>
 #include <map>
 
+#include "analyzer/checkers/checkers.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/isa/control_forms.h"
 #include "common/isa/non_finite.h"
-#include "common/trace/trace.h"
 
 namespace npusan {
 namespace {
@@ -100,6 +98,7 @@ class Nancheck : public Checker {
  public:
   explicit Nancheck(Findings& findings) : findings_(findings) {}
 
+  bool StartTrace(const TraceInfo& trace) override { return trace.Has(Op::npusan_nan_check); }
   std::unique_ptr<Shard> StartCore(const Actor&) override {
     return std::make_unique<CoreShard>(*this);
   }
@@ -276,12 +275,8 @@ class Nancheck : public Checker {
 
 }  // namespace
 
-std::unique_ptr<Checker> MakeNancheck(Findings& findings, const Trace& trace) {
-  const bool was_on = std::ranges::any_of(trace.sites, [](const Site* site) {
-    return site != nullptr && site->instruction != nullptr &&
-           site->instruction->op == Op::npusan_nan_check;
-  });
-  return was_on ? std::make_unique<Nancheck>(findings) : nullptr;
+std::unique_ptr<Checker> MakeNancheck(Findings& findings, const Settings&) {
+  return std::make_unique<Nancheck>(findings);
 }
 
 }  // namespace npusan

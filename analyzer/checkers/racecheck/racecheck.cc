@@ -1,12 +1,9 @@
 // racecheck: accesses that nothing orders, and the synchronization that would.
 #include "analyzer/checkers/checkers.h"
-#include "analyzer/checkers/racecheck/unrecorded_order.h"
 #include "analyzer/checkers/simt_findings.h"
 #include "analyzer/host_wording.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
-#include "common/vendor/layout.h"
-#include "common/vendor/lowering.h"
 
 namespace npusan {
 namespace {
@@ -19,12 +16,8 @@ constexpr Kind kStaleCache{"racecheck", "stale-cache", Severity::kError, &kRace}
 constexpr Kind kPossibleRace{"racecheck", "race", Severity::kWarning, &kRace};
 constexpr Kind kPossibleSharing{"racecheck", "false-sharing", Severity::kWarning, &kPossibleRace};
 
-bool ConcernsFlushes(const Conflict& conflict) {
-  return conflict.kind == Conflict::Kind::kUnflushedStore ||
-         conflict.kind == Conflict::Kind::kStaleLine;
-}
-
-const Kind& KindOf(const Conflict& conflict, bool may_be_ordered) {
+const Kind& KindOf(const Conflict& conflict) {
+  const bool may_be_ordered = conflict.may_be_ordered_by != nullptr;
   switch (conflict.kind) {
     case Conflict::Kind::kRace:
       return may_be_ordered ? kPossibleRace : kRace;
@@ -94,25 +87,12 @@ class Racecheck : public Checker {
  public:
   explicit Racecheck(Findings& findings) : findings_(findings) {}
 
-  // A scout's findings last only for its part of a launch.
-  std::unique_ptr<Shard> StartCore(const Actor&) override {
-    repeated_ = {};
-    return nullptr;
-  }
-
   void OnConflict(const Conflict& conflict) override {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
-    Finding* finding = repeated_.finding;
-    if (later.site != repeated_.later || earlier.site != repeated_.earlier ||
-        later.actor.launch != repeated_.launch || conflict.kind != repeated_.kind) {
-      finding = Report(conflict);
-      if (finding == nullptr) return;
-    } else {
-      ++finding->count;
-      finding->Affects(later.actor);
-    }
-    finding->Affects(earlier.actor);
+    Finding& finding = findings_.Report(KindOf(conflict), later.actor, earlier.site, later.site);
+    if (!InOneCore(conflict) || earlier.actor.lanes != 0) finding.Affects(earlier.actor);
+    if (finding.is_new()) Describe(conflict, finding);
     if (conflict.kind != Conflict::Kind::kRace) return;
     for (const Touch* touch : {&earlier, &later}) {
       if (touch->kind == AccessKind::kWrite) continue;
@@ -121,37 +101,7 @@ class Racecheck : public Checker {
   }
 
  private:
-  // The last conflict of a launch. Nearly always, the next one has the same finding.
-  struct Repeated {
-    const Site* earlier = nullptr;
-    const Site* later = nullptr;
-    const Launch* launch = nullptr;
-    Conflict::Kind kind{};
-    Finding* finding = nullptr;
-  };
-
-  [[gnu::noinline]] Finding* Report(const Conflict& conflict) {
-    const Touch& earlier = conflict.earlier;
-    const Touch& later = conflict.later;
-    const vendor::RecordSite* record = later.site->record;
-    if (ConcernsFlushes(conflict) && record != nullptr && !record->layout->records_dcci)
-      return nullptr;
-    const Site* doubt = ConcernsFlushes(conflict) ? nullptr : unrecorded_order_.Find(conflict);
-    const Kind& kind = KindOf(conflict, doubt != nullptr);
-    Finding& finding = findings_.Report(kind, later.actor, earlier.site, later.site);
-    // What the vendor's records leave in doubt differs from core to core.
-    if (later.actor.launch != nullptr && record == nullptr && earlier.site->record == nullptr) {
-      repeated_ = {earlier.site, later.site, later.actor.launch, conflict.kind, &finding};
-    }
-    if (!finding.is_new()) return &finding;
-    Describe(conflict, finding);
-    if (doubt == nullptr) return &finding;
-    finding.message += ". The vendor's records cannot show whether a poll or a barrier does";
-    finding.Cite("may be ordered", doubt);
-    return &finding;
-  }
-
-  static void Describe(const Conflict& conflict, Finding& finding) {
+  [[gnu::noinline]] static void Describe(const Conflict& conflict, Finding& finding) {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
     finding.extent = ExtentOf(conflict.space, conflict.buffer, conflict.bytes);
@@ -186,16 +136,17 @@ class Racecheck : public Checker {
     finding.Cite(Participle(later.kind), later.site);
     if (!InOneLaunch(conflict)) CiteTasks(conflict, finding);
     CiteLifetime(conflict.buffer, finding);
+    if (conflict.may_be_ordered_by == nullptr) return;
+    finding.message += ". The vendor's records cannot show whether a poll or a barrier does";
+    finding.Cite("may be ordered", conflict.may_be_ordered_by);
   }
 
   Findings& findings_;
-  UnrecordedOrder unrecorded_order_;
-  Repeated repeated_;
 };
 
 }  // namespace
 
-std::unique_ptr<Checker> MakeRacecheck(Findings& findings) {
+std::unique_ptr<Checker> MakeRacecheck(Findings& findings, const Settings&) {
   return std::make_unique<Racecheck>(findings);
 }
 

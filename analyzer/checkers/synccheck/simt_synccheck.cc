@@ -60,7 +60,7 @@ class SimtSynccheck : public Checker {
 
 }  // namespace
 
-std::unique_ptr<Checker> MakeSimtSynccheck(Findings& findings) {
+std::unique_ptr<Checker> MakeSimtSynccheck(Findings& findings, const Settings&) {
   return std::make_unique<SimtSynccheck>(findings);
 }
 

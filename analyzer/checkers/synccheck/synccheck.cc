@@ -323,7 +323,7 @@ class Synccheck : public Checker {
 
 }  // namespace
 
-std::unique_ptr<Checker> MakeSynccheck(Findings& findings) {
+std::unique_ptr<Checker> MakeSynccheck(Findings& findings, const Settings&) {
   return std::make_unique<Synccheck>(findings);
 }
 

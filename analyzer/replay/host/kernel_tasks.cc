@@ -92,7 +92,7 @@ KernelTasks::Execution KernelTasks::Submit(const std::shared_ptr<LaunchCall>& sh
              .tiling_key = call.tiling_key,
              .arguments = call.arguments,
              .records = ExecutionOf(call.entry_number, call.executions++),
-             .trace = &context_.trace});
+             .trace = &context_.info});
   return {shared, &launch, is_checked};
 }
 

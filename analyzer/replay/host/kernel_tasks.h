@@ -5,7 +5,7 @@
 
 #include "analyzer/replay/host/allocations.h"
 #include "analyzer/replay/kernel/launch_replay.h"
-#include "analyzer/replay/kernel/shortcut.h"
+#include "analyzer/replay/kernel/speculation.h"
 #include "analyzer/replay/memory/placer.h"
 
 namespace npusan {
@@ -36,7 +36,7 @@ class KernelTasks {
       : context_(context), history_(history), allocations_(allocations) {}
 
   // Takes each launch call of the trace, ahead of the replay.
-  void Expect(const HostCall& call) { shortcut_.Expect(call); }
+  void Expect(const HostCall& call) { speculation_.Expect(call); }
   LaunchCall Describe(const HostCall& call);
   // Numbers a launch when it is submitted. It runs when its stream gets to it.
   Execution Submit(const std::shared_ptr<LaunchCall>& call, const Task& task);
@@ -59,8 +59,8 @@ class KernelTasks {
   ReplayContext& context_;
   TaskHistory& history_;
   Allocations& allocations_;
-  Shortcut shortcut_{context_};
-  LaunchReplay launches_{context_, &shortcut_};
+  Speculation speculation_{context_};
+  LaunchReplay launches_{context_, &speculation_};
   std::deque<std::vector<Argument>> pages_;
   absl::flat_hash_map<const Site*, FootprintCache> footprints_;
   uint64_t checked_ = 0;

@@ -4,8 +4,10 @@
 #include <set>
 #include <tuple>
 
-#include "analyzer/replay/kernel/shortcut.h"
+#include "analyzer/replay/kernel/fallback.h"
+#include "analyzer/replay/kernel/speculation.h"
 #include "analyzer/replay/simt/simt_replay.h"
+#include "common/trace/reasons.h"
 
 namespace npusan {
 
@@ -17,16 +19,23 @@ bool LaunchReplay::IsSimt(std::span<const InstructionChunk> chunks) const {
 
 bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
                        std::span<const InstructionChunk> chunks, Placer& placer) {
+  const char* cause = fallback::kSimt;
+  bool finished = true;
   if (IsSimt(chunks)) {
     LaunchState state{context_, launch, kernel, placer, sites_, history_};
     history_.Start(launch, true);
-    return ReplaySimt(state, chunks);
+    finished = ReplaySimt(state, chunks);
+  } else {
+    if (!chunks.empty() && chunks.back().core >= launch.shape.cores()) {
+      context_.NoteGap(reason::kTooManyCores());
+    }
+    cause = speculation_->TryRun(launch, kernel, placer, history_);
+    if (cause != nullptr)
+      finished = RunBlocks(launch, kernel, chunks, placer, {0, launch.shape.blocks});
   }
-  if (!chunks.empty() && chunks.back().core >= launch.shape.cores()) {
-    ++context_.gaps["a launch has records of more cores than it started"];
-  }
-  return shortcut_->TryRun(launch, kernel, placer, history_) ||
-         RunBlocks(launch, kernel, chunks, placer, {0, launch.shape.blocks});
+  ++context_.replays[cause == nullptr ? "speculative" : cause];
+  context_.Tell(&Checker::OnLaunchEnd, launch);
+  return finished;
 }
 
 void LaunchReplay::StartCore(LaunchState& state, uint32_t core,
@@ -100,10 +109,10 @@ void LaunchReplay::ReportUnfinished(const LaunchState& state) const {
   const bool lacks_records =
       any_in(State::kCutOff) || (started < shape.cores() && HasRoomForMoreBlocks(shape));
   if ((!lacks_records || any_in(State::kStuck)) && !ReportDeadlock(state)) {
-    ++context_.gaps[any_in(State::kResting) ? "a kernel hung where its records show no wait"
-                                            : "a poll saw a write that the trace lacks"];
+    context_.NoteGap(any_in(State::kResting) ? reason::kKernelHung()
+                                             : reason::kPolledWriteMissing());
   }
-  if (lacks_records) ++context_.gaps["the records of a launch end before the launch does"];
+  if (lacks_records) context_.NoteGap(reason::kLaunchCutShort());
 }
 
 void LaunchReplay::AdvanceWoken(LaunchState& state) {

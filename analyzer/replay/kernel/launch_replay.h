@@ -9,7 +9,7 @@
 
 namespace npusan {
 
-class Shortcut;
+class Speculation;
 
 inline LaunchShape ShapeOf(const HostCall& launch, const KernelInfo& kernel) {
   constexpr uint64_t kMostBlocks = 65535;
@@ -24,8 +24,8 @@ struct BlockRange {
 
 class LaunchReplay {
  public:
-  explicit LaunchReplay(ReplayContext& context, Shortcut* shortcut = nullptr)
-      : context_(context), shortcut_(shortcut), sites_(context.trace), history_(context) {}
+  explicit LaunchReplay(ReplayContext& context, Speculation* speculation = nullptr)
+      : context_(context), speculation_(speculation), sites_(context.trace), history_(context) {}
 
   // Returns whether every core ran to its end.
   bool Run(const Launch& launch, const KernelInfo& kernel, std::span<const InstructionChunk> chunks,
@@ -48,16 +48,11 @@ class LaunchReplay {
   bool ReportDeadlock(const LaunchState& state) const;
   void ReportLeftoverSignals(const LaunchState& state) const;
   bool HasRoomForMoreBlocks(const LaunchShape& shape) const;
-  bool TraceHas(Op op) const {
-    return std::ranges::any_of(context_.trace.sites, [op](const Site* site) {
-      return site != nullptr && site->instruction != nullptr && site->instruction->op == op;
-    });
-  }
 
   ReplayContext& context_;
-  Shortcut* shortcut_;
-  bool has_polls_ = TraceHas(Op::npusan_poll);
-  bool has_simt_ = TraceHas(Op::npusan_simt_begin);
+  Speculation* speculation_;
+  bool has_polls_ = context_.info.Has(Op::npusan_poll);
+  bool has_simt_ = context_.info.Has(Op::npusan_simt_begin);
   SiteStates sites_;
   LaunchHistory history_;
   std::vector<std::unique_ptr<CoreReplay>> cores_;  // Null before its start and after its end.

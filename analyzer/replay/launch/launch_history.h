@@ -28,7 +28,7 @@ class LaunchHistory {
   struct SharedTrack {
     Origin origin;
     RunIndex runs;             // Owned by cores.
-    uint32_t first_block = 0;  // Of the part that began it. See AddApart().
+    uint32_t first_block = 0;  // Of the slice that began it. See AddApart().
   };
 
   explicit LaunchHistory(const ReplayContext& context) : context_(context) {}
@@ -39,9 +39,9 @@ class LaunchHistory {
   // it signals or its view changes. Then no run that is here comes after one that is added.
   void Add(const Origin& origin, const Run& run, uint32_t core, const View& view);
 
-  // Adds runs of a part of the launch whose cores synchronize with no core outside it. Parts come
+  // Adds runs of a slice of the launch whose cores synchronize with no core outside it. Slices come
   // in the order of their blocks. Returns false, and tells nobody, at a conflict with an earlier
-  // part.
+  // slice.
   bool AddApart(const Origin& origin, const Run& run, uint32_t core, uint32_t first_block);
   bool AddApart(const Origin& origin, RunIndex& runs, uint32_t first_block);
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/isa/vendor_forms.h"
 #include "common/trace/limits.h"
+#include "common/trace/reasons.h"
 
 namespace npusan {
 
@@ -39,6 +39,12 @@ void CoreReplay::Start(LaunchState& launch, uint32_t core, std::span<const Instr
   }
 }
 
+template <typename... Parts>
+void CoreReplay::CutOff(const Reason& reason, const Parts&... parts) {
+  launch_->context.NoteGap(reason(parts..., Where(*event_.site)));
+  state_ = State::kCutOff;
+}
+
 void CoreReplay::Advance() {
   if (state_ == State::kWaiting && !TryWait()) return;
   Coverage& coverage = launch_->context.coverage;
@@ -47,7 +53,7 @@ void CoreReplay::Advance() {
     if (event_.site == nullptr) {
       state_ = State::kCutOff;
     } else if (event_.instruction.info == nullptr) {
-      CutOff(Cat("instruction ", event_.site->code, " of a newer npusan"));
+      CutOff(reason::kNewerInstruction, event_.site->code);
     } else {
       event_.effect = event_.instruction.info->effect;
       coverage.instructions += event_.effect != Effect::kNote ? 1 : 0;
@@ -63,16 +69,10 @@ void CoreReplay::Advance() {
   history_.Publish();
 }
 
-void CoreReplay::CutOff(const std::string& cause) {
-  ++launch_->context
-        .gaps["a kernel was checked only up to " + cause + " at " + Where(*event_.site)];
-  state_ = State::kCutOff;
-}
-
 void CoreReplay::IssueAccess() {
   SiteState& site = launch_->sites.Of(*event_.site);
   const Footprint& footprint = site.footprint.Get(event_.instruction, registers_);
-  if (footprint.refused) return CutOff("an unknown variant of " + std::string(event_.site->name()));
+  if (footprint.refused) return CutOff(reason::kUnknownVariant, event_.site->name());
   launch_->sites.Reserve(site, footprint.accesses.size());
   event_.footprint = &footprint;
   bounds_.Place(event_, site);
@@ -82,7 +82,7 @@ void CoreReplay::IssueAccess() {
     if ((access.runs > limits::kRunsOfAccess ||
          (access.cached && access.data_bytes > limits::kCachedBytesOfAccess)) &&
         event_.placements[i].fault == Placement::Fault::kNone) {
-      return CutOff("an access with more rows or cache lines than any instruction has");
+      return CutOff(reason::kAccessTooLarge);
     }
   }
   const Role role = poll_ || records_ >= next_seen_ ? TakeRole() : Role();
@@ -154,17 +154,16 @@ void CoreReplay::Note() {
       return;
     case Op::npusan_undecoded: {
       const std::string what(note.list.begin(), note.list.end());
-      if (note.As<forms::Undecoded>().goes_on == 0) return CutOff(what);
-      ++launch_->context.gaps[Cat(what, " at ", Where(*event_.site), " was not fully checked")];
+      if (note.As<forms::Undecoded>().goes_on == 0) return CutOff(reason::kUndecodedRecord, what);
+      launch_->context.NoteGap(reason::kPartlyDecodedRecord(what, Where(*event_.site)));
       return;
     }
     case Op::npusan_tensor:
       return bounds_.AddTensor(note.As<forms::Tensor>());
     case Op::npusan_unsupported:
-      return CutOff(std::string(note.list.begin(), note.list.end()) +
-                    ", which the simulator lacks,");
+      return CutOff(reason::kNotSimulated, std::string(note.list.begin(), note.list.end()));
     case Op::trap:
-      return CutOff(CauseOfTrap(note));
+      return CutOff(reason::kTrap, CauseOfTrap(note));
     default:
       return;
   }

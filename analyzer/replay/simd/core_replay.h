@@ -11,6 +11,8 @@
 
 namespace npusan {
 
+struct Reason;
+
 class CoreReplay {
  public:
   enum class State : uint8_t {
@@ -80,7 +82,9 @@ class CoreReplay {
   void RunAccess(const Event& event, const SiteState& site, Role role);
   void Order(const Event& event, const SiteState& site, Role role);
   void RunSync(const Queues::Slot& slot, const Event& event);
-  void CutOff(const std::string& cause);
+  // Stops at the present instruction, whose place is the last argument of the reason.
+  template <typename... Parts>
+  void CutOff(const Reason& reason, const Parts&... parts);
   uint32_t core() const { return event_.actor.core; }
 
   // See core_replay_between_cores.cc.

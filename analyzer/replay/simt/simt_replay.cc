@@ -6,6 +6,7 @@
 #include "analyzer/replay/simt/simt_races.h"
 #include "analyzer/replay/simt/simt_survey.h"
 #include "analyzer/wording.h"
+#include "common/trace/reasons.h"
 
 namespace npusan {
 namespace {
@@ -104,8 +105,7 @@ class BlockReplay {
         case Op::npusan_simt_stuck:
           return NoteStuck() ? State::kStuck : State::kCutOff;
         case Op::trap:
-          ++context_.gaps[Cat("a kernel was checked only up to ", CauseOfTrap(instruction), " at ",
-                              Where(*event_.site))];
+          context_.NoteGap(reason::kTrap(CauseOfTrap(instruction), Where(*event_.site)));
           return State::kCutOff;
         default:
           return State::kCutOff;
@@ -308,7 +308,7 @@ bool ReplaySimt(LaunchState& launch, std::span<const InstructionChunk> chunks) {
                              (starts.size() < launch.launch.shape.blocks &&
                               endings[Index(State::kStuck)] < context.trace.chip->vector_cores);
   ReportStuck(grid, lacks_records);
-  if (lacks_records) ++context.gaps["the records of a launch end before the launch does"];
+  if (lacks_records) context.NoteGap(reason::kLaunchCutShort());
   context.coverage.CountBounds(launch.bounds_used);
   return endings[Index(State::kFinished)] == launch.launch.shape.blocks;
 }

@@ -1,61 +1,72 @@
-#include "analyzer/replay/kernel/shortcut.h"
+#include "analyzer/replay/kernel/speculation.h"
 
 #include <algorithm>
 #include <set>
 
+#include "analyzer/replay/definedness/definedness.h"
+#include "analyzer/replay/kernel/fallback.h"
+
 namespace npusan {
 namespace {
 
-// Enters the parts of one launch into its history.
-class Fold {
+// Checks what the slices of one launch assumed, and enters their accesses into its history.
+class Validator {
  public:
-  Fold(Placer& placer, BlockShadows& shadows, LaunchHistory& history)
-      : placer_(placer), shadows_(shadows), history_(history) {}
+  Validator(Placer& placer, Definedness& definedness, LaunchHistory& history)
+      : placer_(placer), definedness_(definedness), history_(history) {}
 
-  bool Take(const LaunchPart& part, ScoutReport& report) {
-    instructions += report.instructions;
-    assumed_syncs += report.assumed_syncs;
-    bounds_used |= report.bounds_used;
-    first_block_ = part.blocks.first;
-    if (report.handover != nullptr) handovers.push_back(std::move(report.handover));
+  // Returns the cause of a fallback, or null.
+  const char* Take(const Slice& slice, SliceResult& result) {
+    instructions += result.instructions;
+    assumed_syncs += result.assumed_syncs;
+    bounds_used |= result.bounds_used;
+    first_block_ = slice.blocks.first;
+    if (result.effects != nullptr) effects.push_back(std::move(result.effects));
     // Its pieces are in the tracks, where their rights are checked.
     const auto strays = [&](const Run& span, uint32_t) {
       return !ForEachPlaced(span, AccessKind::kRead,
                             [](const Run&, const Buffer&) { return true; });
     };
-    return !report.spans.Any(strays) &&
-           std::ranges::all_of(report.tracks, [&](auto& track) { return Take(track); });
+    const bool holds = !result.spans.Any(strays) &&
+                       std::ranges::all_of(result.tracks, [&](auto& track) { return Take(track); });
+    return holds ? nullptr : cause_;
   }
 
   uint64_t instructions = 0;
   uint64_t assumed_syncs = 0;
   uint32_t bounds_used = 0;
-  std::vector<std::unique_ptr<Handover>> handovers;
+  std::vector<std::unique_ptr<SliceEffects>> effects;
 
  private:
-  bool Take(ScoutReport::Track& track) {
+  bool Take(SliceResult::Track& track) {
     LaunchHistory::Origin origin = track.origin;
     const auto shadow_of = [&](const Buffer& block) {
-      return track.needs_input ? shadows_.ShadowOf(block) : nullptr;
+      return track.needs_input ? definedness_.ShadowOf(block) : nullptr;
     };
     if (const Buffer* block = BlockOfAll(track.runs.hull(), origin.kind)) {
       Shadow* shadow = shadow_of(*block);
       if (shadow != nullptr && !shadow->IsSurelyDefined(track.runs.hull()) &&
           track.runs.Any(
               [&](const Run& run, uint32_t) { return !shadow->IsDefined(run.Bytes()); })) {
-        return false;
+        return Fail(fallback::kUndefinedBytes);
       }
       origin.block = &Block::Of(*block);
-      return history_.AddApart(origin, track.runs, first_block_);
+      return history_.AddApart(origin, track.runs, first_block_) || Fail(fallback::kConflict);
     }
     return !track.runs.Any([&](const Run& whole, uint32_t core) {
       return !ForEachPlaced(whole, origin.kind, [&](const Run& run, const Buffer& block) {
         Shadow* shadow = shadow_of(block);
         origin.block = &Block::Of(block);
-        return (shadow == nullptr || shadow->IsDefined(run.Bytes())) &&
-               history_.AddApart(origin, run, core, first_block_);
+        if (shadow != nullptr && !shadow->IsDefined(run.Bytes()))
+          return Fail(fallback::kUndefinedBytes);
+        return history_.AddApart(origin, run, core, first_block_) || Fail(fallback::kConflict);
       });
     });
+  }
+
+  bool Fail(const char* cause) {
+    cause_ = cause;
+    return false;
   }
 
   // Null unless every access within `hull` is allowed, and has the same bounds.
@@ -89,54 +100,57 @@ class Fold {
   }
 
   Placer& placer_;
-  BlockShadows& shadows_;
+  Definedness& definedness_;
   LaunchHistory& history_;
   uint32_t first_block_ = 0;
+  const char* cause_ = fallback::kBounds;  // Unless another check failed.
 };
 
 }  // namespace
 
-bool Shortcut::TryRun(const Launch& launch, const KernelInfo& kernel, Placer& placer,
-                      LaunchHistory& history) {
-  if (context_.make_checkers == nullptr) return false;
+const char* Speculation::TryRun(const Launch& launch, const KernelInfo& kernel, Placer& placer,
+                                LaunchHistory& history) {
+  if (context_.make_checkers == nullptr) return fallback::kSerialChecker;
+  Definedness& definedness = *context_.definedness;
   history.Start(launch, false);
-  Fold fold(placer, shadows_, history);
-  const auto take = [&](const LaunchPart& part, ScoutReport& report) {
-    context_.ShowProgress(launch, static_cast<double>(part.blocks.end) / part.shape.blocks);
-    // Only a trace with two calls of one number has a scout take another launch for this one.
-    return part.kernel == &kernel && part.shape.blocks == launch.shape.blocks &&
-           fold.Take(part, report);
+  Validator validator(placer, definedness, history);
+  const auto take = [&](const Slice& slice, SliceResult& result) {
+    context_.ShowProgress(launch, static_cast<double>(slice.blocks.end) / slice.shape.blocks);
+    // Only a trace with two calls of one number has the pool take another launch for this one.
+    const bool is_own = slice.kernel == &kernel && slice.shape.blocks == launch.shape.blocks;
+    return is_own ? validator.Take(slice, result) : fallback::kNoSlices;
   };
-  if (!scouts_.Scout(kernel, context_.trace.IndexOf(launch.records), std::ref(take))) return false;
+  const auto index = context_.trace.IndexOf(launch.records);
+  if (const char* cause = pool_.ForEachSlice(kernel, index, std::ref(take))) return cause;
   for (const auto& track : history.tracks()) {
-    Shadow* shadow = shadows_.ShadowOf(*track->origin.block);
+    Shadow* shadow = definedness.ShadowOf(*track->origin.block);
     if (track->origin.kind == AccessKind::kRead || shadow == nullptr ||
         shadow->IsSurelyDefined(track->runs.hull())) {
       continue;
     }
     track->runs.ForEach([&](const Run& run, uint32_t) { shadow->Define(run.Bytes()); });
   }
-  for (const auto& left : fold.handovers) {
+  for (const auto& left : validator.effects) {
     LeaveUndefined(*left, history);
     if (left->while_running != nullptr) left->while_running->AddTo(*context_.findings, launch);
   }
-  for (const auto& left : fold.handovers) {
+  for (const auto& left : validator.effects) {
     if (left->at_end != nullptr) left->at_end->AddTo(*context_.findings, launch);
   }
-  context_.coverage.instructions += fold.instructions;
-  context_.coverage.assumed_syncs += fold.assumed_syncs;
-  context_.coverage.CountBounds(fold.bounds_used);
-  return true;
+  context_.coverage.instructions += validator.instructions;
+  context_.coverage.assumed_syncs += validator.assumed_syncs;
+  context_.coverage.CountBounds(validator.bounds_used);
+  return nullptr;
 }
 
-void Shortcut::LeaveUndefined(Handover& left, const LaunchHistory& history) {
-  Origins& origins = shadows_.origins();
+void Speculation::LeaveUndefined(SliceEffects& left, const LaunchHistory& history) {
+  Origins& origins = context_.definedness->origins();
   for (const Origin& origin : left.origins.all()) origins.Adopt(origin);
   if (left.undefined.empty()) return;
   std::set<const Block*> done;
   for (const auto& track : history.tracks()) {
     const Block& block = *track->origin.block;
-    Shadow* shadow = shadows_.ShadowOf(block);
+    Shadow* shadow = context_.definedness->ShadowOf(block);
     if (track->origin.kind == AccessKind::kRead || shadow == nullptr ||
         !done.insert(&block).second) {
       continue;

@@ -1,4 +1,4 @@
-#include "analyzer/checkers/initcheck/undefined_flow.h"
+#include "analyzer/replay/definedness/undefined_flow.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,5 @@
-// What memcheck and synccheck find through the host's calls: accesses that the memory does not
-// allow, pool memory that is reused too early, and streams that wait forever.
+// The part of memcheck that follows the host's calls: accesses that the memory does not allow, and
+// pool memory that is reused too early.
 #include "analyzer/checkers/checkers.h"
 #include "analyzer/host_wording.h"
 #include "analyzer/text.h"
@@ -10,7 +10,6 @@ namespace {
 
 constexpr Kind kPermission{"memcheck", "permission", Severity::kError};
 constexpr Kind kEarlyReuse{"memcheck", "use-after-free", Severity::kError};
-constexpr Kind kStreamDeadlock{"synccheck", "deadlock", Severity::kError};
 
 std::string Who(const Touch& touch) {
   const Launch* launch = touch.actor.launch;
@@ -18,9 +17,9 @@ std::string Who(const Touch& touch) {
                            : Cat(Operation(*touch.site), " in ", launch->kernel);
 }
 
-class Hostcheck : public Checker {
+class HostMemcheck : public Checker {
  public:
-  explicit Hostcheck(Findings& findings) : findings_(findings) {}
+  explicit HostMemcheck(Findings& findings) : findings_(findings) {}
 
   void OnViolation(const Violation& violation) override {
     const Touch& touch = violation.touch;
@@ -73,37 +72,14 @@ class Hostcheck : public Checker {
     CiteTasks(conflict, finding);
   }
 
-  void OnStreamDeadlock(std::span<const BlockedWait> waits) override {
-    const BlockedWait& cause = waits.front();
-    Finding& finding = findings_.Report(kStreamDeadlock, {}, cause.site);
-    for (const BlockedWait& wait : waits) finding.Cite("waits", wait.site);
-    for (const BlockedWait& wait : waits) finding.Cite("released too late", wait.held_set);
-    const Call call = cause.site->call->call;
-    const auto [awaited, verb, release] =
-        call == Call::aclrtValueWait ? std::tuple("a value", "written", "aclrtValueWrite")
-        : call == Call::aclrtWaitAndResetNotify
-            ? std::tuple("a notify", "recorded", "aclrtRecordNotify")
-            : std::tuple("an event", "recorded", "aclrtRecordEvent");
-    finding.message = Cat("a stream waits forever for ", awaited, " that is ");
-    if (cause.held_set != nullptr) {
-      finding.message += Cat(verb, " only behind a wait that is blocked too");
-      finding.fix = Cat("move the ", cause.held_set->name(), " at ", Where(*cause.held_set),
-                        " ahead of the wait in its stream");
-    } else {
-      finding.message += Cat("never ", verb, " for it");
-      finding.fix = Cat("add an ", release, " for the wait at ", Where(*cause.site),
-                        ", on a stream that is not waiting itself");
-    }
-  }
-
  private:
   Findings& findings_;
 };
 
 }  // namespace
 
-std::unique_ptr<Checker> MakeHostcheck(Findings& findings) {
-  return std::make_unique<Hostcheck>(findings);
+std::unique_ptr<Checker> MakeHostMemcheck(Findings& findings, const Settings&) {
+  return std::make_unique<HostMemcheck>(findings);
 }
 
 }  // namespace npusan

@@ -4,10 +4,14 @@
 #include <functional>
 #include <map>
 
-#include "analyzer/checkers/initcheck/undefined_flow.h"
 #include "analyzer/event.h"
+#include "analyzer/replay/definedness/undefined_flow.h"
 
 namespace npusan {
+
+// The lanes of a warp's access that use undefined bytes, given by position in its packed data. A
+// load that only copies counts if all that it reads is undefined.
+uint32_t LanesUsingUndefined(const Event& event, const Undefined& parts);
 
 // For the threads of one block.
 class SimtCopies {

@@ -1,4 +1,4 @@
-#include "analyzer/checkers/initcheck/shadow.h"
+#include "analyzer/replay/definedness/shadow.h"
 
 #include <algorithm>
 

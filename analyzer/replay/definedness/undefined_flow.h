@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "analyzer/checkers/initcheck/shadow.h"
+#include "analyzer/replay/definedness/shadow.h"
 #include "common/isa/footprint.h"
 
 namespace npusan {

@@ -1,4 +1,4 @@
-#include "analyzer/checkers/initcheck/simt_copies.h"
+#include "analyzer/replay/definedness/simt_copies.h"
 
 #include "common/isa/simt_forms.h"
 
@@ -44,6 +44,23 @@ void SimtCopies::Follow(const Event& event, const Undefined& loaded,
       position += form.bytes, address += form.bytes, bytes -= form.bytes;
     }
   });
+}
+
+uint32_t LanesUsingUndefined(const Event& event, const Undefined& parts) {
+  const Access& access = event.footprint->accesses[0];
+  const uint64_t bytes = access.data_bytes / std::popcount(event.actor.lanes);
+  std::array<uint64_t, kWarpSize> undefined{};  // By rank among the lanes.
+  for (const Tagged& part : parts) {
+    for (uint64_t rank = part.range.begin / bytes; rank * bytes < part.range.end; ++rank) {
+      undefined[rank] +=
+          std::min(part.range.end, (rank + 1) * bytes) - std::max(part.range.begin, rank * bytes);
+    }
+  }
+  const uint64_t enough = access.use == Use::kDecides ? 1 : bytes;
+  uint32_t lanes = 0, rank = 0;
+  ForEachLane(event.actor.lanes,
+              [&](uint32_t lane) { lanes |= (undefined[rank++] >= enough ? 1U : 0U) << lane; });
+  return lanes;
 }
 
 }  // namespace npusan

@@ -5,22 +5,17 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "analyzer/checkers/initcheck/undefined_flow.h"
-#include "analyzer/finding.h"
+#include "analyzer/replay/definedness/undefined_flow.h"
+#include "analyzer/undefined_use.h"
 
 namespace npusan {
 
-struct Origin {
+struct Origin : UndefinedSource {
   // A site, one of its operands and that operand's buffer have one origin.
   using Key = std::tuple<const Site*, size_t, uint64_t>;
 
   Key key;
-  Reading reading;
-  Extent extent;
-  const Site* allocated = nullptr;
-  bool is_filler = false;       // The site did not read them, but wrote them as filler.
-  bool is_echo = false;         // The filler repeats an element of the data.
-  const Site* mixed = nullptr;  // The reduction or product that combined them with defined ones.
+  bool is_echo = false;  // The filler repeats an element of the data.
 };
 
 class Origins {

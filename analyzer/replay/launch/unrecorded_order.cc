@@ -1,4 +1,4 @@
-#include "analyzer/checkers/racecheck/unrecorded_order.h"
+#include "analyzer/replay/launch/unrecorded_order.h"
 
 #include <bit>
 #include <deque>
@@ -14,7 +14,7 @@ namespace npusan {
 namespace {
 
 // One instruction of a launch, as far as a poll could be made of it.
-struct Step {
+struct GmUse {
   uint32_t core;
   const Site* site;
   const Instruction* instruction;
@@ -25,7 +25,7 @@ struct Step {
 };
 
 template <typename Visit>
-void ForEachStep(const Trace& trace, uint64_t records, Visit&& visit) {
+void ForEachGmUse(const Trace& trace, uint64_t records, Visit&& visit) {
   struct Copy {
     const Site* site;
     Range gm;
@@ -45,7 +45,7 @@ void ForEachStep(const Trace& trace, uint64_t records, Visit&& visit) {
     if (instruction.info == nullptr) return;
     const InstructionInfo& info = *instruction.info;
     if (info.effect == Effect::kRegister) return registers.Apply(instruction);
-    Step step{core, &site, &instruction};
+    GmUse use{core, &site, &instruction};
     const bool is_exempt = std::exchange(is_known_poll, info.op == Op::npusan_poll);
     if (info.effect == Effect::kScalar || info.target == Space::kGm ||
         (info.target == Space::kUb && info.source == Space::kGm && !is_exempt)) {
@@ -53,10 +53,10 @@ void ForEachStep(const Trace& trace, uint64_t records, Visit&& visit) {
       if (accesses.empty()) return;
       const Access& first = accesses[0];
       if (first.space == Space::kGm && first.writes()) {
-        step.written = first.hull;
+        use.written = first.hull;
       } else if (first.space == Space::kGm) {
-        step.tested = first.hull;
-        step.reader = &site;
+        use.tested = first.hull;
+        use.reader = &site;
       } else if (accesses.size() > 1) {
         std::erase_if(untested, [&](const Copy& copy) { return copy.ub.Overlaps(first.hull); });
         if (untested.size() == kMostCopies) untested.pop_front();
@@ -64,12 +64,12 @@ void ForEachStep(const Trace& trace, uint64_t records, Visit&& visit) {
       } else if (const auto copy = std::ranges::find_if(
                      untested, [&](const Copy& one) { return one.ub.Overlaps(first.hull); });
                  copy != untested.end() && !first.writes()) {
-        step.tested = copy->gm;
-        step.reader = copy->site;
+        use.tested = copy->gm;
+        use.reader = copy->site;
         untested.erase(copy);
       }
     }
-    visit(step);
+    visit(use);
   };
   ForEachInstruction(trace, records, follow);
 }
@@ -86,12 +86,12 @@ class Rereads {
 
   // For one of the `known_polls`, a single read counts too.
   Rereads(const Trace& trace, uint64_t records, const std::set<const Site*>& known_polls) {
-    ForEachStep(trace, records, [&](const Step& step) { Read(step, known_polls); });
+    ForEachGmUse(trace, records, [&](const GmUse& use) { Read(use, known_polls); });
     if (locations_.empty()) return;
-    ForEachStep(trace, records, [&](const Step& step) {
-      if (step.written.empty()) return;
-      ForEachIn(step.written, [&](Location& location) {
-        location.is_polled |= location.readers.size() > location.readers.count(step.core);
+    ForEachGmUse(trace, records, [&](const GmUse& use) {
+      if (use.written.empty()) return;
+      ForEachIn(use.written, [&](Location& location) {
+        location.is_polled |= location.readers.size() > location.readers.count(use.core);
       });
     });
   }
@@ -111,18 +111,18 @@ class Rereads {
   }
 
  private:
-  void Read(const Step& step, const std::set<const Site*>& known_polls) {
+  void Read(const GmUse& use, const std::set<const Site*>& known_polls) {
     // A loop that reads more than this is no poll.
     constexpr size_t kMostPerTurn = 1 << 12;
-    if (std::exchange(core_, step.core) != step.core || read_.size() > kMostPerTurn) read_.clear();
-    if (step.instruction->op() == Op::npusan_store) read_.erase(step.written.begin);
-    if (step.reader == nullptr) return;
-    if (read_.insert(step.tested.begin).second && !known_polls.contains(step.reader)) return;
-    Location& location = locations_[step.tested.begin];
-    location.end = std::max(location.end, step.tested.end);
-    location.readers.insert(step.core);
-    location.sites.insert(step.reader);
-    widest_ = std::max(widest_, step.tested.size());
+    if (std::exchange(core_, use.core) != use.core || read_.size() > kMostPerTurn) read_.clear();
+    if (use.instruction->op() == Op::npusan_store) read_.erase(use.written.begin);
+    if (use.reader == nullptr) return;
+    if (read_.insert(use.tested.begin).second && !known_polls.contains(use.reader)) return;
+    Location& location = locations_[use.tested.begin];
+    location.end = std::max(location.end, use.tested.end);
+    location.readers.insert(use.core);
+    location.sites.insert(use.reader);
+    widest_ = std::max(widest_, use.tested.size());
   }
 
   uint32_t core_ = 0;
@@ -151,13 +151,12 @@ std::optional<size_t> MembersOf(const Instruction& instruction) {
 }  // namespace
 
 UnrecordedOrder::Doubts UnrecordedOrder::Survey(const Launch& launch) {
-  const Trace& trace = *launch.trace;
   const auto [polls, is_new] = polls_.try_emplace(launch.kernel);
-  if (is_new) polls->second = PollsOf(trace, launch.kernel);
-  Rereads rereads(trace, launch.records, polls->second);
+  if (is_new) polls->second = PollsOf(trace_, launch.kernel);
+  Rereads rereads(trace_, launch.records, polls->second);
   std::map<size_t, std::set<uint32_t>> arrivals;  // By the number of members.
-  ForEachStep(trace, launch.records, [&](const Step& step) {
-    if (const auto members = MembersOf(*step.instruction)) arrivals[*members].insert(step.core);
+  ForEachGmUse(trace_, launch.records, [&](const GmUse& use) {
+    if (const auto members = MembersOf(*use.instruction)) arrivals[*members].insert(use.core);
   });
   // More cores than members are several groups, which cannot be told apart.
   std::erase_if(arrivals, [](const auto& barrier) {
@@ -166,20 +165,20 @@ UnrecordedOrder::Doubts UnrecordedOrder::Survey(const Launch& launch) {
 
   Doubts doubts;
   std::map<uint32_t, const Site*> causes;  // The latest of each core.
-  const Site* unrecorded = vendor::UnrecordedAccessIn(trace, launch.records);
-  ForEachStep(trace, launch.records, [&](const Step& step) {
-    if (unrecorded != nullptr) causes.try_emplace(step.core, unrecorded);
-    if (step.reader != nullptr) {
-      rereads.ForEachIn(step.tested, [&](const Rereads::Location& location) {
-        if (location.is_polled) causes[step.core] = step.reader;
-        if (location.is_polled || location.readers.contains(step.core)) {
-          doubts[{step.reader->id, step.core}] = {step.reader, true};
+  const Site* unrecorded = vendor::UnrecordedAccessIn(trace_, launch.records);
+  ForEachGmUse(trace_, launch.records, [&](const GmUse& use) {
+    if (unrecorded != nullptr) causes.try_emplace(use.core, unrecorded);
+    if (use.reader != nullptr) {
+      rereads.ForEachIn(use.tested, [&](const Rereads::Location& location) {
+        if (location.is_polled) causes[use.core] = use.reader;
+        if (location.is_polled || location.readers.contains(use.core)) {
+          doubts[{use.reader->id, use.core}] = {use.reader, true};
         }
       });
     }
-    if (arrivals.contains(MembersOf(*step.instruction).value_or(0))) causes[step.core] = step.site;
-    if (const auto cause = causes.find(step.core); cause != causes.end()) {
-      doubts.try_emplace({step.site->id, step.core}, Doubt{cause->second});
+    if (arrivals.contains(MembersOf(*use.instruction).value_or(0))) causes[use.core] = use.site;
+    if (const auto cause = causes.find(use.core); cause != causes.end()) {
+      doubts.try_emplace({use.site->id, use.core}, Doubt{cause->second});
     }
   });
   return doubts;

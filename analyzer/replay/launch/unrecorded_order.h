@@ -8,11 +8,14 @@
 #include <utility>
 
 #include "analyzer/event.h"
+#include "common/trace/trace.h"
 
 namespace npusan {
 
 class UnrecordedOrder {
  public:
+  explicit UnrecordedOrder(const Trace& trace) : trace_(trace) {}
+
   // What may order the two accesses, or null. The first question about a kernel reads its launches
   // again, so that only kernels with a race pay for this.
   const Site* Find(const Conflict& conflict);
@@ -26,6 +29,7 @@ class UnrecordedOrder {
 
   Doubts Survey(const Launch& launch);
 
+  const Trace& trace_;
   std::map<uint32_t, Doubts> launches_;                      // By number.
   std::map<std::string_view, std::set<const Site*>> polls_;  // By kernel.
 };
