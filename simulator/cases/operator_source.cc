@@ -24,6 +24,8 @@ namespace fs = std::filesystem;
 using compiler::operator+;
 using compiler::Words;
 
+constexpr char kTypeMacros[] = "-DNPUSAN_TYPE_MACROS";
+
 // Outside comments and strings.
 bool HasToken(std::string_view text, std::initializer_list<std::string_view> wanted) {
   for (size_t at = 0, end = 0; at < text.size(); at = end) {
@@ -54,7 +56,7 @@ OperatorSource::OperatorSource(fs::path source, Words flags, fs::path scratch)
       settings_(ReadBuildSettings(source_, host_.name())) {
   Must(ReadFile(source_));
   own_flags_ = settings_.macros + ForwardSiblingHeaders(source_, scratch_);
-  if (!compiler::HasEnding(source_, {".asc"})) AddFlag("-DNPUSAN_OPERATOR_PROJECT");
+  if (!compiler::HasEnding(source_, {".asc"})) AddFlag(kTypeMacros);
   if (settings_.auto_sync == std::set{false}) AddFlag("--cce-auto-sync=off");
 }
 
@@ -92,7 +94,13 @@ std::string OperatorSource::Preprocess(const Words& flags) const {
 
 const Survey& OperatorSource::Examine(uint64_t key) {
   key_ = key;
-  survey_.emplace(Preprocess({}), key, key_values_);
+  std::string text = Preprocess({});
+  if (std::ranges::count(own_flags_, kTypeMacros) == 0 &&
+      !absl::StrContains(text, "/kernel_type.h\"")) {
+    AddFlag(kTypeMacros);
+    text = Preprocess({});
+  }
+  survey_.emplace(text, key, key_values_);
   if (HasToken(survey_->sources, {"REGISTER_TILING_DEFAULT", "REGISTER_TILING_FOR_TILINGKEY"})) {
     survey_->ReadRegistrations(Preprocess({"-D__CHECK_FEATURE_AT_PRECOMPILE"}), key);
   }

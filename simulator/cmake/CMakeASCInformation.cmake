@@ -13,7 +13,7 @@ set(CMAKE_ASC_FLAGS_DEBUG_INIT -g)
 set(CMAKE_ASC_FLAGS_RELEASE_INIT -DNDEBUG)
 cmake_initialize_per_config_variable(CMAKE_ASC_FLAGS "Flags of npusan cc")
 
-set(npusan_cc "<CMAKE_ASC_COMPILER> cc")
+set(npusan_cc "env \"ASCEND_HOME_PATH=${NPUSAN_ASCEND_HOME}\" <CMAKE_ASC_COMPILER> cc")
 if(NPUSAN_ASCENDC)
   string(APPEND npusan_cc " \"--ascendc=${NPUSAN_ASCENDC}\"")
 endif()

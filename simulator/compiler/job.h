@@ -32,7 +32,12 @@ class Job {
   absl::Status Finish(bool show_warnings) {
     const absl::StatusOr<int> status = status_.get();
     if (!status.ok()) return status.status();
-    if (*status != 0 || show_warnings) std::cerr << messages();
+    const std::string text = messages();
+    if (*status != 0 || show_warnings) std::cerr << text;
+    if (text.find("'kernel_operator.h' file not found") != std::string::npos) {
+      std::cerr << "npusan: neither --ascendc nor ASCEND_HOME_PATH names a folder with Ascend C, "
+                   "such as a CANN installation or a checkout of asc-devkit\n";
+    }
     return *status != 0 ? absl::AbortedError("the build failed") : absl::OkStatus();
   }
   std::string messages() const { return ReadFile(log_).value_or(""); }

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "common/system/files.h"
+#include "simulator/compiler/ascendc_headers.h"
 #include "simulator/compiler/source_files.h"
 
 namespace npusan::compiler {
@@ -101,7 +102,9 @@ absl::StatusOr<Options> ParseOptions(const Words& words) {
   const auto joined = JoinValues(words);
   if (!joined.ok()) return joined.status();
   Options options;
-  if (const char* home = std::getenv("ASCEND_HOME_PATH")) options.ascendc = home;
+  // The variable may name a package that has only the runtime, which is no reason to stop.
+  const char* home = std::getenv("ASCEND_HOME_PATH");
+  if (home != nullptr && FindAscendc(home).ok()) options.ascendc = home;
   Words* flags = &options.compile_flags;
   for (const std::string& word : *joined) {
     const auto is_setting = TakeSetting(word, options);

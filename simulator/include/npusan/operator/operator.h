@@ -3,16 +3,22 @@
 #pragma once
 #pragma clang system_header
 
-#if __has_include("kernel_operator.h")
+#include "entry_names.h"
+
+#if __has_include("kernel_tiling/kernel_tiling.h")
 #include "kernel_tiling/kernel_tiling.h"
-#ifdef NPUSAN_OPERATOR_PROJECT
-// Unlike the build of an .asc file, this one has the DT_ and FORMAT_ names as macros, for #if.
+#endif
+
+// An .asc file that includes Ascend C has the DT_ and FORMAT_ names as enumerators. Other sources
+// have them as macros, for #if.
+#ifdef NPUSAN_TYPE_MACROS
+#if __has_include("kernel_type.h")
 #undef __NPU_DEVICE__
 #include "kernel_type.h"
 #define __NPU_DEVICE__ 1
-#endif
 #else
-#include "without_ascendc.h"
+#include "type_macros.h"
+#endif
 #endif
 
 #ifdef NPUSAN_SURVEY
