@@ -1,48 +1,13 @@
 #include "simulator/compiler/ascendc_headers.h"
 
-#include <fstream>
-#include <set>
-
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/str_split.h"
 #include "common/system/files.h"
+#include "simulator/compiler/tiling_structs.h"
 
 namespace npusan::compiler {
 namespace {
 
 namespace fs = std::filesystem;
-
-// The kernel's view of the tiling records that the library declares with macros for the host.
-std::string TilingStructs(const fs::path& advanced_api) {
-  std::set<fs::path> files;
-  std::error_code no_advanced_api;
-  for (const auto& entry : fs::recursive_directory_iterator(advanced_api, no_advanced_api)) {
-    if (entry.path().string().ends_with("tilingdata.h")) files.insert(entry.path());
-  }
-  std::string structs, usings;
-  for (const fs::path& file : files) {
-    std::ifstream in(file);
-    for (std::string line; std::getline(in, line);) {
-      std::vector<std::string> parts = absl::StrSplit(line, absl::ByAnyChar("(,);"));
-      for (std::string& part : parts) absl::StripAsciiWhitespace(&part);
-      parts.resize(4);
-      if (parts[0] == "BEGIN_TILING_DATA_DEF") {
-        absl::StrAppend(&structs, "struct ", parts[1], " {\n");
-        absl::StrAppend(&usings, "using AscendC::tiling::", parts[1], ";\n");
-      } else if (parts[0] == "TILING_DATA_FIELD_DEF_ARR") {
-        absl::StrAppend(&structs, parts[1], " ", parts[3], "[", parts[2], "] = {};\n");
-      } else if (parts[0].starts_with("TILING_DATA_FIELD_DEF")) {
-        absl::StrAppend(&structs, parts[1], " ", parts[2], " = {};\n");
-      } else if (parts[0] == "END_TILING_DATA_DEF") {
-        structs += "};\n";
-      }
-    }
-  }
-  return absl::StrCat("#pragma once\n#include <cstdint>\n#pragma pack(push, 8)\n",
-                      "namespace AscendC::tiling {\n", structs, "}\n#pragma pack(pop)\n", usings);
-}
 
 std::string Including(const fs::path& header) { return "#include \"" + header.string() + "\"\n"; }
 

@@ -14,7 +14,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // The blank line ends any line that the source leaves continued.
-constexpr char kEpilogue[] = "\n\n#ifdef NPUSAN_DEVICE_PASS\n#include NPUSAN_EPILOGUE\n#endif\n";
+constexpr char kEpilogue[] =
+    "\n\n#ifdef NPUSAN_DEVICE_PASS\n#include NPUSAN_EPILOGUE\n#endif\n"
+    "#ifdef NPUSAN_LAUNCHERS\n#include NPUSAN_LAUNCHERS\n#endif\n";
 
 // Only between double quotes does clang take bytes that are not UTF-8.
 std::string YamlString(const fs::path& path) {
