@@ -81,6 +81,35 @@ Report Check(const Program& program) {
   return trace.Check();
 }
 
+// The scalar unit fills the array, and two stretches of different threads then use it in turn.
+std::multiset<std::string> KindsOfHybridKernel(bool has_flag) {
+  TraceBuilder trace("Ascend950PR_9589");
+  const uint64_t gm = trace.Zeroed(kBytes);
+  trace.Launch({.blocks = 1, .vectors_per_block = 1}, [&](CoreBuilder& core) {
+    constexpr uint64_t kArray = 256;
+    core.At(1).ScalarStore(Space::kUb, kArray);
+    if (has_flag) core.Sync(Pipe::kScalar, Pipe::kVector);
+    for (const uint32_t warp : {0, 1}) {
+      core.Issue(Op::npusan_simt_begin, std::array<uint64_t, 7>{warp, 1, 1, 1, kThreads, 1, 1}, {},
+                 std::array{kArray, kBytes});
+      Issue({Op::npusan_simt_load, 0, warp, 1, Space::kUb, {kArray - UbArrayAddress(0)}}, gm,
+            core.At(2));
+      Issue({Op::npusan_simt_store, 0, warp, 1, Space::kGm, {0}}, gm, core.At(3));
+      core.Issue(Op::npusan_simt_end);
+    }
+  });
+  const Report report = trace.Check();
+  EXPECT_TRUE(report.complete());
+  std::multiset<std::string> kinds;
+  for (const Finding& finding : report.findings) kinds.emplace(finding.kind->name);
+  return kinds;
+}
+
+TEST(SimtStretch, SharesTheOrderOfItsCore) {
+  EXPECT_THAT(KindsOfHybridKernel(false), ElementsAre("race"));
+  EXPECT_THAT(KindsOfHybridKernel(true), IsEmpty());
+}
+
 class NaiveModel {
  public:
   explicit NaiveModel(const Program& program) {

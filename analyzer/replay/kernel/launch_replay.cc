@@ -6,33 +6,20 @@
 
 #include "analyzer/replay/kernel/fallback.h"
 #include "analyzer/replay/kernel/speculation.h"
-#include "analyzer/replay/simt/simt_replay.h"
 #include "common/trace/reasons.h"
 
 namespace npusan {
 
 using State = CoreReplay::State;
 
-bool LaunchReplay::IsSimt(std::span<const InstructionChunk> chunks) const {
-  return has_simt_ && IsSimtLaunch(context_.trace, chunks);
-}
-
 bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
                        std::span<const InstructionChunk> chunks, Placer& placer) {
-  const char* cause = fallback::kSimt;
-  bool finished = true;
-  if (IsSimt(chunks)) {
-    LaunchState state{context_, launch, kernel, placer, sites_, history_};
-    history_.Start(launch, true);
-    finished = ReplaySimt(state, chunks);
-  } else {
-    if (!chunks.empty() && chunks.back().core >= launch.shape.cores()) {
-      context_.NoteGap(reason::kTooManyCores());
-    }
-    cause = speculation_->TryRun(launch, kernel, placer, history_);
-    if (cause != nullptr)
-      finished = RunBlocks(launch, kernel, chunks, placer, {0, launch.shape.blocks});
+  if (!chunks.empty() && chunks.back().core >= launch.shape.cores()) {
+    context_.NoteGap(reason::kTooManyCores());
   }
+  const char* cause = speculation_->TryRun(launch, kernel, placer, history_);
+  const bool finished =
+      cause == nullptr || RunBlocks(launch, kernel, chunks, placer, {0, launch.shape.blocks});
   ++context_.replays[cause == nullptr ? "speculative" : cause];
   context_.Tell(&Checker::OnLaunchEnd, launch);
   return finished;
@@ -52,7 +39,7 @@ void LaunchReplay::StartCore(LaunchState& state, uint32_t core,
   spare_bytes_ -= std::min(spare_bytes_, cores_[core]->bytes_held());
   cores_[core]->Start(state, core, {own.begin(), own.end()}, std::move(shards));
   held_bytes_ += cores_[core]->bytes_held();
-  Advance(core);
+  Advance(state, core);
 }
 
 bool LaunchReplay::RunBlocks(const Launch& launch, const KernelInfo& kernel,
@@ -70,7 +57,7 @@ bool LaunchReplay::RunBlocks(const Launch& launch, const KernelInfo& kernel,
       StartCore(state, block * shape.vectors_per_block + i, chunks);
     }
     if (shape.cubes_per_block != 0) StartCore(state, shape.vectors() + block, chunks);
-    AdvanceWoken(state);
+    AdvanceWoken(state, block + 1 != blocks.end);
     context_.ShowProgress(launch, (block + 1.0) / shape.blocks);
   }
   while (!state.annotations.waiting_cores.empty()) {
@@ -94,6 +81,7 @@ bool LaunchReplay::RunBlocks(const Launch& launch, const KernelInfo& kernel,
   }
   context_.coverage.CountBounds(state.bounds_used);
   finished_.clear();
+  simt_.reset();
   return finished;
 }
 
@@ -108,25 +96,37 @@ void LaunchReplay::ReportUnfinished(const LaunchState& state) const {
   // A core that waits for one whose records are missing is no evidence of a deadlock.
   const bool lacks_records =
       any_in(State::kCutOff) || (started < shape.cores() && HasRoomForMoreBlocks(shape));
-  if ((!lacks_records || any_in(State::kStuck)) && !ReportDeadlock(state)) {
+  const bool has_stuck_threads = simt_ != nullptr && simt_->ReportStuck(lacks_records);
+  if ((!lacks_records || any_in(State::kStuck)) && !has_stuck_threads && !ReportDeadlock(state)) {
     context_.NoteGap(any_in(State::kResting) ? reason::kKernelHung()
                                              : reason::kPolledWriteMissing());
   }
   if (lacks_records) context_.NoteGap(reason::kLaunchCutShort());
 }
 
-void LaunchReplay::AdvanceWoken(LaunchState& state) {
-  for (std::vector<uint32_t> woken; !state.woken.empty(); woken.clear()) {
+void LaunchReplay::AdvanceWoken(LaunchState& state, bool more_will_start) {
+  for (std::vector<uint32_t> woken;; woken.clear()) {
     woken.swap(state.woken);
-    for (const uint32_t core : woken) Advance(core);
+    for (const uint32_t core : woken) Advance(state, core);
+    if (!woken.empty()) continue;
+    const auto ending = simt_ != nullptr ? simt_->RunTurns(more_will_start) : std::nullopt;
+    if (!ending) return;
+    cores_[ending->core]->EndStretch(ending->state);
+    state.woken.push_back(ending->core);
   }
 }
 
-void LaunchReplay::Advance(uint32_t core) {
+void LaunchReplay::Advance(LaunchState& state, uint32_t core) {
   std::unique_ptr<CoreReplay>& replay = cores_[core];
   if (replay == nullptr) return;
-  held_bytes_ -= replay->bytes_held();
+  // A stretch may have grown the core's buffers since they were counted.
+  held_bytes_ -= std::min(held_bytes_, replay->bytes_held());
   replay->Advance();
+  if (replay->state() == State::kAtStretch) {
+    if (speculation_ == nullptr) throw NeedsFullReplay{fallback::kSimt};
+    if (simt_ == nullptr) simt_ = SimtReplay::Make(state);
+    replay->BeginStretch(*simt_);
+  }
   if (replay->state() != State::kFinished) {
     return RequireRoomForCores(held_bytes_ += replay->bytes_held());
   }

@@ -30,10 +30,9 @@ class LaunchReplay {
   // Returns whether every core ran to its end.
   bool Run(const Launch& launch, const KernelInfo& kernel, std::span<const InstructionChunk> chunks,
            Placer& placer);
-  // The same for some blocks of a launch that is not SIMT, as if the others did nothing.
+  // The same for some blocks of a launch, as if the others did nothing.
   bool RunBlocks(const Launch& launch, const KernelInfo& kernel,
                  std::span<const InstructionChunk> chunks, Placer& placer, BlockRange blocks);
-  bool IsSimt(std::span<const InstructionChunk> chunks) const;
 
   // The GM accesses of the last launch.
   const LaunchHistory& history() const { return history_; }
@@ -41,8 +40,8 @@ class LaunchReplay {
  private:
   void StartCore(LaunchState& state, uint32_t core, std::span<const InstructionChunk> chunks);
   void ReportUnfinished(const LaunchState& state) const;
-  void Advance(uint32_t core);
-  void AdvanceWoken(LaunchState& state);
+  void Advance(LaunchState& state, uint32_t core);
+  void AdvanceWoken(LaunchState& state, bool more_will_start = false);
   void ReportOverflows(const LaunchState& state) const;
   // Returns whether there is one.
   bool ReportDeadlock(const LaunchState& state) const;
@@ -52,11 +51,11 @@ class LaunchReplay {
   ReplayContext& context_;
   Speculation* speculation_;
   bool has_polls_ = context_.info.Has(Op::npusan_poll);
-  bool has_simt_ = context_.info.Has(Op::npusan_simt_begin);
   SiteStates sites_;
   LaunchHistory history_;
   std::vector<std::unique_ptr<CoreReplay>> cores_;  // Null before its start and after its end.
   std::vector<std::unique_ptr<CoreReplay>> spare_;
+  std::unique_ptr<SimtReplay> simt_;  // Null until a core of the launch reaches a stretch.
   size_t spare_bytes_ = 0;
   std::vector<CoreReplay::Remains> finished_;
   size_t held_bytes_ = 0;  // By the cores that have started and not finished.

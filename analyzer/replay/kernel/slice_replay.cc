@@ -131,7 +131,6 @@ class SliceReplay::Replay {
   void Run(const Slice& slice, SliceResult& result) {
     if (std::exchange(index_, slice.index.data()) != slice.index.data())
       chunks_ = ChunksIn(slice.index);
-    if (launches_.IsSimt(chunks_)) throw NeedsFullReplay{fallback::kSimt};
     context_.coverage = {};
     assumptions_.StartSlice();
     launch_.kernel = slice.kernel->name;
@@ -174,6 +173,9 @@ class SliceReplay::Replay {
     const auto is_atomic = [](const auto& track) {
       return track->origin.kind == AccessKind::kAtomic;
     };
+    for (const auto* found : {left.while_running.get(), left.at_end.get()}) {
+      if (found != nullptr && !found->Unlisted().empty()) throw NeedsFullReplay{fallback::kLimit};
+    }
     if (NamesGm(left.while_running) || NamesGm(left.at_end)) {
       throw NeedsFullReplay{fallback::kFindingInGm};
     }

@@ -27,6 +27,8 @@ std::optional<Range> InSameLine(const Run& other, uint32_t known, const Box& byt
   return found;
 }
 
+bool IsOfThreads(const LaunchHistory::Origin& origin) { return origin.pipe == Pipe::kVector; }
+
 bool IsScalarLoad(const LaunchHistory::Origin& origin) {
   return origin.pipe == Pipe::kScalar && origin.kind == AccessKind::kRead;
 }
@@ -86,6 +88,8 @@ LaunchHistory::SharedTrack& LaunchHistory::Meet(const Origin& origin, uint32_t f
   for (SharedTrack* track : tracks) {
     if (track->origin == origin) own = track;
     if (origin.polls || track->origin.polls) continue;
+    // Threads have an order of their own, in which SIMT replay looks for their races.
+    if (IsOfThreads(origin) && IsOfThreads(track->origin)) continue;
     if (NeedOrder(track->origin.kind, origin.kind)) visit(*track);
   }
   if (own != nullptr) return *own;

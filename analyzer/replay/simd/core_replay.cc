@@ -69,6 +69,29 @@ void CoreReplay::Advance() {
   history_.Publish();
 }
 
+// To the core's other pipes and to other cores, the stretch's accesses are work of the vector pipe.
+void CoreReplay::BeginStretch(SimtReplay& simt) {
+  SimtReplay::Stretch stretch{core(), &event_.instruction, &cursor_, shards_};
+  if (records_ > 1) {
+    stretch.share = [this](const Event& access) {
+      SiteState& site = launch_->sites.Of(*access.site);
+      launch_->sites.Reserve(site, access.placements.size());
+      history_.Add(access, site, order_, false);
+    };
+  }
+  const bool begins = queues_.RunsAtOnce(Pipe::kVector) && simt.Begin(std::move(stretch));
+  state_ = begins ? State::kInStretch : State::kCutOff;
+}
+
+void CoreReplay::EndStretch(SimtReplay::State ending) {
+  // Stuck threads stay in their stretch.
+  if (ending == SimtReplay::State::kCutOff) state_ = State::kCutOff;
+  if (ending != SimtReplay::State::kFinished) return;
+  // A stream that begins with a stretch ends with it, and has no registers to look at.
+  state_ = records_ > 1 ? State::kRunning : State::kFinished;
+  if (state_ == State::kFinished) shards_.clear();
+}
+
 void CoreReplay::IssueAccess() {
   SiteState& site = launch_->sites.Of(*event_.site);
   const Footprint& footprint = site.footprint.Get(event_.instruction, registers_);
@@ -116,8 +139,8 @@ inline void CoreReplay::IssueFlag(bool waits) {
 }
 
 void CoreReplay::IssueControl() {
-  ShowControl(PipeOf(event_.instruction));
   const Op op = event_.instruction.op();
+  if (op != Op::npusan_simt_begin) ShowControl(PipeOf(event_.instruction));
   if (event_.effect == Effect::kRegister) {
     registers_.Apply(event_.instruction);
     if (!ClearsUnitFlags(event_.instruction)) return;
@@ -148,6 +171,9 @@ void CoreReplay::Note() {
     case Op::npusan_end:
       cache_.Flush(event_, UINT32_MAX, view_, 0);
       state_ = queues_.idle() ? State::kFinished : State::kStuck;
+      return;
+    case Op::npusan_simt_begin:
+      state_ = State::kAtStretch;
       return;
     case Op::npusan_rest:
       state_ = queues_.idle() ? State::kResting : State::kStuck;

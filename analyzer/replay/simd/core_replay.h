@@ -7,6 +7,7 @@
 
 #include "analyzer/replay/simd/core_bounds.h"
 #include "analyzer/replay/simd/core_history.h"
+#include "analyzer/replay/simt/simt_replay.h"
 #include "common/isa/pipe_queues.h"
 
 namespace npusan {
@@ -17,7 +18,9 @@ class CoreReplay {
  public:
   enum class State : uint8_t {
     kRunning,
-    kWaiting,  // For another core.
+    kWaiting,    // For another core.
+    kAtStretch,  // At the first record of a SIMT stretch.
+    kInStretch,
     kFinished,
     kStuck,  // Its own pipes wait for each other.
     kEndlessPoll,
@@ -36,6 +39,10 @@ class CoreReplay {
              Shards shards);
   // Goes on until the core ends or has to wait.
   void Advance();
+
+  // Hands the stream over to a SIMT stretch, and takes it back.
+  void BeginStretch(SimtReplay& simt);
+  void EndStretch(SimtReplay::State ending);
 
   // An annotation only describes, so its wait cannot hang. Returns whether the core was at one.
   bool SkipAnnotatedWait();

@@ -14,10 +14,10 @@ void ThreadOrder::Holdings::Join(const Holdings& other) {
   }
 }
 
-void ThreadOrder::Start(uint32_t block, uint32_t threads) {
+void ThreadOrder::Start(uint32_t block, uint32_t threads, uint32_t time) {
   block_ = block;
   size_ = threads;
-  time_ = barrier_ = 0;
+  time_ = barrier_ = time;
   warps_.assign((threads + kWarpSize - 1) / kWarpSize, {});
   all_ = {};
   threads_.clear();

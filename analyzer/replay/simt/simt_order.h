@@ -30,7 +30,8 @@ using SimtFlags = absl::flat_hash_map<uint64_t, SimtFlag>;  // By address.
 // What the threads of one block know.
 class ThreadOrder {
  public:
-  void Start(uint32_t block, uint32_t threads);
+  // All that the block did up to `time` is complete.
+  void Start(uint32_t block, uint32_t threads, uint32_t time);
 
   uint32_t block() const { return block_; }
   uint32_t time() const { return time_; }

@@ -4,15 +4,11 @@
 
 namespace npusan {
 
-bool BlockReader::Start(LaunchState& launch, std::span<const InstructionChunk> chunks) {
+bool BlockReader::Start(LaunchState& launch, const Instruction& first, InstructionCursor& cursor) {
+  if (first.info == nullptr || first.op() != Op::npusan_simt_begin) return false;
   launch_ = &launch;
+  cursor_ = &cursor;
   recent_.fill({});
-  cursor_.Start(launch.context.trace.sites, chunks);
-  Instruction first;
-  if (cursor_.Next(first) == nullptr || first.info == nullptr ||
-      first.op() != Op::npusan_simt_begin) {
-    return false;
-  }
   begin_ = first.As<forms::SimtBegin>();
   const auto volume = [](double x, double y, double z) { return x * y * z; };
   const double threads = volume(begin_.block_x, begin_.block_y, begin_.block_z);
@@ -30,7 +26,7 @@ bool BlockReader::Start(LaunchState& launch, std::span<const InstructionChunk> c
 }
 
 const Site* BlockReader::Next(Instruction& instruction) {
-  const Site* site = cursor_.Next(instruction);
+  const Site* site = cursor_->Next(instruction);
   if (site == nullptr || instruction.info == nullptr) return nullptr;
   const Op op = instruction.op();
   if (op < Op::npusan_simt_endless_poll || op > Op::npusan_simt_fence) return site;

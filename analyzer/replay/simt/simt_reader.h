@@ -15,12 +15,12 @@ inline bool IsWarpAccess(Op op) {
 
 class BlockReader {
  public:
-  // False unless the chunks begin as a block's do.
-  bool Start(LaunchState& launch, std::span<const InstructionChunk> chunks);
+  // False unless `first`, which the cursor has just given, begins a stretch.
+  bool Start(LaunchState& launch, const Instruction& first, InstructionCursor& cursor);
 
   const forms::SimtBegin& begin() const { return begin_; }
   uint32_t threads() const { return threads_; }
-  size_t bytes_held() const { return cursor_.bytes_held(); }
+  size_t bytes_held() const { return arrays_.size() * sizeof(Buffer); }
 
   // Null at the end, and at a record that makes no sense.
   const Site* Next(Instruction& instruction);
@@ -50,7 +50,7 @@ class BlockReader {
   std::span<const Group> Split();
 
   LaunchState* launch_ = nullptr;
-  InstructionCursor cursor_;
+  InstructionCursor* cursor_ = nullptr;
   forms::SimtBegin begin_{};
   uint32_t threads_ = 0;
   std::vector<Buffer> arrays_;  // By address.

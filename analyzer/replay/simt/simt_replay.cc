@@ -18,6 +18,8 @@ struct Grid {
   ThreadRaces races;
   SimtFlags flags;
   std::vector<StuckThreads> stuck;
+  // The time and the barriers that a core's earlier stretches have used up.
+  absl::flat_hash_map<uint32_t, std::pair<uint32_t, size_t>> resumed;
   Footprint footprint;
   Registers registers;
 };
@@ -50,26 +52,30 @@ void SetFootprint(const WarpAccess& warp, Footprint& out) {
 
 class BlockReplay {
  public:
-  enum class State : uint8_t { kPaused, kFinished, kStuck, kCutOff };
+  using State = SimtReplay::State;
 
   explicit BlockReplay(Grid& grid) : grid_(grid), context_(grid.launch.context) {}
 
-  void Start(uint32_t block, std::span<const InstructionChunk> chunks) {
-    reader_.Start(grid_.launch, chunks);
+  bool Start(SimtReplay::Stretch stretch) {
+    if (!reader_.Start(grid_.launch, *stretch.begin, *stretch.cursor)) return false;
+    const uint32_t block = stretch.core;
+    const auto earlier = grid_.resumed.find(block);
+    uint32_t time = 0;
+    barriers_ = arrived_ = 0;
+    if (earlier != grid_.resumed.end()) std::tie(time, barriers_) = earlier->second;
     turn_ = reader_.begin().turn;
-    order_.Start(block, reader_.threads());
+    order_.Start(block, reader_.threads(), time);
     ub_races_.Start(context_, grid_.launch.launch);
     ub_flags_.clear();
-    barriers_ = arrived_ = 0;
     arrivals_.clear();
     polls_.clear();
     event_ = {.actor = {&grid_.launch.launch, block, Pipe::kVector}, .registers = &grid_.registers};
-    shards_.clear();
-    for (Checker* checker : context_.checkers) {
-      if (auto shard = checker->StartCore(event_.actor)) shards_.push_back(std::move(shard));
-    }
+    shards_ = stretch.shards;
+    share_ = std::move(stretch.share);
+    return true;
   }
 
+  uint32_t core() const { return order_.block(); }
   uint64_t turn() const { return turn_; }
   size_t bytes_held() const { return sizeof *this + reader_.bytes_held(); }
 
@@ -101,6 +107,7 @@ class BlockReplay {
           turn_ = instruction.As<forms::SimtResume>().turn;
           return State::kPaused;
         case Op::npusan_simt_end:
+          if (share_) grid_.resumed[core()] = {order_.time(), barriers_ + 1};
           return State::kFinished;
         case Op::npusan_simt_stuck:
           return NoteStuck() ? State::kStuck : State::kCutOff;
@@ -152,6 +159,7 @@ class BlockReplay {
     SetFootprint(access, grid_.footprint);
     event_.footprint = &grid_.footprint;
     event_.placements = {&placement, 1};
+    if (share_) share_(event_);
     for (const auto& shard : shards_) {
       if (shard->wants_accesses) shard->OnAccess(event_);
     }
@@ -226,91 +234,92 @@ class BlockReplay {
   uint32_t arrived_ = 0;
   std::vector<StuckThreads::Wait> arrivals_;
   std::vector<StuckThreads::Wait> polls_;
-  std::vector<std::unique_ptr<Shard>> shards_;
+  std::span<const std::unique_ptr<Shard>> shards_;
+  std::function<void(const Event&)> share_;
 };
 
-struct Start {
-  uint64_t turn;
-  std::span<const InstructionChunk> chunks;
+class GridReplay : public SimtReplay {
+ public:
+  explicit GridReplay(LaunchState& launch) : grid_{launch} {
+    grid_.races.Start(launch.context, launch.launch);
+    Survey();
+  }
+
+  bool Begin(Stretch stretch) override {
+    if (spare_ == nullptr) spare_ = std::make_unique<BlockReplay>(grid_);
+    if (!surveyed_.Contains(stretch.core) || !spare_->Start(std::move(stretch))) return false;
+    latest_start_ = spare_->turn();
+    Pause(std::move(spare_));
+    return true;
+  }
+
+  std::optional<Ending> RunTurns(bool more_will_start) override {
+    while (!paused_.empty() && (!more_will_start || paused_.begin()->first <= latest_start_)) {
+      spare_ = std::move(paused_.extract(paused_.begin()).mapped());
+      paused_bytes_ -= spare_->bytes_held();
+      const State state = spare_->Advance();
+      if (state != State::kPaused) return Ending{spare_->core(), state};
+      Pause(std::move(spare_));
+    }
+    return std::nullopt;
+  }
+
+  // One fault does not cascade: threads may poll for a block that is stuck or cut off.
+  bool ReportStuck(bool lacks_records) const override {
+    const auto polls = [](const StuckThreads& stuck) {
+      return stuck.cause == StuckThreads::Cause::kPoll;
+    };
+    const bool polls_count = !lacks_records && std::ranges::all_of(grid_.stuck, polls);
+    for (const StuckThreads& stuck : grid_.stuck) {
+      if (polls_count || !polls(stuck)) grid_.launch.context.Tell(&Checker::OnStuckThreads, stuck);
+    }
+    return !grid_.stuck.empty();
+  }
+
+ private:
+  void Pause(std::unique_ptr<BlockReplay> block) {
+    RequireRoomForCores(paused_bytes_ += block->bytes_held());
+    const uint64_t turn = block->turn();
+    paused_.emplace(turn, std::move(block));
+  }
+
+  // Blocks start in order. Those after one whose records are missing may depend on it, so they are
+  // left out.
+  void Survey() {
+    LaunchState& state = grid_.launch;
+    const Trace& trace = state.context.trace;
+    const std::vector<InstructionChunk> chunks = trace.ChunksOf(state.launch.records);
+    InstructionCursor cursor;
+    BlockReader reader;
+    for (uint32_t core = 0; core < state.launch.shape.vectors(); surveyed_.end = ++core) {
+      cursor.Start(trace.sites,
+                   std::ranges::equal_range(chunks, core, {}, &InstructionChunk::core));
+      size_t records = 0;
+      for (Instruction record; cursor.Next(record) != nullptr; ++records) {
+        if (!reader.Start(state, record, cursor)) continue;
+        const forms::SimtBegin& begin = reader.begin();
+        Launch& launch = state.context.launches[state.launch.number - 1];
+        launch.grid = {begin.grid_x, begin.grid_y, begin.grid_z};
+        launch.threads = {begin.block_x, begin.block_y, begin.block_z};
+        grid_.survey.Add(core, reader, records == 0);
+      }
+      if (records == 0) break;
+    }
+    grid_.survey.Finish(state.history);
+  }
+
+  Grid grid_;
+  Range surveyed_;                                                // Cores.
+  std::multimap<uint64_t, std::unique_ptr<BlockReplay>> paused_;  // By next turn.
+  size_t paused_bytes_ = 0;
+  uint64_t latest_start_ = 0;
+  std::unique_ptr<BlockReplay> spare_;
 };
-
-// Blocks start in order. Those after one whose records are missing may depend on it, so they are
-// left out.
-std::vector<Start> Survey(Grid& grid, std::span<const InstructionChunk> chunks) {
-  std::vector<Start> starts;
-  BlockReader reader;
-  for (uint32_t block = 0; block < grid.launch.launch.shape.blocks; ++block) {
-    const auto own = std::ranges::equal_range(chunks, block, {}, &InstructionChunk::core);
-    if (!reader.Start(grid.launch, own)) break;
-    const forms::SimtBegin& begin = reader.begin();
-    Launch& launch = grid.launch.context.launches[grid.launch.launch.number - 1];
-    launch.grid = {begin.grid_x, begin.grid_y, begin.grid_z};
-    launch.threads = {begin.block_x, begin.block_y, begin.block_z};
-    starts.push_back({begin.turn, own});
-    grid.survey.Add(block, reader);
-  }
-  grid.survey.Finish(grid.launch.history);
-  return starts;
-}
-
-// One fault does not cascade: threads may poll for a block that is stuck or cut off.
-void ReportStuck(const Grid& grid, bool lacks_records) {
-  const auto polls = [](const StuckThreads& stuck) {
-    return stuck.cause == StuckThreads::Cause::kPoll;
-  };
-  const bool polls_count = !lacks_records && std::ranges::all_of(grid.stuck, polls);
-  for (const StuckThreads& stuck : grid.stuck) {
-    if (polls_count || !polls(stuck)) grid.launch.context.Tell(&Checker::OnStuckThreads, stuck);
-  }
-}
 
 }  // namespace
 
-bool IsSimtLaunch(const Trace& trace, std::span<const InstructionChunk> chunks) {
-  if (chunks.empty()) return false;
-  InstructionCursor cursor;
-  cursor.Start(trace.sites, chunks);
-  Instruction first;
-  return cursor.Next(first) != nullptr && first.info != nullptr &&
-         first.op() == Op::npusan_simt_begin;
-}
-
-bool ReplaySimt(LaunchState& launch, std::span<const InstructionChunk> chunks) {
-  using State = BlockReplay::State;
-  ReplayContext& context = launch.context;
-  Grid grid{launch};
-  grid.races.Start(context, launch.launch);
-  const std::vector<Start> starts = Survey(grid, chunks);
-  std::multimap<uint64_t, std::unique_ptr<BlockReplay>> paused;  // By next turn.
-  size_t paused_bytes = 0;
-  std::unique_ptr<BlockReplay> block;
-  std::array<uint32_t, 4> endings{};  // By state.
-  for (uint32_t started = 0; started < starts.size() || !paused.empty();) {
-    if (started < starts.size() &&
-        (paused.empty() || starts[started].turn < paused.begin()->first)) {
-      if (block == nullptr) block = std::make_unique<BlockReplay>(grid);
-      block->Start(started, starts[started].chunks);
-      ++started;
-    } else {
-      block = std::move(paused.extract(paused.begin()).mapped());
-      paused_bytes -= block->bytes_held();
-    }
-    const State state = block->Advance();
-    ++endings[Index(state)];
-    if (state == State::kPaused) {
-      RequireRoomForCores(paused_bytes += block->bytes_held());
-      const uint64_t turn = block->turn();
-      paused.emplace(turn, std::exchange(block, nullptr));
-    }
-  }
-  // Blocks that the chip has no cores for start only when others end.
-  const bool lacks_records = endings[Index(State::kCutOff)] != 0 ||
-                             (starts.size() < launch.launch.shape.blocks &&
-                              endings[Index(State::kStuck)] < context.trace.chip->vector_cores);
-  ReportStuck(grid, lacks_records);
-  if (lacks_records) context.NoteGap(reason::kLaunchCutShort());
-  context.coverage.CountBounds(launch.bounds_used);
-  return endings[Index(State::kFinished)] == launch.launch.shape.blocks;
+std::unique_ptr<SimtReplay> SimtReplay::Make(LaunchState& launch) {
+  return std::make_unique<GridReplay>(launch);
 }
 
 }  // namespace npusan

@@ -53,13 +53,16 @@ std::vector<Range> ByteSet::Ranges() const {
   return ranges;
 }
 
-void SimtSurvey::Add(uint32_t block, BlockReader& reader) {
+void SimtSurvey::Add(uint32_t block, BlockReader& reader, bool is_alone) {
+  summarizes_ |= is_alone;
   ub_phases_.resize(block + 1);
-  std::vector<bool>& phases = ub_phases_[block] = {false};
+  std::vector<bool>& phases = ub_phases_[block];
+  phases.push_back(false);
   std::optional<AccessKind> ub_kind;
   uint32_t arrived = 0;
   Instruction instruction;
   while (const Site* site = reader.Next(instruction)) {
+    if (instruction.op() == Op::npusan_simt_end) return;
     if (instruction.op() == Op::npusan_simt_barrier) {
       arrived += std::popcount(instruction.As<forms::Warp>().lanes);
       if (arrived < reader.threads()) continue;
@@ -106,6 +109,7 @@ void SimtSurvey::Finish(LaunchHistory& history) {
         other.may_race = track.may_race = true;
       }
     }
+    if (!summarizes_) continue;
     // Seen from outside, the launch is one instruction of no particular core.
     std::optional<Run> run;
     for (const Range range : track.bytes.Ranges()) {

@@ -30,7 +30,9 @@ class ByteSet {
 
 class SimtSurvey {
  public:
-  void Add(uint32_t block, BlockReader& reader);
+  // Reads one stretch. The accesses of one that `is_alone` in its stream enter the launch's summary
+  // from here, and those of the others through their cores.
+  void Add(uint32_t block, BlockReader& reader, bool is_alone);
   // Call after the last block.
   void Finish(LaunchHistory& history);
 
@@ -53,6 +55,7 @@ class SimtSurvey {
   std::vector<std::unique_ptr<Track>> tracks_;
   absl::flat_hash_map<std::pair<const Site*, const Buffer*>, Track*> by_origin_;
   std::vector<std::vector<bool>> ub_phases_;
+  bool summarizes_ = false;
 };
 
 }  // namespace npusan
