@@ -97,6 +97,10 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
           reason::kNothingToCheck(why.empty() ? checker + " had nothing to check" : why));
     }
   }
+  for (const auto& [kind, count] : grouped.Unlisted()) {
+    if (!IsWanted(options, kind->checker)) continue;
+    context.NoteGap(reason::kTooManyFindings(count, kind->name, FindingSet::kMostOfOneKind));
+  }
   report.Hide([&](const Finding& finding) { return !IsWanted(options, finding.kind->checker); });
   for (Finding& finding : report.findings) findings.Complete(finding);
   std::ranges::for_each(report.findings, NameThreads);

@@ -35,7 +35,7 @@ Results CheckTrace(const std::shared_ptr<const Trace>& trace, const std::string&
   Report report = Examine(trace, path, options);
   if (plan.block) KeepBlock(*plan.block, report);
   Results results = Detach(report, plan.source_roots, plan.draws ? &drawings : nullptr);
-  results.traces[0].kernels = report.kernels;
+  results.traces[0].filters = plan.filters;
   return results;
 }
 
@@ -63,6 +63,10 @@ Results CheckFile(const std::string& path, const CheckOptions& options, const Ch
     auto trace = Trace::Open(path);
     if (trace.ok()) return CheckTrace(*std::move(trace), path, options, plan);
     cause = std::string(trace.status().message());
+  } catch (const std::bad_alloc&) {
+    cause = Cat("cannot check ", path,
+                ": out of memory; use fewer --jobs, or choose launches with "
+                "--kernel-name or --launch-count");
   } catch (const std::exception& error) {
     cause = Cat("cannot check ", path, ": ", error.what());
   }

@@ -14,8 +14,9 @@ namespace npusan {
 struct CheckPlan {
   CheckOptions options;
   std::vector<std::filesystem::path> source_roots;
-  std::optional<uint32_t> block;  // Leave out the findings that only other blocks have.
-  bool draws = false;             // Keep what the HTML page shows.
+  std::optional<uint32_t> block;     // Leave out the findings that only other blocks have.
+  bool draws = false;                // Keep what the HTML page shows.
+  std::vector<std::string> filters;  // What narrows the check, for the report to name.
   size_t jobs = 1;
 };
 

@@ -22,12 +22,23 @@ Finding& FindingSet::Report(const Kind& kind, const Actor& actor, const Site* si
 
 Finding& FindingSet::FindOrAdd(const Key& key, const Site* site, const Site* other) {
   Finding*& finding = by_key_[key];
-  if (finding == nullptr) {
-    finding =
-        &findings_.emplace_back(key, Finding{.kind = std::get<0>(key), .sites = {site, other}})
-             .second;
-  }
+  if (finding != nullptr) return *finding;
+  const Kind* kind = std::get<0>(key);
+  auto tally = std::ranges::find(tallies_, kind, [](const Tally& old) { return old.sink.kind; });
+  if (tally == tallies_.end()) tally = tallies_.insert(tally, {{.kind = kind, .count = 1}});
+  finding =
+      ++tally->findings > kMostOfOneKind
+          ? &tally->sink
+          : &findings_.emplace_back(key, Finding{.kind = kind, .sites = {site, other}}).second;
   return *finding;
+}
+
+std::vector<std::pair<const Kind*, uint64_t>> FindingSet::Unlisted() const {
+  std::vector<std::pair<const Kind*, uint64_t>> unlisted;
+  for (const auto& [sink, findings] : tallies_) {
+    if (findings > kMostOfOneKind) unlisted.emplace_back(sink.kind, findings - kMostOfOneKind);
+  }
+  return unlisted;
 }
 
 void FindingSet::AddTo(Findings& whole, const Launch& launch) const {

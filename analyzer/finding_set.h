@@ -12,6 +12,9 @@ namespace npusan {
 
 class FindingSet : public Findings {
  public:
+  // Generated code can have a finding for every pair of its lines. Those beyond are only counted.
+  static constexpr size_t kMostOfOneKind = 5000;
+
   Finding& Report(const Kind& kind, const Actor& actor, const Site* site,
                   const Site* other) override;
   void Explain(const Reading& reading) override;
@@ -20,6 +23,8 @@ class FindingSet : public Findings {
   // Reports all of these to `whole`, as if they had been found in `launch`.
   void AddTo(Findings& whole, const Launch& launch) const;
   const auto& all() const { return findings_; }
+  // How many findings of each kind were beyond the limit.
+  std::vector<std::pair<const Kind*, uint64_t>> Unlisted() const;
   // Errors first, and otherwise in the order of discovery. Leaves out those that others explain.
   std::vector<Finding> Take();
 
@@ -40,6 +45,12 @@ class FindingSet : public Findings {
   std::deque<std::pair<Key, Finding>> findings_;
   absl::flat_hash_map<Key, Finding*> by_key_;
   std::array<Recent, 16> recent_{};
+  // All findings of a kind that are beyond the limit share one, which is never described.
+  struct Tally {
+    Finding sink;
+    uint64_t findings = 0;
+  };
+  std::deque<Tally> tallies_;
   std::vector<Gap> gaps_;
   absl::flat_hash_map<std::pair<const Site*, Space>, Range> explained_;
 };

@@ -10,6 +10,7 @@
 
 #include "analyzer/check_traces.h"
 #include "analyzer/report/source_finder.h"
+#include "analyzer/text.h"
 #include "common/system/files.h"
 
 namespace npusan::cli {
@@ -55,6 +56,23 @@ absl::Status ChooseCheckers(const CheckArguments& arguments, CheckPlan& plan) {
   return checkers.Validate();
 }
 
+std::vector<std::string> FiltersOf(const CheckArguments& arguments) {
+  std::vector<std::string> filters;
+  const auto add = [&](bool is_given, std::string_view option, const auto& value) {
+    if (is_given) filters.push_back(Cat(option, " ", value));
+  };
+  const LaunchFilter& launches = arguments.filter;
+  for (const std::string& name : launches.names) add(true, "--kernel-name", name);
+  add(launches.skip != 0, "--launch-skip", launches.skip);
+  add(launches.count != LaunchFilter().count, "--launch-count", launches.count);
+  add(arguments.block != CheckArguments::kAllBlocks, "--block-id", arguments.block);
+  for (const std::string& tool : arguments.tools) add(true, "-t", tool);
+  add(arguments.leak_check == "no", "--leak-check", "no");
+  for (const std::string& option : arguments.checker_options)
+    add(option.ends_with("=no"), "--option", option);
+  return filters;
+}
+
 absl::StatusOr<CheckPlan> PlanOf(const CheckArguments& arguments) {
   CheckPlan plan;
   NPUSAN_RETURN_IF_ERROR(ChooseCheckers(arguments, plan));
@@ -70,6 +88,7 @@ absl::StatusOr<CheckPlan> PlanOf(const CheckArguments& arguments) {
     plan.block = std::min<uint64_t>(arguments.block, UINT32_MAX);
   }
   plan.options.filter = arguments.filter;
+  plan.filters = FiltersOf(arguments);
   plan.options.requires_tensor_bounds = arguments.required_bounds == "tensor";
   plan.jobs = arguments.jobs != 0 ? arguments.jobs : std::thread::hardware_concurrency();
   return plan;

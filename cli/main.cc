@@ -111,8 +111,26 @@ int Fail(const absl::Status& status) {
 }  // namespace npusan::cli
 
 int main(int argc, char** argv) {
+  // An exception may also leave a thread or a destructor, where nothing can catch it.
+  std::set_terminate([] {
+    const char* cause = "internal error";
+    try {
+      if (std::current_exception() != nullptr) throw;
+    } catch (const std::bad_alloc&) {
+      cause = "out of memory";
+    } catch (const std::system_error& error) {
+      const bool lacks_room = error.code() == std::errc::resource_unavailable_try_again;
+      cause = lacks_room ? "out of memory or threads; use fewer --jobs" : error.what();
+    } catch (const std::exception& error) {
+      cause = error.what();
+    }
+    std::fprintf(stderr, "npusan: %s\n", cause);
+    std::_Exit(npusan::cli::kBadUsage);
+  });
   try {
     return npusan::cli::Main({argv + 1, argv + argc});
+  } catch (const std::bad_alloc&) {
+    return npusan::cli::Fail(absl::ResourceExhaustedError("out of memory"));
   } catch (const std::exception& error) {
     return npusan::cli::Fail(absl::InternalError(error.what()));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 #include <tuple>
 
 #include "absl/strings/str_join.h"
@@ -124,6 +125,12 @@ Result ResultOf(const Finding& finding, const Report& report, SourceFinder& sour
   return result;
 }
 
+std::vector<std::string> UncheckedKernels(const Report& report) {
+  std::set<std::string_view> names(report.kernel_of_launch.begin(), report.kernel_of_launch.end());
+  for (const std::string& checked : report.kernels) names.erase(checked);
+  return {names.begin(), names.end()};
+}
+
 }  // namespace
 
 Results Detach(const Report& report, const std::vector<std::filesystem::path>& source_roots,
@@ -131,6 +138,9 @@ Results Detach(const Report& report, const std::vector<std::filesystem::path>& s
   Results results{.traces = {{.name = report.trace_name,
                               .label = report.trace->label,
                               .checkers = report.checkers,
+                              .kernels = report.kernels,
+                              .unchecked_kernels = UncheckedKernels(report),
+                              .hidden_findings = report.hidden_findings,
                               .coverage = report.coverage,
                               .replays = report.replays,
                               .gaps = report.gaps,

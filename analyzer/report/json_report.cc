@@ -1,6 +1,7 @@
 // The report for programs, written and read back. docs/reports.md lists its fields.
 #include <stdexcept>
 
+#include "analyzer/report/coverage_text.h"
 #include "analyzer/report/formats.h"
 #include "analyzer/report/json.h"
 #include "analyzer/text.h"
@@ -121,6 +122,9 @@ void Fields(auto& io, TraceResult& trace) {
   io("caveats", trace.caveats);
   io("checkers", trace.checkers);
   io("kernels", trace.kernels);
+  io.Added("unchecked_kernels", trace.unchecked_kernels);
+  io.Added("filters", trace.filters);
+  io.Added("hidden_findings", trace.hidden_findings);
   io("checked", trace.coverage);
   io.Added("replays", trace.replays);
 }
@@ -235,7 +239,9 @@ std::string JsonReport(const Results& results, bool is_compact) {
                  {"complete", gaps.empty()},
                  {"caveats", results.Caveats()},
                  {"checkers", results.Checkers()},
-                 {"checked", Writer::Of(results.TotalCoverage())},
+                 {"checked", Writer::Of(TotalCoverage(results.traces))},
+                 {"coverage", CoverageLines(results.traces)},
+                 {"left_out", LeftOutClause(results.traces)},
                  {"suppressed", results.CountOf(Result::State::kSuppressed)}}};
   GapFields(report, gaps);
   Fields(report, const_cast<Results&>(results));

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "analyzer/report/coverage_text.h"
 #include "analyzer/report/formats.h"
 #include "analyzer/report/markup.h"
 #include "analyzer/text.h"
@@ -61,6 +62,16 @@ class Suite {
             body, frame == nullptr ? "" : Cat(" file=\"", Escaped(frame->best_path()), "\""));
   }
 
+  // Dashboards show few of a suite's notes, so what filters left out is a skipped test too.
+  void AddCoverage(const TraceResult& trace) {
+    const std::string lines = EscapedLines(absl::StrJoin(CoverageLines({&trace, 1}), "\n"));
+    output_ = Cat("    <system-out>", lines, "</system-out>\n");
+    const std::string clause = LeftOutClause({&trace, 1});
+    if (clause.empty()) return;
+    Note(&Tally::skipped);
+    AddTest("left out by filters", Cat("<skipped message=\"", Escaped(clause), "\"/>"));
+  }
+
   void AddGaps(const std::vector<Gap>& gaps) {
     if (gaps.empty()) return AddTest("complete");
     const auto add_text = [](std::string* out, const Gap& gap) { *out += gap.text; };
@@ -75,7 +86,7 @@ class Suite {
                label.empty() ? ""
                              : Cat("    <properties><property name=\"label\" value=\"",
                                    Escaped(label), "\"/></properties>\n"),
-               tests_, "  </testsuite>\n");
+               tests_, output_, "  </testsuite>\n");
   }
 
  private:
@@ -88,6 +99,7 @@ class Suite {
   Tally& total_;
   Tally tally_;
   std::string tests_;
+  std::string output_;
 };
 
 }  // namespace
@@ -104,6 +116,7 @@ std::string JunitReport(const Results& results) {
   for (const TraceResult& trace : results.traces) {
     Suite suite(trace.name, total);
     suite.AddGaps(trace.gaps);
+    suite.AddCoverage(trace);
     std::set<std::string> failed;
     for (const Result* finding : by_trace[trace.name]) {
       suite.AddFinding(*finding, results.Fails(*finding));

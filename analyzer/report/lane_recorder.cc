@@ -77,6 +77,9 @@ class LaneRecorder : public Checker {
 }  // namespace
 
 Lanes* LaneBook::Start(const Site& site, const Site* other) {
+  // A drawing is larger than the rest of its finding, and nobody reads this many.
+  constexpr size_t kMostDrawings = 500;
+  if (drawings_.size() == kMostDrawings) return nullptr;
   const auto [entry, is_new] = drawings_.try_emplace(KeyOf(site, other));
   return is_new ? &entry->second : nullptr;
 }

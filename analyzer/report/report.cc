@@ -15,7 +15,7 @@ void Report::Hide(const std::function<bool(const Finding&)>& is_hidden) {
       std::ranges::count(gaps, reason::kHiddenBlockage()) == 0) {
     gaps.push_back(reason::kHiddenBlockage());
   }
-  std::erase_if(findings, is_hidden);
+  hidden_findings += std::erase_if(findings, is_hidden);
 }
 
 std::vector<std::string> Report::KernelsOf(const Finding& finding) const {

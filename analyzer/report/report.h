@@ -24,6 +24,7 @@ struct Report {
   // Of the launches whose instructions were checked.
   std::vector<std::string> kernels;
   uint32_t most_blocks = 0;
+  uint64_t hidden_findings = 0;
   Coverage coverage;
   ReplayCounts replays;
   std::vector<Gap> gaps;  // Why a pass would not be one.

@@ -96,7 +96,7 @@ std::vector<std::string> Results::Caveats() const {
   return caveats;
 }
 
-Coverage Results::TotalCoverage() const {
+Coverage TotalCoverage(std::span<const TraceResult> traces) {
   Coverage total;
   for (const TraceResult& trace : traces) {
     for (const auto& [name, count] : kCoverageCounts) total.*count += trace.coverage.*count;

@@ -68,7 +68,10 @@ struct TraceResult {
   std::string label;
   bool readable = true;
   std::vector<std::string> checkers;
-  std::vector<std::string> kernels;  // Those whose instructions were checked.
+  std::vector<std::string> kernels;            // Those whose instructions were checked.
+  std::vector<std::string> unchecked_kernels;  // Those that ran, and are not among the above.
+  std::vector<std::string> filters;            // As on the command line.
+  uint64_t hidden_findings = 0;
   Coverage coverage;
   ReplayCounts replays;
   std::vector<Gap> gaps;
@@ -94,7 +97,6 @@ struct Results {
   bool Fails(const Result& finding) const;
   std::vector<std::string> Checkers() const;
   std::vector<std::string> Caveats() const;
-  Coverage TotalCoverage() const;
   // Why a pass would not be one: the gaps of the whole set, and those with each trace's.
   std::vector<Gap> GapsOfTheSet() const;
   std::vector<Gap> Gaps() const;
@@ -102,6 +104,7 @@ struct Results {
   int exit_status() const;
 };
 
+Coverage TotalCoverage(std::span<const TraceResult> traces);
 std::string_view NameOf(Result::State state);
 
 // The results of a file that could not be read.

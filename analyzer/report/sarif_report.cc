@@ -5,6 +5,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "analyzer/report/coverage_text.h"
 #include "analyzer/report/formats.h"
 #include "analyzer/report/json.h"
 #include "analyzer/text.h"
@@ -118,9 +119,13 @@ std::string SarifReport(const Results& results) {
   for (const std::string& gap : results.Gaps()) {
     gaps.push_back({{"level", "error"}, {"message", Message("incomplete: " + gap)}});
   }
+  Json notes = gaps;
+  for (const std::string& line : CoverageLines(results.traces)) {
+    notes.push_back({{"level", "note"}, {"message", Message(line)}});
+  }
   const Json invocation{{"executionSuccessful", gaps.empty()},
                         {"exitCode", results.exit_status()},
-                        {"toolExecutionNotifications", gaps}};
+                        {"toolExecutionNotifications", notes}};
   const Json driver{{"name", "npusan"}, {"semanticVersion", NPUSAN_VERSION}, {"rules", rules}};
   Json log{{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"}, {"version", "2.1.0"}};
   Json& run = log["runs"][0] = {

@@ -1,9 +1,11 @@
 // The report for people.
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
+#include "analyzer/report/coverage_text.h"
 #include "analyzer/report/formats.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
@@ -17,13 +19,8 @@ constexpr std::string_view kRed = "1;31";
 constexpr std::string_view kGreen = "1;32";
 constexpr std::string_view kYellow = "1;33";
 
-// "a, b, c and 2 more".
-template <typename Value>
-std::string Some(const std::vector<Value>& values) {
-  const size_t shown = std::min<size_t>(values.size(), 3);
-  return Cat(absl::StrJoin(values.begin(), values.begin() + shown, ", "),
-             shown == values.size() ? "" : Cat(" and ", values.size() - shown, " more"));
-}
+// A log stays readable, and the other formats have the rest.
+constexpr size_t kMostFindings = 200;
 
 class TextWriter {
  public:
@@ -31,9 +28,20 @@ class TextWriter {
 
   std::string Write(const Results& results) {
     names_traces_ = results.traces.size() > 1;
+    size_t shown = 0;
+    std::map<std::string, size_t> rest;
     for (const Result& finding : results.findings) {
-      if (finding.state == Result::State::kNew) WriteFinding(finding);
+      if (finding.state != Result::State::kNew) continue;
+      if (++shown <= kMostFindings) {
+        WriteFinding(finding);
+      } else {
+        ++rest[Cat(NameOf(finding.severity), "[", finding.kind, "]")];
+      }
     }
+    for (const auto& [kind, count] : rest) {
+      Line(Cat(kind, ": ", count, " more; -o report.html or -o report.json lists them"), kBold);
+    }
+    if (!rest.empty()) out_ += '\n';
     WriteCoverage(results);
     for (const SuppressionUse& use : results.suppressions) {
       if (!use.used) Line(Cat("  unused suppression at ", use.where, ": ", use.rule));
@@ -143,7 +151,6 @@ class TextWriter {
   }
 
   void WriteCoverage(const Results& results) {
-    const Coverage coverage = results.TotalCoverage();
     const TraceResult& first = results.traces[0];
     const size_t readable = std::ranges::count(results.traces, true, &TraceResult::readable);
     const std::string what = readable != results.traces.size()
@@ -153,41 +160,7 @@ class TextWriter {
                                                    : Cat(first.name, " (", first.label, ")");
     Line(Cat("Checked ", what, readable == 0 ? "" : " with ",
              absl::StrJoin(results.Checkers(), ", "), ":"));
-    Line(Cat(
-        "  ", Count(coverage.launches, "launch", "launches"), " (",
-        coverage.launches_without_probes, " without probes",
-        coverage.launches_left_out == 0 ? "" : Cat(", ", coverage.launches_left_out, " left out"),
-        "), ", Count(coverage.instructions, "instruction"), ", ",
-        Count(coverage.host_calls, "host call")));
-    if (coverage.launches > coverage.launches_without_probes) {
-      std::string bounds = "  bounds: allocations and on-chip capacities";
-      const auto add = [&](uint64_t launches, std::string_view kind) {
-        if (launches != 0) bounds += Cat("; ", kind, " in ", Count(launches, "launch", "launches"));
-      };
-      add(coverage.launches_with_region_bounds, "reported regions");
-      add(coverage.launches_with_tensor_bounds, "Ascend C tensors");
-      add(coverage.launches_with_segment_bounds, "only a pool's segment");
-      Line(bounds);
-    }
-    if (coverage.assumed_syncs != 0) {
-      Line(Cat("  ", Count(coverage.assumed_syncs, "UB hazard"),
-               " left to the compiler's automatic synchronization"));
-    }
-    if (coverage.unchecked_accesses != 0) {
-      Line(Cat("  ", Count(coverage.unchecked_accesses, "access", "accesses"),
-               " to memory that the trace knows too little of to check"));
-    }
-    if (coverage.profiler_only_tasks != 0) {
-      Line(Cat("  ", Count(coverage.profiler_only_tasks, "task"),
-               " that only the profiler saw, and nothing checked"));
-    }
-    if (coverage.skipped_reports != 0) {
-      Line(Cat("  ", Count(coverage.skipped_reports, "profiler report"),
-               " skipped as short or unknown"));
-    }
-    if (coverage.snapshots != 0)
-      Line(Cat("  ", Count(coverage.snapshots, "snapshot"), " of watched memory"));
-    for (const std::string& caveat : results.Caveats()) Line(Cat("  note: ", caveat));
+    for (const std::string& line : CoverageLines(results.traces)) Line("  " + line);
     for (const std::string& gap : results.Gaps()) Line(Cat("  incomplete: ", gap), kYellow);
   }
 
@@ -200,6 +173,9 @@ class TextWriter {
     }
     if (!results.suppressions.empty()) {
       counts += Cat(", ", results.CountOf(Result::State::kSuppressed), " suppressed");
+    }
+    if (const std::string clause = LeftOutClause(results.traces); !clause.empty()) {
+      counts += "; " + clause;
     }
     switch (results.verdict()) {
       case Verdict::kPassed:

@@ -16,6 +16,10 @@ using Json = nlohmann::json;
 
 constexpr LaunchShape kOneCore{.blocks = 1, .vectors_per_block = 1};
 
+// Markup, a terminal's commands, a byte that is not UTF-8, and a change of direction.
+inline const std::string kHostile =
+    "</script><img src=x>&\"]]>[a](1){0}\x1b[2J\x9b\xe2\x80\xae\xe2\x80\xac/*DATA*/";
+
 // A race between `line` and the next, in test.asc. An unrelated flag lies between the two.
 inline void AddRace(TraceBuilder& trace, uint32_t line) {
   const uint64_t data = trace.Zeroed(256);

@@ -12,10 +12,6 @@ namespace {
 namespace fs = std::filesystem;
 using ::testing::ElementsAre;
 
-// Markup, a terminal's commands, a byte that is not UTF-8, and a change of direction.
-const std::string kHostile =
-    "</script><img src=x>&\"]]>[a](1){0}\x1b[2J\x9b\xe2\x80\xae\xe2\x80\xac/*DATA*/";
-
 TEST_F(ReportTest, WritesEveryFormatInOneRun) {
   Write("test.asc", "load();\ncompute();\n");
   Write("a.npt", RacyTrace(1));
@@ -238,88 +234,6 @@ TEST_F(ReportTest, TakesTheOptionsOfMsSanitizer) {
   }
   EXPECT_EQ(Npusan({"run", "-t", "typo", "touch", "ran"}).status, 2);
   EXPECT_FALSE(fs::exists(Path("ran")));
-}
-
-class PageTest : public ReportTest {
- protected:
-  // What tests/projects/page/probe.js sees of the report on some traces.
-  Json Browse(const std::string& traces) const {
-    Npusan({"check", traces, "-o", "r.html"});
-    Write("probed.html",
-          Cat(Read("r.html"), "<script>",
-              ReadFile(SourcePath("tests/projects/page/probe.js")).value(), "</script>"));
-    const Outcome browsed = Script(
-        Cat("chromium --headless --disable-gpu --no-first-run --disable-background-networking "
-            "--disable-component-update --disable-sync --host-resolver-rules='MAP * ~NOTFOUND' "
-            "--window-size=1280,900 --user-data-dir=profile ",
-            geteuid() == 0 ? "--no-sandbox" : "", " --dump-dom \"file://$PWD/probed.html\""));
-    const Words parts = absl::StrSplit(browsed.out, "SEEN");
-    EXPECT_THAT(browsed.err, Not(HasSubstr("CONSOLE")));
-    Json seen = Json::parse(Shell({"bash", "-c", R"(printf %b "${0//%/\\x}")", parts.at(1)}).out);
-    EXPECT_EQ(seen["requests"], 0);
-    EXPECT_EQ(seen["fetching_elements"], 0);
-    return seen;
-  }
-};
-
-TEST_F(PageTest, DrawsEachKindOfFault) {
-  Write("test.asc", "load();\ncompute();\n");
-  Write("all/0.npt", RacyTrace(1));
-  const auto add = [&](const std::string& name, uint32_t blocks, auto body) {
-    TraceBuilder trace;
-    const uint64_t data = trace.Zeroed(256);
-    trace.Launch({.blocks = blocks, .vectors_per_block = 1},
-                 [&](CoreBuilder& core) { body(core.At(3), data); });
-    Write(name, trace.Finish());
-  };
-  add("all/1.npt", 2, [](CoreBuilder& core, uint64_t data) {
-    if (core.number == 0) core.Fill(0).Sync(Pipe::kVector, Pipe::kMte3).Store(data, 0, 256);
-    core.Signal(Pipe::kMte2, 0, 1).WaitForCores(1);
-    if (core.number == 1) core.At(4).Load(0, data, 256);
-  });
-  add("all/2.npt", 1, [](CoreBuilder& core, uint64_t) { core.Wait(Pipe::kMte2, Pipe::kVector); });
-  add("all/3.npt", 1, [](CoreBuilder& core, uint64_t data) { core.Load(0, data, 320); });
-  TraceBuilder streams;
-  const uint64_t data = streams.Zeroed(256);
-  for (const uint64_t stream : {8, 9}) {
-    streams.Add(Call::aclrtCreateStream, {stream});
-    streams.At(stream).Launch(
-        kOneCore,
-        [&](CoreBuilder& core) {
-          core.At(stream).Fill(0).Sync(Pipe::kVector, Pipe::kMte3).Store(data, 0, 256);
-        },
-        stream);
-  }
-  Write("all/4.npt", streams.Finish());
-  Write("all/5.npt", TraceCiting({kHostile, kHostile, 3}));
-
-  const Json views = Browse("all")["views"];
-  ASSERT_EQ(views.size(), 6) << views;
-  EXPECT_THAT(views[0]["lanes"], ElementsAre("pipe MTE2", "pipe MTE3", "pipe V"));
-  EXPECT_THAT(views[0]["source"], ElementsAre("1load();", "2compute();"));
-  EXPECT_EQ(views[0]["edges"], 1);
-  EXPECT_THAT(views[1]["lanes"], ElementsAre("vector core 0", "vector core 1"));
-  EXPECT_GE(views[1]["edges"], 1);
-  EXPECT_THAT(views[2]["lanes"], ElementsAre("pipe MTE2", "pipe V"));
-  EXPECT_EQ(views[3]["map"][0], "64 bytes at offset 256, past the end");
-  EXPECT_THAT(views[4]["lanes"], ElementsAre("stream 1", "stream 2"));
-  for (const int drawn : {0, 1, 2, 4}) EXPECT_EQ(views[drawn]["missing"], 1) << drawn;
-}
-
-TEST_F(PageTest, StaysSmallWithFiveThousandFindings) {
-  TraceBuilder trace;
-  AddRace(trace, 9000);
-  const uint64_t data = trace.Zeroed(256);
-  for (uint32_t line = 1; line < 5000; ++line) {
-    trace.Launch(kOneCore, [&](CoreBuilder& core) { core.At(line).Load(0, data, 320); });
-  }
-  Write("a.npt", trace.Finish());
-  const Json seen = Browse("a.npt");
-  EXPECT_EQ(seen["shown"], "5,000 of 5,000 findings");
-  EXPECT_LT(seen["elements"], 500);
-  EXPECT_THAT(seen["last_row"].get<std::string>(), HasSubstr("test.asc:4999"));
-  EXPECT_EQ(seen["searched"], "1 of 5,000 findings");
-  EXPECT_EQ(seen["of_one_kind"], "4,999 of 5,000 findings");
 }
 
 }  // namespace

@@ -23,11 +23,7 @@ const canvas = (id, width, height, title, ...children) =>
 function drawLanes({names, steps, edges}) {
   const top = 28, boxHeight = 24, pitch = 31, gap = 56, margin = 6;
   const texts = steps.map((step) => clipped(step.text, 40));
-  // Only files other than the most frequent one are named.
-  const files = steps.map((step) => step.where.replace(/:\d+$/, ''));
-  const often = (file) => (file ? files.filter((other) => other === file).length : 0);
-  const usual = files.reduce((best, file) => (often(file) > often(best) ? file : best));
-  const lines = steps.map((step) => clipped(step.where.replace(`${usual}:`, 'line '), 30));
+  const lines = steps.map(({where}) => (where.length > 30 ? '…' + where.slice(-29) : where));
   const ruler = document.createElement('canvas').getContext('2d');
   ruler.font = '12px system-ui, sans-serif';
   const widths = names.map((name, lane) => 40 + Math.max(ruler.measureText(name).width,

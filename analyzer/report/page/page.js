@@ -9,6 +9,10 @@ let shown = [];
 let selected = null;
 
 const userFrame = (location) => location?.frames.find((frame) => !frame.library) ?? location?.frames[0];
+// Many kernels may share the helper at fault, so the outermost frame tells findings apart.
+const outerFrame = (location) => (location?.on_device && location.frames.findLast((frame) => !frame.library)) ||
+                                 userFrame(location);
+const numberOf = new Map(findings.map((finding, i) => [finding, i + 1]));
 const place = (frame, path = frame.path ?? frame.file) => path + (frame.line ? `:${frame.line}` : '');
 const shortPlace = (frame) => (frame ? place(frame, frame.file.split('/').pop()) : 'an unknown place');
 const tag = (style, text) => html('span', {class: `tag ${style}`}, text);
@@ -16,13 +20,15 @@ const stateTag = (finding) => finding.state !== 'new' && tag(finding.state, STAT
 const some = (values, most = 12) =>
   values.slice(0, most).join(', ') + (values.length > most ? ` and ${values.length - most} more` : '');
 
-function ranges(ids) {
+// "vector core 0" or "vector cores 0–7", so that no number reads as a count.
+function ids(numbers, noun, plural = noun + 's') {
   const runs = [];
-  for (const id of ids) {
+  for (const id of numbers) {
     if (runs.at(-1)?.[1] === id - 1) runs.at(-1)[1] = id;
     else runs.push([id, id]);
   }
-  return some(runs.map(([first, last]) => (first === last ? first : `${first}–${last}`)));
+  const list = some(runs.map(([first, last]) => (first === last ? first : `${first}–${last}`)));
+  return list && `${numbers.length === 1 ? noun : plural} ${list}`;
 }
 
 function showSummary() {
@@ -36,15 +42,13 @@ function showSummary() {
     count(among('new', 'error'), age + 'error'), count(among('new', 'warning'), age + 'warning'),
     report.has_baseline && `${among('baseline')} in the baseline`,
     report.suppressed && `${report.suppressed} suppressed`].filter(Boolean).join(', ');
-  const {launches, launches_without_probes: unprobed, profiler_only_tasks: unseen, instructions} = report.checked;
-  byId('coverage').textContent = [
-    what, report.label,
-    count(launches, 'launch', 'launches') + (unprobed ? ` (${unprobed} without probes)` : ''),
-    unseen && `${count(unseen, 'task')} that only the profiler saw`,
-    count(instructions, 'instruction')].filter(Boolean).join(' · ');
+  byId('left-out').textContent = report.left_out;
+  byId('subject').textContent = [what, report.label].filter(Boolean).join(' · ');
+  build(byId('coverage'), {}, report.coverage.map((line) => html('li', {}, line)));
+  // With nothing else to read, what was checked is the whole result.
+  byId('checked').open = findings.length === 0 || report.verdict === 'passed';
   build(byId('notices'), {}, [
     report.incomplete_because.map((gap) => html('div', {class: 'incomplete'}, `Incomplete: ${gap}`)),
-    report.caveats.map((caveat) => html('div', {class: 'faint'}, `Note: ${caveat}`)),
     report.suppressions.filter((use) => !use.used).map((use) =>
       html('div', {class: 'faint'}, `Unused suppression at ${use.where}: ${use.rule}`))]);
 }
@@ -75,49 +79,39 @@ function locationOf(location) {
       location.frames.length > 1 + callers.length && stack);
 }
 
-// Where no order was recorded, each side still gets a lane.
-function lanesOf(finding) {
-  if (finding.lanes?.steps.length) return finding.lanes;
-  if (!['race', 'deadlock'].includes(finding.kind)) return null;
-  const sides = finding.locations.filter((location) => location.at_fault).slice(0, 2);
-  if (sides.length === 0) return null;
-  if (sides.length === 1) sides.push(sides[0]);
-  return {names: ['one side', 'the other side'], edges: [{from: 0, to: 1, missing: true}],
-          steps: sides.map((side, lane) => ({lane, text: `${side.role}: ${side.operation}`,
-                                             where: shortPlace(userFrame(side)), at_fault: true}))};
-}
-
-function showDetail(finding) {
+function showDetail(finding, why) {
   const detail = byId('detail');
   detail.replaceChildren();
   detail.scrollTop = 0;
   if (!finding) {
-    detail.append(html('p', {class: 'faint'}, findings.length ? 'No finding fits the filters.'
-        : `No findings from ${report.checkers.join(', ') || 'any checker'}.`));
+    detail.append(html('p', {class: 'faint'}, why ?? (findings.length ? 'No finding fits the filters.'
+        : `No findings from ${report.checkers.join(', ') || 'any checker'}.`)));
     return;
   }
   const {memory} = finding;
   const facts = {
     'Seen': count(finding.count, 'time'), 'Kernels': some(finding.kernels),
-    'Operators': some(finding.operators), 'Ranges': some(finding.ranges), 'Steps': ranges(finding.steps),
-    'Launches': finding.traces.length === 1 && ranges(finding.launches),
-    'Vector cores': ranges(finding.vector_cores), 'Cube cores': ranges(finding.cube_cores),
-    'Ranks': some(finding.ranks), 'Tiling keys': some(finding.tiling_keys),
-    'Arguments': some(finding.arguments), 'Tests': some(finding.tests),
+    'Operators': some(finding.operators), 'Ranges': some(finding.ranges),
+    'In': [ids(finding.steps, 'step'), finding.traces.length === 1 && ids(finding.launches, 'launch', 'launches')]
+        .filter(Boolean).join('; '),
+    'On': [ids(finding.ranks, 'rank'), ids(finding.vector_cores, 'vector core'), ids(finding.cube_cores, 'cube core')]
+        .filter(Boolean).join('; '),
+    'Tiling key': some(finding.tiling_keys), 'Through': ids(finding.arguments, 'argument'),
+    'Tests': some(finding.tests),
     'Memory': memory && `${count(memory.size, 'byte')} of ${memory.space} at ${memory.address}`,
     'Traces': report.traces.length > 1 && some(finding.traces)};
-  const lanes = lanesOf(finding);
+  const lanes = finding.lanes?.steps.length > 0 && finding.lanes;
   // The size of a leak is a sum over many buffers.
-  const hasMap = !lanes && memory?.buffer_size > 0 && !['leak', 'unused-memory'].includes(finding.kind);
+  const hasMap = !lanes && memory?.buffer_size > 0 && !['leak', 'unused-memory', 'race'].includes(finding.kind);
   build(detail, {}, [
-    html('div', {}, tag(finding.severity, `${finding.severity}: ${finding.kind}`), ' ', stateTag(finding),
+    html('div', {}, `#${numberOf.get(finding)} `, tag(finding.severity, `${finding.severity}: ${finding.kind}`), ' ', stateTag(finding),
          html('span', {class: 'faint'}, ` ${finding.checker}`)),
     html('h2', {}, finding.message),
     html('dl', {}, Object.entries(facts).map(([name, value]) =>
       value && html('div', {}, html('dt', {}, name), html('dd', {}, value)))),
     finding.fix && html('p', {class: 'fix'}, html('b', {}, 'Fix: '), finding.fix),
-    lanes && [html('h3', {}, 'Order'), drawLanes(lanes)],
-    hasMap && [html('h3', {}, 'Buffer'), drawBuffer(memory)],
+    lanes && [html('h3', {}, 'Order'), html('div', {class: 'drawing'}, drawLanes(lanes))],
+    hasMap && [html('h3', {}, 'Buffer'), html('div', {class: 'drawing'}, drawBuffer(memory))],
     html('h3', {}, 'Source'), finding.locations.map(locationOf),
     html('p', {class: 'faint'}, 'To suppress it: ',
          html('code', {}, `${finding.kind} fingerprint=${finding.fingerprint}`))]);
@@ -129,29 +123,38 @@ function showRows() {
   const inView = shown.slice(first, first + Math.ceil(innerHeight / ROW_HEIGHT) + 1);
   byId('rows').replaceChildren(...inView.map((finding, i) => {
     const row = html('div', {class: 'row', role: 'option', 'aria-selected': finding === selected},
-        html('div', {}, tag(finding.severity, finding.kind), ' ',
-             shortPlace(userFrame(finding.locations[0])), ' ', stateTag(finding)),
-        html('div', {class: 'faint'}, finding.message));
+        html('div', {}, html('span', {class: 'faint'}, `#${numberOf.get(finding)} `),
+             tag(finding.severity, finding.kind), ' ', shortPlace(outerFrame(finding.locations[0])), ' ',
+             stateTag(finding)),
+        html('div', {class: 'faint'}, finding.kernels.length > 0 && html('b', {}, `${clipped(finding.kernels[0], 40)}: `),
+             finding.message));
     row.style.top = `${(first + i) * ROW_HEIGHT}px`;
-    row.onclick = () => select(finding, true);
+    row.onclick = () => select(finding);
     return row;
   }));
 }
 
-function select(finding, isByUser) {
+// The address always names the finding on screen.
+function select(finding) {
   selected = finding;
   const list = byId('list');
   const top = Math.max(0, shown.indexOf(finding)) * ROW_HEIGHT;
   list.scrollTop = Math.min(top, Math.max(list.scrollTop, top + ROW_HEIGHT - list.clientHeight));
   showRows();
   showDetail(finding);
-  if (isByUser) history.replaceState(null, '', `#${findings.indexOf(finding) + 1}`);
+  history.replaceState(null, '', finding ? `#${numberOf.get(finding)}` : '#');
 }
 
 const searchTexts = findings.map((finding) => [
   finding.message, finding.kind, finding.checker, finding.fingerprint, finding.kernels, finding.traces,
   finding.operators, finding.ranges, finding.tests, finding.locations.map((location) => location.frames.map((frame) =>
     (frame.library ? '' : `${place(frame)} ${frame.function} ${frame.source ?? ''}`)))].join(' ').toLowerCase());
+
+// The name of a kind or a severity selects by that alone, since "race" is also in "traces".
+const kindsAndSeverities = new Set(['error', 'warning', 'race', ...findings.map((finding) => finding.kind)]);
+const matches = (finding, word) => (kindsAndSeverities.has(word)
+    ? word === finding.kind || word === finding.severity
+    : searchTexts[numberOf.get(finding) - 1].includes(word));
 
 // A menu for each property that tells some findings from others.
 const menus = [['severity', 'severities', (f) => [f.severity]], ['checker', 'checkers', (f) => [f.checker]],
@@ -163,33 +166,54 @@ const menus = [['severity', 'severities', (f) => [f.severity]], ['checker', 'che
   if (tally.size < 2) return [];
   const menu = html('select', {id, 'aria-label': id}, html('option', {value: ''}, `All ${plural}`),
       [...tally].sort().map(([value, n]) => html('option', {value}, `${clipped(value, 60)} (${n})`)));
-  byId('filters').append(menu);
+  byId('clear').before(menu);
   return [(finding) => !menu.value || valuesOf(finding).includes(menu.value)];
 });
+
+const controls = () => [...byId('filters').querySelectorAll('input, select')];
 
 function filter() {
   const words = byId('search').value.toLowerCase().split(/\s+/);
   const rank = (finding) => Object.keys(STATES).indexOf(finding.state);
-  shown = findings.filter((finding, i) => menus.every((fits) => fits(finding)) &&
-                                          words.every((word) => searchTexts[i].includes(word)))
+  shown = findings.filter((finding) => menus.every((fits) => fits(finding)) &&
+                                       words.every((word) => matches(finding, word)))
                   .sort((a, b) => rank(a) - rank(b));
   byId('shown').textContent = `${number(shown.length)} of ${count(findings.length, 'finding')}`;
   byId('rows').style.height = `${shown.length * ROW_HEIGHT}px`;
-  select(shown.includes(selected) ? selected : shown[0], false);
+  byId('clear').hidden = controls().every((control) => !control.value);
+  select(shown.includes(selected) ? selected : shown[0]);
+}
+
+function clearFilters() {
+  for (const control of controls()) control.value = '';
+  filter();
+}
+
+function openAddress() {
+  const wanted = location.hash.slice(1);
+  const finding = selected = findings[wanted - 1];
+  filter();
+  if (finding && finding !== selected) {
+    selected = finding;
+    clearFilters();
+  } else if (wanted && !finding) {
+    select(null);
+    showDetail(null, `This report has no finding #${wanted}. Choose one from the list.`);
+  }
 }
 
 byId('filters').oninput = filter;
+byId('clear').onclick = clearFilters;
 byId('list').onscroll = window.onresize = showRows;
+// Inside a finding, the arrow keys scroll it.
 document.onkeydown = (event) => {
+  if (event.target === document.body && ['PageDown', 'PageUp', ' '].includes(event.key)) byId('detail').focus();
   const step = {ArrowDown: 1, ArrowUp: -1}[event.key];
   const next = shown[shown.indexOf(selected) + step];
-  if (!next || event.target.tagName === 'SELECT') return;
+  if (!next || event.target.tagName === 'SELECT' || byId('detail').contains(event.target)) return;
   event.preventDefault();
-  select(next, true);
+  select(next);
 };
-window.onhashchange = () => {
-  selected = findings[location.hash.slice(1) - 1];
-  filter();
-};
+// A browser restores the controls after the script has run, and before this event.
+window.onhashchange = window.onpageshow = openAddress;
 showSummary();
-window.onhashchange();

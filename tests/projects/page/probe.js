@@ -1,12 +1,5 @@
-// Appended to a report by the tests. Uses the page as a reader would, and prints what it saw.
-addEventListener('load', () => {
-  const all = (selector) => [...document.querySelectorAll(selector)];
-  const texts = (selector) => all(selector).map((node) => node.textContent);
-  const enter = (id, value) => {
-    document.getElementById(id).value = value;
-    document.getElementById(id).dispatchEvent(new Event('input', {bubbles: true}));
-    return texts('#shown')[0];
-  };
+// Looks at each finding, scrolls the list and filters it.
+probe(() => {
   const view = () => ({
     kind: texts('#detail .tag')[0], lanes: texts('#lanes .title'), map: texts('#map text'),
     edges: all('#edges .edge:not(.missing)').length, missing: all('#edges .missing').length,
@@ -25,7 +18,5 @@ addEventListener('load', () => {
   seen.of_one_kind = enter('kind', 'out-of-bounds');
   seen.header = texts('header')[0];
   seen.elements = all('*').length;
-  seen.fetching_elements = all('[src], [href]:not([href^="data:"])').length;
-  seen.requests = performance.getEntriesByType('resource').length;
-  document.documentElement.textContent = `SEEN${encodeURIComponent(JSON.stringify(seen))}SEEN`;
+  return seen;
 });

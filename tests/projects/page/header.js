@@ -1,0 +1,2 @@
+// Reads what is visible without a click.
+probe(() => ({text: document.body.innerText, drawings: all('svg').length}));
