@@ -29,8 +29,8 @@ struct Command {
   // If set, takes the first word that is not one of the options and all after it, untouched.
   std::vector<std::string>* rest = nullptr;
   std::function<int()> run;
-  // If set and true of the rest, only its first word is taken, and the others are options.
-  std::function<bool(const std::vector<std::string>& rest)> options_may_follow;
+  // If set and true of the rest's first word, more options may follow that word.
+  std::function<bool(const std::string& first)> options_may_follow;
 };
 
 Command CcCommand();

@@ -25,6 +25,7 @@ constexpr char kTrialVariable[] = "NPUSAN_DOCTOR_TRIAL";
 struct DoctorArguments {
   std::string runtime;
   recorder::RecordOptions recording;
+  std::vector<std::string> command;
 };
 
 class Doctor {
@@ -43,7 +44,7 @@ class Doctor {
     ExamineToolkit();
     ExamineRuntime();
     ExamineSimulator();
-    if (!arguments_.recording.command.empty()) ExamineProgram();
+    if (!arguments_.command.empty()) ExamineProgram();
     std::cout << (failures_ == 0 ? "No failures" : Count(failures_, "failure")) << ".\n";
     return failures_ == 0 ? 0 : 1;
   }
@@ -97,9 +98,11 @@ class Doctor {
 
   // Null after a failure, which this reports.
   std::unique_ptr<Trace> Record(const std::string& topic, recorder::RecordOptions options,
+                                const std::vector<std::string>& command,
                                 recorder::RecordResult& result) {
     options.trace = scratch_ / (topic + ".npt");
-    const auto recorded = recorder::Record(options);
+    const auto recorder = recorder::Recorder::Open(options);
+    const auto recorded = recorder.ok() ? (*recorder)->Record(command) : recorder.status();
     auto trace = recorded.ok() ? Trace::Open(options.trace) : recorded.status();
     if (!trace.ok()) {
       Bad(topic, std::string(trace.status().message()), "mend that, and run doctor again");
@@ -118,9 +121,9 @@ class Doctor {
                                                             : "libascendcl.so";
     const fs::path file = scratch_ / "notes";
     recorder::RecordResult result;
-    const auto trace = Record("recording",
-                              {{"env", Cat(kTrialVariable, "=", file.string()),
-                                InstallRoot() / "bin/npusan", "doctor", "--runtime", library}},
+    const auto trace = Record("recording", {},
+                              {"env", Cat(kTrialVariable, "=", file.string()),
+                               InstallRoot() / "bin/npusan", "doctor", "--runtime", library},
                               result);
     if (trace == nullptr) return;
     std::map<std::string, std::string> notes;
@@ -219,17 +222,17 @@ int main() {
 
   void ExamineProgram() {
     recorder::RecordResult result;
-    const auto trace = Record("program", arguments_.recording, result);
+    const auto trace = Record("program", arguments_.recording, arguments_.command, result);
     if (trace == nullptr) return;
     if (result.exit_status != 0) {
       Bad("program", Cat("it ended with status ", result.exit_status),
           "see whether it does so without npusan");
     }
+    for (const std::string& loss : result.losses) Bad("program", "its trace is incomplete", loss);
     if (!result.saw_work) {
       return Bad("program", "the hooks saw no NPU memory and no launch",
-                 "let the process that uses the NPU inherit LD_PRELOAD and NPUSAN_SHARED_MEMORY");
+                 "name the program that uses the NPU, or one that starts it on this machine");
     }
-    for (const std::string& loss : result.losses) Bad("program", "its trace is incomplete", loss);
     std::map<std::string, std::pair<uint64_t, uint64_t>>
         kernels;  // Launches with records, and all.
     for (const HostCall& call : trace->calls()) {
@@ -266,7 +269,7 @@ Command DoctorCommand() {
       {"--runtime", &arguments->runtime, "The libascendcl.so to try (the toolkit's)"});
   return {"doctor",
           "Say what this machine has, and try recording on it: npusan doctor [-- PROGRAM [ARGS]]",
-          options, &arguments->recording.command, [arguments] {
+          options, &arguments->command, [arguments] {
             if (const char* notes = std::getenv(kTrialVariable)) {
               TryRuntime(arguments->runtime, notes);
               return 0;

@@ -1,6 +1,5 @@
 // `npusan memory`, `diff` and `export`.
 #include <algorithm>
-#include <fstream>
 #include <iostream>
 #include <sstream>
 
@@ -13,6 +12,7 @@
 #include "analyzer/wording.h"
 #include "cli/report_arguments.h"
 #include "common/system/files.h"
+#include "common/system/output_file.h"
 
 namespace npusan::cli {
 namespace {
@@ -126,12 +126,11 @@ absl::Status Export(const ExportArguments& arguments) {
   // A launch that does not exist must not cost an earlier file.
   std::ostringstream launch;
   if (!is_whole) NPUSAN_RETURN_IF_ERROR(WriteLaunchTimeline(trace, arguments.launch, launch));
-  std::ofstream file;
-  if (destination.path != "-") file.open(destination.path, std::ios::binary);
-  std::ostream& out = destination.path == "-" ? std::cout : file;
-  if (!out) return FileError("write", destination.path);
-  is_whole ? WriteTimeline(trace, !arguments.without_findings, out) : void(out << launch.str());
-  if (!out.flush()) return FileError("write", destination.path);
+  const auto write = [&](std::ostream& out) {
+    is_whole ? WriteTimeline(trace, !arguments.without_findings, out) : void(out << launch.str());
+  };
+  NPUSAN_RETURN_IF_ERROR(
+      ReplaceFile(destination.path == "-" ? "/dev/stdout" : destination.path, write));
   if (arguments.output.empty())
     std::cerr << "npusan: the timeline is in " << destination.path << '\n';
   return absl::OkStatus();

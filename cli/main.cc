@@ -46,14 +46,39 @@ void Declare(const Option& option, CLI::App& parser) {
 
 // Where the words for `command` end and the untouched rest begins.
 size_t EndOfOptions(const Command& command, const CLI::App& parser,
-                    const std::vector<std::string>& words) {
-  size_t end = 1;
+                    const std::vector<std::string>& words, size_t end) {
   for (; end < words.size() && words[end] != "--" && words[end].starts_with('-'); ++end) {
     const CLI::Option* option = parser.get_option_no_throw(words[end]);
     if (option == nullptr && command.options.empty()) break;
     if (option != nullptr && option->get_expected_min() > 0) ++end;
   }
   return std::min(end, words.size());
+}
+
+// Takes the rest out of `words`.
+std::vector<std::string> TakeRest(const Command& command, const CLI::App& parser,
+                                  std::vector<std::string>& words) {
+  size_t end = EndOfOptions(command, parser, words, 1);
+  const bool has_dashes = end < words.size() && words[end] == "--";
+  if (!has_dashes && end < words.size() && command.options_may_follow &&
+      command.options_may_follow(words[end])) {
+    const size_t next = EndOfOptions(command, parser, words, end + 1);
+    std::rotate(words.begin() + end, words.begin() + end + 1, words.begin() + next);
+    end = next - 1;
+  }
+  std::vector<std::string> rest(words.begin() + end + (has_dashes ? 1 : 0), words.end());
+  words.resize(end);
+  if (has_dashes || command.options.empty()) return rest;
+  // The program may have an option of the same name, so this is no error.
+  for (size_t index = 1; index < rest.size() && rest[index] != "--"; ++index) {
+    const std::string name = rest[index].substr(0, rest[index].find('='));
+    if (!name.starts_with('-') || parser.get_option_no_throw(name) == nullptr) continue;
+    std::cerr << Printable(Cat("npusan: ", name, " goes to ", rest[0],
+                               ", not to npusan. Put it before ", rest[0],
+                               ", or put -- there if it is the program's"))
+              << '\n';
+  }
+  return rest;
 }
 
 int Main(std::vector<std::string> words) {
@@ -73,16 +98,7 @@ int Main(std::vector<std::string> words) {
     if (words.empty() || words[0] != command.name) continue;
     chosen = &command;
     for (const Option& option : command.options) Declare(option, parser);
-    if (command.rest == nullptr) continue;
-    size_t end = EndOfOptions(command, parser, words);
-    if (command.options_may_follow &&
-        command.options_may_follow({words.begin() + end, words.end()})) {
-      std::rotate(words.begin() + end, words.begin() + end + 1, words.end());
-      end = words.size() - 1;
-    }
-    const bool has_dashes = end < words.size() && words[end] == "--";
-    command.rest->assign(words.begin() + end + (has_dashes ? 1 : 0), words.end());
-    words.resize(end);
+    if (command.rest != nullptr) *command.rest = TakeRest(command, parser, words);
   }
   if (chosen == nullptr && !words.empty() && !words[0].starts_with('-')) {
     return Fail(absl::InvalidArgumentError("there is no command '" + words[0] + "'; see --help"));
@@ -92,7 +108,11 @@ int Main(std::vector<std::string> words) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    return Fail(absl::InvalidArgumentError(std::string(error.what()) + "; see --help"));
+    const bool may_be_the_programs = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr &&
+                                     chosen != nullptr && chosen->options_may_follow;
+    return Fail(absl::InvalidArgumentError(
+        Cat(error.what(), may_be_the_programs ? "; the program's arguments go after --" : "",
+            "; see --help")));
   }
   return chosen->run();
 }

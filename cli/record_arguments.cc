@@ -31,14 +31,11 @@ void ExplainCapture(const recorder::RecordOptions& options, const recorder::Reco
 }
 
 // As in a shell, a bare name is looked up on PATH alone.
-absl::Status WithHint(const absl::Status& status, const std::vector<std::string>& command) {
-  const std::string message(status.message());
+std::string HintFor(const std::string& program) {
   std::error_code ignored;
-  if (!message.starts_with("cannot start ") || command[0].find('/') != std::string::npos ||
-      !std::filesystem::is_regular_file(command[0], ignored)) {
-    return status;
-  }
-  return absl::InvalidArgumentError(message + "; the file in this folder is ./" + command[0]);
+  const bool is_here =
+      program.find('/') == std::string::npos && std::filesystem::is_regular_file(program, ignored);
+  return is_here ? "; the file in this folder is ./" + program : "";
 }
 
 }  // namespace
@@ -69,24 +66,51 @@ std::vector<Option> RecordingOptions(recorder::RecordOptions& options) {
                "Also record the operators and tasks that CANN reports to a profiler"},
               {"--watch", &options.watches,
                "START[:OUTPUT][,END][,full-content]: snapshot START's outputs around each operator "
-               "until END; may be repeated"}});
+               "until END; may be repeated"},
+              {"--child-timeout", &options.child_timeout,
+               "Seconds to go on recording processes that outlive the program (10)"},
+              {"--trust", &options.trusted_programs,
+               "This program, which cannot be recorded, hides no use of the NPU; may be repeated"},
+              {"--keep-task-queue", &options.keep_task_queue,
+               "Leave TASK_QUEUE_ENABLE as it is, though the queue can cause false findings"}});
   return all;
 }
 
-absl::StatusOr<recorder::RecordResult> RecordAloud(const recorder::RecordOptions& options) {
-  auto result = recorder::Record(options);
-  if (!result.ok()) return WithHint(result.status(), options.command);
+absl::StatusOr<std::unique_ptr<recorder::Recorder>> OpenAloud(
+    const recorder::RecordOptions& options) {
+  auto recorder = recorder::Recorder::Open(options);
+  if (!recorder.ok()) return recorder;
+  if (const std::filesystem::path& trace = (*recorder)->options().trace; trace != options.trace) {
+    std::cerr << "npusan: another run is writing " << options.trace.string()
+              << ", so this one writes " << trace.string() << '\n';
+  }
+  const char* queue = std::getenv(recorder::kTaskQueueVariable);
+  if (queue != nullptr && std::string_view(queue) != "0" && !options.keep_task_queue) {
+    std::cerr << "npusan: " << recorder::kTaskQueueVariable
+              << " is 0 for this run; --keep-task-queue keeps yours\n";
+  }
+  return recorder;
+}
+
+absl::StatusOr<recorder::RecordResult> RecordAloud(recorder::Recorder& recorder,
+                                                   const std::vector<std::string>& command) {
+  const std::string earlier =
+      recorder.earlier_trace().empty()
+          ? ""
+          : "; the earlier trace is now " + recorder.earlier_trace().string();
+  auto result = recorder.Record(command);
+  if (!result.ok()) {
+    return absl::InvalidArgumentError(std::string(result.status().message()) + HintFor(command[0]) +
+                                      earlier);
+  }
   if (result->saw_work) ExplainPools(result->pools);
   for (const std::string& loss : result->losses) std::cerr << "npusan: " << Printable(loss) << '\n';
-  ExplainCapture(options, *result);
+  ExplainCapture(recorder.options(), *result);
   if (!result->file_status.ok()) {
-    Fail(result->file_status);
+    Fail(absl::InternalError(std::string(result->file_status.message()) + earlier));
   } else if (!result->saw_work) {
-    std::cerr << "npusan: " << options.command[0]
-              << " used no NPU memory and launched no kernel, so nothing was recorded"
-              << (result->earlier_trace.empty()
-                      ? ""
-                      : "; the earlier trace is now " + result->earlier_trace.string())
+    std::cerr << "npusan: " << command[0]
+              << " used no NPU memory and launched no kernel, so nothing was recorded" << earlier
               << '\n';
   }
   return result;

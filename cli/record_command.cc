@@ -8,6 +8,7 @@ namespace npusan::cli {
 Command RecordCommand() {
   struct Arguments : recorder::RecordOptions {
     std::string output = "trace.npt";
+    std::vector<std::string> command;
   };
   auto arguments = std::make_shared<Arguments>();
   std::vector<Option> options = RecordingOptions(*arguments);
@@ -22,12 +23,17 @@ Command RecordCommand() {
   return {"record",
           "Record a program and its children: npusan record [-o TRACE] [--] PROGRAM [ARGS]",
           options, &arguments->command, [arguments] {
+            if (arguments->command.empty()) {
+              return Fail(absl::InvalidArgumentError("name the program to record"));
+            }
             arguments->trace = arguments->output;
-            const auto result = RecordAloud(*arguments);
+            const auto recorder = OpenAloud(*arguments);
+            if (!recorder.ok()) return Fail(recorder.status());
+            const auto result = RecordAloud(**recorder, arguments->command);
             if (!result.ok()) return Fail(result.status());
-            // A script must not go on to check an earlier trace in place of this one.
-            const bool lost_trace = !result->file_status.ok() && !result->wrote_trace;
-            return result->exit_status == 0 && lost_trace ? kBadUsage : result->exit_status;
+            // A script must not go on to check another run's trace in place of this one.
+            const bool has_its_name = (*recorder)->options().trace == arguments->trace;
+            return result->exit_status == 0 && !has_its_name ? kBadUsage : result->exit_status;
           }};
 }
 

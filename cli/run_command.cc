@@ -7,6 +7,7 @@
 #include "cli/check_command.h"
 #include "cli/record_arguments.h"
 #include "common/process/process.h"
+#include "common/system/files.h"
 #include "simulator/compiler/source_files.h"
 #if NPUSAN_SIMULATOR
 #include "cli/case_results.h"
@@ -29,25 +30,16 @@ struct RunArguments : CheckArguments {
   std::string outputs;
 };
 
-bool IsSourceWithOptions(const std::vector<std::string>& words) {
-  return !words.empty() && IsSourceFile(words[0]) && std::ranges::count(words, "--") == 0 &&
-         (!HasEnding(words[0], {".asc"}) || std::ranges::any_of(words, [](const std::string& word) {
-           return word == "--case" || word.starts_with("--case=");
-         }));
-}
-
-int RecordAndCheck(const RunArguments& arguments, std::vector<std::string> command,
+int RecordAndCheck(const RunArguments& arguments, recorder::Recorder& recorder,
+                   const std::vector<std::string>& command,
                    const std::function<void(Results&)>& amend) {
   const fs::path input = arguments.command[0];
-  recorder::RecordOptions options = arguments.recording;
-  options.command = std::move(command);
-  options.trace = arguments.trace.empty() ? input.stem().string() + ".npt" : arguments.trace;
-  const auto result = RecordAloud(options);
+  const auto result = RecordAloud(recorder, command);
   if (!result.ok()) return Fail(result.status());
-  if (!result->wrote_trace) return kIncomplete;
   // An empty trace is checked too, lest an earlier report be taken for this run's.
-  if (result->saw_work) std::cerr << "npusan: the trace is in " << options.trace.string() << '\n';
-  return Check(arguments, {options.trace}, IsSourceFile(input) ? input : "", amend);
+  const std::string trace = recorder.options().trace;
+  if (result->saw_work) std::cerr << "npusan: the trace is in " << trace << '\n';
+  return Check(arguments, {trace}, IsSourceFile(input) ? input : "", amend);
 }
 
 #if NPUSAN_SIMULATOR
@@ -58,19 +50,16 @@ absl::Status Compile(const RunArguments& arguments, const fs::path& program) {
   return options.ok() ? compiler::Build(*options) : options.status();
 }
 
-int RunCase(const RunArguments& arguments, const fs::path& scratch) {
-  if (arguments.command.size() > 1) {
-    return Fail(absl::InvalidArgumentError("a case gives the kernel's arguments, so " +
-                                           arguments.command[1] + " has no use"));
-  }
-  const std::string folder = arguments.outputs.empty()
-                                 ? fs::path(arguments.case_file).stem().string() + ".outputs"
-                                 : arguments.outputs;
-  const recorder::RecordOptions& recording = arguments.recording;
+int RunCase(const RunArguments& arguments, recorder::Recorder& recorder, const fs::path& scratch) {
+  const recorder::ClaimedFolder outputs(
+      arguments.outputs.empty() ? fs::path(arguments.case_file).stem().string() + ".outputs"
+                                : arguments.outputs);
+  const std::string folder = outputs.path();
+  const recorder::RecordOptions& recording = recorder.options();
   const operators::OperatorRun run(
       {arguments.command[0], arguments.build.Flags(), scratch, recording.check_nan},
       arguments.case_file, folder);
-  return RecordAndCheck(arguments, {run.program()}, [&](Results& results) {
+  return RecordAndCheck(arguments, recorder, {run.program()}, [&](Results& results) {
     if (!recording.capture_launch.empty()) run.CompleteCapture(recording.capture_folder);
     AddCaseResults(run, arguments.case_file, folder, results);
   });
@@ -79,36 +68,51 @@ int RunCase(const RunArguments& arguments, const fs::path& scratch) {
 absl::Status Compile(const RunArguments&, const fs::path&) {
   return absl::UnimplementedError("this npusan was built without the simulator");
 }
-int RunCase(const RunArguments& arguments, const fs::path&) { return Fail(Compile(arguments, {})); }
+int RunCase(const RunArguments& arguments, recorder::Recorder&, const fs::path&) {
+  return Fail(Compile(arguments, {}));
+}
 #endif
 
-int Run(const RunArguments& arguments) {
-  if (arguments.command.empty())
-    return Fail(absl::InvalidArgumentError("name a program or an .asc file to run"));
-  const fs::path input = arguments.command[0];
-  if (const absl::Status status = Validate(arguments, {input, arguments.case_file}); !status.ok()) {
-    return Fail(status);
+absl::Status CheckUsage(const RunArguments& arguments) {
+  const std::vector<std::string>& words = arguments.command;
+  if (words.empty()) return absl::InvalidArgumentError("name a program or an .asc file to run");
+  NPUSAN_RETURN_IF_ERROR(Validate(arguments, {words[0], arguments.case_file}));
+  if (!arguments.case_file.empty()) {
+    if (words.size() == 1) return absl::OkStatus();
+    return absl::InvalidArgumentError("a case gives the kernel's arguments, so " + words.back() +
+                                      " has no use");
   }
-  const auto scratch = ScratchFolder::Make();
-  if (!scratch.ok()) return Fail(scratch.status());
-  if (!arguments.case_file.empty()) return RunCase(arguments, scratch->path());
-  if (!arguments.outputs.empty() || (IsSourceFile(input) && !HasEnding(input, {".asc"}))) {
-    return Fail(absl::InvalidArgumentError("give " + input.string() +
-                                           " a --case, which npusan case can start for you"));
+  if (!arguments.outputs.empty() || (IsSourceFile(words[0]) && !HasEnding(words[0], {".asc"}))) {
+    return absl::InvalidArgumentError("give " + words[0] +
+                                      " a --case, which npusan case can start for you");
   }
   // These would go to the program, and the user would think that they had been applied.
-  std::vector<std::string> words = arguments.command;
   if (words.size() > 1 && words[1] != "--" && words[1].starts_with('-') &&
-      (IsSourceFile(input) || std::ranges::count(words, "--") != 0)) {
-    return Fail(absl::InvalidArgumentError("put " + words[1] + " before " + words[0] +
-                                           ", or after -- if it is for the program"));
+      std::ranges::count(words, "--") != 0) {
+    return absl::InvalidArgumentError("put " + words[1] + " before " + words[0] +
+                                      ", or after -- if it is for the program");
   }
+  return absl::OkStatus();
+}
+
+int Run(const RunArguments& arguments) {
+  if (const absl::Status status = CheckUsage(arguments); !status.ok()) return Fail(status);
+  const fs::path input = arguments.command[0];
+  const auto scratch = ScratchFolder::Make();
+  if (!scratch.ok()) return Fail(scratch.status());
+  // The trace is this run's from before the compiler starts until the check has ended.
+  recorder::RecordOptions options = arguments.recording;
+  options.trace = arguments.trace.empty() ? input.stem().string() + ".npt" : arguments.trace;
+  const auto recorder = OpenAloud(options);
+  if (!recorder.ok()) return Fail(recorder.status());
+  if (!arguments.case_file.empty()) return RunCase(arguments, **recorder, scratch->path());
+  std::vector<std::string> words = arguments.command;
   if (words.size() > 1 && words[1] == "--") words.erase(words.begin() + 1);
   if (IsSourceFile(input)) {
     words[0] = scratch->path() / input.stem();
     if (const absl::Status status = Compile(arguments, words[0]); !status.ok()) return Fail(status);
   }
-  return RecordAndCheck(arguments, words, nullptr);
+  return RecordAndCheck(arguments, **recorder, words, nullptr);
 }
 
 }  // namespace
@@ -133,7 +137,7 @@ Command RunCommand() {
       options,
       &arguments->command,
       [arguments] { return Run(*arguments); },
-      IsSourceWithOptions};
+      [](const std::string& word) { return IsSourceFile(word); }};
 }
 
 }  // namespace npusan::cli

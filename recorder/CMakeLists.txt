@@ -16,7 +16,9 @@ if(NPUSAN_CANN_INCLUDE)
   add_dependencies(npusan_recorder npusan_abi_check)
 endif()
 
-npusan_sources(sources collector)
+find_package(nlohmann_json REQUIRED)
+npusan_sources(sources collector startup)
 add_library(npusan_collector STATIC ${sources})
 target_link_libraries(npusan_collector PUBLIC npusan_trace npusan_process
-                                       PRIVATE npusan_symbols Threads::Threads)
+                                       PRIVATE npusan_symbols nlohmann_json::nlohmann_json
+                                               Threads::Threads)

@@ -5,13 +5,11 @@
 #include <cstdint>
 
 #include "probes/page_pool.h"
+#include "recorder/startup/inheritance.h"
 
 namespace npusan::recorder {
 
-// Holds a path that opens the memory, such as /proc/COLLECTOR/fd/N. Python closes inherited
-// descriptors, so a path is all that reaches a child.
-constexpr char kSharedMemoryVariable[] = "NPUSAN_SHARED_MEMORY";
-constexpr uint64_t kSharedMagic = 0x3273676e'69726e00;
+constexpr uint64_t kSharedMagic = 0x3373676e'69726e00;
 
 // One thread's messages, as a stream of words. A message is published by advancing `head`, so a
 // killed writer stalls nobody.
@@ -20,8 +18,11 @@ struct Ring {
   enum State : uint32_t { kFree, kClaimed, kOpen, kClosed };
 
   alignas(64) std::atomic<uint32_t> state;
+  // As the collector's /proc numbers them, which differs in a namespace of process ids.
   uint32_t process;
-  uint32_t thread;
+  uint32_t task;
+  uint32_t thread;   // As the thread sees itself.
+  uint32_t program;  // Differs for each program that one process id has run.
   alignas(64) std::atomic<uint64_t> head;
   alignas(64) std::atomic<uint64_t> tail;
   alignas(64) uint64_t words[kWords];
@@ -46,6 +47,12 @@ struct MessageHeader {
     kSlot,           // A vendor::Ending; the head and the records.
     kLoss,           // What the hooks could not record, as a clause.
     kAnswered,       // The latest of StopControls::requests that this process has met.
+    // A CapturedLaunch::Head, then offset and size of each parameter, and the placeholders; the
+    // symbol and the arguments.
+    kCaseLaunch,
+    kCaseBlock,     // A CapturedLaunch::Block, then offset and length of each unwritten part.
+    kCaseBytes,     // A block's index; the next piece of its contents.
+    kCaseProgress,  // Why the capture fails. If empty, the inputs or the outputs are complete.
   };
 
   uint64_t kind : 8;
@@ -89,20 +96,18 @@ struct StopControls {
 };
 
 struct CaptureControls {
-  enum State : uint8_t { kNothing, kHasInputs, kHasOutputs };
-
   char name[1024];  // Empty if no launch is to be captured.
-  char folder[4096];
   std::atomic<uint64_t> matched;
-  std::atomic<State> state;
-  char error[4096];  // Why it got no further.
 };
 
 struct SharedMemory {
   static constexpr uint32_t kRings = 1024;
   static constexpr uint32_t kStackIds = 512;
 
+  // Every descendant maps these two. Only one that uses the NPU maps the rest.
   uint64_t magic;
+  Inheritance inheritance;
+
   uint64_t salt;  // For the hashes of keys. It never enters the trace.
   LaunchControls controls;
   ProbeSettings probes;

@@ -8,6 +8,7 @@
 #include "analyzer/text.h"
 #include "common/system/files.h"
 #include "common/system/npy.h"
+#include "common/system/output_file.h"
 
 namespace npusan {
 namespace {
@@ -46,7 +47,9 @@ std::string HeaderOf(const WatchedTensor& tensor) {
 absl::StatusOr<size_t> WriteSnapshots(const Operators& operators, const Watches& watches,
                                       const std::filesystem::path& folder) {
   std::error_code error;
-  std::filesystem::create_directories(folder, error);
+  if (std::filesystem::create_directories(folder, error)) {
+    std::filesystem::permissions(folder, std::filesystem::perms::owner_all, error);
+  }
   if (error) {
     return absl::InvalidArgumentError(
         Cat("cannot create ", folder.string(), ": ", error.message()));
@@ -72,7 +75,7 @@ absl::StatusOr<size_t> WriteSnapshots(const Operators& operators, const Watches&
       if (const std::string* content = reader.Read(snapshot)) {
         file = absl::StrFormat("device%d-thread%d-%06d-%s-%s-%s.npy", tensor.device, call.thread,
                                number + 1, op, moment, Plain(tensor.key));
-        NPUSAN_RETURN_IF_ERROR(WriteFile(folder / file, HeaderOf(tensor) + *content));
+        NPUSAN_RETURN_IF_ERROR(WritePrivateFile(folder / file, HeaderOf(tensor) + *content));
         ++files;
       }
       const std::optional<uint32_t> step = operators.StepNumber(snapshot.call);

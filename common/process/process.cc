@@ -24,13 +24,13 @@ std::vector<char*> Pointers(const std::vector<std::string>& strings) {
 
 }  // namespace
 
-absl::StatusOr<pid_t> Spawn(const Command& command) {
+absl::StatusOr<pid_t> Spawn(const Command& command, char* const* base) {
   // A parent may have left this ignored, which would discard the child's exit status.
   if (struct sigaction now{}; sigaction(SIGCHLD, nullptr, &now) == 0 && now.sa_handler == SIG_IGN) {
     std::signal(SIGCHLD, SIG_DFL);
   }
   std::vector<std::string> environment;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  for (char* const* entry = base == nullptr ? environ : base; *entry != nullptr; ++entry) {
     const std::string text = *entry;
     if (!command.environment.contains(text.substr(0, text.find('=')))) environment.push_back(text);
   }

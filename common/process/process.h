@@ -13,12 +13,13 @@
 namespace npusan {
 
 struct Command {
-  std::vector<std::string> words;                  // The first is looked up on PATH.
-  std::map<std::string, std::string> environment;  // Laid over this process's.
+  std::vector<std::string> words;  // The first is looked up on PATH.
+  std::map<std::string, std::string> environment;
   std::filesystem::path error_file;  // Takes the child's standard error, unless empty.
 };
 
-absl::StatusOr<pid_t> Spawn(const Command& command);
+// The command's variables are laid over `base`, or by default over this process's.
+absl::StatusOr<pid_t> Spawn(const Command& command, char* const* base = nullptr);
 
 struct ProcessEnd {
   int exit_status = 0;  // As a shell gives it: 128 plus the signal for a killed process.

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <memory>
 
+#include "common/system/output_file.h"
+
 namespace npusan {
 namespace {
 
@@ -35,13 +37,7 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path) {
 }
 
 absl::Status WriteFile(const std::filesystem::path& path, std::string_view contents) {
-  const File file(std::fopen(path.c_str(), "wb"), &std::fclose);
-  if (file == nullptr ||
-      std::fwrite(contents.data(), 1, contents.size(), file.get()) != contents.size() ||
-      std::fflush(file.get()) != 0) {
-    return FileError("write", path);
-  }
-  return absl::OkStatus();
+  return ReplaceFile(path, [&](std::ostream& out) { out << contents; });
 }
 
 }  // namespace npusan

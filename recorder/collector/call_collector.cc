@@ -13,7 +13,7 @@ namespace {
 
 // A signal would still reach a process that has ended and that nobody has reaped.
 bool IsRunning(const Ring& ring) {
-  const std::string program = absl::StrCat("/proc/", ring.process, "/task/", ring.thread, "/exe");
+  const std::string program = absl::StrCat("/proc/", ring.process, "/task/", ring.task, "/exe");
   char first = 0;
   return readlink(program.c_str(), &first, 1) >= 0 || (errno != ENOENT && errno != ESRCH);
 }
@@ -40,7 +40,7 @@ size_t CallCollector::Flush() {
       DrainRing(ring, threads_[index]);
       Close(ring, threads_[index]);
     } else {
-      writer_.AddCalls(ring.process, ring.thread, threads_[index].calls);
+      WriteCalls(ring, threads_[index]);
       ++running;
     }
   }
@@ -54,7 +54,7 @@ size_t CallCollector::Finish() {
     Thread& thread = threads_[index];
     if (thread.waiting.empty()) continue;
     AddCall(thread.waiting, {}, thread);
-    writer_.AddCalls(ring.process, ring.thread, thread.calls);
+    WriteCalls(ring, thread);
   }
   return running;
 }
@@ -86,9 +86,20 @@ std::set<pid_t> CallCollector::Processes() const {
   return processes;
 }
 
+// A process that calls exec keeps its id and nothing else, and ids are used again. So each program
+// after the first gets bits that no id has.
+void CallCollector::WriteCalls(const Ring& ring, Thread& thread) {
+  constexpr uint32_t kIdBits = 22;
+  std::vector<uint32_t>& programs = programs_[ring.process];
+  const auto found = std::ranges::find(programs, ring.program);
+  const uint32_t earlier = found - programs.begin();
+  if (found == programs.end()) programs.push_back(ring.program);
+  writer_.AddCalls(ring.process + (earlier << kIdBits), ring.thread, thread.calls);
+}
+
 void CallCollector::Close(Ring& ring, Thread& thread) {
   if (!thread.waiting.empty()) AddCall(thread.waiting, {}, thread);
-  writer_.AddCalls(ring.process, ring.thread, thread.calls);
+  WriteCalls(ring, thread);
   thread = {};
   ring.state.store(Ring::kFree, std::memory_order_release);
 }
@@ -112,7 +123,7 @@ void CallCollector::DrainRing(Ring& ring, Thread& thread) {
     Handle(static_cast<MessageHeader::Kind>(header.kind), rest.subspan(1, header.numbers),
            {reinterpret_cast<const char*>(rest.data() + 1 + header.numbers), header.bytes}, thread);
     rest = rest.subspan(header.words());
-    if (thread.calls.full()) writer_.AddCalls(ring.process, ring.thread, thread.calls);
+    if (thread.calls.full()) WriteCalls(ring, thread);
   }
   thread.unread.erase(thread.unread.begin(), thread.unread.end() - rest.size());
 }
@@ -170,6 +181,11 @@ void CallCollector::Handle(MessageHeader::Kind kind, std::span<const uint64_t> n
       had_monitors_ = true;
       thread.answered = numbers[0];
       return;
+    case MessageHeader::kCaseLaunch:
+    case MessageHeader::kCaseBlock:
+    case MessageHeader::kCaseBytes:
+    case MessageHeader::kCaseProgress:
+      return case_.Add(kind, numbers, bytes);
   }
 }
 

@@ -10,6 +10,7 @@
 #include "recorder/collector/buffer_collector.h"
 #include "recorder/collector/host_stacks.h"
 #include "recorder/collector/kernel_catalog.h"
+#include "recorder/collector/output/case_writer.h"
 #include "recorder/collector/record.h"
 #include "recorder/shared_memory.h"
 
@@ -18,8 +19,8 @@ namespace npusan::recorder {
 class CallCollector {
  public:
   CallCollector(SharedMemory& shared, TraceWriter& writer, KernelCatalog& kernels,
-                BufferCollector& buffers)
-      : shared_(shared), writer_(writer), kernels_(kernels), buffers_(buffers) {}
+                BufferCollector& buffers, CaseWriter& captured)
+      : shared_(shared), writer_(writer), kernels_(kernels), buffers_(buffers), case_(captured) {}
 
   // Takes all that the rings hold.
   void Drain();
@@ -57,6 +58,7 @@ class CallCollector {
   };
 
   void DrainRing(Ring& ring, Thread& thread);
+  void WriteCalls(const Ring& ring, Thread& thread);
   void Close(Ring& ring, Thread& thread);
   void Handle(MessageHeader::Kind kind, std::span<const uint64_t> numbers, std::string_view bytes,
               Thread& thread);
@@ -67,7 +69,9 @@ class CallCollector {
   TraceWriter& writer_;
   KernelCatalog& kernels_;
   BufferCollector& buffers_;
-  std::vector<Thread> threads_;  // By ring.
+  CaseWriter& case_;
+  absl::flat_hash_map<uint32_t, std::vector<uint32_t>> programs_;  // By process.
+  std::vector<Thread> threads_;                                    // By ring.
   HostStacks stacks_{writer_};
   absl::flat_hash_map<uint64_t, uint32_t> sites_;  // By stack and call id.
   PoolFacts pools_;

@@ -1,9 +1,9 @@
 #include "recorder/collector/collector.h"
 
-#include <sys/wait.h>
+#include <iostream>
 
 #include "absl/strings/str_cat.h"
-#include "common/process/process.h"
+#include "absl/strings/str_join.h"
 #include "recorder/collector/signal_relay.h"
 
 namespace npusan::recorder {
@@ -14,54 +14,75 @@ using namespace std::chrono_literals;
 // For a program to end after a signal. A CI job is killed some seconds after its SIGTERM.
 constexpr auto kGrace = 3s;
 
-bool HasEnded(pid_t child) {
-  siginfo_t info{};
-  return waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
-}
-
 }  // namespace
 
-Collector::Collector(SharedMemory& shared, TraceFile& file, pid_t program)
+Collector::Collector(SharedMemory& shared, TraceFile& file, CaseWriter& captured,
+                     Descendants& descendants)
     : shared_(shared),
       file_(file),
-      program_(program),
+      descendants_(descendants),
       writer_([&file](std::string_view bytes) { file.Write(bytes); }),
       kernels_(writer_, shared.probes.layout),
       buffers_(shared.probes, kernels_),
-      calls_(shared, writer_, kernels_, buffers_),
+      calls_(shared, writer_, kernels_, buffers_, captured),
       pages_(shared.pool, writer_, kernels_) {}
 
 RecordResult Collector::Follow(const RecordOptions& options) {
-  SignalRelay::SetProgram(program_);
+  SignalRelay::SetProgram(descendants_.program());
   writer_.AddLabel(options.label);
   writer_.NoteSources(options.embed_sources);
-  while (!HasEnded(program_)) {
+  while (descendants_.program() != 0) {
     Step();
     HandleSignals();
     HandleTimeout();
   }
+  AwaitDescendants(std::chrono::seconds(options.child_timeout));
   // A launcher may die ahead of its ranks.
   Collect(false);
   if (calls_.HasMonitors()) ReadBack();
   if (timed_out_) SignalAll(SIGKILL);
-  SignalRelay::SetProgram(0);
   Collect(true);
   if (options.check_nan && !pages_.saw_nan_check()) {
     losses_.emplace_back("--check-nan checked nothing, because no kernel ran on the simulator");
   }
-  return Finish(AwaitEnd(program_));
+  return Finish();
+}
+
+void Collector::AwaitDescendants(std::chrono::seconds limit) {
+  const auto start = Clock::now();
+  bool has_told = false;
+  for (std::set<std::string> running; !timed_out_ && !(running = descendants_.Running()).empty();) {
+    const std::string names = absl::StrJoin(running, " and ");
+    const bool was_stopped = was_signalled_ || descendants_.end().signal != 0;
+    if (was_stopped || Clock::now() - start >= limit) {
+      has_survivors_ = true;
+      losses_.push_back(absl::StrCat(
+          "a child process was still running when the recording ended: ", names,
+          was_stopped ? ""
+                      : absl::StrCat(" outlived the program by the --child-timeout of ",
+                                     limit.count(), " s; raise that, or give --trust NAME")));
+      return;
+    }
+    if (Clock::now() - start > 2s && !std::exchange(has_told, true)) {
+      std::cerr << "npusan: the program has ended; waiting for its children\n";
+    }
+    Step();
+    HandleSignals();
+    HandleTimeout();
+  }
 }
 
 void Collector::Step() {
   // Writers ring long before they would have to wait, so this only bounds how old news can be.
   doorbell::Await(shared_.pool.doorbell, 50ms);
+  descendants_.Reap();
+  SignalRelay::SetProgram(descendants_.program());
   const bool had_work = calls_.saw_work();
   Collect(false);
   // The first work is written at once, so that a killed collector leaves a trace.
   if (calls_.saw_work() != had_work || Clock::now() - flushed_ > 1s) {
     calls_.Flush();
     writer_.Flush();
-    if (calls_.saw_work() && file_.status().ok()) file_.Publish();
     flushed_ = Clock::now();
   }
 }
@@ -77,7 +98,9 @@ void Collector::HandleSignals() {
   if (calls_.had_monitors()) SignalRelay::HoldBack();
   while (const auto signal = SignalRelay::Take()) {
     ReadBack();
-    if (signal->is_to_be_passed_on) kill(program_, signal->number);
+    const pid_t program = descendants_.program();
+    if (signal->is_to_be_passed_on && program != 0) kill(program, signal->number);
+    was_signalled_ = true;
     if (!interrupted_ && (signal->number == SIGINT || signal->number == SIGTERM)) {
       interrupted_ = Clock::now();
     }
@@ -85,7 +108,8 @@ void Collector::HandleSignals() {
   if (!interrupted_ || Clock::now() - *interrupted_ < kGrace) return;
   // A handler, such as Python's, cannot end a program whose wait never returns.
   if (Standstill() >= Clock::now() - *std::exchange(interrupted_, std::nullopt)) {
-    losses_.emplace_back("the program was killed, because a wait kept it from acting on a signal");
+    losses_.emplace_back(
+        "the program was killed, because a wait kept it from acting on a signal for 3 s");
     SignalAll(SIGKILL);
   }
 }
@@ -113,16 +137,18 @@ void Collector::ReadBack() {
     Step();
     if (calls_.TakeHeardFromMonitors()) heard = Clock::now();
     if (Clock::now() - heard < kLongestSilence) continue;
-    losses_.emplace_back("a process did not answer when it was asked for its launches in flight");
+    losses_.emplace_back(
+        "a process that was asked for its launches in flight did not answer within 5 s");
     return;
   }
 }
 
 void Collector::SignalAll(int number) {
+  const pid_t program = descendants_.program();
   for (const pid_t process : calls_.Processes()) {
-    if (process != program_) kill(process, number);
+    if (process != program) kill(process, number);
   }
-  kill(program_, number);
+  if (program != 0) kill(program, number);
 }
 
 Collector::Clock::duration Collector::Standstill() {
@@ -131,26 +157,23 @@ Collector::Clock::duration Collector::Standstill() {
   return Clock::now() - std::max(launch_ended_, calls_.OldestWait());
 }
 
-RecordResult Collector::Finish(ProcessEnd end) {
+RecordResult Collector::Finish() {
   pages_.Finish();
   std::ranges::copy(calls_.losses(), std::back_inserter(losses_));
   std::ranges::copy(buffers_.Finish(), std::back_inserter(losses_));
+  std::ranges::copy(descendants_.Unrecorded(), std::back_inserter(losses_));
   for (const std::string& loss : losses_) writer_.AddLoss(loss);
-  if (calls_.Finish() != 0 && !timed_out_) {
-    writer_.AddLoss("a child process was still running when the program ended");
+  if (calls_.Finish() != 0 && !timed_out_ && !has_survivors_) {
+    writer_.AddLoss("a child process was still running when the recording ended");
   }
   if (const uint64_t lost = shared_.lost_calls) {
     writer_.AddLoss(absl::StrCat(lost, " records were lost because more than ",
                                  SharedMemory::kRings, " threads made NPU calls at once"));
   }
+  const ProcessEnd end = descendants_.end();
   writer_.Finish(end.exit_status, end.signal);
-  // `record && check` must not take an earlier trace for this run's.
-  std::filesystem::path earlier;
-  if (!calls_.saw_work() && file_.status().ok()) earlier = file_.SetEarlierAside();
-  const bool keep = file_.status().ok() || !file_.would_replace_a_file();
-  if (keep) file_.Publish();
-  return {end.exit_status, calls_.saw_work(), keep,   earlier,
-          file_.status(),  calls_.pools(),    losses_};
+  file_.Finish();
+  return {end.exit_status, calls_.saw_work(), file_.status(), calls_.pools(), losses_};
 }
 
 }  // namespace npusan::recorder

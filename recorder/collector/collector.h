@@ -3,16 +3,15 @@
 
 #include <chrono>
 
-#include "common/process/process.h"
 #include "recorder/collector/call_collector.h"
+#include "recorder/collector/descendants.h"
 #include "recorder/collector/page_collector.h"
-#include "recorder/collector/trace_file.h"
 
 namespace npusan::recorder {
 
 class Collector {
  public:
-  Collector(SharedMemory& shared, TraceFile& file, pid_t program);
+  Collector(SharedMemory& shared, TraceFile& file, CaseWriter& captured, Descendants& descendants);
 
   RecordResult Follow(const RecordOptions& options);
 
@@ -21,6 +20,8 @@ class Collector {
 
   // Sleeps until the doorbell rings or a moment has passed, and collects.
   void Step();
+  // Goes on recording while processes outlive the program, for at most this long.
+  void AwaitDescendants(std::chrono::seconds limit);
   void Collect(bool is_end);
   void HandleSignals();
   void HandleTimeout();
@@ -30,11 +31,11 @@ class Collector {
   void SignalAll(int number);
   // How long some thread has waited while no launch ended.
   Clock::duration Standstill();
-  RecordResult Finish(ProcessEnd end);
+  RecordResult Finish();
 
   SharedMemory& shared_;
   TraceFile& file_;
-  pid_t program_;
+  Descendants& descendants_;
   TraceWriter writer_;
   KernelCatalog kernels_;
   BufferCollector buffers_;
@@ -44,6 +45,8 @@ class Collector {
   uint64_t launches_ended_ = 0;
   Clock::time_point launch_ended_ = Clock::now();
   std::optional<Clock::time_point> interrupted_;  // By SIGINT or SIGTERM.
+  bool was_signalled_ = false;
+  bool has_survivors_ = false;
   std::optional<Clock::time_point> timed_out_;
   std::vector<std::string> losses_;
 };

@@ -2,15 +2,18 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "recorder/collector/output/claim.h"
+#include "recorder/collector/output/trace_file.h"
 
 namespace npusan::recorder {
 
 struct RecordOptions {
-  std::vector<std::string> command;
   std::filesystem::path trace;
   std::string label;
   bool embed_sources = false;
@@ -30,10 +33,15 @@ struct RecordOptions {
   bool check_nan = false;
   bool profile = false;
   std::vector<std::string> watches;
+  uint64_t child_timeout = 10;  // Seconds to wait for processes that outlive the program.
+  // The user vouches that these hide no use of the NPU.
+  std::vector<std::string> trusted_programs;
+  bool keep_task_queue = false;
 };
 
 // The library whose name in LD_PRELOAD makes PyTorch and MindSpore report their tensors to mstx.
 constexpr char kPoolSwitch[] = "libascend_kernel_hook.so";
+constexpr char kTaskQueueVariable[] = "TASK_QUEUE_ENABLE";
 
 struct PoolFacts {
   std::string framework;  // Empty unless one with a memory pool ran.
@@ -43,10 +51,6 @@ struct PoolFacts {
 struct RecordResult {
   int exit_status = 0;  // The program's.
   bool saw_work = false;
-  // False if writing failed and an earlier trace was left in place.
-  bool wrote_trace = false;
-  // Where an earlier trace of the same name went, because this one holds nothing.
-  std::filesystem::path earlier_trace;
   absl::Status file_status;
   PoolFacts pools;
   std::vector<std::string> losses;  // That another recording could avoid, each as a clause.
@@ -54,7 +58,31 @@ struct RecordResult {
   std::string capture_error;  // Why there is no case, or why it lacks its outputs.
 };
 
-// Fails only if the program did not start.
-absl::StatusOr<RecordResult> Record(const RecordOptions& options);
+class Session;
+
+// One recording. Its trace and its capture stay its own while it lives, so check them before that
+// ends.
+class Recorder {
+ public:
+  // Sets an earlier trace aside at once.
+  static absl::StatusOr<std::unique_ptr<Recorder>> Open(const RecordOptions& options);
+  ~Recorder();
+
+  // Call it once. It fails only if the program did not start.
+  absl::StatusOr<RecordResult> Record(const std::vector<std::string>& command);
+
+  // With the names in use, which differ from those asked for if another run has them.
+  const RecordOptions& options() const { return options_; }
+  // Where an earlier trace of the same name went, or empty.
+  const std::filesystem::path& earlier_trace() const { return file_->earlier(); }
+
+ private:
+  explicit Recorder(RecordOptions options);
+
+  RecordOptions options_;
+  std::unique_ptr<Session> session_;
+  std::optional<ClaimedFolder> capture_;
+  std::unique_ptr<TraceFile> file_;
+};
 
 }  // namespace npusan::recorder

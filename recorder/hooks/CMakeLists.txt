@@ -1,5 +1,5 @@
 # The hooks enter processes that have their own protobuf, Abseil and Zstandard, so they link none.
-npusan_sources(sources .)
+npusan_sources(sources . ../startup)
 add_library(npusan_recorder SHARED ${sources})
 target_link_libraries(npusan_recorder PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(npusan_recorder PRIVATE

@@ -7,9 +7,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <string>
 
 #include "common/process/doorbell.h"
 
@@ -21,29 +24,46 @@ struct ThreadState {
   uint64_t head = 0;
   uint64_t limit = 0;  // The head may advance to here without a look at the tail.
   void* memory = nullptr;
+  bool is_unreachable = false;
 };
 
+constexpr size_t kHeadBytes = offsetof(SharedMemory, salt);
+
 constinit thread_local ThreadState self;
+// The second mapping of the head grows into the whole, which takes no permission that the process
+// may have given up by then.
+SharedMemory* head = nullptr;
+void* second_head = nullptr;
 SharedMemory* shared = nullptr;
+constinit std::atomic<uint32_t> program;
 pthread_key_t ring_key;
 
-void TellUser() {
-  std::fputs("npusan: the recording has stopped, and the program runs on without it\n", stderr);
+void MapHead() {
+  const char* path = std::getenv(kSharedMemoryVariable);
+  struct stat status{};
+  if (path == nullptr || stat(path, &status) != 0 || status.st_size != sizeof(SharedMemory)) return;
+  const int file = open(path, O_RDWR | O_CLOEXEC);
+  if (file < 0) return;
+  void* memory = mmap(nullptr, kHeadBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  second_head = mmap(nullptr, kHeadBytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  close(file);
+  if (memory == MAP_FAILED || static_cast<SharedMemory*>(memory)->magic != kSharedMagic) return;
+  head = static_cast<SharedMemory*>(memory);
+  head->inheritance.NoteArrival();
 }
 
-void Attach() {
-  const char* path = std::getenv(kSharedMemoryVariable);
-  if (path == nullptr) return;
-  const int file = open(path, O_RDWR | O_CLOEXEC);
-  if (file < 0) return TellUser();
-  struct stat status{};
-  const bool fits = fstat(file, &status) == 0 && status.st_size == sizeof(SharedMemory);
-  void* memory =
-      fits ? mmap(nullptr, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
-           : MAP_FAILED;
-  close(file);
-  if (memory == MAP_FAILED || static_cast<SharedMemory*>(memory)->magic != kSharedMagic) {
-    return TellUser();
+void MapWhole() {
+  void* memory = TheInheritance() == nullptr
+                     ? MAP_FAILED
+                     : mremap(second_head, kHeadBytes, sizeof(SharedMemory), MREMAP_MAYMOVE);
+  if (memory == MAP_FAILED) {
+    if (head != nullptr) {
+      head->inheritance.OpenTicket(Obstacle::kNoAddressSpace, program_invocation_name);
+    }
+    if (std::getenv(kSharedMemoryVariable) != nullptr) {
+      std::fputs("npusan: this process cannot reach the recorder, and runs without it\n", stderr);
+    }
+    return;
   }
   madvise(memory, sizeof(SharedMemory), MADV_DONTDUMP);
   pthread_key_create(&ring_key, [](void*) {
@@ -52,8 +72,21 @@ void Attach() {
     std::free(self.memory);
     self = {};
   });
-  pthread_atfork(nullptr, nullptr, [] { self = {}; });
+  pthread_atfork(nullptr, nullptr, [] {
+    self = {};
+    program = ++shared->id_counter;
+  });
   shared = static_cast<SharedMemory*>(memory);
+  program = ++shared->id_counter;
+}
+
+// Finds the thread in the /proc that has the collector. False if this process sees another one.
+bool FindInProc(uint32_t& process, uint32_t& task) {
+  const std::string_view path = head->inheritance.variables[0].value;
+  char link[64] = {};
+  return access(std::string(path.substr(0, path.rfind('/'))).c_str(), F_OK) == 0 &&
+         readlink("/proc/thread-self", link, sizeof link - 1) > 0 &&
+         std::sscanf(link, "%u/task/%u", &process, &task) == 2;
 }
 
 // False if the collector has gone.
@@ -63,12 +96,14 @@ bool WaitForCollector() {
   return shared->pool.has_reader();
 }
 
-bool TakeFreeRing() {
+bool TakeFreeRing(uint32_t process, uint32_t task) {
   for (uint32_t index = 0; index < SharedMemory::kRings; ++index) {
     Ring& ring = shared->rings[index];
     uint32_t state = Ring::kFree;
     if (!ring.state.compare_exchange_strong(state, Ring::kClaimed)) continue;
-    ring.process = getpid();
+    ring.process = process;
+    ring.task = task;
+    ring.program = program;
     ring.thread = gettid();
     self.ring = &ring;
     self.head = self.limit = ring.head.load();
@@ -87,7 +122,14 @@ bool ClaimRing() {
   const auto may_be_had = [](const Ring& ring) {
     return ring.state == Ring::kClosed || ring.state == Ring::kFree;
   };
-  while (!TakeFreeRing()) {
+  uint32_t process = 0, task = 0;
+  if (self.is_unreachable) return false;
+  if (!FindInProc(process, task)) {
+    self.is_unreachable = true;
+    head->inheritance.OpenTicket(Obstacle::kUnreachable, program_invocation_name);
+    return false;
+  }
+  while (!TakeFreeRing(process, task)) {
     if (std::ranges::none_of(shared->rings, may_be_had) || !WaitForCollector()) return false;
   }
   return true;
@@ -112,9 +154,9 @@ void Put(const void* words, size_t count) {
        count != 0 && (self.head != self.limit || WaitForRoom());) {
     const size_t part = std::min(count, self.limit - self.head);
     uint64_t* const ring = self.ring->words;
-    const uint64_t head = self.head;
+    const uint64_t start = self.head;
     for (size_t i = 0; i < part; ++i, next += sizeof *ring) {
-      std::memcpy(&ring[(head + i) % Ring::kWords], next, sizeof *ring);
+      std::memcpy(&ring[(start + i) % Ring::kWords], next, sizeof *ring);
     }
     self.head += part;
     count -= part;
@@ -123,13 +165,23 @@ void Put(const void* words, size_t count) {
 
 }  // namespace
 
-SharedMemory* Shared() {
+Inheritance* TheInheritance() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, Attach);
-  if (shared == nullptr || shared->pool.has_reader()) return shared;
+  pthread_once(&once, MapHead);
+  return head == nullptr ? nullptr : &head->inheritance;
+}
+
+SharedMemory* Attached() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, MapWhole);
+  return shared;
+}
+
+SharedMemory* Shared() {
+  if (Attached() == nullptr || shared->pool.has_reader()) return shared;
   if (!shared->user_was_told.load(std::memory_order_relaxed) &&
       !shared->user_was_told.exchange(true)) {
-    TellUser();
+    std::fputs("npusan: the recording has stopped, and the program runs on without it\n", stderr);
   }
   return nullptr;
 }
@@ -145,8 +197,9 @@ void* RingMemory(size_t bytes) {
 
 void Send(MessageHeader::Kind kind, std::initializer_list<std::span<const uint64_t>> numbers,
           std::string_view bytes) {
+  if (!shared->pool.has_reader()) return;
   if (self.ring == nullptr && !ClaimRing()) {
-    ++shared->lost_calls;
+    if (!self.is_unreachable) ++shared->lost_calls;
     return;
   }
   size_t count = 0;

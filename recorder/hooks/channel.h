@@ -11,7 +11,10 @@
 
 namespace npusan::recorder {
 
-// Attaches on first use. Null if nothing is recording, or the collector has gone.
+// Each attaches on first use, and gives null if the process is not being recorded. The last does so
+// too once the collector has gone.
+Inheritance* TheInheritance();
+SharedMemory* Attached();
 SharedMemory* Shared();
 
 // Sends the concatenation of `numbers`, then `bytes`. Waits while the thread's ring is full.

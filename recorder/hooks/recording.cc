@@ -48,8 +48,9 @@ Unrecorded::~Unrecorded() { --depth; }
 
 Recording::Recording(Call call, Call meaning, const void* caller) : call_(call), meaning_(meaning) {
   const KeepErrno keep;
-  if (depth++ == 0) shared = Shared();
-  if (shared == nullptr) return;
+  // An instrumented kernel needs the word for its buffer even after the collector has gone.
+  if (depth++ == 0) shared = Attached();
+  if (shared == nullptr || Shared() == nullptr) return;
   stack_ = SendStack(caller);
   SendProcessNotes(*shared);
   entry_number = ++shared->call_counter;
@@ -100,6 +101,7 @@ void Recording::SendWait(std::span<const uint64_t> operands) {
 void Recording::SendCall(std::span<const uint64_t> operands) {
   const KeepErrno keep;
   if (status_ == 0) Observe(meaning_, operands, *this);
+  if (!shared->pool.has_reader()) return;
   Send(MessageHeader::kCall, ++shared->call_counter, operands);
   AfterCall({*shared, meaning_, entry_number, status_ == 0, operands, list,
              launch.kernel == nullptr ? std::string_view() : launch.kernel->symbol});

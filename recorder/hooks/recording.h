@@ -47,7 +47,8 @@ class Recording {
   Recording& operator=(const Recording&) = delete;
   ~Recording();
 
-  // False without a collector, and inside another hook: one layer of the runtime calls the next.
+  // False in a process that is not recorded, and inside another hook: one layer of the runtime
+  // calls the next.
   bool active() const { return shared != nullptr; }
 
   // Notes that a wait has begun, in case it never returns.
@@ -78,6 +79,7 @@ class Recording {
     uint32_t blocks = 0;
     void* stream = nullptr;
     KernelRef kernel;
+    bool is_refused = false;  // By the hooks, because its probes would read through null.
   } launch;
   void* result = nullptr;  // Of a function that returns no status.
 

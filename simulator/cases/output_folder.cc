@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/system/files.h"
+#include "common/system/output_file.h"
 #include "simulator/cases/refusal.h"
 
 namespace npusan::operators {
@@ -46,7 +47,7 @@ void OutputFolder::Save(const std::string& tensor, const std::string& contents) 
     if (!absl::StartsWith(line, tensor + " ")) absl::StrAppend(&list, line, "\n");
   }
   Must(WriteFile(path_ / kList, list));
-  Must(WriteFile(FileOf(tensor), contents));
+  Must(WritePrivateFile(FileOf(tensor), contents));
 }
 
 }  // namespace npusan::operators

@@ -46,7 +46,10 @@ TEST_F(CommandLine, RunReportsTheFaultySampleAndPassesItsTwin) {
               HasSubstr("Scale: 1 launch (0 without probes), 160 instructions"));
   EXPECT_THAT(Npusan({"dump", "faulty.npt"}).out,
               HasSubstr("core 7: vmuls.f32(dst=0, src=0, scalar=0x40000000, repeats=16"));
-  EXPECT_EQ(Npusan({"run", SourcePath("samples/scale/correct.asc")}).status, 0);
+  const Outcome correct =
+      Npusan({"run", SourcePath("samples/scale/correct.asc"), "--trace", "a.npt", "--", "-o"});
+  EXPECT_EQ(correct.status, 0);
+  EXPECT_EQ(correct.err, "npusan: the trace is in a.npt\n");
 }
 
 TEST_F(CommandLine, ATraceIsZstandardFramesOfProtobuf) {
@@ -71,7 +74,8 @@ TEST_F(CommandLine, BadUsageIsNamed) {
   ExpectOneLine(Npusan({"chek"}), 2, "chek");
   ExpectOneLine(Npusan({"check", "-t", "nocheck", "a.npt"}), 2, "nocheck");
   ExpectOneLine(Npusan({"record"}), 2, "program");
-  ExpectOneLine(Npusan({"run", "add.asc", "--format=json"}), 2, "put --format=json before add.asc");
+  ExpectOneLine(Npusan({"run", "add.asc", "--size=1"}), 2, "the program's arguments go after --");
+  ExpectOneLine(Npusan({"run", "add", "--fromat=json", "--"}), 2, "put --fromat=json before add");
   Write("add.asc", "int main() {}");
   ExpectOneLine(Npusan({"record", "-o", "add.asc", "true"}), 2,
                 "add.asc exists and is not a trace");
@@ -96,13 +100,20 @@ TEST_F(CommandLine, AProgramWithoutNpuCallsIsNoPass) {
 
 TEST_F(CommandLine, RecordTurnsOffTheTaskQueueOfPyTorch) {
   EXPECT_EQ(Npusan({"record", "sh", "-c", "echo $TASK_QUEUE_ENABLE"}).out, "0\n");
+  const auto with_queue = [&](const std::string& option) {
+    return Shell({"env", "TASK_QUEUE_ENABLE=2", BuildPath("bin/npusan"), "record", option, "env"});
+  };
+  EXPECT_THAT(with_queue("--").err, HasSubstr("TASK_QUEUE_ENABLE is 0 for this run"));
+  EXPECT_THAT(with_queue("--keep-task-queue").out, HasSubstr("TASK_QUEUE_ENABLE=2\n"));
 }
 
 TEST_F(CommandLine, AnEarlierTraceIsNeitherLostNorTakenForANewOne) {
   const std::string good = SmallTrace(false);
   Write("trace.npt", good);
   ExpectOneLine(Npusan({"record", "./missing"}), 2, "cannot start ./missing: No such file");
-  EXPECT_EQ(Read("trace.npt"), good);
+  EXPECT_EQ(Npusan({"check", "trace.npt"}).status, 2);
+  EXPECT_EQ(Read("trace.npt.previous"), good);
+  Write("trace.npt", good);
   ExpectOneLine(Npusan({"record", "true"}), 0, "the earlier trace is now trace.npt.previous");
   EXPECT_EQ(Npusan({"check", "trace.npt"}).status, 3);
   ExpectOneLine(Npusan({"record", "sh", "-c", "exit 7"}), 7, "nothing was recorded");

@@ -1,21 +1,13 @@
 // Recording kernels that have the vendor's probes, on the mock runtime of tests/npu_host.
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "common/image/device_image.h"
 #include "common/symbols/symbolizer.h"
 #include "common/system/files.h"
-#include "gmock/gmock.h"
-#include "nlohmann/json.hpp"
-#include "tests/support/tools.h"
+#include "tests/end_to_end/npu_host_fixture.h"
 
 namespace npusan::testing {
 namespace {
 
 namespace fs = std::filesystem;
-using ::testing::AllOf;
-using ::testing::ElementsAre;
-using ::testing::HasSubstr;
-using ::testing::Not;
 
 Words Split(const std::string& text, char separator = ' ') {
   return absl::StrSplit(text, separator, absl::SkipEmpty());
@@ -29,55 +21,8 @@ std::string At(const std::string& file, const std::string& comment) {
 }
 std::string InKernel(const std::string& comment) { return At("mock_kernels.cc", comment); }
 
-class NpuHost : public ToolTest {
- protected:
-  NpuHost() {
-    fs::create_symlink(BuildPath("bin/npusan"), Path("npusan"));
-    fs::create_symlink(BuildPath("tests/npu_host/mock_program"), Path("program"));
-    fs::copy(BuildPath("tests/npu_host/libmock_kernels.so"), Path("probed.o"));
-    SetToolkit("26.0.0");
-  }
-
-  void SetToolkit(const std::string& version) const {
-    Write("cann/share/info/mindstudio-sanitizer/version.info",
-          "\xef\xbb\xbf[PACKAGE]\r\nName=mindstudio-sanitizer\r\nVersion=" + version + "\r\n");
-  }
-  Outcome Script(const std::string& script) const {
-    return Shell({"env", "--default-signal=INT", "ASCEND_HOME_PATH=cann", "bash", "-c", script});
-  }
-  // Records the program, which takes `steps`.
-  Outcome Run(const std::string& steps, const std::string& options = "",
-              const std::string& variables = "", const std::string& image = "probed.o") const {
-    return Script(absl::StrCat(variables, " ./npusan record --buffer-size 1 ", options,
-                               " ./program ", image, " ", steps));
-  }
-  // The words of the report, however its lines are broken.
-  std::string Check(int status) const {
-    const Outcome checked = Npusan({"check", "trace.npt"});
-    EXPECT_EQ(checked.status, status) << checked;
-    std::string report;
-    for (const auto word : absl::StrSplit(checked.out, absl::ByAnyChar(" \n"), absl::SkipEmpty())) {
-      absl::StrAppend(&report, word, " ");
-    }
-    return report;
-  }
-  Words Kinds() const {
-    const auto report = nlohmann::json::parse(Npusan({"check", "--format=json", "trace.npt"}).out);
-    Words kinds;
-    for (const auto& finding : report["findings"]) kinds.push_back(finding["kind"]);
-    return kinds;
-  }
-  std::string Info() const { return Npusan({"info", "trace.npt"}).out; }
-  void MakeUnprobed() const {
-    ASSERT_EQ(
-        Shell({"objcopy", "-R", ".init_array_sanitizer_file_mapping", "probed.o", "unprobed.o"})
-            .status,
-        0);
-  }
-};
-
 constexpr char kPlain[] = "memory ddccbbaa00000000 buffer";
-constexpr char kNull[] = "memory ddccbbaa00000000 0000000000000000";
+constexpr char kInert[] = "memory ddccbbaa00000000 inert";
 
 TEST_F(NpuHost, EachLaunchFormPassesTheBuffer) {
   const auto received = [&](const std::string& steps, const std::string& options = "") {
@@ -107,26 +52,36 @@ TEST_F(NpuHost, EachLaunchFormPassesTheBuffer) {
               ElementsAre(kPlain, kPlain, kPlain, "status 0", "2 left"));
   EXPECT_THAT(Info(), HasSubstr("plain: 3 launches (0 without probes), 30 instructions"));
 
+  // The mock's probes abort on null, where the vendor's would read through it.
   EXPECT_THAT(received("host wait", "--kernel-name mixed"),
-              ElementsAre(kNull, kPlain, kNull, kNull, kNull, kNull, kNull, "status 0"));
+              ElementsAre(kInert, kPlain, kInert, kInert, kInert, kInert, kInert, "status 0"));
+  for (const auto& [steps, options] :
+       {std::pair("host inline device wait", "--launch-count 0"),
+        {"capture host inline device graph wait", "--kernel-name x"}}) {
+    Words lines = received(steps, options);
+    EXPECT_EQ(
+        std::erase_if(lines, [](const auto& line) { return line.find("inert") != line.npos; }), 15);
+    EXPECT_THAT(lines, ElementsAre("status 0"));
+  }
+  EXPECT_THAT(
+      Run("loop:1 wait orphan host inline device wait 2>&1 | cat").out,
+      AllOf(HasSubstr("the recording has stopped"), ::testing::ContainsRegex("0\n.*status 0")));
 }
 
-TEST_F(NpuHost, PassesNullInAGraphAndWhenUnsure) {
-  EXPECT_THAT(
-      Split(Run("capture plain:1 device graph wait", "", "MOCK_PRINT=1").out, '\n'),
-      ElementsAre("memory 0100000000000000 0000000000000000", kNull, kNull, kNull, "status 0"));
+TEST_F(NpuHost, PassesAnInertBlockInAGraphAndWhenUnsure) {
+  EXPECT_THAT(Split(Run("capture plain:1 device graph wait", "", "MOCK_PRINT=1").out, '\n'),
+              ElementsAre("memory 0100000000000000 inert", kInert, kInert, kInert, "status 0"));
   EXPECT_THAT(Info(), HasSubstr("plain: 4 launches (4 without probes)"));
   EXPECT_THAT(Check(3), HasSubstr("none of them had probes"));
 
   // The overflow address is a parameter on this chip.
-  EXPECT_THAT(
-      Run("inline wait", "", "MOCK_PRINT=1 MOCK_CHIP=Ascend310P3").out,
-      ::testing::StartsWith("memory @32 ff00000000000000 0000000000000000 0102030405060708\n"));
+  EXPECT_THAT(Run("inline wait", "", "MOCK_PRINT=1 MOCK_CHIP=Ascend310P3").out,
+              ::testing::StartsWith("memory @32 ff00000000000000 inert 0102030405060708\n"));
   EXPECT_THAT(Check(3), HasSubstr("this chip is 'Ascend310P3'"));
 
   SetToolkit("27.0.0");
   const Outcome unknown = Run("plain:2864434397 wait", "", "MOCK_PRINT=1");
-  EXPECT_THAT(unknown.out, HasSubstr(kNull));
+  EXPECT_THAT(unknown.out, HasSubstr(kInert));
   EXPECT_THAT(unknown.err, AllOf(HasSubstr("msSanitizer 27.0.0"), HasSubstr("--probe-layout")));
   EXPECT_THAT(Check(3), HasSubstr("msSanitizer 27.0.0"));
 
@@ -229,6 +184,22 @@ TEST_F(NpuHost, ReadsBackAfterAFault) {
   }
   Run("loop:9 loop:9 loop:9 wait free", "--buffer-budget 3");
   Check(0);
+}
+
+TEST_F(NpuHost, ReadsEveryPendingBufferOfAContextThatHasStopped) {
+  // The first launch holds the stream until all are in flight.
+  const Outcome stopped = Run("gate:0 loop:1 fault:64 loop:1 open wait", "", "MOCK_STOPS=507036");
+  EXPECT_EQ(stopped.out, "status 507036\n");
+  EXPECT_THAT(stopped.err, Not(::testing::ContainsRegex("query failed.*query failed")));
+  EXPECT_THAT(Check(1), HasSubstr(InKernel("faults")));
+  // A timeout of a vector core leaves it at rest.
+  Run("stuck:1 wait free", "", "MOCK_STOPS=507034");
+  EXPECT_THAT(Kinds(), ElementsAre("deadlock"));
+}
+
+TEST_F(NpuHost, AKernelThatIsStillRunningAtExitNamesTheLimit) {
+  EXPECT_THAT(Run("loop:1 gate:0").err, HasSubstr("no progress for 3 s"));
+  Check(3);
 }
 
 TEST_F(NpuHost, KeepsAddressesAndNoScalars) {

@@ -247,7 +247,7 @@ TEST_F(RecorderTest, RecordsMemoryPoolsAndProcesses) {
   EXPECT_THAT(fills, Each(::testing::Pair(::testing::_, 4096)));
   EXPECT_THAT(trace_->gaps, ElementsAre());
 
-  Load(Record({"unreaped"}));
+  Load(Npusan({"record", "--trust", "program", "./program", "unreaped"}));
   EXPECT_EQ(Find(Call::aclrtMalloc).size(), 1);
   EXPECT_THAT(trace_->gaps, ElementsAre());
 
@@ -297,8 +297,9 @@ TEST_F(RecorderTest, KeepsWhatHappenedWhenEitherSideFails) {
   // The script's parent is the collector. The pipe holds the shell until the script has ended.
   const auto record_around = [&](const std::string& mishap) {
     fs::remove(Path("trace.npt"));
-    Write("run.sh", "./program five; until [ -e trace.npt ]; do sleep 0.01; done\n" + mishap +
-                        "\n./program crowd && ./program graph && echo finished\n");
+    Write("run.sh",
+          "./program five; until [ $(stat -c %s trace.npt) -gt 200 ]; do sleep 0.01; done\n" +
+              mishap + "\n./program crowd && ./program graph && echo finished\n");
     const Outcome outcome =
         Load(Shell({"sh", "-c", "\"$0\" record bash run.sh 2>&1 | cat", BuildPath("bin/npusan")}));
     EXPECT_THAT(outcome.out, HasSubstr("finished"));
@@ -306,7 +307,7 @@ TEST_F(RecorderTest, KeepsWhatHappenedWhenEitherSideFails) {
     ExpectVerdict(3);
     return outcome.out;
   };
-  EXPECT_THAT(record_around("kill -9 $PPID"), HasSubstr("the recording has stopped"));
+  EXPECT_THAT(record_around("kill -9 $PPID"), HasSubstr("runs without it"));
   EXPECT_THAT(record_around("prlimit --pid $PPID --fsize=$(($(stat -c %s trace.npt) + 100))"),
               HasSubstr("cannot write"));
 }
@@ -325,6 +326,8 @@ TEST_F(HookLibraryTest, IsSmallAndExportsOnlyItsHooks) {
       "__sanitizer_report_free", "__sanitizer_init",
       "__sanitizer_finalize",    "__sanitizer_watch",
       "__sanitizer_unwatch",     "_ZN3atb6Runner7ExecuteERNS_17RunnerVariantPackE"};
+  hooks.insert({"execl", "execle", "execlp", "execv", "execve", "execveat", "execvp", "execvpe",
+                "fexecve", "popen", "posix_spawn", "posix_spawnp", "system"});
 #define NPUSAN_CALL(id, name, ...) hooks.insert({#name, #name "Impl"});
 #define NPUSAN_ALIAS NPUSAN_CALL
 #define NPUSAN_RT_CALL(id, name, ...) hooks.insert(#name);

@@ -19,7 +19,10 @@ add_dependencies(mock_program mock_kernels)
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
-add_dependencies(end_to_end_tests mock_program)
+add_executable(launcher launcher.cc)
+add_executable(static_launcher launcher.cc)
+target_link_options(static_launcher PRIVATE -static)
+add_dependencies(end_to_end_tests mock_program launcher static_launcher)
 target_link_libraries(end_to_end_tests PRIVATE npusan_symbols)
 
 # The hooks and all of the above once more, for the processor that most NPU hosts have.

@@ -19,6 +19,7 @@ struct Core {
   const void* overflow_flags;
   LaunchShape shape;
   uint32_t number;
+  bool has_probes;  // False if the image was made to look as if it had none.
 };
 enum class End : uint8_t { kReturns, kHangs, kFaults };
 

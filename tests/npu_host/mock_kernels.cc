@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 
 #include "tests/npu_host/mock_device.h"
 
@@ -41,7 +42,10 @@ T Argument(const Core& core, size_t offset) {
 class Probes {
  public:
   Probes(const Core& core, size_t buffer_offset)
-      : core_(core), buffer_(Argument<char*>(core, buffer_offset)) {}
+      : core_(core), buffer_(Argument<char*>(core, buffer_offset)) {
+    // The vendor's probes read through the word without a test.
+    if (core.has_probes && buffer_ == nullptr) std::abort();
+  }
 
   [[gnu::noinline]] void Load(const void* address, uint64_t line = __builtin_LINE()) const {
     Store(0, {reinterpret_cast<uint64_t>(address), 4, kFile, line, Pc(__builtin_return_address(0)),
@@ -64,7 +68,7 @@ class Probes {
 
   void Store(uint32_t type, const std::array<uint64_t, 7>& record) const {
     uint64_t magic = 0;
-    if (buffer_ != nullptr) std::memcpy(&magic, buffer_, sizeof magic);
+    if (core_.has_probes) std::memcpy(&magic, buffer_, sizeof magic);
     if (magic != vendor::kMagic) return;
     vendor::BufferPlan plan{core_.layout, core_.shape, 0};
     std::memcpy(&plan.slot_mib, buffer_ + vendor::kSlotMibAt, sizeof plan.slot_mib);

@@ -139,6 +139,12 @@ void RunGraph() {
   aclmdlRIExecuteAsync(model, stream);
 }
 
+void KillParent() {
+  const pid_t parent = getppid();
+  kill(parent, SIGKILL);
+  while (getppid() == parent) usleep(1000);
+}
+
 void Take(const std::string& step) {
   static constexpr int kOpen = 1;
   const std::map<std::string, std::function<void()>> steps{
@@ -157,6 +163,7 @@ void Take(const std::string& step) {
       {"reset", [] { aclrtResetDevice(0); }},
       {"handle", [] { std::signal(SIGTERM, [](int) {}); }},
       {"ready", [] { std::ofstream(std::string("ready") + std::getenv("RANK")); }},
+      {"orphan", KillParent},
       {"sleep", pause},
       {"crash", [] { std::raise(SIGKILL); }},
   };
@@ -179,5 +186,12 @@ int main(int count, char** words) {
   aclrtMalloc({&tensor}, kTensorBytes, 0);
   aclrtMemset(tensor, kTensorBytes, 0, kTensorBytes);
   if (aclrtBinaryLoadFromData(image.data(), image.size(), nullptr, {&binary}) != 0) return 2;
-  for (int index = 2; index < count; ++index) Take(words[index]);
+  for (int index = 2; index < count; ++index) {
+    if (std::string_view(words[index]) == "again") {
+      // The program replaces itself, and takes the remaining steps.
+      words[index] = words[1];
+      execv(words[0], &words[index - 1]);
+    }
+    Take(words[index]);
+  }
 }

@@ -1,5 +1,6 @@
 // A runtime with one device, whose kernels are functions of a shared library. MOCK_CHIP names its
 // chip and MOCK_LAYOUT the kernels' layout. With MOCK_PRINT it prints what each kernel receives.
+// With MOCK_STOPS, a kernel that faults or hangs stops the context, which then gives that status.
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 #include <utility>
 
 #include "common/host/kernel_arguments.h"
+#include "common/image/device_image.h"
 #include "tests/npu_host/mock_device.h"
 
 namespace npusan::mock {
@@ -25,6 +27,8 @@ const char* Variable(const char* name, const char* otherwise) {
   return value == nullptr ? otherwise : value;
 }
 
+std::atomic<int32_t> stop_status = 0;
+
 class Stream {
  public:
   Stream() {
@@ -33,7 +37,7 @@ class Stream {
         for (std::unique_lock lock(mutex_); !tasks_.empty(); tasks_.pop_front()) {
           const std::function<void()>& task = tasks_.front();
           lock.unlock();
-          task();
+          if (stop_status == 0) task();
           lock.lock();
         }
       }
@@ -52,7 +56,7 @@ class Stream {
   int32_t Wait() {
     if (is_capturing) return kCaptured;
     while (!IsIdle()) usleep(100);
-    return status.exchange(0);
+    return stop_status != 0 ? stop_status.load() : status.exchange(0);
   }
 
   std::atomic<int32_t> status = 0;
@@ -73,6 +77,7 @@ struct Device {
   std::mutex mutex;
   std::map<const void*, size_t> memory;
   size_t bytes = 0;
+  std::atomic<bool> has_probes = false;
   std::deque<Stream> streams{1};
   std::deque<Function> functions;
   std::deque<std::atomic<int>> events;  // How many of an event's records have yet to run.
@@ -100,7 +105,11 @@ void Print(std::string_view arguments) {
     const size_t offset =
         reinterpret_cast<size_t>(address) - reinterpret_cast<size_t>(arguments.data());
     if (TheDevice().memory.contains(address)) {
-      std::printf(std::memcmp(address, &vendor::kMagic, 8) == 0 ? "buffer" : "memory");
+      const size_t bytes = TheDevice().memory[address];
+      const bool is_inert = bytes >= 4096 && std::count(address, address + 4096, 0) == 4096;
+      std::printf(std::memcmp(address, &vendor::kMagic, 8) == 0 ? "buffer"
+                  : is_inert                                    ? "inert"
+                                                                : "memory");
     } else if (offset < arguments.size()) {
       std::printf("@%zu", offset);
     } else {
@@ -119,13 +128,20 @@ void Run(const Function& function, uint32_t blocks, Stream& stream, KernelArgume
     arguments.Put(placeholder.address_offset, &address, sizeof address);
   }
   if (std::getenv("MOCK_PRINT") != nullptr) Print({arguments.bytes.data(), size});
-  Core core{vendor::FindLayout(Variable("MOCK_LAYOUT", "26.0.0")), arguments.bytes.data(),
+  Core core{vendor::FindLayout(Variable("MOCK_LAYOUT", "26.0.0")),
+            arguments.bytes.data(),
             TheDevice().overflow_flags.data(),
-            function.cube == nullptr ? LaunchShape{blocks, 0, 1} : LaunchShape{blocks, 1, 2}, 0};
+            function.cube == nullptr ? LaunchShape{blocks, 0, 1} : LaunchShape{blocks, 1, 2},
+            0,
+            TheDevice().has_probes};
   End worst = End::kReturns;
   for (; core.number < core.shape.cores(); ++core.number) {
     const bool is_cube = core.shape.KindOf(core.number) == CoreKind::kCube;
     worst = std::max(worst, (is_cube ? function.cube : function.vector)(core));
+  }
+  if (const char* status = std::getenv("MOCK_STOPS"); status != nullptr && worst != End::kReturns) {
+    stop_status = std::stoi(status);
+    return;
   }
   if (worst == End::kFaults) stream.status = kCoreException;
   while (worst == End::kHangs) sleep(1);
@@ -245,6 +261,10 @@ int32_t aclrtRecordEvent(void* event, void* stream) {
   return Of(stream).Submit([pending] { --*pending; });
 }
 int32_t aclrtQueryEventStatus(void* event, Out<uint32_t> status) {
+  if (stop_status != 0) {
+    std::fputs("a query failed\n", stderr);
+    return stop_status;
+  }
   return Give(status, *static_cast<std::atomic<int>*>(event) == 0 ? 1 : 0);
 }
 int32_t aclrtSynchronizeEvent(void* event) {
@@ -269,6 +289,8 @@ int32_t aclmdlRIExecuteAsync(void* model, void* stream) {
 }
 
 int32_t aclrtBinaryLoadFromData(const void* image, size_t bytes, const void*, Out<void*> binary) {
+  TheDevice().has_probes =
+      ParseDeviceImage({static_cast<const char*>(image), bytes}).has_vendor_probes;
   const int file = memfd_create("image", 0);
   if (write(file, image, bytes) < 0) return 1;
   Give(binary, dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_NOW));

@@ -43,13 +43,19 @@ int32_t Forward(Tag<Call::aclrtLaunchCallback>, Recording& recording, auto origi
                   HostFunction::For(recording, function, data), blocking, stream);
 }
 
+// Makes the call of a launch that has been prepared.
+int32_t Submit(const Recording& recording, auto launch, auto... arguments) {
+  constexpr int32_t kOutOfMemory = 207001;
+  return recording.launch.is_refused ? kOutOfMemory : launch(arguments...);
+}
+
 // launch(arguments, bytes, placeholders, count) makes the call.
 int32_t LaunchWithHostArguments(Recording& recording, const KernelRef& kernel, void* data,
                                 size_t bytes, Placeholder* placeholders, size_t count,
                                 auto launch) {
   std::optional arguments = KernelArguments::Of(data, bytes, placeholders, count);
   if (!PrepareLaunch(recording, kernel, arguments)) return launch(data, bytes, placeholders, count);
-  return launch(arguments->bytes.data(), arguments->bytes.size(),
+  return Submit(recording, launch, arguments->bytes.data(), arguments->bytes.size(),
                 count == 0 ? nullptr : arguments->placeholders.data(), count);
 }
 
@@ -64,12 +70,12 @@ int32_t LaunchWithBlock(Recording& recording, const KernelRef& kernel, ArgumentB
   }
   if (PrepareLaunch(recording, kernel, arguments)) {
     ArgumentBlock extended = arguments->ToBlock();
-    return launch(&extended);
+    return Submit(recording, launch, &extended);
   }
   if (block == nullptr || block->is_on_device == 0) return launch(block);
   ArgumentBlock extended = *block;
-  extended.data = WithNullWord(kernel, block->data, extended.bytes, stream);
-  return launch(&extended);
+  extended.data = WithInertWord(recording, block->data, extended.bytes);
+  return Submit(recording, launch, &extended);
 }
 
 // For the forms whose arguments cannot be extended where they are. launch() makes the call.
@@ -77,9 +83,9 @@ int32_t LaunchOrRepack(Recording& recording, void* function, uint32_t blocks, vo
                        void* config, std::optional<KernelArguments> arguments, auto launch) {
   if (!PrepareLaunch(recording, KernelOfHandle(*recording.shared, function), arguments))
     return launch();
-  return runtime::aclrtLaunchKernelWithHostArgs(
-      function, blocks, stream, config, arguments->bytes.data(), arguments->bytes.size(),
-      arguments->placeholders.data(), arguments->placeholders.size());
+  return Submit(recording, runtime::aclrtLaunchKernelWithHostArgs, function, blocks, stream, config,
+                arguments->bytes.data(), arguments->bytes.size(), arguments->placeholders.data(),
+                arguments->placeholders.size());
 }
 
 template <Call kCall>
@@ -121,8 +127,8 @@ int32_t LaunchWithDeviceArguments(Recording& recording, void* function, uint32_t
   return LaunchOrRepack(recording, function, blocks, stream, config,
                         ArgumentsOnDevice(kernel, data, bytes, stream), [&] {
                           auto size = static_cast<uint32_t>(bytes);
-                          const void* given = WithNullWord(kernel, data, size, stream);
-                          return launch(given, given == data ? bytes : size);
+                          const void* given = WithInertWord(recording, data, size);
+                          return Submit(recording, launch, given, given == data ? bytes : size);
                         });
 }
 

@@ -87,7 +87,13 @@ std::optional<KernelArguments> ArgumentsOnDevice(const KernelRef& kernel, const 
   // Each execution of the graph must read them anew.
   if (kernel != nullptr && kernel->vendor && IsStoredInGraph(stream)) return std::nullopt;
   // An earlier task of the stream may still be writing them.
-  if (bytes > kMostBytes || !Drains(stream, std::chrono::seconds(10))) return std::nullopt;
+  if (bytes > kMostBytes) return std::nullopt;
+  if (!Drains(stream, std::chrono::seconds(10))) {
+    SendLoss(
+        "a launch was not checked, because its arguments are on the device and its stream did not "
+        "become idle within 10 s");
+    return std::nullopt;
+  }
   KernelArguments arguments{std::string(bytes, '\0')};
   if (!runtime::CopyToHost(arguments.bytes, address)) return std::nullopt;
   return arguments;
@@ -135,12 +141,17 @@ bool PrepareLaunch(Recording& recording, const KernelRef& known,
   if (is_readable) AddAddresses(*arguments, launch);
   if (kernel->tiling_key) launch.facts.push_back({LaunchFacts::kTilingKey, 0, *kernel->tiling_key});
   // A kernel whose arguments are unknown may have written anything, like one that is left out.
-  const bool is_admitted = IsAdmitted(shared.controls, *kernel) && is_readable;
+  const bool is_admitted =
+      IsAdmitted(shared.controls, *kernel) && is_readable && shared.pool.has_reader();
   if (!is_admitted) launch.facts.push_back({LaunchFacts::kLeftOut});
-  if (kernel->is_wanted && is_readable) {
+  if (kernel->is_wanted && is_readable && shared.pool.has_reader()) {
     CaptureInputs(recording, *kernel, *arguments,
                   has_buffer_word ? buffer_word : ParametersEnd(*arguments, *kernel, false),
                   launch);
+  }
+  if (has_buffer_word) {
+    void* const block = InertBlockFor(recording);
+    arguments->Put(buffer_word, &block, sizeof block);
   }
   if (kernel->vendor &&
       (!is_readable || (is_admitted && !PassBuffer(recording, *kernel, *arguments, buffer_word)))) {

@@ -25,14 +25,14 @@ using Clock = std::chrono::steady_clock;
 // A launch that writes no record for this long may be waiting for the thread that waits for it.
 constexpr auto kPatience = 3s;
 
-struct Flight {
+struct PendingLaunch {
   uint64_t launch;
   void* event;
   std::optional<ProbeBuffer> buffer;
 };
 
-struct Lane {
-  std::deque<Flight> running;
+struct StreamQueue {
+  std::deque<PendingLaunch> running;
   std::vector<ProbeBuffer> unread;  // Of launches that have ended.
   // Read early to make room, so only the next wait tells whether they faulted.
   std::vector<ProbeBuffer> unconfirmed;
@@ -41,7 +41,7 @@ struct Lane {
 
 struct Context {
   int32_t device = 0;
-  std::map<void*, Lane> lanes;  // By stream.
+  std::map<void*, StreamQueue> queues;  // By stream.
   std::vector<void*> spare_events;
   std::vector<DeviceMemory> spare_buffers;
   std::vector<DeviceMemory> abandoned;  // A kernel may still write to these.
@@ -49,7 +49,7 @@ struct Context {
   void* inert = nullptr;
 };
 
-struct Flights {
+struct LaunchTracker {
   std::mutex mutex;
   std::map<void*, Context> contexts;
   std::set<void*> explicit_contexts;
@@ -62,15 +62,15 @@ constinit std::atomic<bool> is_following;
 
 // The lock is held across calls of the runtime, which has fork handlers of its own. So a fork does
 // not wait for it, and the child, which has no device, starts afresh.
-Flights& State() {
-  static Flights* flights = [] {
+LaunchTracker& State() {
+  static LaunchTracker* tracker = [] {
     pthread_atfork(nullptr, nullptr, [] {
-      flights = new Flights;
+      tracker = new LaunchTracker;
       is_following = false;
     });
-    return new Flights;
+    return new LaunchTracker;
   }();
-  return *flights;
+  return *tracker;
 }
 
 void* CurrentContext() {
@@ -79,8 +79,8 @@ void* CurrentContext() {
   return context;
 }
 
-Context& Current(Flights& flights) {
-  const auto [entry, is_new] = flights.contexts.try_emplace(CurrentContext());
+Context& Current(LaunchTracker& tracker) {
+  const auto [entry, is_new] = tracker.contexts.try_emplace(CurrentContext());
   if (is_new) entry->second.device = runtime::CurrentDevice();
   return entry->second;
 }
@@ -94,6 +94,8 @@ class InContext {
     } else {
       runtime::aclrtSetCurrentContext(context);
     }
+    // A thread without a context cannot change its mode.
+    relaxed_.emplace();
   }
   InContext(const InContext&) = delete;
   InContext& operator=(const InContext&) = delete;
@@ -103,117 +105,134 @@ class InContext {
 
  private:
   void* before_;
-  runtime::RelaxedCapture relaxed_;
+  std::optional<runtime::RelaxedCapture> relaxed_;
 };
 
-// Calls visit(context, stream, lane) with the lane's context current.
-void ForEachLane(Flights& flights, auto visit) {
-  for (auto& [handle, context] : flights.contexts) {
-    for (auto& [stream, lane] : context.lanes) {
-      if (lane.running.empty() && lane.unread.empty() && lane.unconfirmed.empty()) continue;
+// Calls visit(context, stream, queue) with the queue's context current.
+void ForEachQueue(LaunchTracker& tracker, auto visit) {
+  for (auto& [handle, context] : tracker.contexts) {
+    for (auto& [stream, queue] : context.queues) {
+      if (queue.running.empty() && queue.unread.empty() && queue.unconfirmed.empty()) continue;
       const InContext in_context(handle);
-      visit(context, stream, lane);
+      visit(context, stream, queue);
     }
-  }
-}
-
-// Takes the launches that have ended off the front of a lane.
-void Advance(Flights& flights, Context& context, Lane& lane) {
-  for (uint32_t is_complete = 0; !lane.running.empty(); lane.running.pop_front()) {
-    Flight& flight = lane.running.front();
-    if (runtime::aclrtQueryEventStatus(flight.event, {&is_complete}) != 0 || is_complete != 1)
-      return;
-    context.spare_events.push_back(flight.event);
-    if (flight.buffer) lane.unread.push_back(*flight.buffer);
-    lane.since = Clock::now();
-    ++flights.ended;
-    if (SharedMemory* shared = Shared()) ++shared->stop.launches_ended;
   }
 }
 
 // Without an `ending`, the launches count as cut off until a later call has one.
-void ReadEnded(Context& context, Lane& lane, std::optional<Ending> ending) {
+void ReadEnded(Context& context, StreamQueue& queue, std::optional<Ending> ending) {
   if (ending == Ending::kReturned) {
-    for (const ProbeBuffer& buffer : lane.unconfirmed) buffer.SendReturn();
+    for (const ProbeBuffer& buffer : queue.unconfirmed) buffer.SendReturn();
   }
-  if (ending) lane.unconfirmed.clear();
-  for (const ProbeBuffer& buffer : lane.unread) {
+  if (ending) queue.unconfirmed.clear();
+  for (const ProbeBuffer& buffer : queue.unread) {
     buffer.Send(ending.value_or(Ending::kFaulted), true);
     context.spare_buffers.push_back(buffer.memory);
-    if (!ending) lane.unconfirmed.push_back(buffer);
+    if (!ending) queue.unconfirmed.push_back(buffer);
   }
-  lane.unread.clear();
+  queue.unread.clear();
 }
 
 // Launches behind the first that has a buffer have not started.
-const ProbeBuffer* RunningBuffer(const Lane& lane) {
+const ProbeBuffer* RunningBuffer(const StreamQueue& queue) {
   const auto found = std::ranges::find_if(
-      lane.running, [](const Flight& flight) { return flight.buffer.has_value(); });
-  return found == lane.running.end() ? nullptr : &*found->buffer;
+      queue.running, [](const PendingLaunch& launch) { return launch.buffer.has_value(); });
+  return found == queue.running.end() ? nullptr : &*found->buffer;
 }
 
-// Whether some launch of the lane has records whose ending is not known yet.
-bool AwaitsStatus(const Lane& lane) {
-  return !lane.unread.empty() || !lane.unconfirmed.empty() || RunningBuffer(lane) != nullptr;
+// Whether some launch of the queue has records whose ending is not known yet.
+bool AwaitsStatus(const StreamQueue& queue) {
+  return !queue.unread.empty() || !queue.unconfirmed.empty() || RunningBuffer(queue) != nullptr;
 }
 
-void ReadRunning(const Lane& lane) {
-  if (const ProbeBuffer* buffer = RunningBuffer(lane)) {
+void ReadRunning(const StreamQueue& queue) {
+  if (const ProbeBuffer* buffer = RunningBuffer(queue)) {
     buffer->Send(Ending::kRunning, false);
   }
 }
 
-// After this, the lane's events would say that its launches have ended.
-void Abandon(Flights& flights, Context& context, Lane& lane) {
-  Advance(flights, context, lane);
-  ReadEnded(context, lane, Ending::kReturned);
-  ReadRunning(lane);
-  for (const Flight& flight : lane.running) {
-    runtime::aclrtDestroyEvent(flight.event);
-    if (!flight.buffer) continue;
-    context.abandoned.push_back(flight.buffer->memory);
-    context.bytes -= flight.buffer->memory.bytes;
+// Gives up the queue's running launches, whose kernels may yet write to their buffers.
+void ForgetRunning(Context& context, StreamQueue& queue) {
+  for (const PendingLaunch& launch : queue.running) {
+    runtime::aclrtDestroyEvent(launch.event);
+    if (!launch.buffer) continue;
+    context.abandoned.push_back(launch.buffer->memory);
+    context.bytes -= launch.buffer->memory.bytes;
   }
-  lane.running.clear();
+  queue.running.clear();
 }
 
-void ReadLane(Flights& flights, Context& context, Lane& lane, int32_t status) {
-  const bool has_failed = IsDeviceFailure(status);
-  // The status does not say which launch failed, so none of them counts as whole.
-  const Ending ending = !has_failed                                        ? Ending::kReturned
-                        : KindOfStatus(status) == StatusKind::kTaskTimeout ? Ending::kAtRest
-                                                                           : Ending::kFaulted;
-  if (ending == Ending::kFaulted && AwaitsStatus(lane)) {
+// The status does not say which launch failed, so none of them counts as whole. A stream that
+// stops at a failure never gets to the events, so any of its running launches may have records.
+void ReadFailed(Context& context, StreamQueue& queue, int32_t status) {
+  const Ending ending =
+      KindOfStatus(status) == StatusKind::kTaskTimeout ? Ending::kAtRest : Ending::kFaulted;
+  if (ending == Ending::kFaulted && AwaitsStatus(queue)) {
     SendLoss("a wait for instrumented kernels failed with status " + std::to_string(status) +
              ", so their records may end early");
   }
-  Advance(flights, context, lane);
-  ReadEnded(context, lane, ending);
-  // A stream that stops at a failure never gets to the event.
-  if (const ProbeBuffer* buffer = has_failed ? RunningBuffer(lane) : nullptr) {
-    buffer->Send(ending, true);
+  ReadEnded(context, queue, ending);
+  for (const PendingLaunch& launch : queue.running) {
+    if (launch.buffer) launch.buffer->Send(ending, true);
   }
+  ForgetRunning(context, queue);
+}
+
+// Takes the launches that have ended off the front of a queue. With stop-on-failure, a fault makes
+// every query of its context fail from then on. All queues are then read, so that none asks again.
+void Advance(LaunchTracker& tracker, Context& context, StreamQueue& queue) {
+  for (uint32_t is_complete = 0; !queue.running.empty(); queue.running.pop_front()) {
+    PendingLaunch& launch = queue.running.front();
+    const int32_t status = runtime::aclrtQueryEventStatus(launch.event, {&is_complete});
+    if (IsDeviceFailure(status)) {
+      for (auto& [stream, other] : context.queues) ReadFailed(context, other, status);
+    }
+    if (status != 0 || is_complete != 1) return;
+    context.spare_events.push_back(launch.event);
+    if (launch.buffer) queue.unread.push_back(*launch.buffer);
+    queue.since = Clock::now();
+    ++tracker.ended;
+    if (SharedMemory* shared = Shared()) ++shared->stop.launches_ended;
+  }
+}
+
+// After this, the queue's events would say that its launches have ended.
+void Abandon(LaunchTracker& tracker, Context& context, StreamQueue& queue) {
+  Advance(tracker, context, queue);
+  ReadEnded(context, queue, Ending::kReturned);
+  ReadRunning(queue);
+  ForgetRunning(context, queue);
+}
+
+// `status` is that of a wait for the queue's stream.
+void ReadQueue(LaunchTracker& tracker, Context& context, StreamQueue& queue, int32_t status) {
+  if (!IsDeviceFailure(status)) {
+    Advance(tracker, context, queue);
+    return ReadEnded(context, queue, Ending::kReturned);
+  }
+  ReadFailed(context, queue, status);
+  for (auto& [stream, other] : context.queues) Advance(tracker, context, other);
 }
 
 // Reads the buffers of launches that have ended until is_done() or no launch writes records any
 // more. Returns whether it is done.
-bool AwaitLaunches(std::unique_lock<std::mutex>& lock, Flights& flights, auto is_done) {
+bool AwaitLaunches(std::unique_lock<std::mutex>& lock, LaunchTracker& tracker, auto is_done) {
   std::pair<uint64_t, uint64_t> progress;
   auto progressed = Clock::now();
   for (auto pause = 50us; !is_done(); pause = std::min<decltype(pause)>(2 * pause, 20ms)) {
     uint64_t stored = 0;
-    ForEachLane(flights, [&](Context& context, void*, Lane& lane) {
-      Advance(flights, context, lane);
-      ReadEnded(context, lane, std::nullopt);
-      const ProbeBuffer* buffer = pause > 10ms ? RunningBuffer(lane) : nullptr;
+    ForEachQueue(tracker, [&](Context& context, void*, StreamQueue& queue) {
+      Advance(tracker, context, queue);
+      ReadEnded(context, queue, std::nullopt);
+      const ProbeBuffer* buffer = pause > 10ms ? RunningBuffer(queue) : nullptr;
       if (buffer != nullptr) stored += buffer->BytesStored();
     });
     if (is_done()) break;
-    if (std::exchange(progress, {flights.ended, stored}) != std::pair(flights.ended, stored)) {
+    if (std::exchange(progress, {tracker.ended, stored}) != std::pair(tracker.ended, stored)) {
       progressed = Clock::now();
     }
-    if (flights.ended_when_stalled == flights.ended || Clock::now() - progressed > kPatience) {
-      flights.ended_when_stalled = flights.ended;
+    if (tracker.ended_when_stalled == tracker.ended || Clock::now() - progressed > kPatience) {
+      tracker.ended_when_stalled = tracker.ended;
       return false;
     }
     lock.unlock();
@@ -225,7 +244,7 @@ bool AwaitLaunches(std::unique_lock<std::mutex>& lock, Flights& flights, auto is
 
 bool HasRunningBuffers(const Context& context) {
   return std::ranges::any_of(
-      context.lanes, [](const auto& entry) { return RunningBuffer(entry.second) != nullptr; });
+      context.queues, [](const auto& entry) { return RunningBuffer(entry.second) != nullptr; });
 }
 
 void FreeSpareBuffers(Context& context) {
@@ -236,14 +255,14 @@ void FreeSpareBuffers(Context& context) {
   context.spare_buffers.clear();
 }
 
-void EndContext(Flights& flights, void* handle, int32_t status) {
-  auto entry = flights.contexts.extract(handle);
+void EndContext(LaunchTracker& tracker, void* handle, int32_t status) {
+  auto entry = tracker.contexts.extract(handle);
   if (entry.empty()) return;
   Context& context = entry.mapped();
   const InContext in_context(handle);
-  for (auto& [stream, lane] : context.lanes) {
-    ReadLane(flights, context, lane, status);
-    if (status == 0) Abandon(flights, context, lane);
+  for (auto& [stream, queue] : context.queues) {
+    ReadQueue(tracker, context, queue, status);
+    if (status == 0) Abandon(tracker, context, queue);
   }
   FreeSpareBuffers(context);
   for (void* event : context.spare_events) runtime::aclrtDestroyEvent(event);
@@ -257,11 +276,11 @@ void EndContext(Flights& flights, void* handle, int32_t status) {
 bool FollowsLaunches() { return is_following.load(std::memory_order_relaxed); }
 
 Reserved ReserveBuffer(const ProbeSettings& settings, uint64_t bytes) {
-  Flights& flights = State();
-  std::unique_lock lock(flights.mutex);
+  LaunchTracker& tracker = State();
+  std::unique_lock lock(tracker.mutex);
   std::optional<DeviceMemory> memory;
   const auto try_to_take = [&] {
-    Context& context = Current(flights);
+    Context& context = Current(tracker);
     const auto spare = std::ranges::find(context.spare_buffers, bytes, &DeviceMemory::bytes);
     if (!memory && spare != context.spare_buffers.end()) {
       memory = *spare;
@@ -282,10 +301,10 @@ Reserved ReserveBuffer(const ProbeSettings& settings, uint64_t bytes) {
     if (memory) context.bytes += bytes;
     return memory || context.bytes == 0;
   };
-  if (!AwaitLaunches(lock, flights, try_to_take)) {
-    const uint64_t needed = Current(flights).bytes + bytes;
+  if (!AwaitLaunches(lock, tracker, try_to_take)) {
+    const uint64_t needed = Current(tracker).bytes + bytes;
     if (needed > settings.budget_mib << 20) {
-      return {{}, "launches that were still running held all of --buffer-budget; raise it"};
+      return {{}, "launches that wrote no record for 3 s held all of --buffer-budget; raise it"};
     }
   }
   if (memory) return {memory};
@@ -295,31 +314,31 @@ Reserved ReserveBuffer(const ProbeSettings& settings, uint64_t bytes) {
 }
 
 void ReturnBuffer(const DeviceMemory& memory) {
-  Flights& flights = State();
-  const std::lock_guard lock(flights.mutex);
-  Current(flights).spare_buffers.push_back(memory);
+  LaunchTracker& tracker = State();
+  const std::lock_guard lock(tracker.mutex);
+  Current(tracker).spare_buffers.push_back(memory);
 }
 
 void* InertBlock() {
-  // Two of the probes read the buffer's head before they test it.
+  // The probes read a buffer's head, and one of zeros turns them off.
   constexpr uint64_t kBytes = 1 << 16;
   if (CurrentContext() == nullptr) return nullptr;
-  Flights& flights = State();
-  const std::lock_guard lock(flights.mutex);
-  void*& inert = Current(flights).inert;
+  LaunchTracker& tracker = State();
+  const std::lock_guard lock(tracker.mutex);
+  void*& inert = Current(tracker).inert;
   if (inert == nullptr) inert = DeviceMemory::Zeroed(kBytes).value_or(DeviceMemory()).address;
   return inert;
 }
 
 void Follow(uint64_t launch, void* stream, const std::optional<ProbeBuffer>& buffer) {
   constexpr uint32_t kTracksProgress = 2;
-  Flights& flights = State();
+  LaunchTracker& tracker = State();
   if (!is_following.exchange(true)) StartMonitor();
-  const std::lock_guard lock(flights.mutex);
+  const std::lock_guard lock(tracker.mutex);
   const runtime::RelaxedCapture relaxed;
-  Context& context = Current(flights);
-  Lane& lane = context.lanes[stream];
-  Advance(flights, context, lane);
+  Context& context = Current(tracker);
+  StreamQueue& queue = context.queues[stream];
+  Advance(tracker, context, queue);
   void* event = nullptr;
   if (context.spare_events.empty()) {
     runtime::aclrtCreateEventExWithFlag({&event}, kTracksProgress);
@@ -328,8 +347,8 @@ void Follow(uint64_t launch, void* stream, const std::optional<ProbeBuffer>& buf
     context.spare_events.pop_back();
   }
   if (event != nullptr && runtime::aclrtRecordEvent(event, stream) == 0) {
-    if (lane.running.empty()) lane.since = Clock::now();
-    lane.running.push_back({launch, event, buffer});
+    if (queue.running.empty()) queue.since = Clock::now();
+    queue.running.push_back({launch, event, buffer});
   } else if (buffer) {
     SendLoss("the runtime refused the event that tells when a launch has ended");
     context.abandoned.push_back(buffer->memory);
@@ -344,20 +363,20 @@ void NoteEventRecord(void* event, void* stream) {
 
 void ReadAfterWait(std::optional<void*> stream, int32_t status) {
   if (!FollowsLaunches()) return;
-  Flights& flights = State();
-  const std::lock_guard lock(flights.mutex);
+  LaunchTracker& tracker = State();
+  const std::lock_guard lock(tracker.mutex);
   void* const current = CurrentContext();
-  // The default stream has a handle too, and either spelling may be the lane's.
+  // The default stream has a handle too, and either spelling may be the queue's.
   void* default_stream = nullptr;
   if (stream) runtime::aclrtCtxGetCurrentDefaultStream({&default_stream});
   const auto spelled_out = [&](void* given) { return given == nullptr ? default_stream : given; };
-  for (auto& [handle, context] : flights.contexts) {
-    for (auto& [own, lane] : context.lanes) {
-      // Only a stream's handle can name a lane of another context.
+  for (auto& [handle, context] : tracker.contexts) {
+    for (auto& [own, queue] : context.queues) {
+      // Only a stream's handle can name a queue of another context.
       if (handle != current && (!stream || own == nullptr)) continue;
       if (stream && spelled_out(own) != spelled_out(*stream)) continue;
       const InContext in_context(handle);
-      ReadLane(flights, context, lane, status);
+      ReadQueue(tracker, context, queue, status);
     }
   }
 }
@@ -373,25 +392,26 @@ void ReadAfterEventWait(void* event, int32_t status) {
 }
 
 void ReadBeforeAbort(void* stream) {
-  Flights& flights = State();
-  const std::lock_guard lock(flights.mutex);
-  for (auto& [handle, context] : flights.contexts) {
-    const auto lane = context.lanes.find(stream);
-    if (lane == context.lanes.end() || (stream == nullptr && handle != CurrentContext())) continue;
+  LaunchTracker& tracker = State();
+  const std::lock_guard lock(tracker.mutex);
+  for (auto& [handle, context] : tracker.contexts) {
+    const auto queue = context.queues.find(stream);
+    if (queue == context.queues.end() || (stream == nullptr && handle != CurrentContext()))
+      continue;
     const InContext in_context(handle);
-    Abandon(flights, context, lane->second);
+    Abandon(tracker, context, queue->second);
   }
 }
 
 void ReadBeforeContextEnds(void* context) {
-  Flights& flights = State();
-  std::unique_lock lock(flights.mutex);
-  flights.explicit_contexts.erase(context);
-  const auto found = flights.contexts.find(context);
-  if (found == flights.contexts.end()) return;
+  LaunchTracker& tracker = State();
+  std::unique_lock lock(tracker.mutex);
+  tracker.explicit_contexts.erase(context);
+  const auto found = tracker.contexts.find(context);
+  if (found == tracker.contexts.end()) return;
   int32_t status = 0;
   if (found->second.inert != nullptr ||
-      std::ranges::any_of(found->second.lanes,
+      std::ranges::any_of(found->second.queues,
                           [](const auto& entry) { return AwaitsStatus(entry.second); })) {
     // The call that follows would wait for these anyway.
     lock.unlock();
@@ -399,16 +419,16 @@ void ReadBeforeContextEnds(void* context) {
     status = runtime::aclrtSynchronizeDevice();
     lock.lock();
   }
-  EndContext(flights, context, status);
+  EndContext(tracker, context, status);
 }
 
 void ReadBeforeReset(int32_t device, bool by_force) {
-  Flights& flights = State();
+  LaunchTracker& tracker = State();
   std::vector<void*> ending;
   {
-    const std::lock_guard lock(flights.mutex);
-    for (const auto& [handle, context] : flights.contexts) {
-      if (context.device == device && (by_force || !flights.explicit_contexts.contains(handle))) {
+    const std::lock_guard lock(tracker.mutex);
+    for (const auto& [handle, context] : tracker.contexts) {
+      if (context.device == device && (by_force || !tracker.explicit_contexts.contains(handle))) {
         ending.push_back(handle);
       }
     }
@@ -417,20 +437,27 @@ void ReadBeforeReset(int32_t device, bool by_force) {
 }
 
 void ReadBeforeExit() {
-  Flights& flights = State();
-  std::unique_lock lock(flights.mutex);
-  AwaitLaunches(lock, flights, [&] {
-    return std::ranges::none_of(flights.contexts,
+  LaunchTracker& tracker = State();
+  std::unique_lock lock(tracker.mutex);
+  AwaitLaunches(lock, tracker, [&] {
+    return std::ranges::none_of(tracker.contexts,
                                 [](const auto& entry) { return HasRunningBuffers(entry.second); });
   });
-  ForEachLane(flights, [&](Context& context, void* stream, Lane& lane) {
+  ForEachQueue(tracker, [&](Context& context, void* stream, StreamQueue& queue) {
     // The program will not ask for the status any more. The wait of an idle stream cannot block.
-    if (lane.running.empty() && !IsStoredInGraph(stream) && Drains(stream, 1s)) {
-      ReadLane(flights, context, lane, runtime::aclrtSynchronizeStream(stream));
+    if (queue.running.empty() && !IsStoredInGraph(stream) && Drains(stream, kPatience)) {
+      ReadQueue(tracker, context, queue, runtime::aclrtSynchronizeStream(stream));
     }
-    Abandon(flights, context, lane);
+    if (!AwaitsStatus(queue)) return ForgetRunning(context, queue);
+    // A kernel that is only slow must not be taken for one that hangs.
+    SendLoss(
+        "the program ended with instrumented kernels in flight, whose stream then made no progress "
+        "for 3 s; wait for the stream before exiting");
+    ReadEnded(context, queue, Ending::kFaulted);
+    if (const ProbeBuffer* buffer = RunningBuffer(queue)) buffer->Send(Ending::kFaulted, true);
+    ForgetRunning(context, queue);
   });
-  flights.contexts.clear();
+  tracker.contexts.clear();
 }
 
 void NoteExplicitContext(void* context) {
@@ -439,24 +466,24 @@ void NoteExplicitContext(void* context) {
 }
 
 void ReadAll(SharedMemory& shared) {
-  Flights& flights = State();
-  const std::lock_guard lock(flights.mutex);
+  LaunchTracker& tracker = State();
+  const std::lock_guard lock(tracker.mutex);
   SendNote(shared, Call::PendingLaunchNote, {0});
-  ForEachLane(flights, [&](Context& context, void*, Lane& lane) {
-    ReadLane(flights, context, lane, 0);
-    if (lane.running.empty()) return;
-    SendNote(shared, Call::PendingLaunchNote, {lane.running.front().launch});
-    ReadRunning(lane);
+  ForEachQueue(tracker, [&](Context& context, void*, StreamQueue& queue) {
+    ReadQueue(tracker, context, queue, 0);
+    if (queue.running.empty()) return;
+    SendNote(shared, Call::PendingLaunchNote, {queue.running.front().launch});
+    ReadRunning(queue);
   });
 }
 
 Clock::duration LongestLaunch() {
-  Flights& flights = State();
-  const std::lock_guard lock(flights.mutex);
+  LaunchTracker& tracker = State();
+  const std::lock_guard lock(tracker.mutex);
   Clock::duration longest{};
-  ForEachLane(flights, [&](Context& context, void*, Lane& lane) {
-    Advance(flights, context, lane);
-    if (!lane.running.empty()) longest = std::max(longest, Clock::now() - lane.since);
+  ForEachQueue(tracker, [&](Context& context, void*, StreamQueue& queue) {
+    Advance(tracker, context, queue);
+    if (!queue.running.empty()) longest = std::max(longest, Clock::now() - queue.since);
   });
   return longest;
 }

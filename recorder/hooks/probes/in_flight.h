@@ -22,7 +22,8 @@ struct Reserved {
 Reserved ReserveBuffer(const ProbeSettings& settings, uint64_t bytes);
 // For a buffer that no kernel was given.
 void ReturnBuffer(const DeviceMemory& memory);
-// Zeroed memory that lasts as long as the current context. Null if there is none to be had.
+// What a kernel gets in place of a buffer. It lasts as long as the current context.
+// Null if there is none to be had.
 void* InertBlock();
 
 // Call right after a launch has succeeded.

@@ -71,7 +71,7 @@ void AnnounceMemory(Recording& recording, const Kernel& kernel, uint64_t image) 
 }
 
 // Why no launch of this process can have a buffer, or nothing.
-std::string Obstacle(const ProbeSettings& settings) {
+std::string WhyNoBuffer(const ProbeSettings& settings) {
   const std::string_view chip = runtime::ChipName();
   if (!chip.starts_with("Ascend910B") && !chip.starts_with("Ascend910_93")) {
     return "npusan reads the vendor's probes on Atlas A2 and A3 only, and this chip is '" +
@@ -80,11 +80,16 @@ std::string Obstacle(const ProbeSettings& settings) {
   return settings.layout[0] == '\0' ? settings.why_no_layout : "";
 }
 
+void Refuse(Recording& recording) {
+  recording.launch.is_refused = true;
+  SendLoss("a launch was refused, because the device had no room for what its probes read");
+}
+
 }  // namespace
 
 void* BeginChevronLaunch() {
   const Unrecorded unrecorded;
-  return inert_block = Shared() == nullptr ? nullptr : InertBlock();
+  return inert_block = InertBlock();
 }
 
 void EndChevronLaunch() { inert_block = nullptr; }
@@ -100,6 +105,12 @@ uint32_t MakeRoomForBuffer(const Kernel& kernel, KernelArguments& arguments) {
       arguments, ParametersEnd(arguments, kernel, runtime::ChipName().starts_with("Ascend310P")));
 }
 
+void* InertBlockFor(Recording& recording) {
+  void* block = InertBlock();
+  if (block == nullptr) Refuse(recording);
+  return block;
+}
+
 bool PassBuffer(Recording& recording, const Kernel& kernel, KernelArguments& arguments,
                 uint32_t offset) {
   constexpr uint32_t kMostBlocks = 65535;  // The runtime refuses more.
@@ -110,7 +121,7 @@ bool PassBuffer(Recording& recording, const Kernel& kernel, KernelArguments& arg
     return false;
   };
   const ProbeSettings& settings = recording.shared->probes;
-  if (const std::string obstacle = Obstacle(settings); !obstacle.empty()) {
+  if (const std::string obstacle = WhyNoBuffer(settings); !obstacle.empty()) {
     return go_without(obstacle);
   }
   const runtime::RelaxedCapture relaxed;
@@ -147,17 +158,21 @@ void FinishLaunch(Recording& recording, int32_t status) {
 }
 
 // The copy is never freed, because a graph may run the launch any number of times.
-void* WithNullWord(const KernelRef& kernel, const void* arguments, uint32_t& bytes, void* stream) {
-  constexpr uint32_t kOnDevice = 3;
-  if (kernel == nullptr || !kernel->vendor) return const_cast<void*>(arguments);
-  const uint32_t extended = (bytes + 7) / 8 * 8 + 8;
-  const auto copy = DeviceMemory::Zeroed(extended);
-  if (!copy ||
-      runtime::aclrtMemcpyAsync(copy->address, bytes, arguments, bytes, kOnDevice, stream) != 0) {
-    return const_cast<void*>(arguments);
+void* WithInertWord(Recording& recording, const void* arguments, uint32_t& bytes) {
+  constexpr uint32_t kToDevice = 1, kOnDevice = 3;
+  if (!recording.launch.kernel->vendor) return const_cast<void*>(arguments);
+  void* const block = InertBlockFor(recording);
+  const uint32_t word_at = (bytes + 7) / 8 * 8;
+  const runtime::RelaxedCapture relaxed;
+  auto* copy =
+      static_cast<char*>(DeviceMemory::Zeroed(word_at + 8).value_or(DeviceMemory()).address);
+  if (copy == nullptr || runtime::aclrtMemcpy(copy + word_at, 8, &block, 8, kToDevice) != 0 ||
+      runtime::aclrtMemcpyAsync(copy, bytes, arguments, bytes, kOnDevice,
+                                recording.launch.stream) != 0) {
+    Refuse(recording);
   }
-  bytes = extended;
-  return copy->address;
+  bytes = word_at + 8;
+  return copy;
 }
 
 }  // namespace npusan::recorder

@@ -1,4 +1,5 @@
-// Hands a kernel that was built with --cce-enable-sanitizer its buffer, or null.
+// Hands a kernel that was built with --cce-enable-sanitizer its buffer. The probes read through
+// the word without a test, so a launch that is not recorded gets an inert block, and never null.
 #pragma once
 
 #include "common/host/kernel_arguments.h"
@@ -14,6 +15,8 @@ void EndChevronLaunch();
 
 // Finds the buffer's word among the arguments or adds it, and leaves it null. Returns its offset.
 uint32_t MakeRoomForBuffer(const Kernel& kernel, KernelArguments& arguments);
+// Null if the device has no room even for that, and the launch must then be refused.
+void* InertBlockFor(Recording& recording);
 
 // Puts a buffer's address in the word at `offset`. Returns false if the launch goes without, which
 // the trace notes as a loss unless a graph stores the launch.
@@ -23,7 +26,8 @@ bool PassBuffer(Recording& recording, const Kernel& kernel, KernelArguments& arg
 void FinishLaunch(Recording& recording, int32_t status);
 
 // For arguments on the device that the host could not read. If the kernel expects a buffer, its
-// stream copies them to where a null word follows, and `bytes` grows. Returns what to launch with.
-void* WithNullWord(const KernelRef& kernel, const void* arguments, uint32_t& bytes, void* stream);
+// stream copies them to where the word for an inert block follows, and `bytes` grows. Returns what
+// to launch with.
+void* WithInertWord(Recording& recording, const void* arguments, uint32_t& bytes);
 
 }  // namespace npusan::recorder
