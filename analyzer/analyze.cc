@@ -86,7 +86,7 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
                 .most_blocks = context.most_blocks,
                 .coverage = context.coverage,
                 .replays = context.replays,
-                .gaps = {context.trace.gaps.begin(), context.trace.gaps.end()},
+                .gaps = context.trace.gaps,
                 .fail_on = options.fail_on};
   for (const std::string& checker : options.registry.Names()) {
     if (active.Has(checker) && IsWanted(options, checker)) {
@@ -105,7 +105,9 @@ Report Analyze(std::shared_ptr<const Trace> trace, std::string name, const Check
   for (Finding& finding : report.findings) findings.Complete(finding);
   std::ranges::for_each(report.findings, NameThreads);
   report.kernel_of_launch.reserve(context.launches.size());
-  for (const Launch& launch : context.launches) report.kernel_of_launch.emplace_back(launch.kernel);
+  for (uint32_t number = 1; number <= context.launches.size(); ++number) {
+    report.kernel_of_launch.push_back(context.launches.At(number).kernel);
+  }
   for (const auto& [gap, count] : context.gaps) {
     report.gaps.emplace_back(gap.id, count == 1 ? gap.text : Cat(gap.text, " (", count, " times)"));
   }

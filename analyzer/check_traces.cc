@@ -31,7 +31,7 @@ Results CheckTrace(const std::shared_ptr<const Trace>& trace, const std::string&
                    CheckOptions options, const CheckPlan& plan) {
   LaneBook drawings;
   auto& more = options.more_checkers;
-  if (plan.draws) more.emplace_back([&](Findings&) { return MakeLaneRecorder(*trace, drawings); });
+  if (plan.draws) more.emplace_back([&](Findings&) { return MakeLaneRecorder(drawings); });
   Report report = Examine(trace, path, options);
   if (plan.block) KeepBlock(*plan.block, report);
   Results results = Detach(report, plan.source_roots, plan.draws ? &drawings : nullptr);

@@ -54,7 +54,6 @@ struct Caller {
   uint32_t process = 0;
   std::optional<uint32_t> rank;
   std::string_view test;
-  uint32_t call = 0;  // Its place in Trace::calls, from 1. Only with CheckOptions::tells_calls.
 };
 
 // A stream, and the latest of its calls that a missing order may be traced to. Valid until the
@@ -75,6 +74,7 @@ struct StreamState {
 // A launch, a copy or a fill, as one step in the order of the host and its streams.
 struct Task {
   uint32_t number = 0;         // From 1, in replay order.
+  uint32_t call_index = 0;     // As in HostCall.
   const Site* call = nullptr;  // That submitted it, or that executed its graph.
   const Caller* caller = nullptr;
   const StreamState* stream = nullptr;  // Null if the host itself ran it.
@@ -90,7 +90,7 @@ struct Argument {
   std::optional<uint64_t> bytes;  // If the kernel's metadata gives its size.
 };
 
-// Valid until the replay ends.
+// One that an Actor names is valid until the replay ends, and any other only during the call.
 struct Launch {
   uint32_t number = 0;  // From 1, in the order of the calls.
   std::string_view kernel;

@@ -4,19 +4,14 @@
 #include <set>
 
 #include "absl/container/flat_hash_set.h"
-#include "analyzer/checkers/checkers.h"
-#include "analyzer/checkers/watch/watches.h"
-#include "analyzer/finding_set.h"
-#include "analyzer/text.h"
+#include "analyzer/attribution/operators.h"
 #include "common/host/notes.h"
 #include "common/trace/reasons.h"
 
 namespace npusan {
 namespace {
 
-constexpr const char* kWatch = "watch";
-
-// Fills in the operators, ranges, steps and ranks of the calls that saw a finding.
+// Fills in the operators, ranges and steps of the calls that saw a finding.
 void Locate(const Operators& operators, Scope& scope) {
   // Names that hold a counter would give a list as long as the run.
   constexpr size_t kMostNames = 100;
@@ -27,16 +22,11 @@ void Locate(const Operators& operators, Scope& scope) {
     if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
   };
   std::set<uint32_t> steps;
-  for (const uint32_t number : scope.calls) {
-    const uint32_t call = number - 1;
-    const Operators::Place& place = operators.places[call];
+  for (const uint32_t call : scope.calls) {
+    const Operators::Place place = operators.PlaceOf(call);
     add(place.op, scope.operators, [&] { return operators.OperatorPath(call); });
     add(place.range, scope.ranges, [&] { return operators.RangePath(call); });
-    if (const auto step = operators.StepNumber(call)) steps.insert(*step);
-    const auto rank = operators.ranks.find(operators.trace.calls()[call].process);
-    if (rank != operators.ranks.end() && std::ranges::count(scope.ranks, rank->second) == 0) {
-      scope.ranks.push_back(rank->second);
-    }
+    if (place.step != kNowhere) steps.insert(operators.steps[place.step].number);
   }
   scope.steps.assign(steps.begin(), steps.end());
 }
@@ -46,7 +36,7 @@ void AddProfile(const Profile& profile, Report& report) {
   coverage.skipped_reports = profile.skipped_reports;
   coverage.profiler_only_tasks = profile.CountUnhookedTasks();
   if (coverage.launches == 0 && std::ranges::any_of(profile.tasks, [](const Profile::Task& task) {
-        return !task.was_hooked && (*task.note)[4] != 0;
+        return !task.was_hooked && task.note.kernel != 0;
       })) {
     report.gaps.push_back(reason::kLaunchesUnhooked());
   }
@@ -56,44 +46,27 @@ void AddProfile(const Profile& profile, Report& report) {
   }
 }
 
-// Returns whether the trace has anything for the checker.
-bool AddWatches(const Operators& operators, Report& report) {
-  const Watches watches(operators);
-  if (watches.tensors.empty() && watches.gaps.empty()) return false;
-  report.coverage.snapshots = watches.snapshots;
-  report.gaps.insert(report.gaps.end(), watches.gaps.begin(), watches.gaps.end());
-  FindingSet found;
-  CheckWatches(operators, watches, report.kernel_of_launch.size(), found);
-  std::ranges::move(found.Take(), std::back_inserter(report.findings));
-  std::ranges::stable_partition(report.findings, [](const Finding& finding) {
-    return finding.kind->severity == Severity::kError;
-  });
-  return true;
-}
-
 }  // namespace
 
-// Its findings need the operators of the whole trace, so AddWatches adds them after the replay.
-std::unique_ptr<Checker> MakeWatch(Findings&, const Settings&) {
-  return std::make_unique<Checker>();
-}
-
-Report Examine(const std::shared_ptr<const Trace>& trace, std::string name, CheckOptions options,
-               const Operators* operators) {
-  std::optional<Operators> own;
-  if (operators == nullptr && Operators::AreMarkedIn(*trace)) operators = &own.emplace(*trace);
-  options.tells_calls = operators != nullptr;
+Report Examine(const std::shared_ptr<const Trace>& trace, std::string name, CheckOptions options) {
+  const bool has_notes = std::ranges::any_of(trace->sites, [](const Site* site) {
+    return site->call != nullptr && IsProfileNote(site->call->call);
+  });
+  options.tells_calls = has_notes || HasCall(trace->sites, Call::mstxDomainRangeStartA) ||
+                        HasCall(trace->sites, Call::mstxDomainMarkA);
   Report report = Analyze(trace, std::move(name), options);
-  const bool asks_for_watch = std::ranges::count(options.checkers, kWatch) != 0;
-  const bool has_watched = operators != nullptr && (asks_for_watch || options.checkers.empty()) &&
-                           AddWatches(*operators, report);
-  if (!has_watched && !asks_for_watch) std::erase(report.checkers, kWatch);
-  if (asks_for_watch && !has_watched) {
-    report.gaps.push_back(reason::kNothingToCheck(options.registry.Find(kWatch)->if_idle));
+  // A watch that failed matters only to one who asks for that checker's findings.
+  if (std::ranges::count(report.checkers, "watch") == 0) {
+    std::erase_if(report.gaps, [](const Gap& gap) { return gap.id.starts_with("watch-"); });
   }
-  if (operators == nullptr) return report;
-  AddProfile(operators->profile, report);
-  for (Finding& finding : report.findings) Locate(*operators, finding.scope);
+  if (!has_notes && (!options.tells_calls || report.findings.empty())) return report;
+  // The replay's memory is free by now, and a run without findings never pays for this.
+  Operators operators;
+  trace->ForEachCall(
+      [&](const HostCall& call) { operators.Follow({call, HostEvent::Called{}, trace->texts}); });
+  operators.Finish();
+  AddProfile(operators.profile, report);
+  for (Finding& finding : report.findings) Locate(operators, finding.scope);
   return report;
 }
 

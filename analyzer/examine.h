@@ -1,15 +1,12 @@
-// Checks a trace with all that it says of operators: Analyze, the watch checker, and for each
-// finding its operators, ranges and steps.
+// Checks a trace, and adds what it says of operators: for each finding its operators, ranges and
+// steps, and what the profiler saw that the hooks did not.
 #pragma once
 
 #include "analyzer/analyze.h"
 
 namespace npusan {
 
-class Operators;
-
-// `operators` are those of the trace, if the caller has them.
 Report Examine(const std::shared_ptr<const Trace>& trace, std::string name,
-               CheckOptions options = {}, const Operators* operators = nullptr);
+               CheckOptions options = {});
 
 }  // namespace npusan

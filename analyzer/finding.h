@@ -103,7 +103,8 @@ struct Scope {
   std::vector<uint64_t> tiling_keys;
   std::vector<uint32_t> arguments;  // Positions among the kernel's, from 1.
   std::vector<std::string> tests;
-  std::vector<uint32_t> calls;  // Each Caller::call that saw it. The lists below come from these.
+  std::vector<uint32_t>
+      calls;  // The index of each call that saw it. The lists below come from these.
   std::vector<std::string> operators;
   std::vector<std::string> ranges;
   std::vector<uint32_t> steps;

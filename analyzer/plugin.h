@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analyzer/checker.h"
+#include "analyzer/host_event.h"
 #include "analyzer/host_wording.h"
 #include "analyzer/undefined_use.h"
 #include "analyzer/wording.h"

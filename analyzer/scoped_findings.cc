@@ -10,12 +10,12 @@ void AddOnce(List& list, const Value& value) {
   if (std::find(list.rbegin(), list.rend(), value) == list.rend()) list.emplace_back(value);
 }
 
-void AddCaller(const Caller* caller, Scope& scope) {
+void AddCall(const ReplayContext& context, const Caller* caller, uint32_t call, Scope& scope) {
   if (caller == nullptr) return;
   if (caller->rank) AddOnce(scope.ranks, *caller->rank);
   if (!caller->test.empty()) AddOnce(scope.tests, caller->test);
-  if (caller->call != 0 && (scope.calls.empty() || scope.calls.back() != caller->call)) {
-    scope.calls.push_back(caller->call);
+  if (context.tells_calls && (scope.calls.empty() || scope.calls.back() != call)) {
+    scope.calls.push_back(call);
   }
 }
 
@@ -42,15 +42,15 @@ const Argument* ArgumentFor(const Launch& launch, const Extent& extent) {
 Finding& ScopedFindings::Report(const Kind& kind, const Actor& actor, const Site* site,
                                 const Site* other) {
   Finding& finding = findings_.Report(kind, actor, site, other);
-  AddCaller(context_.caller, finding.scope);
+  AddCall(context_, context_.caller, context_.call, finding.scope);
   return finding;
 }
 
 void ScopedFindings::Complete(Finding& finding) const {
   Scope& scope = finding.scope;
   for (const uint32_t number : finding.launches.Sorted()) {
-    const Launch& launch = context_.launches[number - 1];
-    AddCaller(launch.caller, scope);
+    const Launch launch = context_.launches.At(number);
+    AddCall(context_, launch.caller, context_.launches.CallOf(number), scope);
     if (launch.tiling_key) AddOnce(scope.tiling_keys, *launch.tiling_key);
     if (!finding.extent || finding.extent->space != Space::kGm) continue;
     if (const Argument* argument = ArgumentFor(launch, *finding.extent)) {

@@ -33,13 +33,20 @@ std::string Suffix(std::span<const uint64_t> list, const std::string& where) {
 }  // namespace
 
 Summary Summarize(const Trace& trace) {
-  Summary summary{trace.chip_name, trace.label, trace.file.size(), trace.exit_status, trace.gaps};
+  Summary summary{trace.chip_name,
+                  trace.label,
+                  trace.file.size(),
+                  trace.exit_status,
+                  {trace.gaps.begin(), trace.gaps.end()}};
   summary.caveats = CaveatsOf(trace);
   std::set<uint32_t> processes;
-  for (const HostCall& call : trace.calls()) {
+  std::vector<uint64_t> calls_of_site(trace.sites.size());
+  Profile profile;
+  trace.ForEachCall([&](const HostCall& call) {
     processes.insert(call.process);
-    ++summary.calls[std::string(call.site->name())];
-    if (!call.is_launch() || call.status() != 0) continue;
+    ++calls_of_site[call.site->id];
+    profile.Follow({call, HostEvent::Called{}, trace.texts});
+    if (!call.is_launch() || call.status() != 0) return;
     const KernelInfo& info = trace.KernelOf(call);
     constexpr std::array kAutoSync{"off", "assumed", "recorded"};
     Summary::Kernel& kernel = summary.kernels[info.name];
@@ -51,9 +58,13 @@ Summary Summarize(const Trace& trace) {
       kernel.instructions +=
           instruction.info == nullptr || instruction.info->effect != Effect::kNote ? 1 : 0;
     });
+  });
+  for (size_t id = 0; id < calls_of_site.size(); ++id) {
+    if (calls_of_site[id] != 0)
+      summary.calls[std::string(trace.sites[id]->name())] += calls_of_site[id];
   }
   summary.processes = processes.size();
-  const Profile profile(trace);
+  profile.Finish();
   summary.profiler_only_tasks = profile.CountUnhookedTasks();
   summary.skipped_reports = profile.skipped_reports;
   summary.holds_tensor_content = summary.calls.contains("SnapshotBytesNote");
@@ -96,9 +107,11 @@ void Dump(const Trace& trace, std::ostream& out) {
     const CallInfo* info = call.site->call;
     out << "thread " << call.process << '/' << call.thread << ": " << call.site->name() << '(';
     for (size_t i = 0; info != nullptr && i < info->arguments.size(); ++i) {
-      const bool is_text = (info->text_mask >> i & 1) != 0 && call[i] < trace.texts.size();
+      const bool is_text =
+          (info->text_mask >> i & 1) != 0 && call.arguments[i] < trace.texts.size();
       out << (i == 0 ? "" : ", ") << info->arguments[i] << '='
-          << (is_text ? Cat("\"", Printable(trace.texts[call[i]]), "\"") : Number(call[i]));
+          << (is_text ? Cat("\"", Printable(trace.texts[call.arguments[i]]), "\"")
+                      : Number(call.arguments[i]));
     }
     const bool is_content = info != nullptr && info->call == Call::SnapshotBytesNote;
     out << (call.status() == 0 ? "" : Cat("; status ", call.status()))

@@ -172,8 +172,8 @@ class Doctor {
   }
 
   void ExamineTrial(const Trace& trace) {
-    std::map<Call, const HostCall*> seen;
-    for (const HostCall& call : trace.calls()) seen[call.site->call->call] = &call;
+    std::map<Call, KeptCall> seen;
+    trace.ForEachCall([&](const KeptCall& call) { seen[call.meaning] = call; });
     for (const Call call :
          {Call::aclrtMalloc, Call::aclrtMemset, Call::aclrtMemcpy, Call::aclrtFree}) {
       if (seen.contains(call)) continue;
@@ -184,7 +184,7 @@ class Doctor {
           "use CANN 8.5 or later for PyTorch; a program that links libascendcl is still recorded");
     }
     Good("recording", Cat("the hooks saw the trial's allocation, fill, copy and free",
-                          (*seen[Call::aclrtMalloc])[1] == kTrialBytes
+                          seen[Call::aclrtMalloc].Argument("bytes") == kTrialBytes
                               ? ""
                               : ", with a padded size that hides small overruns"));
   }
@@ -235,12 +235,12 @@ int main() {
     }
     std::map<std::string, std::pair<uint64_t, uint64_t>>
         kernels;  // Launches with records, and all.
-    for (const HostCall& call : trace->calls()) {
-      if (!call.is_launch()) continue;
+    trace->ForEachCall([&](const HostCall& call) {
+      if (!call.is_launch()) return;
       auto& [recorded, all] = kernels[trace->KernelOf(call).name];
       recorded += trace->IndexOf(call.entry_number()).empty() ? 0 : 1;
       ++all;
-    }
+    });
     const size_t without =
         std::erase_if(kernels, [](const auto& entry) { return entry.second.first == 0; });
     for (const auto& [name, counts] : kernels) {

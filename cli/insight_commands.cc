@@ -4,10 +4,10 @@
 #include <sstream>
 
 #include "absl/strings/ascii.h"
-#include "analyzer/checkers/watch/watches.h"
 #include "analyzer/text.h"
 #include "analyzer/views/diff/diff.h"
 #include "analyzer/views/memory/memory_report.h"
+#include "analyzer/views/snapshot_files.h"
 #include "analyzer/views/timeline/timeline.h"
 #include "analyzer/wording.h"
 #include "cli/report_arguments.h"
@@ -59,7 +59,7 @@ int Memory(const MemoryArguments& arguments) {
     return Fail(status);
   const auto trace = Trace::Open(arguments.trace);
   if (!trace.ok()) return Fail(trace.status());
-  const MemoryReport report = ReportMemory(Operators(**trace), arguments.trace, arguments);
+  const MemoryReport report = ReportMemory(**trace, arguments.trace, arguments);
   const std::string format = arguments.Format();
   return arguments.Write(format == "json"   ? JsonOf(report)
                          : format == "html" ? HtmlOf(report, arguments.rows)
@@ -77,7 +77,7 @@ int DiffRuns(const DiffArguments& arguments) {
     return Fail(status);
   const auto first = Trace::Open(first_path), second = Trace::Open(second_path);
   if (!first.ok() || !second.ok()) return Fail(first.ok() ? second.status() : first.status());
-  const Diff diff = Compare(Operators(**first), Operators(**second), arguments.traces);
+  const Diff diff = Compare(**first, **second, arguments.traces);
   return arguments.Write(arguments.Format() == "json" ? JsonOf(diff) : TextOf(diff),
                          diff.exit_status());
 }
@@ -93,18 +93,16 @@ struct ExportArguments {
 };
 
 absl::Status ExportSnapshots(const Trace& trace, const ExportArguments& arguments) {
-  const Operators operators(trace);
-  const Watches watches(operators);
-  if (watches.snapshots == 0) {
+  const absl::StatusOr<SnapshotFiles> written = WriteSnapshots(trace, arguments.snapshots);
+  if (!written.ok()) return written.status();
+  const auto [snapshots, files] = *written;
+  if (snapshots == 0) {
     return absl::InvalidArgumentError(arguments.trace + " has no snapshot; record with --watch");
   }
-  const absl::StatusOr<size_t> files = WriteSnapshots(operators, watches, arguments.snapshots);
-  if (!files.ok()) return files.status();
-  std::cerr << "npusan: listed " << Count(watches.snapshots, "snapshot") << " in "
+  std::cerr << "npusan: listed " << Count(snapshots, "snapshot") << " in "
             << (fs::path(arguments.snapshots) / "snapshots.csv").string() << ", and wrote "
-            << Count(*files, ".npy file")
-            << (*files == watches.snapshots ? "" : "; only --watch with full-content keeps tensors")
-            << '\n';
+            << Count(files, ".npy file")
+            << (files == snapshots ? "" : "; only --watch with full-content keeps tensors") << '\n';
   return absl::OkStatus();
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "analyzer/text.h"
 #include "common/host/notes.h"
@@ -16,65 +15,55 @@ std::string_view AclTypeName(uint64_t type) {
   return type < kNames.size() ? kNames[type] : type == kBfloat16 ? "bfloat16" : "";
 }
 
-Profile::Profile(const Trace& trace) {
-  std::set<uint32_t> expanded;
-  for (const HostCall& call : trace.calls()) {
-    if (call.site->call == nullptr) continue;
-    switch (call.site->call->call) {
-      case Call::ProfilerClockNote:
-        clocks_[call.process].push_back({call[0], call[1]});
-        break;
-      case Call::ProfilerNameNote:
-        names_[call[0]] = TextOf(trace, call[1]);
-        break;
-      case Call::ProfilerTypeNote:
-        types_[{call[0], call[1]}] = TextOf(trace, call[2]);
-        break;
-      case Call::ProfilerDeviceNote:
-        if (call[1] != 0 && call[2] != 0) refusing_devices.push_back(call[0]);
-        break;
-      case Call::ProfilerStreamsNote:
-        expanded.erase(call.process);
-        if (call[0] == 1) expanded.insert(call.process);
-        break;
-      case Call::ProfilerTaskNote:
-        AddTask(call, expanded.contains(call.process));
-        break;
-      case Call::ProfilerSkipNote:
-        ++skipped_reports;
-        break;
-      default:
-        break;
-    }
-  }
+void Profile::Follow(const HostEvent& event) {
+  using namespace calls;
+  const HostCall& call = event.call;
+  call.Match(
+      [&](ProfilerClockNote note) {
+        clocks_[call.process].push_back({note.time, note.nanoseconds});
+      },
+      [&](ProfilerNameNote note) { names_[note.hash] = event.Text(note.name); },
+      [&](ProfilerTypeNote note) { types_[{note.level, note.type}] = event.Text(note.name); },
+      [&](ProfilerDeviceNote note) {
+        if (note.is_open != 0 && note.result != 0) refusing_devices.push_back(note.device);
+      },
+      [&](ProfilerStreamsNote note) {
+        expanded_.erase(call.process);
+        if (note.is_expanded == 1) expanded_.insert(call.process);
+      },
+      [&](ProfilerTaskNote note) { AddTask(call, note); },
+      [&](ProfilerSkipNote) { ++skipped_reports; });
+}
+
+void Profile::Finish() {
   for (auto& [process, readings] : clocks_) std::ranges::sort(readings, {}, &Reading::ticks);
   // The runtime also gives streams tasks for its own upkeep.
   std::erase_if(tasks, [&](const Task& task) {
-    if (task.was_hooked || IsUnseenWrite(*task.note)) return false;
-    const std::string type = Title(abi::profile::kRuntime, (*task.note)[3]);
+    if (task.was_hooked || IsUnseenWrite(task.note)) return false;
+    const std::string type = Title(abi::profile::kRuntime, task.note.type);
     return std::ranges::none_of(
         std::array{"KERNEL", "MEM", "FFTS", "REDUCE", "RDMA", "EVENT", "NOTIFY", "CCU", "EXECUTE"},
         [&](const char* word) { return type.find(word) != std::string::npos; });
   });
 }
 
-void Profile::AddTask(const HostCall& note, bool are_streams_expanded) {
+void Profile::AddTask(const HostCall& call, const calls::ProfilerTaskNote& note) {
   constexpr uint32_t kIsInTaskId = 0x8000;
-  const bool is_wide = note[8] != 0;
-  auto stream = static_cast<uint32_t>(note[6]);
-  if (are_streams_expanded && !is_wide) {
-    stream = ((stream & kIsInTaskId) != 0 ? note[7] : stream) % kIsInTaskId;
+  const bool is_wide = note.is_wide != 0;
+  auto stream = static_cast<uint32_t>(note.stream);
+  if (expanded_.contains(call.process) && !is_wide) {
+    stream = ((stream & kIsInTaskId) != 0 ? note.task : stream) % kIsInTaskId;
   }
-  const auto [last, is_first] = last_.try_emplace({note.process, note.thread}, tasks.size());
+  const auto [last, is_first] = last_.try_emplace({call.process, call.thread}, tasks.size());
   if (is_wide && !is_first) {
     Task& earlier = tasks[last->second];
-    if ((*earlier.note)[1] == note[1] && (*earlier.note)[7] == note[7]) {
+    if (earlier.note.time == note.time && earlier.note.task == note.task) {
       earlier.stream = stream;
       return;
     }
   }
   last->second = tasks.size();
-  tasks.push_back({&note, stream, note[2] != 0});
+  tasks.push_back({note, call.process, stream, note.call != 0});
 }
 
 std::string_view Profile::NameOf(uint64_t hash) const {

@@ -3,12 +3,13 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "common/trace/trace.h"
+#include "analyzer/host_event.h"
 
 namespace npusan {
 
@@ -18,12 +19,15 @@ std::string_view AclTypeName(uint64_t type);
 class Profile {
  public:
   struct Task {
-    const HostCall* note;
+    calls::ProfilerTaskNote note;
+    uint32_t process;
     uint32_t stream;
     bool was_hooked;
   };
 
-  explicit Profile(const Trace& trace);
+  // Takes the Called event of each call. Times and tasks are right only after Finish().
+  void Follow(const HostEvent& event);
+  void Finish();
 
   // Empty if the trace does not hold it.
   std::string_view NameOf(uint64_t hash) const;
@@ -47,12 +51,13 @@ class Profile {
     uint64_t nanoseconds;
   };
 
-  void AddTask(const HostCall& note, bool are_streams_expanded);
+  void AddTask(const HostCall& call, const calls::ProfilerTaskNote& note);
 
   absl::flat_hash_map<uint64_t, std::string_view> names_;
   absl::flat_hash_map<std::pair<uint64_t, uint64_t>, std::string_view> types_;
   std::map<uint32_t, std::vector<Reading>> clocks_;                  // By process.
   absl::flat_hash_map<std::pair<uint32_t, uint32_t>, size_t> last_;  // Each thread's latest task.
+  std::set<uint32_t> expanded_;  // The processes whose stream ids are expanded.
 };
 
 }  // namespace npusan

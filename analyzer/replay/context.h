@@ -13,6 +13,7 @@
 #include "analyzer/checker.h"
 #include "analyzer/replay/coverage.h"
 #include "analyzer/replay/launch_filter.h"
+#include "analyzer/replay/launch_table.h"
 #include "common/trace/trace.h"
 
 namespace npusan {
@@ -29,7 +30,7 @@ struct ReplayContext {
   TraceInfo info{trace.label, trace.chip ? &*trace.chip : nullptr, trace.sites, trace.texts};
   Coverage coverage;
   ReplayCounts replays;
-  std::deque<Launch> launches;
+  LaunchTable launches;
   // Of the launches whose instructions were checked.
   std::set<std::string_view> kernels;
   uint32_t most_blocks = 0;
@@ -37,8 +38,9 @@ struct ReplayContext {
   std::map<Gap, uint64_t> gaps;
   std::deque<Caller> callers;
   const Caller* caller = nullptr;  // Of the call or task that is being replayed.
+  uint32_t call = kNoCall;         // The index of that call.
   LaunchFilter filter;
-  bool tells_calls = false;  // Each call has a Caller of its own.
+  bool tells_calls = false;  // Findings keep the calls that saw them.
 
   // Makes copies of the checkers for the speculative replay. Null unless all can run in parallel.
   std::function<std::vector<std::unique_ptr<Checker>>(Findings&)> make_checkers;
@@ -73,18 +75,21 @@ struct ReplayContext {
   void TellOfVendorRecords(void (Checker::*method)(const Conflict&), Conflict conflict) const;
 };
 
-// Makes a task's caller the current one while the task runs, which may be long after its call.
+// Makes a task's call the current one while the task runs, which may be long after its call.
 class CallerScope {
  public:
-  CallerScope(ReplayContext& context, const Caller* caller)
-      : context_(context), outer_(std::exchange(context.caller, caller)) {}
+  CallerScope(ReplayContext& context, const Task& task)
+      : context_(context), outer_(context.caller, context.call) {
+    context.caller = task.caller;
+    context.call = task.call_index;
+  }
   CallerScope(const CallerScope&) = delete;
   CallerScope& operator=(const CallerScope&) = delete;
-  ~CallerScope() { context_.caller = outer_; }
+  ~CallerScope() { std::tie(context_.caller, context_.call) = outer_; }
 
  private:
   ReplayContext& context_;
-  const Caller* outer_;
+  std::pair<const Caller*, uint32_t> outer_;
 };
 
 }  // namespace npusan

@@ -30,7 +30,9 @@ class LogShard : public Shard {
 
 class LaneRecorder : public Checker {
  public:
-  LaneRecorder(const Trace& trace, LaneBook& book) : trace_(trace), book_(book) {}
+  explicit LaneRecorder(LaneBook& book) : book_(book) {}
+
+  void OnHostEvent(const HostEvent& event) override { streams_.Follow(event); }
 
   std::unique_ptr<Shard> StartCore(const Actor& core) override {
     if (IsSimt(*core.launch)) return nullptr;
@@ -45,7 +47,7 @@ class LaneRecorder : public Checker {
     const Actor& earlier = conflict.earlier.actor;
     const Actor& later = conflict.later.actor;
     if (later.launch == nullptr || later.launch != earlier.launch) {
-      *lanes = DrawStreamRace(trace_, conflict);
+      *lanes = streams_.DrawRace(conflict);
     } else if (IsSimt(*later.launch)) {
       *lanes = DrawThreadRace(conflict);
     } else if (later.core == earlier.core) {
@@ -59,7 +61,7 @@ class LaneRecorder : public Checker {
     Lanes* lanes = book_.Start(*waits.front().site, nullptr);
     if (lanes == nullptr) return;
     *lanes = waits.front().actor.launch == nullptr
-                 ? DrawStreamDeadlock(trace_, waits)
+                 ? streams_.DrawDeadlock(waits)
                  : DrawDeadlock(waits, [this](const Actor& core) -> auto& { return LogOf(core); });
   }
   void OnStreamDeadlock(std::span<const BlockedWait> waits) override { OnDeadlock(waits); }
@@ -67,8 +69,8 @@ class LaneRecorder : public Checker {
  private:
   CoreLog& LogOf(const Actor& core) { return logs_.try_emplace(core.core, clock_).first->second; }
 
-  const Trace& trace_;
   LaneBook& book_;
+  StreamLog streams_;
   const Launch* launch_ = nullptr;
   uint64_t clock_ = 0;
   std::map<uint32_t, CoreLog> logs_;
@@ -93,8 +95,8 @@ std::optional<Lanes> LaneBook::Of(const Finding& finding) const {
   return found == drawings_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::unique_ptr<Checker> MakeLaneRecorder(const Trace& trace, LaneBook& book) {
-  return std::make_unique<LaneRecorder>(trace, book);
+std::unique_ptr<Checker> MakeLaneRecorder(LaneBook& book) {
+  return std::make_unique<LaneRecorder>(book);
 }
 
 }  // namespace npusan

@@ -8,7 +8,6 @@
 
 #include "analyzer/checker.h"
 #include "analyzer/report/lanes.h"
-#include "common/trace/trace.h"
 
 namespace npusan {
 
@@ -23,6 +22,6 @@ class LaneBook {
   std::map<std::pair<uint32_t, uint32_t>, Lanes> drawings_;
 };
 
-std::unique_ptr<Checker> MakeLaneRecorder(const Trace& trace, LaneBook& book);
+std::unique_ptr<Checker> MakeLaneRecorder(LaneBook& book);
 
 }  // namespace npusan

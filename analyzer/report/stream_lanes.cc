@@ -1,13 +1,10 @@
 #include "analyzer/report/stream_lanes.h"
 
 #include <algorithm>
-#include <map>
-#include <optional>
-#include <set>
 
 #include "analyzer/text.h"
-#include "analyzer/views/signals.h"
 #include "analyzer/wording.h"
+#include "common/host/launch_facts.h"
 
 namespace npusan {
 namespace {
@@ -16,170 +13,142 @@ namespace {
 constexpr size_t kBefore = 3;
 constexpr size_t kBetween = 10;
 
-// The role of a call that orders work: a wait of the host may also be for a stream or a device.
-Signal::Role RoleOf(const HostCall& call) {
-  if (call.site->call == nullptr || call.status() != 0) return Signal::kNone;
-  const Call id = call.site->call->call;
-  const bool synchronizes = id == Call::aclrtSynchronizeDevice ||
-                            id == Call::aclrtSynchronizeStream ||
-                            id == Call::aclrtSynchronizeStreamWithTimeout;
-  return synchronizes ? Signal::kHostWait : Signal::Of(call).role;
-}
-
-// A handle, and the process in which it means something.
-using Handle = std::optional<std::pair<uint32_t, uint64_t>>;
-
-Handle StreamOf(const HostCall& call) {
-  if (call.site->call == nullptr) return std::nullopt;
-  const auto& names = call.site->call->arguments;
-  const size_t index = std::ranges::find(names, "stream") - names.begin();
-  return index == names.size() ? Handle() : std::pair(call.process, call[index]);
-}
-
-Handle EventOf(const HostCall& call) {
-  const Signal signal = Signal::Of(call);
-  return signal.role == Signal::kNone ? Handle() : std::pair(call.process, signal.handle);
-}
-
-class Drawing {
- public:
-  explicit Drawing(const Trace& trace) : calls_(trace.calls()) {}
-
-  // The call at `site` that is nearest to position `near`, an earlier one if there is any.
-  std::optional<size_t> Find(const Site* site, size_t near) const {
-    for (size_t i = std::min(near, calls_.size()); i-- > 0;) {
-      if (calls_[i].site == site) return i;
-    }
-    for (size_t i = near; i < calls_.size(); ++i) {
-      if (calls_[i].site == site) return i;
-    }
-    return std::nullopt;
-  }
-
-  std::optional<size_t> FindLaunch(const Launch& launch) const {
-    size_t end = 0;
-    for (uint32_t seen = 0; end < calls_.size() && seen < launch.number; ++end) {
-      seen += calls_[end].is_launch() ? 1 : 0;
-    }
-    return Find(launch.site, end);
-  }
-
-  // Draws the calls at fault, which have a text each, and the synchronization around them.
-  void Draw(const std::map<size_t, std::pair<std::string, const Site*>>& faults) {
-    std::set<size_t> chosen;
-    const auto choose = [&](size_t begin, size_t end, size_t most) {
-      for (size_t i = end; i-- > begin && most > 0;) {
-        if (RoleOf(calls_[i]) != Signal::kNone && chosen.insert(i).second) --most;
-      }
-    };
-    choose(0, faults.begin()->first, kBefore);
-    choose(faults.begin()->first, faults.rbegin()->first, kBetween);
-    for (const auto& [position, fault] : faults) chosen.insert(position);
-    for (const size_t position : chosen) {
-      const HostCall& call = calls_[position];
-      const auto fault = faults.find(position);
-      const bool at_fault = fault != faults.end();
-      const uint32_t step =
-          lanes.Add(LaneOf(call), at_fault ? fault->second.first : std::string(call.site->name()),
-                    Where(at_fault ? *fault->second.second : *call.site), at_fault);
-      steps[position] = step;
-      Connect(call, step, at_fault);
-    }
-  }
-
-  Lanes lanes;
-  std::map<size_t, uint32_t> steps;  // By the position of their calls.
-
- private:
-  std::string LaneOf(const HostCall& call) {
-    const Handle stream = RoleOf(call) == Signal::kHostWait ? Handle() : StreamOf(call);
-    if (!stream) {
-      const size_t number =
-          threads_.try_emplace({call.process, call.thread}, threads_.size() + 1).first->second;
-      return number == 1 ? "host" : Cat("host thread ", number);
-    }
-    return Cat("stream ", streams_.try_emplace(stream, streams_.size() + 1).first->second);
-  }
-
-  void Connect(const HostCall& call, uint32_t step, bool at_fault) {
-    const Signal::Role role = RoleOf(call);
-    const Handle stream = StreamOf(call);
-    const Handle event = EventOf(call);
-    if (role == Signal::kRecord) {
-      records_[event] = step;
-    } else if (event && records_.contains(event) && !at_fault) {
-      lanes.edges.push_back({records_[event], step});
-    } else if (role == Signal::kHostWait && !event && !at_fault) {
-      for (const auto& [other, last] : last_steps_) {
-        if (stream ? other == stream : other->first == call.process) {
-          lanes.edges.push_back({last, step});
-        }
-      }
-    }
-    if (stream && role != Signal::kHostWait) last_steps_[stream] = step;
-  }
-
-  const std::vector<HostCall>& calls_;
-  std::map<Handle, size_t> streams_;
-  std::map<std::pair<uint32_t, uint32_t>, size_t> threads_;
-  std::map<Handle, uint32_t> records_;
-  std::map<Handle, uint32_t> last_steps_;
-};
+// These are drawn even where they wait for nothing, because that may be the fault.
+constexpr std::array kWaits{Call::aclrtSynchronizeDevice,
+                            Call::aclrtSynchronizeStream,
+                            Call::aclrtSynchronizeStreamWithTimeout,
+                            Call::aclrtSynchronizeEvent,
+                            Call::aclrtStreamWaitEvent,
+                            Call::aclrtStreamWaitEventWithFlag,
+                            Call::aclrtWaitAndResetNotify};
 
 }  // namespace
 
-Lanes DrawStreamRace(const Trace& trace, const Conflict& conflict) {
-  Drawing drawing(trace);
-  const std::array sides{&conflict.earlier, &conflict.later};
-  std::array<std::optional<size_t>, 2> calls;
-  for (size_t i = 0; i < 2; ++i) {
-    if (sides[i]->actor.launch != nullptr) calls[i] = drawing.FindLaunch(*sides[i]->actor.launch);
-  }
-  if (!calls[0]) calls[0] = drawing.Find(sides[0]->site, calls[1].value_or(0));
-  if (!calls[1] && calls[0]) {
-    const auto next = std::ranges::find(trace.calls().begin() + *calls[0] + 1, trace.calls().end(),
-                                        sides[1]->site, &HostCall::site);
-    calls[1] = next != trace.calls().end() ? next - trace.calls().begin()
-                                           : drawing.Find(sides[1]->site, *calls[0]);
-  }
-  if (!calls[0] || !calls[1] || calls[0] == calls[1]) return {};
-  std::map<size_t, std::pair<std::string, const Site*>> faults;
-  for (size_t i = 0; i < 2; ++i) {
-    const Touch& touch = *sides[i];
-    const Launch* launch = touch.actor.launch;
-    faults[*calls[i]] = {Cat(launch != nullptr ? launch->kernel : touch.site->name(), " ",
-                             Verb(touch.kind), " ", NameOf(conflict.space)),
-                         launch != nullptr ? launch->site : touch.site};
-  }
-  drawing.Draw(faults);
-  drawing.lanes.edges.push_back(
-      {drawing.steps[faults.begin()->first], drawing.steps[faults.rbegin()->first], true});
-  return drawing.lanes;
+StreamLog::Entry& StreamLog::EntryOf(const HostCall& call) {
+  // A task may be submitted when its call returns, after later calls have begun.
+  const auto found = std::ranges::lower_bound(entries_, call.index, {}, &Entry::call);
+  if (found != entries_.end() && found->call == call.index) return *found;
+  return *entries_.insert(
+      found, {call.index, false, call.entry_number(), call.site, {call.process, call.thread}});
 }
 
-Lanes DrawStreamDeadlock(const Trace& trace, std::span<const BlockedWait> waits) {
-  Drawing drawing(trace);
-  std::map<size_t, std::pair<std::string, const Site*>> faults;
-  const auto add = [&](const Site* site, std::string_view text) {
-    const std::optional<size_t> call = drawing.Find(site, trace.calls().size());
-    if (call) faults[*call] = {Cat(site->name(), text), site};
-    return call;
+void StreamLog::Follow(const HostEvent& event) {
+  const HostCall& call = event.call;
+  event.Match(
+      [&](const HostEvent::Called&) {
+        if (call.status() == 0 && std::ranges::count(kWaits, call.meaning) != 0) {
+          EntryOf(call).synchronizes = true;
+        }
+      },
+      [&](const HostEvent::Submitted& task) { EntryOf(call).stream = task.stream; },
+      [&](const HostEvent::Copied&) { EntryOf(call); },
+      [&](const HostEvent::Recorded&) { EntryOf(call).synchronizes = true; },
+      [&](const HostEvent::Waited& edge) { edges_[{call.index, edge.after}] = edge.stream; });
+}
+
+const StreamLog::Entry* StreamLog::Find(const Site* site, uint32_t last) const {
+  for (auto it = std::ranges::upper_bound(entries_, last, {}, &Entry::call);
+       it != entries_.begin();) {
+    if ((--it)->site == site) return &*it;
+  }
+  return nullptr;
+}
+
+std::map<uint32_t, uint32_t> StreamLog::Draw(const std::map<uint32_t, std::string>& faults,
+                                             Lanes& lanes) const {
+  const auto at = [&](uint32_t call) {
+    return std::ranges::lower_bound(entries_, call, {}, &Entry::call);
   };
-  std::vector<std::pair<std::optional<size_t>, size_t>> missing;
-  for (const BlockedWait& wait : waits) {
-    if (const auto call = add(wait.site, " never ends")) {
-      missing.emplace_back(add(wait.held_set, " never runs"), *call);
+  std::map<uint32_t, const Entry*> chosen;
+  const auto choose = [&](uint32_t from, uint32_t to, size_t most) {
+    for (auto it = at(to), first = at(from); it != first && most > 0;) {
+      if ((--it)->synchronizes && chosen.emplace(it->call, &*it).second) --most;
+    }
+  };
+  choose(0, faults.begin()->first, kBefore);
+  choose(faults.begin()->first, faults.rbegin()->first, kBetween);
+  for (const auto& [call, text] : faults) chosen.emplace(call, &*at(call));
+
+  std::map<const StreamState*, size_t> streams;
+  std::map<std::pair<uint32_t, uint32_t>, size_t> threads;
+  std::map<uint32_t, uint32_t> steps;
+  for (const auto& [call, entry] : chosen) {
+    const size_t number =
+        entry->stream != nullptr
+            ? streams.try_emplace(entry->stream, streams.size() + 1).first->second
+            : threads.try_emplace(entry->thread, threads.size() + 1).first->second;
+    const std::string lane = entry->stream != nullptr ? Cat("stream ", number)
+                             : number == 1            ? "host"
+                                                      : Cat("host thread ", number);
+    const bool at_fault = faults.contains(call);
+    steps[call] = lanes.Add(lane, at_fault ? faults.at(call) : std::string(entry->site->name()),
+                            Where(*entry->site), at_fault);
+  }
+  for (const auto& [wait, step] : steps) {
+    if (faults.contains(wait)) continue;
+    for (auto edge = edges_.lower_bound({wait, 0});
+         edge != edges_.end() && edge->first.first == wait; ++edge) {
+      // A wait for a whole stream also comes after the last of its tasks that is drawn.
+      const uint32_t after = edge->first.second;
+      const auto from = std::find_if(chosen.rbegin(), chosen.rend(), [&](const auto& one) {
+        return one.first == after ||
+               (one.first < after && edge->second != nullptr && one.second->stream == edge->second);
+      });
+      if (from != chosen.rend() && from->first != wait)
+        lanes.edges.push_back({steps[from->first], step});
     }
   }
-  if (faults.empty()) return {};
-  drawing.Draw(faults);
-  for (const auto& [record, wait] : missing) {
-    if (!record && wait != missing.front().second) continue;
-    const uint32_t from = record ? drawing.steps[*record]
-                                 : drawing.lanes.Add("other streams", "nothing records it", "");
-    drawing.lanes.edges.push_back({from, drawing.steps[wait], true});
+  return steps;
+}
+
+Lanes StreamLog::DrawRace(const Conflict& conflict) const {
+  std::map<uint32_t, std::string> faults;
+  for (const auto& [touch, task] : {std::pair(&conflict.earlier, conflict.earlier_task),
+                                    std::pair(&conflict.later, conflict.later_task)}) {
+    // A task of a graph is drawn where it was captured.
+    const Launch* launch = touch->actor.launch;
+    const Entry* entry = nullptr;
+    if (launch == nullptr) {
+      entry = Find(touch->site, task != nullptr ? task->call_index : kNoCall);
+    } else if (const auto found = std::ranges::lower_bound(
+                   entries_, launch->records % ExecutionOf(0, 1), {}, &Entry::entry_number);
+               found != entries_.end()) {
+      entry = &*found;
+    }
+    if (entry == nullptr) return {};
+    faults[entry->call] = Cat(launch != nullptr ? launch->kernel : touch->site->name(), " ",
+                              Verb(touch->kind), " ", NameOf(conflict.space));
   }
-  return drawing.lanes;
+  Lanes lanes;
+  if (faults.size() < 2) return lanes;
+  std::map<uint32_t, uint32_t> steps = Draw(faults, lanes);
+  lanes.edges.push_back({steps[faults.begin()->first], steps[faults.rbegin()->first], true});
+  return lanes;
+}
+
+Lanes StreamLog::DrawDeadlock(std::span<const BlockedWait> waits) const {
+  std::map<uint32_t, std::string> faults;
+  const auto add = [&](const Site* site, std::string_view text) {
+    const Entry* entry = Find(site, kNoCall);
+    if (entry != nullptr) faults[entry->call] = Cat(site->name(), text);
+    return entry;
+  };
+  std::vector<std::pair<const Entry*, const Entry*>> missing;
+  for (const BlockedWait& wait : waits) {
+    if (const Entry* entry = add(wait.site, " never ends")) {
+      missing.emplace_back(add(wait.held_set, " never runs"), entry);
+    }
+  }
+  Lanes lanes;
+  if (faults.empty()) return lanes;
+  std::map<uint32_t, uint32_t> steps = Draw(faults, lanes);
+  for (const auto& [record, wait] : missing) {
+    if (record == nullptr && wait != missing.front().second) continue;
+    const uint32_t from = record != nullptr ? steps[record->call]
+                                            : lanes.Add("other streams", "nothing records it", "");
+    lanes.edges.push_back({from, steps[wait->call], true});
+  }
+  return lanes;
 }
 
 }  // namespace npusan

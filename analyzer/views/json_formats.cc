@@ -36,7 +36,7 @@ Json GroupOf(const BlockGroup& group) {
 }
 
 Json HeapOf(const HeapReport& heap) {
-  const auto waste = [&](MemoryHistory::Block::WaitKind kind) {
+  const auto waste = [&](MemoryHistory::Wait::Kind kind) {
     return ListOf(heap.waste[kind], [](const HeapReport::Waste& group) {
       Json json = GroupOf(group);
       json["bytes_at_peak"] = group.bytes_at_peak;
@@ -61,10 +61,10 @@ Json HeapOf(const HeapReport& heap) {
     return growth;
   });
   json["never_freed"] = ListOf(heap.never_freed, GroupOf);
-  json["allocated_early"] = waste(MemoryHistory::Block::kEarly);
-  json["left_idle"] = waste(MemoryHistory::Block::kIdle);
-  json["freed_late"] = waste(MemoryHistory::Block::kLate);
-  json["steps"] = ListOf(heap.steps, [](const HeapReport::Step& step) {
+  json["allocated_early"] = waste(MemoryHistory::Wait::kEarly);
+  json["left_idle"] = waste(MemoryHistory::Wait::kIdle);
+  json["freed_late"] = waste(MemoryHistory::Wait::kLate);
+  json["steps"] = ListOf(heap.steps, [](const HeapReport::StepUse& step) {
     return Json{{"step", step.number},
                 {"peak", step.peak},
                 {"bytes_at_end", step.bytes_at_end},

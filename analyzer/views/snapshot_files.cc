@@ -1,10 +1,12 @@
-// `npusan export --snapshots`.
+#include "analyzer/views/snapshot_files.h"
+
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "analyzer/checkers/watch/watches.h"
+#include "analyzer/replay/host/host_events.h"
 #include "analyzer/text.h"
 #include "common/system/files.h"
 #include "common/system/npy.h"
@@ -44,8 +46,16 @@ std::string HeaderOf(const WatchedTensor& tensor) {
 
 }  // namespace
 
-absl::StatusOr<size_t> WriteSnapshots(const Operators& operators, const Watches& watches,
-                                      const std::filesystem::path& folder) {
+absl::StatusOr<SnapshotFiles> WriteSnapshots(const Trace& trace,
+                                             const std::filesystem::path& folder) {
+  Operators operators;
+  Watches watches;
+  ForEachHostEvent(trace, [&](const HostEvent& event) {
+    operators.Follow(event);
+    watches.Follow(event, operators);
+  });
+  SnapshotFiles written{watches.snapshots};
+  if (written.snapshots == 0) return written;
   std::error_code error;
   if (std::filesystem::create_directories(folder, error)) {
     std::filesystem::permissions(folder, std::filesystem::perms::owner_all, error);
@@ -60,25 +70,24 @@ absl::StatusOr<size_t> WriteSnapshots(const Operators& operators, const Watches&
   }
   std::ranges::sort(order);
   std::vector<std::string> rows(order.size());
-  size_t files = 0;
   for (const WatchedTensor& tensor : watches.tensors) {
-    ContentReader reader(operators.trace, tensor);
+    ContentReader reader(tensor);
     for (const Snapshot& snapshot : tensor.snapshots) {
       const size_t number = std::ranges::lower_bound(order, snapshot.note) - order.begin();
-      const HostCall& call = operators.trace.calls()[snapshot.call];
-      const uint32_t own = operators.places[snapshot.call].own;
+      const CitedCall& call = snapshot.call;
+      const uint32_t own = operators.OwnOf(call.index);
       const std::string op =
           own == kNowhere ? Plain(call.site->name())
-                          : Cat(Plain(operators.all[own].name), "_", operators.all[own].ordinal);
+                          : Cat(Plain(operators.all[own].name()), "_", operators.all[own].ordinal);
       const char* moment = snapshot.is_after ? "after" : "before";
       std::string file;
       if (const std::string* content = reader.Read(snapshot)) {
         file = absl::StrFormat("device%d-thread%d-%06d-%s-%s-%s.npy", tensor.device, call.thread,
                                number + 1, op, moment, Plain(tensor.key));
         NPUSAN_RETURN_IF_ERROR(WritePrivateFile(folder / file, HeaderOf(tensor) + *content));
-        ++files;
+        ++written.files;
       }
-      const std::optional<uint32_t> step = operators.StepNumber(snapshot.call);
+      const std::optional<uint32_t> step = operators.StepNumber(call.index);
       rows[number] =
           absl::StrFormat("%d,%d,%d,%s,%s,%s,%s,%d,0x%016x,%s\n", number + 1, tensor.device,
                           call.thread, step ? Cat(*step) : "", op, moment, Plain(tensor.key),
@@ -88,7 +97,7 @@ absl::StatusOr<size_t> WriteSnapshots(const Operators& operators, const Watches&
   std::string table = "number,device,thread,step,operator,moment,tensor,bytes,checksum,file\n";
   for (const std::string& row : rows) table += row;
   NPUSAN_RETURN_IF_ERROR(WriteFile(folder / "snapshots.csv", table));
-  return files;
+  return written;
 }
 
 }  // namespace npusan

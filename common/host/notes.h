@@ -2,20 +2,15 @@
 #pragma once
 
 #include "common/host/profile_abi.h"
-#include "common/trace/trace.h"
+#include "common/host/typed_call.h"
 
 namespace npusan {
 
-// `call` must be one that this version knows.
-inline bool IsInsightNote(const HostCall& call) {
-  const auto id = static_cast<uint32_t>(call.site->call->call);
-  return id >= 900 && id < 1000;
-}
+inline bool IsProfileNote(Call call) { return call >= Call{900} && call < Call{1000}; }
 
-// A kernel or a copy that the profiler saw and the hooks did not.
-inline bool IsUnseenWrite(const HostCall& call) {
-  return call.site->call->call == Call::ProfilerTaskNote && call[2] == 0 &&
-         (call[4] != 0 || call[3] == abi::profile::kCopy);
+// Whether the task is a kernel or a copy that the profiler saw and the hooks did not.
+inline bool IsUnseenWrite(const calls::ProfilerTaskNote& task) {
+  return task.call == 0 && (task.kernel != 0 || task.type == abi::profile::kCopy);
 }
 
 }  // namespace npusan

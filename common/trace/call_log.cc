@@ -35,7 +35,9 @@ const KeptCall* CallCursor::Next() {
       first.entry_number = page.calls[page.next].entry_number();
       std::push_heap(sources_.begin(), sources_.end());
     }
-    if (current_.return_number() <= log_.last_return) return &current_;
+    if (current_.return_number() > log_.last_return) continue;
+    current_.index = count_++;
+    return &current_;
   }
   return nullptr;
 }
@@ -56,8 +58,12 @@ void CallCursor::DecodePage(Source rest) {
       std::make_shared<const std::vector<uint64_t>>(tape_.words().begin(), tape_.words().end());
   page->calls.reserve(count);
   for (std::span<const uint64_t> words = *page->words; Tape::Take(words, event);) {
-    page->calls.push_back(
-        {sites_[event.site], run.process, run.thread, event.operands, event.list});
+    const Site* site = sites_[event.site];
+    TypedCall typed{.list = event.list};
+    if (const CallInfo* info = site->call) {
+      typed = {info->call, {event.operands + kFirstArgument, info->arguments.size()}, event.list};
+    }
+    page->calls.push_back({typed, site, run.process, run.thread, event.operands});
   }
   if (!std::ranges::is_sorted(page->calls, {}, &HostCall::entry_number)) {
     std::ranges::stable_sort(page->calls, {}, &HostCall::entry_number);

@@ -7,29 +7,12 @@
 #include <tuple>
 #include <vector>
 
-#include "common/trace/site.h"
+#include "common/trace/host_call.h"
 #include "common/trace/tape.h"
 
 namespace npusan {
 
-struct HostCall {
-  const Site* site;
-  uint32_t process;
-  uint32_t thread;
-  const uint64_t* operands;
-  std::span<const uint64_t> list;
-
-  // Calls take a shared counter at entry and at return.
-  uint64_t entry_number() const { return operands[kEntryNumber]; }
-  uint64_t return_number() const { return operands[kReturnNumber]; }
-  int32_t status() const { return static_cast<int32_t>(operands[kStatus]); }
-  bool is_launch() const {
-    return site->call != nullptr && site->call->role == CallInfo::Role::kLaunch;
-  }
-  uint64_t operator[](size_t argument) const { return operands[kFirstArgument + argument]; }
-};
-
-// A call that keeps its operands alive.
+// A call that keeps its operands alive, and with them those of a whole page of calls.
 struct KeptCall : HostCall {
   std::shared_ptr<const void> storage;
 };
@@ -52,7 +35,9 @@ struct CallLog {
   uint64_t last_return = UINT64_MAX;  // Calls that returned later are left out.
 };
 
-// Reads all calls by entry number.
+// Reads all calls by entry number, by merging the runs of all threads. A heap holds the decoded
+// pages and the undecoded rests of runs, each under the least entry number that it has left. So a
+// page is decoded only when one of its calls may be next, and dropped when its last has been read.
 class CallCursor {
  public:
   CallCursor(const CallLog& log, std::span<const Site* const> sites);
@@ -87,7 +72,8 @@ class CallCursor {
   std::span<const Site* const> sites_;
   std::vector<Source> sources_;  // A heap.
   Tape tape_;
-  KeptCall current_{};
+  KeptCall current_;
+  uint32_t count_ = 0;
 };
 
 }  // namespace npusan

@@ -28,17 +28,4 @@ std::span<const IndexEntry> Trace::IndexOf(uint64_t launch) const {
   return {found.begin(), found.end()};
 }
 
-void Trace::DecodeCalls() const {
-  const std::lock_guard lock(decoding_);
-  if (has_calls_) return;
-  calls_.reserve(call_log.calls);
-  ForEachCall([&](const KeptCall& call) {
-    calls_.push_back(call);
-    if (call_storage_.empty() || call_storage_.back() != call.storage) {
-      call_storage_.push_back(call.storage);
-    }
-  });
-  has_calls_ = true;
-}
-
 }  // namespace npusan

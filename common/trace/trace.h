@@ -1,12 +1,10 @@
 // A trace in memory. Its calls and instructions stay encoded until a cursor reads them.
 #pragma once
 
-#include <atomic>
 #include <deque>
 #include <filesystem>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -15,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "common/isa/chip.h"
 #include "common/trace/call_log.h"
+#include "common/trace/gap.h"
 #include "common/trace/instruction_cursor.h"
 #include "common/trace/kernel_info.h"
 #include "common/trace/sources.h"
@@ -30,11 +29,6 @@ struct Trace {
   template <typename Visit>
   void ForEachCall(Visit&& visit) const {
     for (CallCursor cursor(call_log, sites); const KeptCall* call = cursor.Next();) visit(*call);
-  }
-  // The same calls all at once, which takes about 100 bytes for each from the first use on.
-  const std::vector<HostCall>& calls() const {
-    if (!has_calls_.load(std::memory_order_acquire)) DecodeCalls();
-    return calls_;
   }
 
   const KernelInfo& KernelOf(const HostCall& launch) const;
@@ -57,8 +51,8 @@ struct Trace {
   // Empty if the file lacks its end.
   std::optional<uint32_t> exit_status;
   uint32_t signal = 0;  // That killed the program.
-  // Why the trace holds less than the program did, each as a clause.
-  std::vector<std::string> gaps;
+  // Why the trace holds less than the program did.
+  std::vector<Gap> gaps;
   uint32_t version = 0;  // Of the format. A newer one may have fields that were skipped.
 
   // What the views above point into.
@@ -67,14 +61,6 @@ struct Trace {
   std::deque<std::vector<Frame>> stacks;
   std::string file;
   PackedStore packed;
-
- private:
-  void DecodeCalls() const;
-
-  mutable std::mutex decoding_;
-  mutable std::atomic<bool> has_calls_ = false;
-  mutable std::vector<HostCall> calls_;
-  mutable std::vector<std::shared_ptr<const void>> call_storage_;
 };
 
 // The string that an operand of the type Text stands for.

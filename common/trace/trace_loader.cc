@@ -8,6 +8,7 @@
 #include "common/trace/bundle.h"
 #include "common/trace/frames.h"
 #include "common/trace/limits.h"
+#include "common/trace/reasons.h"
 #include "common/trace/trace.h"
 #include "proto/trace.pb.h"
 
@@ -75,7 +76,7 @@ class Loader {
 
   void Finish() {
     if (unknown_ != 0) {
-      trace_.gaps.push_back(absl::StrCat(unknown_, " records of a newer npusan were skipped"));
+      trace_.gaps.push_back(reason::kNewerRecords(unknown_));
     }
     vendor::AddLoweredSites(trace_.record_sites, trace_.sites);
     if (!trace_.exit_status) KeepUnbrokenCalls();
@@ -222,7 +223,7 @@ class Loader {
         trace_.label = chunk.label();
         return true;
       case proto::Chunk::kLoss:
-        trace_.gaps.push_back(chunk.loss().cause());
+        trace_.gaps.push_back(reason::kRecordingLoss(chunk.loss().cause()));
         return true;
       case proto::Chunk::kEnd:
         if (chunk.end().frames() != frames_) return false;
@@ -306,10 +307,11 @@ class Loader {
     return kernel.cubes_per_block() <= 1 && kernel.vectors_per_block() <= 2;
   }
 
-  // The limit counts what Trace::calls() would hold.
+  // Views keep something for each call, so the limit counts calls although they stay encoded.
   bool AddCalls(const proto::Calls& message) {
+    constexpr uint64_t kBytesOfCall = 40;
     const ColumnDecoder::Size size = ColumnDecoder::SizeOf(message.columns());
-    if (!IsWithinLimits(size) || !Hold(size.events * sizeof(HostCall) + size.list_items * 8)) {
+    if (!IsWithinLimits(size) || !Hold(size.events * kBytesOfCall + size.list_items * 8)) {
       return false;
     }
     CallLog::Run& run = trace_.call_log.runs.emplace_back(
@@ -378,9 +380,9 @@ absl::StatusOr<std::unique_ptr<Trace>> Trace::Parse(std::string file) {
   const bool has_end = trace->exit_status.has_value();
   const bool has_its_length = reader->has_trailer() || (has_end && bytes_after >= Trailer().size());
   if (!is_sound || reader->is_damaged() || (has_its_length && has_end != reader->has_trailer())) {
-    trace->gaps.emplace_back("the trace is damaged, and what follows the damage was not read");
+    trace->gaps.push_back(reason::kTraceDamaged());
   } else if (!has_its_length) {
-    trace->gaps.emplace_back("the trace is cut short");
+    trace->gaps.push_back(reason::kTraceCutShort());
   }
   loader.Finish();
   return trace;

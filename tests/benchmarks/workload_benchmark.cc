@@ -5,6 +5,7 @@
 
 #include "common/trace/instruction_walk.h"
 #include "tests/benchmarks/measure.h"
+#include "tests/support/all_calls.h"
 
 namespace npusan::testing {
 namespace {
@@ -21,7 +22,7 @@ double Decode(const std::filesystem::path& path, benchmark::State& state) {
   const std::clock_t start = std::clock();
   const auto trace = Trace::Open(path).value();
   uint64_t instructions = 0;
-  for (const HostCall& call : trace->calls()) {
+  for (const HostCall& call : AllCalls(*trace)) {
     if (!call.is_launch()) continue;
     ForEachInstruction(*trace, call.entry_number(), [&](uint32_t, const Site& site, const auto&) {
       instructions += site.instruction->effect != Effect::kNote ? 1 : 0;

@@ -2,6 +2,7 @@
 #include "analyzer/text.h"
 #include "common/system/npy.h"
 #include "tests/end_to_end/report_fixture.h"
+#include "tests/support/all_calls.h"
 #include "tests/support/timeline_reader.h"
 
 namespace npusan::testing {
@@ -67,7 +68,7 @@ class InsightTest : public ReportTest {
       return word >> 32 == bits || (word & UINT32_MAX) == bits;
     };
     const auto trace = Trace::Open(Path("trace.npt")).value();
-    return std::ranges::any_of(trace->calls(), [&](const HostCall& call) {
+    return std::ranges::any_of(AllCalls(*trace), [&](const HostCall& call) {
       // The value is also a scalar argument of the kernel that writes it.
       if (call.is_launch()) return false;
       return std::ranges::any_of(call.list, holds) ||

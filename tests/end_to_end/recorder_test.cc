@@ -6,6 +6,7 @@
 #include "common/image/manifest.h"
 #include "common/trace/trace.h"
 #include "gmock/gmock.h"
+#include "tests/support/all_calls.h"
 #include "tests/support/tools.h"
 
 namespace npusan::testing {
@@ -82,12 +83,13 @@ class RecorderTest : public ToolTest {
   Outcome Load(const Outcome& recorded, int status = 0) {
     EXPECT_EQ(recorded.status, status) << recorded;
     trace_ = Trace::Open(Path("trace.npt")).value();
+    calls_ = AllCalls(*trace_);
     return recorded;
   }
 
   Calls Find(Call meaning) const {
     Calls found;
-    for (const HostCall& call : trace_->calls()) {
+    for (const HostCall& call : calls_) {
       if (call.site->call->call == meaning) found.push_back(&call);
     }
     return found;
@@ -95,7 +97,8 @@ class RecorderTest : public ToolTest {
   Calls Launches() const { return Find(Call::aclrtLaunchKernelWithHostArgs); }
   Words Texts(Call meaning, size_t argument) const {
     Words texts;
-    for (const HostCall* call : Find(meaning)) texts.push_back(trace_->texts.at((*call)[argument]));
+    for (const HostCall* call : Find(meaning))
+      texts.push_back(trace_->texts.at(call->arguments[argument]));
     return texts;
   }
   // For each launch, a + if it has instructions and a - if not.
@@ -114,6 +117,7 @@ class RecorderTest : public ToolTest {
   }
 
   std::unique_ptr<Trace> trace_;
+  std::vector<KeptCall> calls_;
 };
 
 TEST_F(RecorderTest, RecordsPythonWholeInEachArrangement) {
@@ -123,7 +127,7 @@ TEST_F(RecorderTest, RecordsPythonWholeInEachArrangement) {
     Load(Npusan({"record", "python3", "-c", kPython,
                  BuildPath("lib/npusan/simulator") / folder / "libascendcl.so"}));
     Words meanings;
-    for (const HostCall& call : trace_->calls()) {
+    for (const HostCall& call : calls_) {
       meanings.emplace_back(FindCall(static_cast<uint32_t>(call.site->call->call))->name);
     }
     // Before 8.5 only the rt layer can be seen, which has one call for all allocations.
@@ -150,8 +154,8 @@ TEST_F(RecorderTest, RecordsALinkedProgramOnceInEachArrangement) {
                                  release == "8.0" ? "-lascendcl" : "-lacl_rt", "-o", "program"});
     ASSERT_EQ(built.status, 0) << built;
     Load(Record());
-    ASSERT_EQ(trace_->calls().size(), 2);
-    EXPECT_EQ(trace_->calls()[1][1], 100);
+    ASSERT_EQ(calls_.size(), 2);
+    EXPECT_EQ(calls_[1].arguments[1], 100);
   }
 }
 
@@ -172,7 +176,7 @@ TEST_F(RecorderTest, DescribesAndProbesEveryLaunchForm) {
     sizes.push_back(facts.Find(LaunchFacts::kOutput).value_or(1));
     keys.push_back(facts.Find(LaunchFacts::kTilingKey).value_or(0));
     ASSERT_FALSE(facts.arguments.empty());
-    EXPECT_EQ(facts.arguments[0].address, (*Find(Call::aclrtMalloc)[0])[0]);
+    EXPECT_EQ(facts.arguments[0].address, Find(Call::aclrtMalloc)[0]->arguments[0]);
     EXPECT_EQ(facts.arguments[0].position, 0);
   }
   // From the dump library's table, the metadata, nowhere, and rtSetExceptionExtInfo.
@@ -206,8 +210,8 @@ TEST_F(RecorderTest, RecordsMemoryPoolsAndProcesses) {
   const HostCall& exported = *Find(Call::aclrtIpcMemGetExportKey).at(0);
   const HostCall& imported = *Find(Call::aclrtIpcMemImportByKey).at(0);
   EXPECT_NE(exported.process, imported.process);
-  EXPECT_EQ(exported[2], imported[1]);
-  EXPECT_NE(exported[2], (*Find(Call::aclrtNotifyImportByKey).at(0))[1]);
+  EXPECT_EQ(exported.arguments[2], imported.arguments[1]);
+  EXPECT_NE(exported.arguments[2], Find(Call::aclrtNotifyImportByKey).at(0)->arguments[1]);
   EXPECT_THAT(trace_->texts, Each(Not(HasSubstr(key))));
   ExpectVerdict(0);
 
@@ -222,15 +226,15 @@ TEST_F(RecorderTest, RecordsMemoryPoolsAndProcesses) {
   EXPECT_THAT(Texts(Call::PoolNote, 0), ElementsAre("PyTorch"));
   EXPECT_THAT(Texts(Call::mstxDomainCreateA, 1), ElementsAre("ptaCaching"));
   ASSERT_EQ(Find(Call::mstxMemRegionsRegister).size(), 2);
-  EXPECT_EQ((*Find(Call::mstxMemRegionsRegister)[0])[1], 0);
+  EXPECT_EQ(Find(Call::mstxMemRegionsRegister)[0]->arguments[1], 0);
   ExpectVerdict(1);
 
   Load(Npusan({"record", "env", "RANK=3", "ASCEND_RT_VISIBLE_DEVICES=6,4", "./program", "tests"}));
   EXPECT_THAT(Texts(Call::TestNote, 0), ElementsAre("a.py::test_one", "a.py::test_two[x (y)]", ""));
-  EXPECT_EQ((*Find(Call::RankNote).at(0))[0], 3);
-  EXPECT_EQ((*Find(Call::DeviceNote).at(1))[1], 4);
+  EXPECT_EQ(Find(Call::RankNote).at(0)->arguments[0], 3);
+  EXPECT_EQ(Find(Call::DeviceNote).at(1)->arguments[1], 4);
   EXPECT_THAT(Texts(Call::mstxDomainMarkA, 1), ElementsAre("constructor"));
-  EXPECT_EQ(trace_->calls().back().site->name(), "aclrtGetSocName");
+  EXPECT_EQ(calls_.back().site->name(), "aclrtGetSocName");
 
   Load(Record({"ways"}));
   Words ways;
@@ -241,7 +245,7 @@ TEST_F(RecorderTest, RecordsMemoryPoolsAndProcesses) {
   Load(Record({"crowd"}));
   std::map<std::pair<uint32_t, uint32_t>, uint64_t> fills;
   for (const HostCall* call : Find(Call::aclrtMemset)) {
-    ASSERT_EQ((*call)[3], (++fills[{call->process, call->thread}]));
+    ASSERT_EQ(call->arguments[3], (++fills[{call->process, call->thread}]));
   }
   EXPECT_EQ(fills.size(), 32);
   EXPECT_THAT(fills, Each(::testing::Pair(::testing::_, 4096)));
@@ -291,8 +295,8 @@ TEST_F(RecorderTest, KeepsWhatHappenedWhenEitherSideFails) {
        5);
 
   Load(Record({"waiting"}), 142);
-  EXPECT_EQ(trace_->calls().back().site->name(), "aclrtSynchronizeStream");
-  EXPECT_EQ(trace_->calls().back().status(), kNeverReturned);
+  EXPECT_EQ(calls_.back().site->name(), "aclrtSynchronizeStream");
+  EXPECT_EQ(calls_.back().status(), kNeverReturned);
 
   // The script's parent is the collector. The pipe holds the shell until the script has ended.
   const auto record_around = [&](const std::string& mishap) {

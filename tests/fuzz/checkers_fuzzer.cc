@@ -3,10 +3,10 @@
 #include <sstream>
 
 #include "analyzer/check_traces.h"
-#include "analyzer/checkers/watch/watches.h"
 #include "analyzer/report/formats.h"
 #include "analyzer/views/diff/diff.h"
 #include "analyzer/views/memory/memory_report.h"
+#include "analyzer/views/snapshot_files.h"
 #include "analyzer/views/timeline/timeline.h"
 #include "common/process/process.h"
 #include "tests/fuzz/fuzzing.h"
@@ -51,19 +51,18 @@ std::string OtherRun(std::string_view file) {
   return trace.ToFile();
 }
 
-void CompareRuns(const Operators& operators, std::string_view file) {
-  Require(!Compare(operators, operators, {}).differs(), "a run equals itself");
+void CompareRuns(const Trace& trace, std::string_view file) {
+  Require(!Compare(trace, trace, {}).differs(), "a run equals itself");
   const auto other = Trace::Parse(OtherRun(file));
   if (!other.ok()) return;
-  const Diff diff = Compare(operators, Operators(**other), {});
+  const Diff diff = Compare(trace, **other, {});
   RequireText({TextOf(diff), JsonOf(diff)});
 }
 
-void ExportSnapshots(const Operators& operators) {
-  const Watches watches(operators);
-  if (watches.snapshots == 0) return;
+void ExportSnapshots(const Trace& trace) {
+  if (!HasCall(trace.sites, Call::SnapshotNote)) return;
   const ScratchFolder folder = ScratchFolder::Make().value();
-  Require(WriteSnapshots(operators, watches, folder.path()).ok(), "any name can be a file's");
+  Require(WriteSnapshots(trace, folder.path()).ok(), "any name can be a file's");
 }
 
 // ReadTimeline throws at what the viewer would not accept.
@@ -91,12 +90,11 @@ void RunCommands(std::string_view file) {
   auto parsed = Trace::Parse(std::string(file));
   if (!parsed.ok() || !results.traces[0].readable) return;
   const std::shared_ptr<const Trace> trace = *std::move(parsed);
-  const Operators operators(*trace);
-  const MemoryReport memory = ReportMemory(operators, "", {.idle_launches = 0});
+  const MemoryReport memory = ReportMemory(*trace, "", {.idle_launches = 0});
   RequireText({TextOf(memory, 3), JsonOf(memory), HtmlOf(memory, 3)});
   Export(trace, turn == 1);
-  if (turn == 2) CompareRuns(operators, file);
-  if (turn == 2) ExportSnapshots(operators);
+  if (turn == 2) CompareRuns(*trace, file);
+  if (turn == 2) ExportSnapshots(*trace);
   if (turn == 3) ExportLaunch(trace, 1 + file.size() / 4 % 3 / 2);
 }
 

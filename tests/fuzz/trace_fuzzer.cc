@@ -5,6 +5,7 @@
 #include "analyzer/summary.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/fuzz/loose_trace.h"
+#include "tests/support/all_calls.h"
 
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
   using namespace npusan;
@@ -23,7 +24,7 @@ NPUSAN_FUZZ_TARGET(file) {
   uint64_t events = (*trace)->call_log.calls;
   for (const IndexEntry& entry : (*trace)->index) events += entry.events;
   if (events > kMostEvents) return;
-  for (const HostCall& call : (*trace)->calls()) events += call.list.size();
+  for (const HostCall& call : testing::AllCalls(**trace)) events += call.list.size();
   ChunkReader reader;
   for (const InstructionChunk& chunk : ChunksIn((*trace)->index)) {
     reader.Start(chunk);

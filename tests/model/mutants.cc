@@ -8,6 +8,7 @@
 #include "common/isa/pipe_queues.h"
 #include "common/trace/trace_writer.h"
 #include "tests/model/naive_model.h"
+#include "tests/support/all_calls.h"
 
 namespace npusan::testing {
 namespace {
@@ -15,8 +16,8 @@ namespace {
 // Instructions are numbered through all chunks of the trace.
 struct Mutant {
   std::set<uint64_t> dropped;
-  const HostCall* dropped_call = nullptr;
-  const HostCall* shrunk = nullptr;
+  uint32_t dropped_call = kNoCall;
+  uint32_t shrunk = kNoCall;
 };
 
 // Calls visit(chunk, number, event) for every instruction.
@@ -42,10 +43,11 @@ std::shared_ptr<const Trace> Apply(const Mutant& mutant, const Trace& trace) {
                                                       site->operand_count, stack);
   }
   ColumnEncoder events;
-  for (const HostCall& call : trace.calls()) {
+  for (const HostCall& call : AllCalls(trace)) {
     std::vector<uint64_t> operands(call.operands, call.operands + call.site->operand_count);
-    if (&call == mutant.shrunk) operands[kFirstArgument + 1] -= std::min<uint64_t>(32, call[1] / 2);
-    if (&call != mutant.dropped_call) events.Add(call.site->id, operands, call.list);
+    if (call.index == mutant.shrunk)
+      operands[kFirstArgument + 1] -= std::min<uint64_t>(32, call.arguments[1] / 2);
+    if (call.index != mutant.dropped_call) events.Add(call.site->id, operands, call.list);
     writer.AddCalls(call.process, call.thread, events);
   }
   std::optional<InstructionChunk> open;
@@ -91,12 +93,13 @@ std::map<std::string, std::vector<Mutant>> AllMutants(const Trace& trace) {
   });
   for (const auto& [flag, mutant] : uses_of_core_flag)
     mutants["drop a cross-core sync"].push_back(mutant);
-  for (const HostCall& call : trace.calls()) {
+  for (const HostCall& call : AllCalls(trace)) {
     constexpr uint64_t kHostToDevice = 1;
     const Call id = call.site->call->call;
-    if (id == Call::aclrtMalloc) mutants["shrink an allocation"].push_back({{}, nullptr, &call});
-    if (id == Call::aclrtMemcpy && call[4] == kHostToDevice)
-      mutants["drop an input copy"].push_back({{}, &call});
+    if (id == Call::aclrtMalloc)
+      mutants["shrink an allocation"].push_back({{}, kNoCall, call.index});
+    if (id == Call::aclrtMemcpy && call.arguments[4] == kHostToDevice)
+      mutants["drop an input copy"].push_back({{}, call.index});
   }
   return mutants;
 }

@@ -8,6 +8,7 @@
 #include "common/isa/cube_forms.h"
 #include "tests/model/naive_memory.h"
 #include "tests/model/naive_order.h"
+#include "tests/support/all_calls.h"
 
 namespace npusan::testing {
 namespace {
@@ -50,13 +51,15 @@ class Model {
   explicit Model(const Trace& trace) : trace_(trace) {}
 
   std::optional<Faults> Run() {
-    for (const HostCall& call : trace_.calls()) {
+    for (const HostCall& call : AllCalls(trace_)) {
       if (call.status() != 0) continue;
       const Call id = call.site->call->call;
       if (IsBeyondTheModel(id)) return std::nullopt;
-      if (id == Call::aclrtMalloc) blocks_.push_back({call[0], call[0] + call[1]});
+      if (id == Call::aclrtMalloc)
+        blocks_.push_back({call.arguments[0], call.arguments[0] + call.arguments[1]});
       if (id == Call::aclrtMemset || id == Call::aclrtMemsetAsync) Transfer(call, std::nullopt);
-      if (id == Call::aclrtMemcpy || id == Call::aclrtMemcpyAsync) Transfer(call, call[2]);
+      if (id == Call::aclrtMemcpy || id == Call::aclrtMemcpyAsync)
+        Transfer(call, call.arguments[2]);
       if (call.is_launch() && !Launch(call)) return std::nullopt;
       if (bytes_ > kMostBytes) return std::nullopt;
     }
@@ -77,21 +80,22 @@ class Model {
   }
 
   void Transfer(const HostCall& call, std::optional<uint64_t> source) {
-    bytes_ += call[3];
+    bytes_ += call.arguments[3];
     if (bytes_ > kMostBytes) return;
     const auto is_outside = [&](uint64_t address) {
-      return !BlockAt(address).empty() && address + call[3] > BlockAt(address).end;
+      return !BlockAt(address).empty() && address + call.arguments[3] > BlockAt(address).end;
     };
-    const bool is_faulty = is_outside(call[0]) || (source && is_outside(*source));
+    const bool is_faulty = is_outside(call.arguments[0]) || (source && is_outside(*source));
     if (is_faulty) faults_.insert(Pair("out-of-bounds", call.site, call.site));
-    States data(call[3], State::kDefined);
+    States data(call.arguments[3], State::kDefined);
     if (source && !BlockAt(*source).empty() && !is_faulty) {
       for (uint64_t i = 0; i < data.size(); ++i) data[i] = gm_[*source + i].state;
     }
     const size_t defined = std::ranges::count(data, State::kDefined);
-    if (!BlockAt(call[0]).empty()) {
+    if (!BlockAt(call.arguments[0]).empty()) {
       for (uint64_t i = 0; i < data.size(); ++i)
-        gm_[call[0] + i].state = data[i] == State::kUnwritten ? State::kUndefined : data[i];
+        gm_[call.arguments[0] + i].state =
+            data[i] == State::kUnwritten ? State::kUndefined : data[i];
     } else if (defined != data.size()) {
       const bool is_error = defined == 0 || std::ranges::count(data, State::kMixed) != 0;
       faults_.insert(
@@ -133,7 +137,8 @@ class Model {
 
   bool Launch(const HostCall& call) {
     const KernelInfo& kernel = trace_.KernelOf(call);
-    shape_ = {static_cast<uint32_t>(call[1]), kernel.cubes_per_block, kernel.vectors_per_block};
+    shape_ = {static_cast<uint32_t>(call.arguments[1]), kernel.cubes_per_block,
+              kernel.vectors_per_block};
     assumes_sync_ = kernel.auto_sync == KernelInfo::AutoSync::kAssumed;
     if (!kernel.probed || !ReadSteps(call)) return false;
     on_chip_.clear();

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/vendor/layout.h"
+#include "tests/support/all_calls.h"
 
 namespace npusan::testing {
 namespace {
@@ -67,7 +68,7 @@ void AppendDefinitions(const Trace& trace, std::string& out) {
 std::string EventsText(const Trace& trace) {
   std::string out;
   AppendDefinitions(trace, out);
-  for (const HostCall& call : trace.calls()) {
+  for (const HostCall& call : AllCalls(trace)) {
     StrAppend(&out, "call ", call.process, "/", call.thread, " ");
     AppendEvent(*call.site, call.operands, call.list, out);
   }

@@ -34,7 +34,10 @@ TEST(FrozenTrace, EachGivesItsEventsAndFindings) {
     SCOPED_TRACE(path);
     const std::shared_ptr<const Trace> trace = Trace::Open(path).value();
     EXPECT_EQ(EventsText(*trace), ReadFile(path.replace_extension(".events")).value());
-    const Report report = Analyze(trace, "");
+    Report report = Analyze(trace, "");
+    // The stored findings are those of the other checkers.
+    const auto is_watch = [](const Finding& finding) { return finding.kind->checker == "watch"; };
+    EXPECT_EQ(std::erase_if(report.findings, is_watch), path.stem() == "watched_training" ? 1 : 0);
     EXPECT_EQ(FindingsText(report) + (report.complete() ? "complete\n" : "incomplete\n"),
               ReadFile(path.replace_extension(".findings")).value());
   }

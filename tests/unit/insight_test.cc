@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "analyzer/examine.h"
+#include "analyzer/replay/host/host_events.h"
 #include "analyzer/views/diff/align.h"
 #include "analyzer/views/diff/diff.h"
 #include "analyzer/views/memory/memory_report.h"
@@ -78,22 +79,26 @@ TEST(OperatorsTest, RangesMayOverlapAndStepsSpanThreads) {
   Program program;
   const uint64_t step = program.Begin("ProfilerStep#7"), outer = program.Begin("a"),
                  inner = program.Begin("b");
-  std::vector<uint64_t> calls{program.Run("K", {})};
+  program.Run("K", {});
   program.End(outer);
-  calls.push_back(program.Run("K", {}));
+  program.Run("K", {});
   program.In(1, 2);
-  calls.push_back(program.Run("K", {}));
+  program.Run("K", {});
   program.End(inner);
   program.End(step);
   program.In(1, 1);
-  calls.push_back(program.Run("K", {}));
+  program.Run("K", {});
   const auto trace = program.Parsed();
-  const Operators operators(*trace);
+  Operators operators;
+  std::vector<uint32_t> launches;
+  ForEachHostEvent(*trace, [&](const HostEvent& event) {
+    operators.Follow(event);
+    if (event.As<HostEvent::Launched>()) launches.push_back(event.call.index);
+  });
   std::vector<std::string> found;
-  for (const uint64_t number : calls) {
-    const uint32_t call = operators.CallNumbered(number);
-    found.push_back(operators.all[operators.places[call].own].Label() +
-                    operators.Surroundings(call));
+  found.reserve(launches.size());
+  for (const uint32_t call : launches) {
+    found.push_back(operators.all[operators.OwnOf(call)].Label() + operators.Surroundings(call));
   }
   EXPECT_THAT(
       found, ElementsAre("K#1 in a > b, in step 7", "K#2 in b, in step 7", "K#3 in step 7", "K#4"));
@@ -201,7 +206,7 @@ TEST(MemoryTest, ThePeakAndItsSitesEqualThoseOfAPlainCount) {
       for (const Live& other : live) at_peak[other.line] += other.bytes;
     }
     const auto trace = program.Parsed();
-    const HeapReport heap = ReportMemory(Operators(*trace), "").heaps.at(0);
+    const HeapReport heap = ReportMemory(*trace, "").heaps.at(0);
     std::map<uint64_t, uint64_t> by_line;
     for (const BlockGroup& group : heap.by_site) by_line[group.site->frames[0].line] = group.bytes;
     EXPECT_EQ(heap.peak, peak) << seed;
@@ -231,7 +236,7 @@ TEST(MemoryTest, FindsBlocksThatWaitAndSitesThatGrow) {
   program.Run("Last", {early, idle});
   for (const uint64_t block : {early, idle, late}) program.Free(block);
   const auto trace = Trace::Parse(program.Abandon(0)).value();
-  const MemoryReport report = ReportMemory(Operators(*trace), "", {.idle_launches = 3});
+  const MemoryReport report = ReportMemory(*trace, "", {.idle_launches = 3});
   const HeapReport& heap = report.heaps.at(0);
   const auto lines = [](const auto& groups) {
     std::vector<std::pair<uint32_t, uint64_t>> found;
@@ -241,10 +246,10 @@ TEST(MemoryTest, FindsBlocksThatWaitAndSitesThatGrow) {
     return found;
   };
   using Line = std::pair<uint32_t, uint64_t>;
-  EXPECT_THAT(lines(heap.waste[MemoryHistory::Block::kEarly]), ElementsAre(Line(1, 100)));
-  EXPECT_THAT(lines(heap.waste[MemoryHistory::Block::kLate]), ElementsAre(Line(2, 200)));
-  EXPECT_THAT(lines(heap.waste[MemoryHistory::Block::kIdle]), ElementsAre(Line(3, 300)));
-  EXPECT_EQ(heap.waste[MemoryHistory::Block::kIdle].at(0).bytes_at_peak, 300);
+  EXPECT_THAT(lines(heap.waste[MemoryHistory::Wait::kEarly]), ElementsAre(Line(1, 100)));
+  EXPECT_THAT(lines(heap.waste[MemoryHistory::Wait::kLate]), ElementsAre(Line(2, 200)));
+  EXPECT_THAT(lines(heap.waste[MemoryHistory::Wait::kIdle]), ElementsAre(Line(3, 300)));
+  EXPECT_EQ(heap.waste[MemoryHistory::Wait::kIdle].at(0).bytes_at_peak, 300);
   EXPECT_THAT(lines(heap.growing), ElementsAre(Line(5, 40)));
   EXPECT_THAT(lines(heap.never_freed), ElementsAre(Line(4, 50), Line(5, 40)));
   ASSERT_EQ(heap.steps.size(), 4);
@@ -264,7 +269,7 @@ TEST(MemoryTest, KeepsDevicesApartAndEndsBlocksAtTheLastReset) {
     program.Add(Call::aclrtResetDevice, {device});
   }
   const auto trace = program.Parsed();
-  const MemoryReport report = ReportMemory(Operators(*trace), "");
+  const MemoryReport report = ReportMemory(*trace, "");
   ASSERT_EQ(report.heaps.size(), 2);
   EXPECT_EQ(report.heaps[0].peak, 100);
   EXPECT_EQ(report.heaps[0].never_freed.at(0).bytes, 200);
@@ -278,7 +283,7 @@ TEST(MemoryTest, RefusesAProcessWithAbsurdlyManyDevices) {
     program.Unwritten(1);
   }
   const auto trace = program.Parsed();
-  EXPECT_THROW(ReportMemory(Operators(*trace), ""), std::length_error);
+  EXPECT_THROW(ReportMemory(*trace, ""), std::length_error);
 }
 
 TEST(DiffTest, AlignmentIsALongestCommonSubsequence) {
@@ -318,13 +323,13 @@ TEST(DiffTest, AnExtraOperatorShiftsNothing) {
     return program.Parsed();
   };
   const auto good = record(false), bad = record(true);
-  const Diff diff = Compare(Operators(*good), Operators(*bad), {});
+  const Diff diff = Compare(*good, *bad, {});
   const ProcessDiff& process = diff.processes.at(0);
   EXPECT_EQ(process.aligned, 3);
   EXPECT_THAT(process.unmatched[1], ElementsAre("Log#1"));
   EXPECT_THAT(process.tensor.value().point.op, ElementsAre("Add#2", "Add#2"));
   EXPECT_FALSE(process.first_memory.has_value());
-  EXPECT_EQ(Compare(Operators(*good), Operators(*good), {}).exit_status(), 0);
+  EXPECT_EQ(Compare(*good, *good, {}).exit_status(), 0);
 }
 
 bool ShareAFlow(const Timeline::Event& a, const Timeline::Event& b) {
@@ -395,7 +400,7 @@ TEST(InsightTest, TakesTheLatestTimeThereIs) {
   add(Call::aclrtMalloc, {3, 4, UINT64_MAX, 0, 0x1000, 256});
   writer.Finish(0);
   const auto trace = Trace::Parse(file).value();
-  EXPECT_THAT(HtmlOf(ReportMemory(Operators(*trace), ""), 1), HasSubstr("peak 256 B"));
+  EXPECT_THAT(HtmlOf(ReportMemory(*trace, ""), 1), HasSubstr("peak 256 B"));
 }
 
 // A trace may hold any numbers in any order.
@@ -424,10 +429,9 @@ TEST(InsightTest, TakesNonsense) {
                   {word(), word(), word(), word(), word(), word(), word()}, 0, list);
     }
     const auto trace = program.Parsed();
-    const Operators operators(*trace);
-    const MemoryReport memory = ReportMemory(operators, "");
+    const MemoryReport memory = ReportMemory(*trace, "");
     EXPECT_THAT(HtmlOf(memory, 3) + TextOf(memory, 3), HasSubstr("peak in use"));
-    EXPECT_FALSE(Compare(operators, operators, {}).differs());
+    EXPECT_FALSE(Compare(*trace, *trace, {}).differs());
     std::ostringstream out;
     WriteTimeline(trace, true, out);
     EXPECT_THAT(out.str(), Not(IsEmpty()));

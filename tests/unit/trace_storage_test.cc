@@ -99,13 +99,12 @@ TEST_F(TraceStorage, CallsOfManyThreadsComeByEntryNumberAndTheirCopiesLast) {
   std::vector<KeptCall> kept;
   trace->ForEachCall([&](const KeptCall& call) { kept.push_back(call); });
   ASSERT_EQ(kept.size(), kCalls);
-  ASSERT_EQ(trace->calls().size(), kCalls);
   for (uint64_t entry = 1; entry <= kCalls; ++entry) {
-    for (const HostCall& call : {HostCall(kept[entry - 1]), trace->calls()[entry - 1]}) {
-      ASSERT_EQ(call.entry_number(), entry);
-      ASSERT_EQ(call[0], 3 * entry);
-      ASSERT_EQ(Words(call.list.begin(), call.list.end()), Words(entry % 3, entry));
-    }
+    const HostCall& call = kept[entry - 1];
+    ASSERT_EQ(call.entry_number(), entry);
+    ASSERT_EQ(call.index, entry - 1);
+    ASSERT_EQ(call.arguments[0], 3 * entry);
+    ASSERT_EQ(Words(call.list.begin(), call.list.end()), Words(entry % 3, entry));
   }
 }
 

@@ -18,6 +18,7 @@ std::shared_ptr<Block> Allocations::NewBlock(const HostCall& call, Buffer::Kind 
   block->range = range;
   block->allocated = call.site;
   block->caller = context_.caller;
+  block->call = context_.call;
   ++changes_;
   return block;
 }
@@ -50,7 +51,7 @@ std::shared_ptr<Block> Allocations::NewBacking(const HostCall& call, Buffer::Kin
 }
 
 Block& Allocations::AddView(const HostCall& call, Buffer::Kind kind, Range range) {
-  Process& process = processes_[call.process];
+  Heap& process = processes_[call.process];
   Block& view = process.memory.Add(NewBlock(call, kind, range));
   view.is_pool = kind == Buffer::Kind::kDevice && !process.framework.empty();
   view.is_view = true;
@@ -68,7 +69,7 @@ Mapping& Allocations::Map(const HostCall& call, Block& view, Range range,
 Block* Allocations::Allocate(const HostCall& call, Buffer::Kind kind, Range range,
                              uint32_t device) {
   if (range.empty()) return nullptr;
-  Process& process = processes_[call.process];
+  Heap& process = processes_[call.process];
   Block& block = process.memory.Add(NewBlock(call, kind, range));
   block.is_owned = true;
   block.is_pool = kind == Buffer::Kind::kDevice && !process.framework.empty();
@@ -99,7 +100,7 @@ Block& Allocations::Adopt(const HostCall& call, Buffer::Kind kind, Range range) 
 
 bool Allocations::Free(const HostCall& call, Buffer::Kind kind, uint64_t address,
                        const Agent& agent) {
-  Process& process = processes_[call.process];
+  Heap& process = processes_[call.process];
   Block* block = process.memory.BlockAt(address);
   const bool succeeded = call.status() == 0;
   if (block != nullptr && block->freed == nullptr && block->range.begin == address &&
@@ -133,7 +134,7 @@ void Allocations::Release(const HostCall& call, Block& block, const Agent* agent
 
 // A framework keeps its pool until the process ends.
 bool Allocations::IsLeak(const Block& block) {
-  const Process& process = processes_[block.caller->process];
+  const Heap& process = processes_[block.caller->process];
   const auto is_frameworks = [&](const Frame& frame) {
     return frame.file.find(process.framework, frame.file.rfind('/') + 1) != std::string::npos;
   };
@@ -145,7 +146,7 @@ bool Allocations::IsLeak(const Block& block) {
 
 void Allocations::Reclaim(const HostCall& call, uint32_t device) {
   if (!HasOpenBlocks()) return;
-  Process& process = processes_[call.process];
+  Heap& process = processes_[call.process];
   std::vector<std::shared_ptr<Block>> taken;
   for (const auto& [start, block] : process.memory.blocks()) {
     if (block->freed == nullptr && block->is_owned && block->device == device) {
@@ -160,6 +161,7 @@ void Allocations::Reclaim(const HostCall& call, uint32_t device) {
 
 void Allocations::ReportLeak(const Block& block) {
   context_.caller = block.caller;
+  context_.call = block.call;
   context_.Tell(&Checker::OnLeak, Buffer{block.kind, block.range, block.index, block.allocated});
 }
 

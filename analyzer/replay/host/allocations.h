@@ -53,7 +53,7 @@ class Allocations {
   void Recycle(const Block& backing, Range range);
 
  private:
-  struct Process {
+  struct Heap {
     MemoryMap memory;
     std::set<uint64_t> exported;
     std::string_view framework;
@@ -70,7 +70,7 @@ class Allocations {
 
   ReplayContext& context_;
   TaskHistory& history_;
-  std::map<uint32_t, Process> processes_;
+  std::map<uint32_t, Heap> processes_;
   uint32_t indices_ = 0;
   std::vector<uint32_t> free_indices_;
   uint64_t backings_ = 0;

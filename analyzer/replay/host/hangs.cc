@@ -3,34 +3,38 @@
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/trace/instruction_walk.h"
+#include "common/trace/reasons.h"
 
 namespace npusan {
 
 void Hangs::Survey(const HostCall& call) {
   if (call.site->call == nullptr) return;
-  Process& process = processes_[call.process];
+  Progress& process = processes_[call.process];
   has_hang_ |= call.status() == kNeverReturned;
-  if (call.site->call->call != Call::PendingLaunchNote) {
+  const auto note = call.As<calls::PendingLaunchNote>();
+  if (!note) {
     if (!call.site->frames.empty()) process.last_call = call.site;
-  } else if (call[0] == 0) {
+  } else if (note->launch == 0) {
     process.pending.emplace();
   } else if (process.pending) {
-    process.pending->insert(call[0]);
+    process.pending->insert(note->launch);
     has_hang_ = true;
   }
 }
 
-void Hangs::NoteLaunch(uint64_t entry_number, const Launch& launch, const Agent& agent) {
+void Hangs::NoteLaunch(uint64_t entry_number, uint32_t launch, const Task& task,
+                       const Agent& agent) {
   if (!has_hang_) return;
-  processes_[launch.caller->process].launches.push_back(
-      {entry_number, &launch, agent.id, agent.clock[agent.id]});
+  processes_[task.caller->process].launches.push_back(
+      {entry_number, launch, agent.id, agent.clock[agent.id]});
 }
 
 void Hangs::NoteBlocked(const HostCall& call, const Awaited& awaited) {
   processes_[call.process].blocked.emplace_back(call.site, awaited.clock);
 }
 
-std::string Hangs::Describe(const Launch& launch) const {
+std::string Hangs::Describe(uint32_t number) const {
+  const Launch launch = context_.launches.At(number);
   constexpr size_t kMostPlaces = 4;
   std::map<uint32_t, const Site*> last_of_core;
   ForEachInstruction(context_.trace, launch.records,
@@ -52,11 +56,11 @@ std::string Hangs::Describe(const Launch& launch) const {
              places.empty() ? "no records" : places, ")");
 }
 
-std::string Hangs::DescribePending(const Process& process, const Agent& host,
+std::string Hangs::DescribePending(const Progress& process, const Agent& host,
                                    const HostClock* awaited) const {
   // The recorder cannot see into a graph, so a wait for none of its launches may be for those.
   const bool is_exact = process.pending && (!process.pending->empty() || awaited == nullptr);
-  std::vector<const Launch*> open;
+  std::vector<uint32_t> open;
   for (const auto& [entry_number, launch, agent, task] : process.launches) {
     if ((!is_exact || process.pending->contains(entry_number)) && host.clock[agent] < task &&
         (awaited == nullptr || (*awaited)[agent] >= task)) {
@@ -66,10 +70,10 @@ std::string Hangs::DescribePending(const Process& process, const Agent& host,
   if (open.empty()) return "";
   if (open.size() > 1 && !is_exact) {
     return Cat(Count(open.size(), "launch", "launches"), " not known to have ended, from ",
-               Describe(*open.front()), " to ", Describe(*open.back()));
+               Describe(open.front()), " to ", Describe(open.back()));
   }
   std::string text;
-  for (const Launch* launch : open) text += Cat(text.empty() ? "" : " and ", Describe(*launch));
+  for (const uint32_t launch : open) text += Cat(text.empty() ? "" : " and ", Describe(launch));
   return text + (is_exact ? " pending" : " not known to have ended");
 }
 
@@ -79,7 +83,7 @@ void Hangs::Report(const Agent& host, const std::map<uint32_t, const Caller*>& c
   bool is_stuck = false;
   uint32_t number = 0;
   for (const auto& [id, caller] : callers) {
-    const Process& process = processes_[id];
+    const Progress& process = processes_[id];
     const std::string who = caller->rank          ? Cat("rank ", *caller->rank)
                             : callers.size() == 1 ? "the program"
                                                   : Cat("process ", ++number);
@@ -98,7 +102,7 @@ void Hangs::Report(const Agent& host, const std::map<uint32_t, const Caller*>& c
                         Where(last), pending.empty() ? "" : ", with ", pending));
   }
   if (!is_stuck) return;
-  for (const std::string& line : lines) ++context_.gaps[line];
+  for (const std::string& line : lines) context_.NoteGap(reason::kProgramHung(line));
 }
 
 }  // namespace npusan

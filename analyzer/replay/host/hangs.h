@@ -17,8 +17,8 @@ class Hangs {
 
   // Sees every call ahead of the replay.
   void Survey(const HostCall& call);
-  // `agent` has just run the launch of the call with that number.
-  void NoteLaunch(uint64_t entry_number, const Launch& launch, const Agent& agent);
+  // `agent` has just run a launch of the call with that entry number.
+  void NoteLaunch(uint64_t entry_number, uint32_t launch, const Task& task, const Agent& agent);
   void NoteBlocked(const HostCall& call, const Awaited& awaited);
   // `callers` are by process.
   void Report(const Agent& host, const std::map<uint32_t, const Caller*>& callers);
@@ -26,11 +26,11 @@ class Hangs {
  private:
   struct Launched {
     uint64_t entry_number;
-    const Launch* launch;
+    uint32_t launch;
     uint32_t agent;
     uint32_t task;
   };
-  struct Process {
+  struct Progress {
     const Site* last_call = nullptr;
     std::vector<Launched> launches;
     std::vector<std::pair<const Site*, HostClock>> blocked;
@@ -39,12 +39,12 @@ class Hangs {
   };
 
   // Those of the process's launches that may be unfinished, within `awaited` if that is given.
-  std::string DescribePending(const Process& process, const Agent& host,
+  std::string DescribePending(const Progress& process, const Agent& host,
                               const HostClock* awaited) const;
-  std::string Describe(const Launch& launch) const;
+  std::string Describe(uint32_t number) const;
 
   ReplayContext& context_;
-  std::map<uint32_t, Process> processes_;
+  std::map<uint32_t, Progress> processes_;
   bool has_hang_ = false;
 };
 

@@ -1,42 +1,174 @@
 // The meaning of each row of calls.def. An alias arrives here as the call that it stands for, and
 // a call that appears nowhere, such as a query or the loading of a binary, orders nothing.
 #include "analyzer/replay/host/host_replay.h"
-#include "analyzer/text.h"
+#include "common/trace/reasons.h"
 
 namespace npusan {
-namespace {
 
-constexpr uint64_t kHostLocation = 0, kDeviceLocation = 1, kHostNumaLocation = 4;
+using namespace calls;
 
-Call IdOf(const HostCall& call) { return call.site->call->call; }
-
-Box Rows(uint64_t address, uint64_t pitch, uint64_t width, uint64_t height) {
-  if (width == 0 || height == 0) return {};
-  return Box{address, width}.Repeated(height, static_cast<int64_t>(pitch));
+// clang-format off
+bool HostReplay::EnterWork(const KeptCall& call, Awaited& awaited) {
+  return call.Match(
+      [&](aclrtLaunchKernelWithHostArgs row) { SubmitLaunch(call, row.stream); },
+      [&](aclmdlRIExecuteAsync row) { streams_.ExecuteGraph(call, row.model, streams_.TargetOf(call, row.stream)); },
+      [&](aclmdlRIExecute row) { streams_.ExecuteGraphAndWait(call, row.model, awaited); },
+      [&](aclrtValueWrite row) { signals_.WriteValue(call, row); },
+      [&](mstxDomainMarkA row) { Publish(context_, call, HostEvent::Marked{TextOf(context_.trace, row.message)}); });
 }
 
-}  // namespace
-
-void HostReplay::RunAtOnce(const Transfer& transfer) {
-  transfers_.Run(transfer, {0, transfer.call.site, context_.caller}, order_.host());
+bool HostReplay::EnterWait(const HostCall& call, Awaited& awaited) {
+  return call.Match(
+      [&](aclrtSynchronizeStream row) { streams_.Synchronize(call, row.stream, awaited); },
+      [&](aclrtSynchronizeStreamWithTimeout row) { streams_.Synchronize(call, row.stream, awaited); },
+      [&](aclrtStreamQuery row) { if (row.status == 0) streams_.Await(streams_.Of(call, row.stream), awaited); },
+      [&](aclrtDestroyStream row) { streams_.Destroy(call, row.stream, &awaited); },
+      [&](aclrtSynchronizeDevice) { streams_.SynchronizeDevice(call, awaited); },
+      [&](aclrtFreeWithDevSync) { streams_.SynchronizeDevice(call, awaited); },
+      [&](aclrtFreeHostWithDevSync) { streams_.SynchronizeDevice(call, awaited); },
+      [&](aclrtSynchronizeEvent row) { signals_.SynchronizeEvent(call, row.event, awaited); },
+      // The two queries give opposite answers.
+      [&](aclrtQueryEventStatus row) { if (row.status == 1) signals_.SynchronizeEvent(call, row.event, awaited); },
+      [&](aclrtQueryEvent row) { if (row.status == 0) signals_.SynchronizeEvent(call, row.event, awaited); },
+      [&](HostFunctionNote note) { functions_.Note(note, awaited); });
 }
 
-void HostReplay::Submit(Transfer transfer, uint64_t stream, Return& pending) {
-  Stream& queue = streams_.Of(transfer.call, stream);
-  if (streams_.Defers(queue)) transfer.reach.Defer(allocations_.MapOf(transfer.call.process));
+bool HostReplay::EnterStreamCall(const HostCall& call) {
+  return call.Match(
+      [&](aclrtCtxGetCurrentDefaultStream row) { streams_.NameDefaultStream(call, row.stream); },
+      [&](aclrtDestroyStreamForce row) { streams_.Destroy(call, row.stream, nullptr); },
+      [&](aclrtStreamAbort row) { order_.Abort(streams_.Of(call, row.stream).id); },
+      [&](aclrtLaunchHostFunc row) { functions_.Launch(call, row.stream, true); },
+      [&](aclrtLaunchCallback row) { functions_.Launch(call, row.stream, row.blocking != 0); },
+      [&](aclmdlRICaptureBegin row) { streams_.BeginCapture(call, row.stream); },
+      [&](aclmdlRICaptureEnd row) { streams_.EndCapture(call, row); },
+      [&](aclmdlRIBindStream row) { streams_.Bind(call, row.model, row.stream); },
+      [&](aclmdlRIUnbindStream row) { streams_.Of(call, row.stream).graph.reset(); },
+      [&](aclmdlRIDestroy row) { streams_.DestroyGraph(call, row.model); });
+}
+
+bool HostReplay::EnterSignalCall(const KeptCall& call) {
+  constexpr uint64_t kExternal = 1;
+  return call.Match(
+      [&](aclrtRecordEvent row) { signals_.RecordEvent(call, row.event, row.stream, false); },
+      [&](aclrtRecordEventWithFlag row) { signals_.RecordEvent(call, row.event, row.stream, row.flags == kExternal); },
+      [&](aclrtStreamWaitEvent row) { signals_.WaitEvent(call, row.event, row.stream, false); },
+      [&](aclrtStreamWaitEventWithFlag row) { signals_.WaitEvent(call, row.event, row.stream, row.flags == kExternal); },
+      [&](aclrtResetEvent row) { signals_.ResetEvent(call, row); },
+      [&](aclrtDestroyEvent row) { signals_.DestroyEvent(call, row.event); },
+      [&](aclrtDestroyNotify row) { signals_.ForgetNotify(call, row.notify); },
+      [&](aclrtNotifyGetExportKey row) { signals_.ExportNotify(call, row); },
+      [&](aclrtRecordNotify row) { signals_.RecordNotify(call, row); },
+      [&](aclrtWaitAndResetNotify row) { signals_.WaitNotify(call, row); },
+      [&](aclrtValueWait row) { signals_.WaitValue(call, row); });
+}
+
+bool HostReplay::EnterDeviceCall(const HostCall& call, OpenCall& open) {
+  const auto memory = [&]() -> MemoryMap& { return allocations_.MapOf(call.process); };
+  const auto with = [&](uint64_t peer) {
+    return std::pair(streams_.CurrentDevice(call), streams_.DeviceOf(call, peer));
+  };
+  return call.Match(
+      [&](DeviceNote note) { streams_.NoteDevice(call, note); },
+      [&](aclrtSetDevice row) { streams_.SetDevice(call, row.device); },
+      [&](aclrtGetDevice row) { streams_.GetDevice(call, row.device); },
+      [&](aclrtResetDevice row) { open.closed_device = streams_.ResetDevice(call, row.device, false, open.awaited); },
+      [&](aclrtResetDeviceForce row) { open.closed_device = streams_.ResetDevice(call, row.device, true, open.awaited); },
+      [&](aclrtCreateContext row) { streams_.CreateContext(call, row); },
+      [&](aclrtSetCurrentContext row) { streams_.SetCurrentContext(call, row.context); },
+      [&](aclrtGetCurrentContext row) { streams_.NameCurrentContext(call, row.context); },
+      [&](aclrtDestroyContext row) { streams_.DestroyContext(call, row.context, open.awaited); },
+      [&](aclrtDeviceEnablePeerAccess row) { memory().peers.insert(with(row.peer)); },
+      [&](aclrtDeviceDisablePeerAccess row) { memory().peers.erase(with(row.peer)); },
+      [&](rtGetL2CacheOffset row) { memory().cache_alias_offset = row.offset; });
+}
+
+bool HostReplay::EnterPoolCall(const HostCall& call) {
+  return call.Match(
+      [&](mstxMemRegionsRegister row) { regions_.Register(call, row.domain); },
+      [&](mstxMemRegionsUnregister row) { for (const uint64_t address : call.list) regions_.Remove(call, row.domain, address); },
+      [&](__sanitizer_report_malloc row) { regions_.ReportMalloc(call, RangeAt(row.memory, row.bytes)); },
+      [&](__sanitizer_report_free row) { regions_.Remove(call, HostEvent::kReportedDomain, row.memory); },
+      [&](PoolNote note) { allocations_.NotePool(call.process, TextOf(context_.trace, note.framework)); },
+      [&](mstxDomainCreateA row) { regions_.CreateDomain(call, row); },
+      [&](mstxMemHeapRegister row) { regions_.RegisterHeap(call, row); },
+      [&](mstxMemHeapUnregister row) { regions_.UnregisterHeap(call, row); },
+      [&](mstxMemPermissionsAssign row) { regions_.AssignPermissions(call, row.domain); });
+}
+
+bool HostReplay::EnterMappingCall(const HostCall& call) {
+  return call.Match(
+      [&](aclrtHostUnregister row) { aliases_.UnregisterHost(call, row.memory); },
+      [&](aclrtReleaseMemAddress row) { aliases_.CloseView(call, row.memory, false); },
+      [&](aclrtUnmapMem row) { aliases_.Unmap(call, row.memory); },
+      [&](aclrtMemExportToShareableHandle row) { aliases_.ExportPhysical(call, row); },
+      [&](aclrtIpcMemGetExportKey row) { aliases_.Export(call, row); },
+      [&](aclrtIpcMemClose row) { aliases_.CloseKey(call, row.key); },
+      [&](rtIpcCloseMemory row) { aliases_.CloseImport(call, row.memory); },
+      [&](aclrtMemSetAccess row) {
+        call.ForEachItem<AccessItem>([&](AccessItem item) {
+          if (item.location != LocationItem::kDevice) return;
+          aliases_.SetAccess(call, RangeAt(row.memory, row.bytes), streams_.DeviceOf(call, item.device), item.flags);
+        });
+      });
+}
+
+void HostReplay::LeaveWithSuccess(const KeptCall& call) {
+  if (const auto allocation = AllocationOf(call)) return Allocate(call, *allocation);
+  call.Match(
+      [&](aclrtHostRegister row) {
+        aliases_.RegisterHost(call, RangeAt(row.memory, row.bytes), row.type);
+        aliases_.AddDeviceAddress(call, row.memory, row.device_address);
+      },
+      [&](aclrtHostRegisterV2 row) { aliases_.RegisterHost(call, RangeAt(row.memory, row.bytes), row.flags); },
+      [&](aclrtHostGetDevicePointer row) { aliases_.AddDeviceAddress(call, row.memory, row.device_address); },
+      [&](aclrtReserveMemAddress row) { aliases_.Reserve(call, RangeAt(row.memory, row.bytes)); },
+      [&](aclrtMemImportFromShareableHandle row) { aliases_.ImportPhysical(call, row); },
+      [&](aclrtMapMem row) { aliases_.Map(call, row); },
+      [&](aclrtIpcMemImportByKey row) { aliases_.Import(call, row); },
+      [&](aclrtCreateStream row) { streams_.Create(call, row.stream, 0); },
+      [&](aclrtCreateStreamWithConfig row) { streams_.Create(call, row.stream, row.flags); },
+      [&](aclrtDestroyStream row) { streams_.Forget(call, row.stream); },
+      [&](aclrtDestroyStreamForce row) { streams_.Forget(call, row.stream); },
+      // A wait for an event of these two kinds takes only an earlier record, whatever the flags.
+      [&](aclrtCreateEvent row) { signals_.CreateEvent(call, row.event, 0); },
+      [&](aclrtCreateEventExWithFlag row) { signals_.CreateEvent(call, row.event, 0); },
+      [&](aclrtCreateEventWithFlag row) { signals_.CreateEvent(call, row.event, row.flags); },
+      [&](aclrtCreateNotify row) { signals_.ForgetNotify(call, row.notify); },
+      [&](aclrtNotifyImportByKey row) { signals_.ImportNotify(call, row); });
+}
+// clang-format on
+
+bool HostReplay::EnterTransfer(const KeptCall& call, Awaited& awaited) {
+  if (!ForEachCopy(call, [](const Copy&) {})) return false;
+  const std::optional<uint64_t> handle = call.Argument("stream");
+  Stream* stream = handle ? &streams_.TargetOf(call, *handle) : nullptr;
+  Transfer transfer = transfers_.Describe(call);
+  if (stream == nullptr) {
+    transfers_.Run(transfer, {0, call.index, call.site, context_.caller}, order_.host());
+    return true;
+  }
+  if (streams_.Defers(*stream)) transfer.reach.Defer(allocations_.MapOf(call.process));
   // A copy with pageable memory waits for its stream.
-  const bool waits = queue.graph == nullptr && transfer.has_pageable_end();
+  const bool waits = stream->graph == nullptr && transfer.has_pageable_end();
   const auto shared = std::make_shared<const Transfer>(std::move(transfer));
-  streams_.Enqueue(queue, [this, shared](Stream& target) {
+  streams_.Enqueue(*stream, [this, shared](Stream& target) {
     order_.Submit(target.id, [this, shared, task = streams_.TaskOf(shared->call.site, target)](
                                  Agent& agent) { transfers_.Run(*shared, task, agent); });
   });
-  if (waits) order_.Await(queue.id, pending.awaited);
+  if (waits) streams_.Await(*stream, awaited);
+  return true;
 }
 
-void HostReplay::SubmitLaunch(const HostCall& call) {
-  Stream& queue = streams_.Of(call, call[2]);
+void HostReplay::SubmitLaunch(const HostCall& call, uint64_t stream) {
+  Stream& queue = streams_.TargetOf(call, stream);
   const auto launch = std::make_shared<LaunchCall>(kernels_.Describe(call));
+  const auto& arguments = launch->reach.arguments;
+  Publish(context_, call,
+          HostEvent::Launched{launch->kernel->name,
+                              {arguments.data(), arguments.size()},
+                              queue.graph != nullptr ? 0 : context_.launches.size() + 1,
+                              launch->reach.has_peer_context});
   if (const auto found = argument_blocks_.find(call.entry_number());
       found != argument_blocks_.end()) {
     launch->reach.argument_block = found->second;
@@ -46,275 +178,97 @@ void HostReplay::SubmitLaunch(const HostCall& call) {
     const Task task = streams_.TaskOf(launch->site, target);
     order_.Submit(target.id, [this, task, execution = kernels_.Submit(launch, task)](Agent& agent) {
       kernels_.Run(execution, task, agent);
-      hangs_.NoteLaunch(execution.call->entry_number, *execution.launch, agent);
+      hangs_.NoteLaunch(execution.call->entry_number, execution.number, task, agent);
     });
   });
 }
 
+void HostReplay::Allocate(const KeptCall& call, const Allocation& allocation) {
+  const Range range = RangeAt(allocation.address, allocation.bytes);
+  auto kind = Buffer::Kind::kDevice;
+  uint32_t device = kUnknownDevice;
+  switch (allocation.kind) {
+    case MemoryKind::kUnowned:
+      if (range.begin != 0 && !range.empty()) allocations_.Adopt(call, kind, range);
+      return;
+    case MemoryKind::kHost:
+      allocations_.Allocate(call, kind = Buffer::Kind::kHost, range, device);
+      break;
+    case MemoryKind::kDevice:
+      device = streams_.CurrentDevice(call);
+      if (Block* block = allocations_.Allocate(call, kind, range, device);
+          block != nullptr && allocation.is_read_only) {
+        block->rights = {true, false, call.site};
+      }
+      break;
+    case MemoryKind::kStreamOrdered: {
+      Stream& stream = streams_.TargetOf(call, allocation.stream);
+      device = stream.state.device;
+      SubmitAllocation(call, range, stream);
+      break;
+    }
+    case MemoryKind::kPhysical: {
+      std::optional<LocationItem> place;
+      call.ForEachItem<LocationItem>([&](LocationItem item) { place = place.value_or(item); });
+      if (!place) {
+        device = streams_.CurrentDevice(call);
+      } else if (place->location == LocationItem::kHost ||
+                 place->location == LocationItem::kHostNuma) {
+        kind = Buffer::Kind::kHost;
+      } else {
+        device = streams_.DeviceOf(call, place->device);
+      }
+      aliases_.AllocatePhysical(call, allocation, kind, device);
+    }
+  }
+  Publish(context_, call,
+          HostEvent::Allocated{kind, allocation.address, allocation.bytes,
+                               streams_.Likeliest(call, device),
+                               allocation.kind == MemoryKind::kPhysical});
+}
+
 // The allocation counts as a write, so that a use by a stream that does not wait for it is a race.
-void HostReplay::SubmitAllocation(const KeptCall& call) {
-  streams_.Enqueue(streams_.Of(call, call[3]), [this, call](Stream& target) {
-    order_.Submit(target.id, [this, call, task = streams_.TaskOf(call.site, target)](Agent& agent) {
-      const CallerScope scope(context_, task.caller);
-      Block* block = allocations_.Allocate(call, Buffer::Kind::kDevice, RangeAt(call[0], call[1]),
-                                           task.stream->device);
+void HostReplay::SubmitAllocation(const KeptCall& call, Range range, Stream& stream) {
+  streams_.Enqueue(stream, [=, this](Stream& target) {
+    order_.Submit(target.id, [=, this, task = streams_.TaskOf(call.site, target)](Agent& agent) {
+      const CallerScope scope(context_, task);
+      Block* block = allocations_.Allocate(call, Buffer::Kind::kDevice, range, task.stream->device);
       if (block == nullptr) return;
       block->is_stream_ordered = true;
-      history_.Start(task, nullptr, agent);
-      block->ForEachBacking(block->range, [&](const Block& backing, Range range) {
-        history_.Record(backing, {call.site, {}, AccessKind::kWrite, range}, Box::Of(range));
+      history_.Start(task, 0, agent);
+      block->ForEachBacking(block->range, [&](const Block& backing, Range part) {
+        history_.Record(backing, {call.site, {}, AccessKind::kWrite, part}, Box::Of(part));
       });
     });
   });
 }
 
-void HostReplay::SubmitFree(const KeptCall& call) {
-  streams_.Enqueue(streams_.Of(call, call[1]), [this, call](Stream& target) {
-    order_.Submit(target.id, [this, call, caller = context_.caller](Agent& agent) {
-      const CallerScope scope(context_, caller);
-      allocations_.Free(call, Buffer::Kind::kDevice, call[0], agent);
+bool HostReplay::Free(const KeptCall& call, const Deallocation& freed) {
+  const bool is_physical = freed.kind == MemoryKind::kPhysical;
+  const auto kind = freed.kind == MemoryKind::kHost ? Buffer::Kind::kHost : Buffer::Kind::kDevice;
+  if (is_physical) {
+    if (call.status() == 0) aliases_.FreePhysical(call, freed.address);
+  } else if (freed.address == 0) {
+    return true;
+  } else if (freed.kind == MemoryKind::kStreamOrdered && call.status() == 0) {
+    streams_.Enqueue(streams_.TargetOf(call, freed.stream), [=, this](Stream& target) {
+      order_.Submit(target.id, [=, this, task = streams_.TaskOf(call.site, target)](Agent& agent) {
+        const CallerScope scope(context_, task);
+        allocations_.Free(call, kind, freed.address, agent);
+      });
     });
-  });
-}
-
-bool HostReplay::EnterWork(const KeptCall& call, Return& pending) {
-  const auto copy = [&] {
-    return transfers_.Copy(call, {call[0], call[3]}, {call[2], call[3]}, call[4]);
-  };
-  const auto copy_rows = [&] {
-    return transfers_.Copy(call, Rows(call[0], call[1], call[4], call[5]),
-                           Rows(call[2], call[3], call[4], call[5]), call[6]);
-  };
-  // clang-format off
-  switch (IdOf(call)) {
-    case Call::aclrtLaunchKernelWithHostArgs: SubmitLaunch(call); break;
-    case Call::aclrtMemcpy: RunAtOnce(copy()); break;
-    case Call::aclrtMemcpy2d: RunAtOnce(copy_rows()); break;
-    case Call::aclrtMemcpyBatch: RunAtOnce(transfers_.Batch(call)); break;
-    case Call::aclrtMemset: RunAtOnce(transfers_.Fill(call, call[0], call[3])); break;
-    case Call::aclrtMemcpyAsync: Submit(copy(), call[5], pending); break;
-    case Call::aclrtMemcpy2dAsync: Submit(copy_rows(), call[7], pending); break;
-    case Call::aclrtMemcpyBatchAsync: Submit(transfers_.Batch(call), call[9], pending); break;
-    case Call::aclrtMemsetAsync:
-      Submit(transfers_.Fill(call, call[0], call[3]), call[4], pending);
-      break;
-    case Call::aclrtMemPoolFreeAsync: if (call[0] != 0) SubmitFree(call); break;
-    case Call::aclmdlRIExecuteAsync: streams_.ExecuteAsync(call); break;
-    case Call::aclmdlRIExecute: streams_.Execute(call, pending.awaited); break;
-    default: return false;
+  } else if (!allocations_.Free(call, kind, freed.address, order_.host())) {
+    return false;
   }
-  // clang-format on
+  if (call.status() == 0)
+    Publish(context_, call, HostEvent::Freed{kind, freed.address, is_physical});
   return true;
-}
-
-bool HostReplay::EnterWait(const HostCall& call, Return& pending) {
-  Awaited& awaited = pending.awaited;
-  switch (IdOf(call)) {
-    case Call::aclrtSynchronizeStream:
-    case Call::aclrtSynchronizeStreamWithTimeout:
-      streams_.Synchronize(call, awaited);
-      break;
-    case Call::aclrtStreamQuery:
-      if (call[1] == 0) order_.Await(streams_.Of(call, call[0]).id, awaited);
-      break;
-    case Call::aclrtDestroyStream:
-      streams_.Destroy(call, &awaited);
-      break;
-    case Call::aclrtSynchronizeDevice:
-    case Call::aclrtFreeWithDevSync:
-    case Call::aclrtFreeHostWithDevSync:
-      streams_.SynchronizeDevice(call, awaited);
-      break;
-    case Call::aclrtSynchronizeEvent:
-      signals_.SynchronizeEvent(call, awaited);
-      break;
-    case Call::HostFunctionNote:
-      functions_.Note(call, awaited);
-      break;
-    case Call::aclrtQueryEventStatus:
-    case Call::aclrtQueryEvent:
-      // The two give opposite answers.
-      if (call[1] == (IdOf(call) == Call::aclrtQueryEvent ? 0 : 1)) {
-        signals_.SynchronizeEvent(call, awaited);
-      }
-      break;
-    default:
-      return false;
-  }
-  return true;
-}
-
-// clang-format off
-bool HostReplay::EnterStreamCall(const HostCall& call) {
-  switch (IdOf(call)) {
-    case Call::aclrtCtxGetCurrentDefaultStream: streams_.GetDefaultStream(call); break;
-    case Call::aclrtDestroyStreamForce: streams_.Destroy(call, nullptr); break;
-    case Call::aclrtStreamAbort: order_.Abort(streams_.Of(call, call[0]).id); break;
-    case Call::aclrtLaunchHostFunc: functions_.Launch(call, call[0], true); break;
-    case Call::aclrtLaunchCallback: functions_.Launch(call, call[3], call[2] != 0); break;
-    case Call::aclmdlRICaptureBegin: streams_.BeginCapture(call); break;
-    case Call::aclmdlRICaptureEnd: streams_.EndCapture(call); break;
-    case Call::aclmdlRIBindStream: streams_.Bind(call); break;
-    case Call::aclmdlRIUnbindStream: streams_.Unbind(call); break;
-    case Call::aclmdlRIDestroy: streams_.DestroyGraph(call); break;
-    default: return false;
-  }
-  return true;
-}
-
-bool HostReplay::EnterSignalCall(const KeptCall& call) {
-  constexpr uint64_t kExternal = 1;
-  switch (IdOf(call)) {
-    case Call::aclrtDestroyEvent: signals_.DestroyEvent(call); break;
-    case Call::aclrtRecordEvent: signals_.RecordEvent(call, false); break;
-    case Call::aclrtRecordEventWithFlag: signals_.RecordEvent(call, call[2] == kExternal); break;
-    case Call::aclrtStreamWaitEvent: signals_.WaitEvent(call, false); break;
-    case Call::aclrtStreamWaitEventWithFlag: signals_.WaitEvent(call, call[3] == kExternal); break;
-    case Call::aclrtResetEvent: signals_.ResetEvent(call); break;
-    case Call::aclrtDestroyNotify: signals_.ForgetNotify(call); break;
-    case Call::aclrtNotifyGetExportKey: signals_.ExportNotify(call); break;
-    case Call::aclrtRecordNotify: signals_.RecordNotify(call); break;
-    case Call::aclrtWaitAndResetNotify: signals_.WaitNotify(call); break;
-    case Call::aclrtValueWrite: signals_.WriteValue(call); break;
-    case Call::aclrtValueWait: signals_.WaitValue(call); break;
-    default: return false;
-  }
-  return true;
-}
-
-bool HostReplay::EnterDeviceCall(const HostCall& call, Return& pending) {
-  const Call id = IdOf(call);
-  MemoryMap& memory = allocations_.MapOf(call.process);
-  const auto with_peer = [&] {
-    return std::pair(streams_.CurrentDevice(call), streams_.DeviceOf(call, call[0]));
-  };
-  switch (id) {
-    case Call::DeviceNote: streams_.NoteDevice(call); break;
-    case Call::aclrtSetDevice: streams_.SetDevice(call); break;
-    case Call::aclrtGetDevice: streams_.GetDevice(call); break;
-    case Call::aclrtResetDevice:
-    case Call::aclrtResetDeviceForce:
-      pending.closes_device =
-          streams_.ResetDevice(call, id == Call::aclrtResetDeviceForce, pending.awaited);
-      break;
-    case Call::aclrtCreateContext: streams_.CreateContext(call); break;
-    case Call::aclrtSetCurrentContext: streams_.SetCurrentContext(call); break;
-    case Call::aclrtGetCurrentContext: streams_.GetCurrentContext(call); break;
-    case Call::aclrtDestroyContext: streams_.DestroyContext(call, pending.awaited); break;
-    case Call::aclrtDeviceEnablePeerAccess: memory.peers.insert(with_peer()); break;
-    case Call::aclrtDeviceDisablePeerAccess: memory.peers.erase(with_peer()); break;
-    case Call::rtGetL2CacheOffset: memory.cache_alias_offset = call[1]; break;
-    default: return false;
-  }
-  return true;
-}
-
-bool HostReplay::EnterMemoryCall(const HostCall& call) {
-  switch (IdOf(call)) {
-    case Call::aclrtHostUnregister: aliases_.UnregisterHost(call); break;
-    case Call::aclrtReleaseMemAddress: aliases_.ReleaseAddresses(call); break;
-    case Call::aclrtFreePhysical: aliases_.FreePhysical(call); break;
-    case Call::aclrtUnmapMem: aliases_.Unmap(call); break;
-    case Call::aclrtMemExportToShareableHandle: aliases_.ExportPhysical(call); break;
-    case Call::aclrtIpcMemGetExportKey: aliases_.Export(call); break;
-    case Call::aclrtIpcMemClose: aliases_.CloseKey(call); break;
-    case Call::rtIpcCloseMemory: aliases_.CloseImport(call, call[0]); break;
-    case Call::aclrtMemSetAccess:
-      for (auto rest = call.list; rest.size() >= 3; rest = rest.subspan(3)) {
-        if (rest[1] != kDeviceLocation) continue;
-        aliases_.SetAccess(call, streams_.DeviceOf(call, rest[2]), rest[0]);
-      }
-      break;
-    case Call::PoolNote: allocations_.NotePool(call.process, TextOf(context_.trace, call[0])); break;
-    case Call::mstxDomainCreateA: regions_.CreateDomain(call); break;
-    case Call::mstxMemHeapRegister: regions_.RegisterHeap(call); break;
-    case Call::mstxMemHeapUnregister: regions_.UnregisterHeap(call); break;
-    case Call::mstxMemRegionsRegister: regions_.Register(call); break;
-    case Call::mstxMemRegionsUnregister: regions_.Unregister(call); break;
-    case Call::mstxMemPermissionsAssign: regions_.AssignPermissions(call); break;
-    case Call::__sanitizer_report_malloc: regions_.ReportMalloc(call); break;
-    case Call::__sanitizer_report_free: regions_.ReportFree(call); break;
-    default: return false;
-  }
-  return true;
-}
-
-// Whatever gives out a handle or an address takes effect here, after the call that gave it back.
-void HostReplay::LeaveWithSuccess(const Return& pending) {
-  constexpr uint64_t kOverflowBytes = 512;
-  const KeptCall& call = pending.call;
-  switch (IdOf(call)) {
-    case Call::aclrtMalloc:
-    case Call::aclrtMallocAlign32: return Allocate(call);
-    case Call::aclrtMallocHost:
-      allocations_.Allocate(call, Buffer::Kind::kHost, RangeAt(call[0], call[1]), kUnknownDevice);
-      return;
-    case Call::aclrtMemPoolMallocAsync: return SubmitAllocation(call);
-    case Call::aclrtMemAllocManaged: return AdoptDeviceMemory(call, call[0], call[1]);
-    case Call::aclrtCtxGetFloatOverflowAddr: return AdoptDeviceMemory(call, call[0], kOverflowBytes);
-    case Call::aclrtGetSymbolAddress:
-      return AdoptDeviceMemory(call, call[1], call.list.empty() ? 0 : call.list[0]);
-    case Call::aclrtHostRegister:
-      aliases_.RegisterHost(call, call[2]);
-      return aliases_.AddDeviceAddress(call, call[0], call[3]);
-    case Call::aclrtHostRegisterV2: return aliases_.RegisterHost(call, call[2]);
-    case Call::aclrtHostGetDevicePointer: return aliases_.AddDeviceAddress(call, call[0], call[1]);
-    case Call::aclrtReserveMemAddress: return aliases_.Reserve(call);
-    case Call::aclrtMallocPhysical: return AllocatePhysical(call);
-    case Call::aclrtMemImportFromShareableHandle: return aliases_.ImportPhysical(call);
-    case Call::aclrtMapMem: return aliases_.Map(call);
-    case Call::aclrtIpcMemImportByKey: return aliases_.Import(call);
-    case Call::aclrtCreateStream: return streams_.Create(call, 0);
-    case Call::aclrtCreateStreamWithConfig: return streams_.Create(call, call[2]);
-    case Call::aclrtDestroyStream:
-    case Call::aclrtDestroyStreamForce: return streams_.Forget(call);
-    case Call::aclrtCreateEvent: return signals_.CreateEvent(call, 0, false);
-    case Call::aclrtCreateEventWithFlag: return signals_.CreateEvent(call, call[1], true);
-    case Call::aclrtCreateEventExWithFlag: return signals_.CreateEvent(call, call[1], false);
-    case Call::aclrtCreateNotify: return signals_.ForgetNotify(call);
-    case Call::aclrtNotifyImportByKey: return signals_.ImportNotify(call);
-    default:
-      if (pending.closes_device) allocations_.Reclaim(call, streams_.DeviceOf(call, call[0]));
-  }
-}
-// clang-format on
-
-void HostReplay::Allocate(const HostCall& call) {
-  constexpr uint64_t kReadOnly = 0x100000;
-  Block* block = allocations_.Allocate(call, Buffer::Kind::kDevice, RangeAt(call[0], call[1]),
-                                       streams_.CurrentDevice(call));
-  if (block != nullptr && (call[2] & kReadOnly) != 0) block->rights = {true, false, call.site};
-}
-
-void HostReplay::AllocatePhysical(const HostCall& call) {
-  const uint64_t type = call.list.size() < 2 ? kDeviceLocation : call.list[0];
-  if (type == kHostLocation || type == kHostNumaLocation) {
-    return aliases_.AllocatePhysical(call, Buffer::Kind::kHost, kUnknownDevice);
-  }
-  aliases_.AllocatePhysical(
-      call, Buffer::Kind::kDevice,
-      call.list.size() < 2 ? streams_.CurrentDevice(call) : streams_.DeviceOf(call, call.list[1]));
-}
-
-void HostReplay::AdoptDeviceMemory(const HostCall& call, uint64_t address, uint64_t bytes) {
-  const Range range = RangeAt(address, bytes);
-  if (address != 0 && !range.empty()) allocations_.Adopt(call, Buffer::Kind::kDevice, range);
-}
-
-bool HostReplay::TryFree(const HostCall& call, bool has_returned) {
-  const Call id = IdOf(call);
-  const bool is_at_once = id == Call::aclrtFree || id == Call::aclrtFreeHost ||
-                          (id == Call::aclrtMemPoolFreeAsync && call.status() != 0);
-  const bool waits_first = id == Call::aclrtFreeWithDevSync || id == Call::aclrtFreeHostWithDevSync;
-  if (!(has_returned ? waits_first : is_at_once) || call[0] == 0) return true;
-  const bool is_host = id == Call::aclrtFreeHost || id == Call::aclrtFreeHostWithDevSync;
-  return allocations_.Free(call, is_host ? Buffer::Kind::kHost : Buffer::Kind::kDevice, call[0],
-                           order_.host());
 }
 
 // A guess at what such a call does could only give false findings.
 void HostReplay::EnterUnmodelled(const HostCall& call) {
-  switch (IdOf(call)) {
+  if (const auto stream = call.Argument("stream")) streams_.TargetOf(call, *stream);
+  switch (call.meaning) {
     case Call::aclrtCntNotifyRecord:
     case Call::aclrtCntNotifyWaitWithTimeout:
     case Call::rtCntNotifyRecord:
@@ -327,12 +281,10 @@ void HostReplay::EnterUnmodelled(const HostCall& call) {
     case Call::aclrtSwitchLabelByIndex:
     case Call::aclmdlRICaptureToModelRIBegin:
       history_.knows_order = false;
-      ++context_.gaps[Cat(call.site->name(),
-                          " orders work in a way that npusan does not follow, "
-                          "so no later race between streams was looked for")];
+      context_.NoteGap(reason::kUnknownOrder(call.site->name()));
       break;
     default:
-      ++context_.gaps[Cat("what ", call.site->name(), " does to memory was not checked")];
+      context_.NoteGap(reason::kUnknownEffect(call.site->name()));
   }
   allocations_.DefineAll(call.process);
 }

@@ -4,15 +4,16 @@ namespace npusan {
 
 void HostFunctions::Survey(const HostCall& call) {
   const std::pair thread(call.process, call.thread);
-  if (call.site->call->call != Call::HostFunctionNote) {
+  const auto note = call.As<calls::HostFunctionNote>();
+  if (!note) {
     if (const auto found = running_.find(thread); found != running_.end()) {
       found->second->makes_calls = true;
     }
-  } else if (call[1] == 0) {
-    running_[thread] = &functions_[call[0]];
+  } else if (note->has_returned == 0) {
+    running_[thread] = &functions_[note->launch];
   } else {
     running_.erase(thread);
-    ++functions_[call[0]].returns_to_come;
+    ++functions_[note->launch].returns_to_come;
   }
 }
 
@@ -25,7 +26,7 @@ void HostFunctions::Launch(const HostCall& call, uint64_t stream, bool blocks) {
     function->returned.pop_front();
     return true;
   };
-  streams_.Enqueue(streams_.Of(call, stream), [=, this, site = call.site](Stream& target) {
+  streams_.Enqueue(streams_.TargetOf(call, stream), [=, this, site = call.site](Stream& target) {
     function->queued.push_back(order_.Mark(target.id));
     if (!blocks || !function->makes_calls || function->returns_to_come == 0) return;
     --function->returns_to_come;
@@ -33,12 +34,12 @@ void HostFunctions::Launch(const HostCall& call, uint64_t stream, bool blocks) {
   });
 }
 
-void HostFunctions::Note(const HostCall& note, Awaited& awaited) {
-  Function& function = functions_[note[0]];
-  if (note[1] == 0 && !function.queued.empty()) {
+void HostFunctions::Note(calls::HostFunctionNote note, Awaited& awaited) {
+  Function& function = functions_[note.launch];
+  if (note.has_returned == 0 && !function.queued.empty()) {
     awaited.Add(function.queued.front());
     function.queued.pop_front();
-  } else if (note[1] != 0 && function.makes_calls) {
+  } else if (note.has_returned != 0 && function.makes_calls) {
     function.returned.push_back(order_.host().clock);
     order_.Resume();
   }

@@ -18,7 +18,7 @@ class HostFunctions {
   void Survey(const HostCall& call);
   // `blocks` says whether the later tasks of the stream wait for the function to return.
   void Launch(const HostCall& call, uint64_t stream, bool blocks);
-  void Note(const HostCall& note, Awaited& awaited);
+  void Note(calls::HostFunctionNote note, Awaited& awaited);
 
  private:
   // In a graph, one launch runs many times.

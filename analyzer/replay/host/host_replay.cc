@@ -1,113 +1,131 @@
 #include "analyzer/replay/host/host_replay.h"
 
-#include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/host/notes.h"
 #include "common/host/statuses.h"
+#include "common/trace/reasons.h"
 
 namespace npusan {
 
+using namespace calls;
+
+void ForEachHostEvent(const Trace& trace, const std::function<void(const HostEvent&)>& follow) {
+  struct Follower : Checker {
+    void OnHostEvent(const HostEvent& event) override { (*follow)(event); }
+
+    const std::function<void(const HostEvent&)>* follow = nullptr;
+  } follower;
+  follower.follow = &follow;
+  Checker* const only = &follower;
+  ReplayContext context{trace, {&only, 1}};
+  HostReplay(context, false).Run();
+}
+
 void HostReplay::Run() {
   context_.trace.ForEachCall([&](const HostCall& call) { Survey(call); });
-  uint32_t number = 0;
+  const auto leave_before = [&](uint64_t number) {
+    for (; !open_calls_.empty() && open_calls_.top().call.return_number() <= number;
+         open_calls_.pop()) {
+      Leave(open_calls_.top());
+    }
+  };
   context_.trace.ForEachCall([&](const KeptCall& call) {
-    for (; !returns_.empty() && returns_.top().call.return_number() < call.entry_number();
-         returns_.pop()) {
-      Leave(returns_.top());
-    }
-    ++number;
-    if (call.site->call == nullptr) {
-      ++context_.gaps[Cat("call ", call.site->code, " of a newer npusan was skipped")];
-    } else {
-      Enter(call, number);
-    }
+    if (call.entry_number() != 0) leave_before(call.entry_number() - 1);
+    Enter(call);
   });
-  for (; !returns_.empty(); returns_.pop()) Leave(returns_.top());
+  leave_before(UINT64_MAX);
   Finish();
 }
 
 // Finds the calls that change how earlier ones are replayed.
 void HostReplay::Survey(const HostCall& call) {
   hangs_.Survey(call);
-  if (call.site->call == nullptr) return;
-  const Call id = call.site->call->call;
-  history_.keeps_clocks |= id == Call::aclrtValueWait;
-  if (call.status() != 0) return;
-  if (id == Call::aclrtIpcMemGetExportKey) allocations_.ExpectExport(call.process, call[0]);
-  // Copies are whole blocks of 32 bytes, and the device keeps that much to spare.
-  if (id == Call::ArgumentBlockNote) argument_blocks_[call[0]] = RangeAt(call[1], call[2] + 32);
-  if (call.is_launch()) kernels_.Expect(call);
+  history_.keeps_clocks |= call.meaning == Call::aclrtValueWait;
+  if (call.site->call == nullptr || call.status() != 0) return;
   functions_.Survey(call);
+  call.Match(
+      [&](aclrtLaunchKernelWithHostArgs) { kernels_.Expect(call); },
+      [&](aclrtIpcMemGetExportKey row) { allocations_.ExpectExport(call.process, row.memory); },
+      [&](ArgumentBlockNote note) {
+        // Copies are whole blocks of 32 bytes, and the device keeps that much to spare.
+        argument_blocks_[note.launch] = RangeAt(note.memory, note.bytes + 32);
+      });
 }
 
-const Caller*& HostReplay::CallerOf(uint32_t process) {
-  const Caller*& caller = callers_[process];
-  if (caller == nullptr) caller = &context_.callers.emplace_back(Caller{process});
-  return caller;
-}
-
-void HostReplay::Enter(const KeptCall& call, uint32_t number) {
-  if (IsInsightNote(call)) {
-    if (IsUnseenWrite(call)) allocations_.DefineAll(call.process);
-    return;
-  }
-  const CallInfo& info = *call.site->call;
-  const Caller*& caller = CallerOf(call.process);
-  if (info.call == Call::RankNote || info.call == Call::TestNote) {
-    Caller& next = context_.callers.emplace_back(*caller);
-    if (info.call == Call::RankNote) next.rank = call[0];
-    if (info.call == Call::TestNote) next.test = TextOf(context_.trace, call[0]);
-    caller = &next;
-    return;
-  }
+void HostReplay::Enter(const KeptCall& call) {
+  const Caller*& caller = callers_[call.process];
+  if (caller == nullptr) caller = &context_.callers.emplace_back(Caller{call.process});
   context_.caller = caller;
-  if (context_.tells_calls) {
-    Caller& own = context_.callers.emplace_back(*caller);
-    own.call = number;
-    context_.caller = &own;
-  }
+  context_.call = call.index;
+  Publish(context_, call, HostEvent::Called{});
+  if (call.site->call == nullptr) return context_.NoteGap(reason::kNewerCall(call.site->code));
+  if (EnterNote(call, caller)) return;
+  const CallInfo::Role role = call.site->call->role;
   ++context_.coverage.host_calls;
-  saw_work_ |= info.role != CallInfo::Role::kSetup;
-  if (!TryFree(call, false)) return;
-  Return pending{call, context_.caller};
-  const bool succeeded = call.status() == 0;
-  if (succeeded && info.role == CallInfo::Role::kUnmodelled) {
+  saw_work_ |= role != CallInfo::Role::kSetup;
+  const auto freed = DeallocationOf(call);
+  if (freed && !freed->waits_for_device && !Free(call, *freed)) return;
+  OpenCall open{call, caller};
+  if (call.status() == 0 && role == CallInfo::Role::kUnmodelled) {
     EnterUnmodelled(call);
-  } else if (succeeded || IsTaskStatus(call.status())) {
-    EnterWork(call, pending) || EnterWait(call, pending) || EnterStreamCall(call) ||
-        EnterSignalCall(call) || EnterDeviceCall(call, pending) || EnterMemoryCall(call);
-  } else if (info.call == Call::aclmdlRICaptureEnd) {
-    streams_.EndCapture(call);
-  } else if (info.call != Call::aclrtStreamQuery && info.call != Call::aclrtQueryEvent) {
+  } else if (call.status() == 0 || IsTaskStatus(call.status())) {
+    EnterWork(call, open.awaited) || EnterPoolCall(call) || EnterTransfer(call, open.awaited) ||
+        EnterWait(call, open.awaited) || EnterSignalCall(call) || EnterStreamCall(call) ||
+        EnterDeviceCall(call, open) || EnterMappingCall(call);
+  } else if (const auto end = call.As<aclmdlRICaptureEnd>()) {
+    streams_.EndCapture(call, *end);
+  } else if (call.meaning != Call::aclrtStreamQuery && call.meaning != Call::aclrtQueryEvent) {
     // A wait that failed orders nothing, but tells which streams were blocked.
-    EnterWait(call, pending);
+    EnterWait(call, open.awaited);
   }
-  returns_.push(std::move(pending));
+  if (call.return_number() == call.entry_number() + 1) return Leave(open);
+  open_calls_.push(std::move(open));
 }
 
-void HostReplay::Leave(const Return& pending) {
-  const HostCall& call = pending.call;
+bool HostReplay::EnterNote(const HostCall& call, const Caller*& caller) {
+  const auto change_caller = [&]() -> Caller& {
+    Caller& next = context_.callers.emplace_back(*caller);
+    caller = &next;
+    return next;
+  };
+  return call.Match(
+             [&](RankNote note) { change_caller().rank = note.rank; },
+             [&](TestNote note) { change_caller().test = TextOf(context_.trace, note.test); },
+             [&](SnapshotNote) { ++context_.coverage.snapshots; },
+             [&](ProfilerTaskNote task) {
+               if (IsUnseenWrite(task)) allocations_.DefineAll(call.process);
+             }) ||
+         IsProfileNote(call.meaning);
+}
+
+void HostReplay::Leave(const OpenCall& open) {
+  const KeptCall& call = open.call;
   const int32_t status = call.status();
-  context_.caller = pending.caller;
-  if (status == kNeverReturned) hangs_.NoteBlocked(call, pending.awaited);
-  bool is_explained = status == 0 || status == kNeverReturned;
-  if (status == 0 || (IsTaskStatus(status) && kernels_.has_failed_launch())) {
-    is_explained = true;
-    if (const Site* wait = order_.Complete(pending.awaited)) {
+  context_.caller = open.caller;
+  context_.call = call.index;
+  if (status == kNeverReturned) hangs_.NoteBlocked(call, open.awaited);
+  bool is_explained = status == 0 || status == kNeverReturned ||
+                      (IsTaskStatus(status) && kernels_.has_failed_launch());
+  const bool is_sure = is_explained && status != kNeverReturned;
+  if (!is_sure) is_explained |= order_.GiveUp(open.awaited);
+  if (status == 0 || IsTaskStatus(status)) {
+    if (const Site* wait = order_.Complete(open.awaited); wait != nullptr && is_sure) {
       history_.knows_order = false;
-      ++context_.gaps[Cat("something that the trace does not show ended the wait at ", Where(*wait),
-                          ", so no later race between streams was looked for")];
+      context_.NoteGap(reason::kUnexplainedWait(Where(*wait)));
     }
-  } else {
-    is_explained |= order_.GiveUp(pending.awaited);
-    if (IsTaskStatus(status)) order_.Complete(pending.awaited);
+    for (const HostEvent::Waited& edge : open.awaited.edges) Publish(context_, call, edge);
   }
   // A task that is held back has the clock of its submission.
   if (!order_.AnyIsHeld()) history_.ForgetComplete(order_.host().clock);
-  if (!TryFree(call, true)) return;
-  if (status != 0 && call.is_launch()) ++context_.gaps["the runtime refused a launch"];
+  const auto freed = DeallocationOf(call);
+  if (freed && freed->waits_for_device && !Free(call, *freed)) return;
+  if (status != 0 && call.is_launch()) context_.NoteGap(reason::kLaunchRefused());
   if (!is_explained) context_.Tell(&Checker::OnFailedCall, *call.site, status);
-  if (status == 0) LeaveWithSuccess(pending);
+  if (status != 0) return;
+  LeaveWithSuccess(call);
+  if (!open.closed_device) return;
+  allocations_.Reclaim(call, *open.closed_device);
+  Publish(context_, call, HostEvent::DeviceClosed{*open.closed_device});
 }
 
 void HostReplay::Finish() {
@@ -116,28 +134,27 @@ void HostReplay::Finish() {
   // A program that was stopped had no chance to free its memory or to record its events.
   const bool has_ended = trace.gaps.empty() && trace.signal == 0;
   hangs_.Report(order_.host(), callers_);
-  const auto [waits, caller] = order_.Finish(!has_ended);
-  context_.caller = caller;
-  if (!waits.empty() && history_.knows_order) {
-    context_.Tell(&Checker::OnStreamDeadlock, std::span(waits));
+  const StreamOrder::Deadlock deadlock = order_.Finish(!has_ended);
+  context_.caller = deadlock.caller;
+  context_.call = deadlock.call;
+  if (!deadlock.waits.empty() && history_.knows_order) {
+    context_.Tell(&Checker::OnStreamDeadlock, std::span(deadlock.waits));
   } else if (order_.AnyIsHeld()) {
-    ++context_.gaps["a stream was still waiting at the end, so its last tasks were not checked"];
+    context_.NoteGap(reason::kStreamStillWaiting());
   }
   const bool ran_all = has_ended && !order_.AnyIsHeld();
   allocations_.ReportLeaks(ran_all);
   if (ran_all) aliases_.ReportLeaks();
   if (const uint32_t status = trace.exit_status.value_or(0)) {
-    ++context_.gaps[trace.signal != 0 ? Cat("the program was killed by signal ", trace.signal)
-                                      : Cat("the program exited with status ", status)];
+    context_.NoteGap(trace.signal != 0 ? reason::kProgramKilled(trace.signal)
+                                       : reason::kProgramFailed(status));
   }
   if (!saw_work_) {
-    ++context_.gaps["nothing was recorded: the program used no NPU memory and launched no kernel"];
+    context_.NoteGap(reason::kNothingRecorded());
   } else if (coverage.launches != 0 && coverage.launches == coverage.launches_without_probes) {
-    ++context_.gaps["kernels ran, and none of them had probes"];
+    context_.NoteGap(reason::kNoProbes());
   } else if (coverage.launches != 0 && kernels_.checked() == 0) {
-    ++context_.gaps
-          ["--kernel-name, --launch-skip or --launch-count left out every launch that "
-           "had probes"];
+    context_.NoteGap(reason::kAllLeftOut());
   }
 }
 

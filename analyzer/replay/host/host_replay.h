@@ -1,4 +1,9 @@
 // Replays a trace: gives each host call its meaning, in the order in which the calls were made.
+//
+// Calls of different threads overlap, so each has two moments. What a call gives up or submits
+// takes effect when it begins. What it waits for or obtains takes effect when it returns. So an
+// address or a handle is always given back before the runtime gives it out again, and the host is
+// never taken to know more than it could.
 #pragma once
 
 #include <map>
@@ -15,66 +20,64 @@ namespace npusan {
 
 class HostReplay {
  public:
-  explicit HostReplay(ReplayContext& context) : context_(context) {}
+  explicit HostReplay(ReplayContext& context, bool replays_kernels = true)
+      : context_(context), kernels_(context, history_, allocations_, replays_kernels) {}
 
   void Run();
 
  private:
-  // Releases take effect when a call begins. Acquires wait here until it returns.
-  struct Return {
+  // A call that has begun and not returned.
+  struct OpenCall {
     KeptCall call;
     const Caller* caller;
     Awaited awaited;
-    bool closes_device = false;
+    std::optional<uint32_t> closed_device;
 
-    bool operator<(const Return& other) const {
+    bool operator<(const OpenCall& other) const {
       return call.return_number() > other.call.return_number();
     }
   };
 
   void Survey(const HostCall& call);
-  // `number` is its place among all calls, from 1.
-  void Enter(const KeptCall& call, uint32_t number);
-  void Leave(const Return& pending);
+  void Enter(const KeptCall& call);
+  // Returns whether the call only describes the run, and so has no effect to replay.
+  bool EnterNote(const HostCall& call, const Caller*& caller);
+  void Leave(const OpenCall& open);
   void Finish();
-  const Caller*& CallerOf(uint32_t process);
 
   // These are in host_calls.cc. Each Enter returns whether the call is one of its own.
-  bool EnterWork(const KeptCall& call, Return& pending);
-  bool EnterWait(const HostCall& call, Return& pending);
+  bool EnterWork(const KeptCall& call, Awaited& awaited);
+  bool EnterTransfer(const KeptCall& call, Awaited& awaited);
+  bool EnterWait(const HostCall& call, Awaited& awaited);
   bool EnterStreamCall(const HostCall& call);
   bool EnterSignalCall(const KeptCall& call);
-  bool EnterDeviceCall(const HostCall& call, Return& pending);
-  bool EnterMemoryCall(const HostCall& call);
+  bool EnterDeviceCall(const HostCall& call, OpenCall& open);
+  bool EnterPoolCall(const HostCall& call);
+  bool EnterMappingCall(const HostCall& call);
   void EnterUnmodelled(const HostCall& call);
-  // Returns false if the call frees something that it may not, which has been reported.
-  bool TryFree(const HostCall& call, bool has_returned);
-  void LeaveWithSuccess(const Return& pending);
+  void LeaveWithSuccess(const KeptCall& call);
 
-  void RunAtOnce(const Transfer& transfer);
-  void Submit(Transfer transfer, uint64_t stream, Return& pending);
-  void SubmitLaunch(const HostCall& call);
-  void SubmitAllocation(const KeptCall& call);
-  void SubmitFree(const KeptCall& call);
-  void Allocate(const HostCall& call);
-  void AllocatePhysical(const HostCall& call);
-  void AdoptDeviceMemory(const HostCall& call, uint64_t address, uint64_t bytes);
+  void SubmitLaunch(const HostCall& call, uint64_t stream);
+  void Allocate(const KeptCall& call, const Allocation& allocation);
+  void SubmitAllocation(const KeptCall& call, Range range, Stream& stream);
+  // Returns false if the call frees something that it may not, which has been reported.
+  bool Free(const KeptCall& call, const Deallocation& freed);
 
   ReplayContext& context_;
   StreamOrder order_{context_};
+  Streams streams_{context_, order_};
   TaskHistory history_{context_};
   Allocations allocations_{context_, history_};
   Aliases aliases_{context_, history_, allocations_, order_.host()};
-  Regions regions_{context_, history_, allocations_, order_};
+  Regions regions_{context_, history_, allocations_, order_, streams_};
   TransferReplay transfers_{context_, history_, allocations_};
-  KernelTasks kernels_{context_, history_, allocations_};
-  Streams streams_{context_, order_};
-  StreamSignals signals_{order_, streams_, history_, allocations_, transfers_};
+  KernelTasks kernels_;
+  StreamSignals signals_{context_, order_, streams_, history_, allocations_, transfers_};
   HostFunctions functions_{order_, streams_};
   Hangs hangs_{context_};
   std::map<uint32_t, const Caller*> callers_;             // By process.
   absl::flat_hash_map<uint64_t, Range> argument_blocks_;  // By launch.
-  std::priority_queue<Return> returns_;
+  std::priority_queue<OpenCall> open_calls_;
   bool saw_work_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include "analyzer/replay/host/transfer_replay.h"
 #include "common/host/launch_facts.h"
 #include "common/trace/instruction_walk.h"
+#include "common/trace/reasons.h"
 #include "common/vendor/unrecorded_access.h"
 
 namespace npusan {
@@ -51,15 +52,6 @@ void Apply(const LaunchFacts::Fact& fact, LaunchCall& launch) {
 
 }  // namespace
 
-std::span<const Argument> KernelTasks::Keep(std::span<const Argument> arguments) {
-  constexpr size_t kPerPage = 1024;
-  if (pages_.empty() || pages_.back().capacity() - pages_.back().size() < arguments.size()) {
-    pages_.emplace_back().reserve(std::max(kPerPage, arguments.size()));
-  }
-  std::vector<Argument>& page = pages_.back();
-  return {page.insert(page.end(), arguments.begin(), arguments.end()), arguments.size()};
-}
-
 LaunchCall KernelTasks::Describe(const HostCall& call) {
   const KernelInfo& kernel = context_.trace.KernelOf(call);
   LaunchCall launch{call.site, call.process, call.entry_number(), &kernel, ShapeOf(call, kernel)};
@@ -68,7 +60,6 @@ LaunchCall KernelTasks::Describe(const HostCall& call) {
     launch.reach.arguments.push_back({address, position + 1});
   }
   for (const LaunchFacts::Fact& fact : facts.facts) Apply(fact, launch);
-  launch.arguments = Keep({launch.reach.arguments.data(), launch.reach.arguments.size()});
   return launch;
 }
 
@@ -82,27 +73,33 @@ KernelTasks::Execution KernelTasks::Submit(const std::shared_ptr<LaunchCall>& sh
   coverage.launches_left_out += is_checked ? 0 : 1;
   coverage.launches_without_probes += kernel.probed ? 0 : 1;
   checked_ += is_checked && kernel.probed ? 1 : 0;
-  const Launch& launch = context_.launches.emplace_back(
-      Launch{.number = static_cast<uint32_t>(context_.launches.size() + 1),
-             .kernel = kernel.name,
+  const uint32_t number = context_.launches.Add(
+      Launch{.kernel = kernel.name,
              .site = call.site,
              .shape = call.shape,
              .caller = task.caller,
              .device = task.stream->device,
              .tiling_key = call.tiling_key,
-             .arguments = call.arguments,
+             .arguments = {call.reach.arguments.data(), call.reach.arguments.size()},
              .records = ExecutionOf(call.entry_number, call.executions++),
-             .trace = &context_.info});
-  return {shared, &launch, is_checked};
+             .trace = &context_.info},
+      task.call_index);
+  return {shared, number, is_checked};
 }
 
 void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent) {
-  const CallerScope scope(context_, task.caller);
+  const CallerScope scope(context_, task);
+  history_.Start(task, execution.number, agent);
+  if (!launches_) return;
+  Replay(execution, context_.launches.Open(execution.number), agent);
+  context_.launches.Close(execution.number);
+}
+
+void KernelTasks::Replay(const Execution& execution, const Launch& launch, const Agent& agent) {
   const LaunchCall& call = *execution.call;
   const uint32_t process = call.process;
   const MemoryMap& memory = allocations_.MapOf(process);
-  history_.Start(task, execution.launch, agent);
-  Placer placer(context_, memory, call.reach, execution.launch->device);
+  Placer placer(context_, memory, call.reach, launch.device);
   const auto define_arguments = [&] {
     for (const Argument& argument : call.reach.arguments) {
       if (const Block* block = memory.LiveBlockAt(argument.address)) {
@@ -111,26 +108,26 @@ void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent
     }
   };
   if (!execution.is_checked && !call.was_left_out && context_.trace.gaps.empty()) {
-    DefineWhatItWrote(execution, memory);
+    DefineWhatItWrote(launch, memory);
     return define_arguments();
   }
   if (execution.is_checked && !call.kernel->probed) {
-    RunFromMetadata(execution, memory, placer, agent);
+    RunFromMetadata(launch, call.reach, memory, placer, agent);
     return define_arguments();
   }
   if (execution.is_checked && !context_.trace.chip) {
-    ++context_.gaps["a launch ran on a chip that npusan does not know"];
+    context_.NoteGap(reason::kUnknownChip());
   } else if (execution.is_checked) {
     CountSegmentBounds(call.reach, memory, placer);
     if (!call.kernel->probe_layout.empty() &&
-        vendor::UnrecordedAccessIn(context_.trace, execution.launch->records) != nullptr) {
+        vendor::UnrecordedAccessIn(context_.trace, launch.records) != nullptr) {
       define_arguments();
     }
     allocations_.NoteUndefinedBytes();
-    if (RunInstructions(execution, placer, agent)) return;
+    if (RunInstructions(launch, *call.kernel, placer, agent)) return;
     // It has all its records, and ended in a deadlock.
     if (context_.gaps.empty() && context_.trace.gaps.empty()) {
-      DefineWhatItWrote(execution, memory);
+      DefineWhatItWrote(launch, memory);
       return define_arguments();
     }
   }
@@ -138,34 +135,32 @@ void KernelTasks::Run(const Execution& execution, const Task& task, Agent& agent
   allocations_.DefineAll(process);
 }
 
-bool KernelTasks::RunInstructions(const Execution& execution, Placer& placer, const Agent& agent) {
-  const Launch& launch = *execution.launch;
+bool KernelTasks::RunInstructions(const Launch& launch, const KernelInfo& kernel, Placer& placer,
+                                  const Agent& agent) {
   const std::vector<InstructionChunk> chunks = context_.trace.ChunksOf(launch.records);
   if (!chunks.empty()) {
     context_.kernels.insert(launch.kernel);
     context_.most_blocks = std::max(context_.most_blocks, launch.shape.blocks);
   }
-  const bool finished = launches_.Run(launch, *execution.call->kernel, chunks, placer);
+  const bool finished = launches_->Run(launch, kernel, chunks, placer);
   has_failed_launch_ |= !finished;
   bool stores = false;
-  for (const auto& track : launches_.history().tracks()) {
+  for (const auto& track : launches_->history().tracks()) {
     stores |= track->origin.kind != AccessKind::kRead;
-    history_.Take(*track, agent);
+    history_.Take(*track, launch, agent);
   }
   context_.coverage.launches_with_stores += stores ? 1 : 0;
   return finished;
 }
 
 // Takes the kernel to read all of each input, and to write all of each output and workspace.
-void KernelTasks::RunFromMetadata(const Execution& execution, const MemoryMap& memory,
+void KernelTasks::RunFromMetadata(const Launch& launch, const Reach& reach, const MemoryMap& memory,
                                   Placer& placer, const Agent& agent) {
-  const Reach& reach = execution.call->reach;
   const auto is_known = [&](const Argument& argument) {
     return (argument.bytes && argument.role != Role::kUnknown) ||
            memory.BlockAt(argument.address) == nullptr;
   };
   if (reach.has_peer_context || !std::ranges::all_of(reach.arguments, is_known)) return;
-  const Launch& launch = *execution.launch;
   for (const Argument& argument : reach.arguments) {
     const Block* block = memory.BlockAt(argument.address);
     if (block == nullptr) continue;
@@ -173,7 +168,10 @@ void KernelTasks::RunFromMetadata(const Execution& execution, const MemoryMap& m
                 {&launch},
                 argument.role == Role::kInput ? AccessKind::kRead : AccessKind::kWrite,
                 placer.ExtentOf(argument, *block)};
-    const Placement placement = placer.Place(argument.address, touch).placement;
+    const Placer::Result placed = placer.Place(argument.address, touch);
+    const Placement& placement = placed.placement;
+    if (placed.violation || placement.fault != Placement::Fault::kNone)
+      context_.launches.Keep(launch.number);
     touch.hull = Shifted(touch.hull, placement.shift);
     const Box box = Box::Of(touch.hull);
     if (placement.fault == Placement::Fault::kFreed) {
@@ -192,7 +190,7 @@ void KernelTasks::RunFromMetadata(const Execution& execution, const MemoryMap& m
 }
 
 // A kernel may write through pointers that it loads, so its arguments do not tell it all.
-void KernelTasks::DefineWhatItWrote(const Execution& execution, const MemoryMap& memory) {
+void KernelTasks::DefineWhatItWrote(const Launch& launch, const MemoryMap& memory) {
   Registers registers;
   uint32_t last_core = Actor::kNoCore;
   const auto follow = [&](uint32_t core, const Site& site, const Instruction& instruction) {
@@ -207,7 +205,7 @@ void KernelTasks::DefineWhatItWrote(const Execution& execution, const MemoryMap&
       }
     }
   };
-  ForEachInstruction(context_.trace, execution.launch->records, follow);
+  ForEachInstruction(context_.trace, launch.records, follow);
 }
 
 void KernelTasks::CountSegmentBounds(const Reach& reach, const MemoryMap& memory,

@@ -1,7 +1,7 @@
 // Enters launches into the order of the host and its streams, with or without their instructions.
 #pragma once
 
-#include <deque>
+#include <optional>
 
 #include "analyzer/replay/host/allocations.h"
 #include "analyzer/replay/kernel/launch_replay.h"
@@ -17,7 +17,6 @@ struct LaunchCall {
   uint64_t entry_number = 0;
   const KernelInfo* kernel = nullptr;
   LaunchShape shape;
-  std::span<const Argument> arguments;  // As those of `reach`, but valid until the replay ends.
   Reach reach;
   std::optional<uint64_t> tiling_key;
   bool was_left_out = false;  // By the recorder.
@@ -28,15 +27,20 @@ class KernelTasks {
  public:
   struct Execution {
     std::shared_ptr<const LaunchCall> call;
-    const Launch* launch;
+    uint32_t number;
     bool is_checked;
   };
 
-  KernelTasks(ReplayContext& context, TaskHistory& history, Allocations& allocations)
-      : context_(context), history_(history), allocations_(allocations) {}
+  KernelTasks(ReplayContext& context, TaskHistory& history, Allocations& allocations,
+              bool replays_kernels)
+      : context_(context), history_(history), allocations_(allocations) {
+    if (replays_kernels) launches_.emplace(context, &speculation_.emplace(context));
+  }
 
   // Takes each launch call of the trace, ahead of the replay.
-  void Expect(const HostCall& call) { speculation_.Expect(call); }
+  void Expect(const HostCall& call) {
+    if (speculation_ && context_.trace.KernelOf(call).probed) speculation_->Expect(call);
+  }
   LaunchCall Describe(const HostCall& call);
   // Numbers a launch when it is submitted. It runs when its stream gets to it.
   Execution Submit(const std::shared_ptr<LaunchCall>& call, const Task& task);
@@ -47,21 +51,21 @@ class KernelTasks {
   uint64_t checked() const { return checked_; }
 
  private:
-  // A copy that is valid until the replay ends.
-  std::span<const Argument> Keep(std::span<const Argument> arguments);
+  void Replay(const Execution& execution, const Launch& launch, const Agent& agent);
   // Returns whether every core ran to its end.
-  bool RunInstructions(const Execution& execution, Placer& placer, const Agent& agent);
-  void RunFromMetadata(const Execution& execution, const MemoryMap& memory, Placer& placer,
+  bool RunInstructions(const Launch& launch, const KernelInfo& kernel, Placer& placer,
                        const Agent& agent);
-  void DefineWhatItWrote(const Execution& execution, const MemoryMap& memory);
+  void RunFromMetadata(const Launch& launch, const Reach& reach, const MemoryMap& memory,
+                       Placer& placer, const Agent& agent);
+  void DefineWhatItWrote(const Launch& launch, const MemoryMap& memory);
   void CountSegmentBounds(const Reach& reach, const MemoryMap& memory, const Placer& placer);
 
   ReplayContext& context_;
   TaskHistory& history_;
   Allocations& allocations_;
-  Speculation speculation_{context_};
-  LaunchReplay launches_{context_, &speculation_};
-  std::deque<std::vector<Argument>> pages_;
+  // Both are empty if only the host's calls are replayed.
+  std::optional<Speculation> speculation_;
+  std::optional<LaunchReplay> launches_;
   absl::flat_hash_map<const Site*, FootprintCache> footprints_;
   uint64_t checked_ = 0;
   bool has_failed_launch_ = false;

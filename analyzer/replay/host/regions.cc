@@ -5,9 +5,6 @@
 namespace npusan {
 namespace {
 
-// The domain of the regions that __sanitizer_report_malloc makes.
-constexpr uint64_t kReported = UINT64_MAX;
-
 RegionLayer* LayerOf(Block* block, uint64_t domain) {
   if (block == nullptr) return nullptr;
   const auto found = std::ranges::find(block->layers, domain, &RegionLayer::domain);
@@ -16,32 +13,43 @@ RegionLayer* LayerOf(Block* block, uint64_t domain) {
 
 }  // namespace
 
-void Regions::CreateDomain(const HostCall& call) {
-  DomainOf(call, call[0]).is_allocators = IsAllocatorDomain(TextOf(context_.trace, call[1]));
+void Regions::CreateDomain(const HostCall& call, calls::mstxDomainCreateA row) {
+  Domain& domain = DomainOf(call, row.domain);
+  domain.name = TextOf(context_.trace, row.name);
+  domain.is_allocators = IsAllocatorDomain(domain.name);
 }
 
-void Regions::RegisterHeap(const HostCall& call) {
-  Domain& domain = DomainOf(call, call[0]);
-  const Range range = RangeAt(call[1], call[2]);
+void Regions::RegisterHeap(const HostCall& call, calls::mstxMemHeapRegister row) {
+  Domain& domain = DomainOf(call, row.domain);
+  const Range range = RangeAt(row.memory, row.bytes);
   // An allocator gives its running total as the size.
   Block* block = domain.is_allocators || range.empty()
                      ? allocations_.MapOf(call.process).LiveBlockAt(range.begin)
                      : &allocations_.Adopt(call, Buffer::Kind::kDevice, range);
   if (block != nullptr) block->is_pool = true;
   if (!domain.is_allocators) domain.heaps[range.begin].range = range;
+  Publish(context_, call, HostEvent::HeapRegistered{range.begin});
 }
 
-void Regions::UnregisterHeap(const HostCall& call) {
-  const auto heap = DomainOf(call, call[0]).heaps.extract(call[1]);
-  RegionLayer* layer = LayerOf(allocations_.MapOf(call.process).LiveBlockAt(call[1]), call[0]);
-  if (!heap.empty() && layer != nullptr) layer->Erase(heap.mapped().range);
+void Regions::UnregisterHeap(const HostCall& call, calls::mstxMemHeapUnregister row) {
+  const auto heap = DomainOf(call, row.domain).heaps.extract(row.memory);
+  RegionLayer* layer =
+      LayerOf(allocations_.MapOf(call.process).LiveBlockAt(row.memory), row.domain);
+  if (heap.empty()) return;
+  if (layer != nullptr) layer->Erase(heap.mapped().range);
+  Publish(context_, call, HostEvent::HeapUnregistered{row.domain, heap.mapped().range});
 }
 
-Block& Regions::Add(const HostCall& call, uint64_t domain, Range range, bool is_pooled) {
+Block& Regions::Add(const HostCall& call, uint64_t domain, Range range, uint32_t device,
+                    bool is_pooled) {
+  const Domain& owner = DomainOf(call, domain);
+  Publish(context_, call,
+          HostEvent::Allocated{Buffer::Kind::kRegion, range.begin, range.size(), device, false,
+                               domain, owner.name, is_pooled});
   Block& block = allocations_.Adopt(call, Buffer::Kind::kDevice, range);
   RegionLayer* layer = LayerOf(&block, domain);
   if (layer == nullptr) {
-    layer = &block.layers.emplace_back(RegionLayer{domain, DomainOf(call, domain).is_allocators});
+    layer = &block.layers.emplace_back(RegionLayer{domain, owner.is_allocators});
   }
   range = Common(range, block.range);
   block.is_pool |= is_pooled;
@@ -55,18 +63,18 @@ Block& Regions::Add(const HostCall& call, uint64_t domain, Range range, bool is_
   return block;
 }
 
-void Regions::Register(const HostCall& call) {
-  const Domain& domain = DomainOf(call, call[0]);
-  for (size_t i = 0; i + 2 < call.list.size(); i += 3) {
-    const Range range = RangeAt(call.list[i], call.list[i + 1]);
-    if (range.empty()) continue;
-    const bool is_pooled = domain.is_allocators || Holding(domain.heaps, range.begin) != nullptr;
-    const Block& block = Add(call, call[0], range, is_pooled);
+void Regions::Register(const HostCall& call, uint64_t domain) {
+  const Domain& owner = DomainOf(call, domain);
+  call.ForEachItem<calls::RegionItem>([&](calls::RegionItem item) {
+    const Range range = RangeAt(item.memory, item.bytes);
+    if (range.empty()) return;
+    const bool is_pooled = owner.is_allocators || Holding(owner.heaps, range.begin) != nullptr;
+    const Block& block = Add(call, domain, range, streams_.DeviceOf(call, item.device), is_pooled);
     // A task that is held back may yet read what the last owner wrote.
-    if (!domain.is_allocators || order_.AnyIsHeld()) continue;
+    if (!owner.is_allocators || order_.AnyIsHeld()) return;
     block.ForEachBacking(
         range, [&](const Block& backing, Range part) { allocations_.Recycle(backing, part); });
-  }
+  });
 }
 
 void Regions::Remove(const HostCall& call, uint64_t domain, uint64_t address) {
@@ -75,12 +83,15 @@ void Regions::Remove(const HostCall& call, uint64_t domain, uint64_t address) {
   if (block != nullptr && block->freed != nullptr) return;
   RegionLayer* layer = LayerOf(block, domain);
   Region* region = layer == nullptr ? nullptr : Holding(layer->regions, address);
-  if (region == nullptr || region->freed != nullptr || region->range.begin != address) {
-    // An allocator may start to report when some of its blocks are in use already.
-    if (DomainOf(call, domain).is_allocators) return;
+  const bool is_live =
+      region != nullptr && region->freed == nullptr && region->range.begin == address;
+  // An allocator may start to report when some of its blocks are in use already.
+  if (!is_live && !DomainOf(call, domain).is_allocators) {
     context_.Tell(&Checker::OnInvalidFree, *call.site, address, static_cast<const Buffer*>(region));
     return;
   }
+  Publish(context_, call, HostEvent::Freed{Buffer::Kind::kRegion, address, false, domain});
+  if (!is_live) return;
   if (!region->is_pooled) {
     if (--region->registrations == 0) layer->Erase(region->range);
     return;
@@ -101,29 +112,24 @@ void Regions::Remove(const HostCall& call, uint64_t domain, uint64_t address) {
   });
 }
 
-void Regions::Unregister(const HostCall& call) {
-  for (const uint64_t address : call.list) Remove(call, call[0], address);
-}
-
-void Regions::AssignPermissions(const HostCall& call) {
-  for (size_t i = 0; i + 1 < call.list.size(); i += 2) {
-    const uint64_t address = call.list[i];
-    const Rights rights = Rights::Of(call.list[i + 1], call.site);
+void Regions::AssignPermissions(const HostCall& call, uint64_t domain) {
+  call.ForEachItem<calls::PermissionItem>([&](calls::PermissionItem item) {
+    const uint64_t address = item.memory;
+    const Rights rights = Rights::Of(item.flags, call.site);
     Block* block = allocations_.MapOf(call.process).LiveBlockAt(address);
-    RegionLayer* layer = LayerOf(block, call[0]);
+    RegionLayer* layer = LayerOf(block, domain);
     if (Region* region = layer == nullptr ? nullptr : Holding(layer->regions, address)) {
       region->rights = rights;
     } else if (block != nullptr && block->range.begin == address) {
       block->rights = rights;
     }
-  }
+  });
 }
 
-void Regions::ReportMalloc(const HostCall& call) {
-  const Range range = RangeAt(call[0], call[1]);
-  if (!range.empty()) allocations_.Define(Add(call, kReported, range, true), range);
+void Regions::ReportMalloc(const HostCall& call, Range range) {
+  if (range.empty()) return;
+  const uint32_t device = streams_.Likeliest(call, streams_.CurrentDevice(call));
+  allocations_.Define(Add(call, HostEvent::kReportedDomain, range, device, true), range);
 }
-
-void Regions::ReportFree(const HostCall& call) { Remove(call, kReported, call[0]); }
 
 }  // namespace npusan

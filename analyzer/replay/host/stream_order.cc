@@ -24,7 +24,8 @@ bool StreamOrder::RemoveStream(StreamId stream) {
 }
 
 void StreamOrder::SubmitWait(StreamId stream, StreamWait wait) {
-  streams_[stream].held.push_back({host_.clock, nullptr, std::move(wait), context_.caller});
+  streams_[stream].held.push_back(
+      {host_.clock, nullptr, std::move(wait), context_.caller, context_.call});
   blocked_.insert(stream);
   RunReleased();
 }
@@ -38,34 +39,36 @@ void StreamOrder::SubmitWait(StreamId stream, std::shared_ptr<const Marker> mark
                       }});
 }
 
-void StreamOrder::SubmitMark(StreamId stream, std::shared_ptr<Marker> marker, const Site* site) {
+void StreamOrder::SubmitMark(StreamId stream, std::shared_ptr<Marker> marker,
+                             const HostCall* record) {
   const void* object = marker.get();
   marker->stream = stream;
+  const uint32_t call = record != nullptr ? record->index : kNoCall;
+  if (!marker->reached) marker->record = call;
   Submit(
       stream,
-      [marker = std::move(marker)](Agent& agent) {
-        marker->reached = true;
-        marker->clock = agent.clock;
+      [marker = std::move(marker), stream, call](Agent& agent) {
+        *marker = {true, agent.clock, stream, call};
       },
-      object, site);
+      object, record != nullptr ? record->site : nullptr);
 }
 
-std::shared_ptr<Marker> StreamOrder::Mark(StreamId stream, const Site* site) {
+std::shared_ptr<Marker> StreamOrder::Mark(StreamId stream, const HostCall* record) {
   auto marker = std::make_shared<Marker>();
-  SubmitMark(stream, marker, site);
+  SubmitMark(stream, marker, record);
   return marker;
 }
 
 void StreamOrder::RunReleased() {
   for (bool progress = true; std::exchange(progress, false);) {
     for (auto it = blocked_.begin(); it != blocked_.end();) {
-      Stream& stream = streams_[*it];
+      Queue& stream = streams_[*it];
       for (; !stream.held.empty(); stream.held.pop_front()) {
-        const Step& step = stream.held.front();
-        stream.agent.clock.Join(step.submitted);
-        if (step.work) {
-          step.work(stream.agent);
-        } else if (!step.wait.try_pass(stream.agent)) {
+        const HeldTask& task = stream.held.front();
+        stream.agent.clock.Join(task.submitted);
+        if (task.work) {
+          task.work(stream.agent);
+        } else if (!task.wait.try_pass(stream.agent)) {
           break;
         }
         progress = true;
@@ -104,12 +107,12 @@ bool StreamOrder::ExplainSomeWait() {
   return true;
 }
 
-std::pair<const StreamOrder::Step*, StreamOrder::StreamId> StreamOrder::ReleaseOf(
+std::pair<const StreamOrder::HeldTask*, StreamOrder::StreamId> StreamOrder::ReleaseOf(
     StreamId stream) const {
   const void* object = streams_[stream].held.front().wait.object;
   for (const StreamId other : blocked_) {
-    for (const Step& step : streams_[other].held) {
-      if (step.work && step.wait.object == object) return {&step, other};
+    for (const HeldTask& task : streams_[other].held) {
+      if (task.work && task.wait.object == object) return {&task, other};
     }
   }
   return {};
@@ -132,10 +135,10 @@ const Site* StreamOrder::Complete(const Awaited& awaited) {
     while (!marker->reached && IsHeld(marker->stream)) {
       if (ExplainSomeWait()) continue;
       const StreamId cause = ChainFrom(marker->stream).streams.back();
-      const Step& step = streams_[cause].held.front();
+      const HeldTask& task = streams_[cause].held.front();
       // The runtime has abandoned this wait, and reported that to an earlier call.
-      if (step.host_gave_up && !step.wait.try_explain) break;
-      if (!step.wait.try_explain) unexplained = step.wait.site;
+      if (task.host_gave_up && !task.wait.try_explain) break;
+      if (!task.wait.try_explain) unexplained = task.wait.site;
       Pass(cause);
     }
     host_.clock.Join(marker->reached ? marker->clock : streams_[marker->stream].agent.clock);
@@ -159,8 +162,8 @@ bool StreamOrder::GiveUp(const Awaited& awaited) {
 
 StreamOrder::Deadlock StreamOrder::Finish(bool was_stopped) {
   const auto may_have_ended = [&](StreamId id) {
-    const Step& step = streams_[id].held.front();
-    return step.wait.try_explain && !step.host_gave_up;
+    const HeldTask& task = streams_[id].held.front();
+    return task.wait.try_explain && !task.host_gave_up;
   };
   for (;;) {
     if (ExplainSomeWait()) continue;
@@ -171,7 +174,7 @@ StreamOrder::Deadlock StreamOrder::Finish(bool was_stopped) {
   std::vector<StreamId> stuck;
   for (const StreamId id : blocked_) {
     const Chain chain = ChainFrom(id);
-    const Step& cause = streams_[chain.streams.back()].held.front();
+    const HeldTask& cause = streams_[chain.streams.back()].held.front();
     if (was_stopped && !chain.is_cycle && (!cause.host_gave_up || cause.wait.is_shared)) continue;
     for (auto it = chain.streams.rbegin(); it != chain.streams.rend(); ++it) {
       if (std::ranges::count(stuck, *it) == 0) stuck.push_back(*it);
@@ -184,11 +187,12 @@ StreamOrder::Deadlock StreamOrder::WaitsOf(const std::vector<StreamId>& stuck) c
   std::vector<BlockedWait> waits;
   waits.reserve(stuck.size());
   for (const StreamId id : stuck) {
-    const Step* release = ReleaseOf(id).first;
+    const HeldTask* release = ReleaseOf(id).first;
     waits.push_back({.site = streams_[id].held.front().wait.site,
                      .held_set = release == nullptr ? nullptr : release->wait.site});
   }
-  return {std::move(waits), streams_[stuck.front()].held.front().caller};
+  const HeldTask& cause = streams_[stuck.front()].held.front();
+  return {std::move(waits), cause.caller, cause.call};
 }
 
 }  // namespace npusan

@@ -2,6 +2,12 @@
 //
 // The host is one agent. Its threads and processes synchronize in ways that no hook sees, so calls
 // count as ordered whenever one returned before the other began.
+//
+// Each stream is an agent with a vector clock. A task is replayed when it is submitted, unless a
+// wait ahead of it in its stream has not ended. Then the task is held, with the host's clock of
+// that moment, until something ends the wait. So every task is replayed after all that happen
+// before it, and the first held task of a stream is always a wait. What is still held at the end is
+// a deadlock.
 #pragma once
 
 #include <deque>
@@ -11,7 +17,7 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "analyzer/replay/context.h"
+#include "analyzer/replay/host/host_events.h"
 
 namespace npusan {
 
@@ -46,12 +52,14 @@ struct Marker {
   bool reached = false;
   HostClock clock;
   uint32_t stream = 0;
+  uint32_t record = kNoCall;  // The call that set it, if it is that of an event or a notify.
 };
 
 // What a call waits for. It is taken when the call begins, and orders the host when it returns.
 struct Awaited {
   HostClock clock;
   std::vector<std::shared_ptr<const Marker>> markers;  // Not reached when the call began.
+  absl::InlinedVector<HostEvent::Waited, 2> edges;
 
   void Add(const std::shared_ptr<const Marker>& marker) {
     marker->reached ? clock.Join(marker->clock) : markers.push_back(marker);
@@ -74,7 +82,8 @@ class StreamOrder {
   using StreamId = uint32_t;
   struct Deadlock {
     std::vector<BlockedWait> waits;  // The likely cause first.
-    const Caller* caller = nullptr;  // Of that one.
+    const Caller* caller = nullptr;  // These two are of that one.
+    uint32_t call = kNoCall;
   };
 
   explicit StreamOrder(const ReplayContext& context) : context_(context) {}
@@ -92,7 +101,7 @@ class StreamOrder {
   template <typename Work>
   void Submit(StreamId id, Work&& work, const void* released = nullptr,
               const Site* site = nullptr) {
-    Stream& stream = streams_[id];
+    Queue& stream = streams_[id];
     if (!stream.held.empty()) {
       stream.held.push_back({host_.clock, std::forward<Work>(work), {site, released}});
       return;
@@ -104,8 +113,8 @@ class StreamOrder {
   void SubmitWait(StreamId stream, StreamWait wait);
   void SubmitWait(StreamId stream, std::shared_ptr<const Marker> marker, const Site* site);
   // Sets `marker` when the stream gets there.
-  void SubmitMark(StreamId stream, std::shared_ptr<Marker> marker, const Site* site);
-  std::shared_ptr<Marker> Mark(StreamId stream, const Site* site = nullptr);
+  void SubmitMark(StreamId stream, std::shared_ptr<Marker> marker, const HostCall* record);
+  std::shared_ptr<Marker> Mark(StreamId stream, const HostCall* record = nullptr);
   // Runs what is no longer held back.
   void Resume() {
     if (!blocked_.empty()) RunReleased();
@@ -126,16 +135,17 @@ class StreamOrder {
   Deadlock Finish(bool was_stopped);
 
  private:
-  struct Step {
+  struct HeldTask {
     HostClock submitted;
     std::function<void(Agent&)> work;  // Null for a wait.
     StreamWait wait;                   // For work, only the site and the object.
     const Caller* caller = nullptr;
+    uint32_t call = kNoCall;
     bool host_gave_up = false;
   };
-  struct Stream {
+  struct Queue {
     Agent agent;
-    std::deque<Step> held;  // The first is a wait.
+    std::deque<HeldTask> held;  // The first is a wait.
   };
   // The streams that wait for each other, starting from one.
   struct Chain {
@@ -146,14 +156,14 @@ class StreamOrder {
   void RunReleased();
   void Pass(StreamId stream);
   bool ExplainSomeWait();
-  // The held step that would end the wait of `stream`, and the stream that holds it.
-  std::pair<const Step*, StreamId> ReleaseOf(StreamId stream) const;
+  // The held task that would end the wait of `stream`, and the stream that holds it.
+  std::pair<const HeldTask*, StreamId> ReleaseOf(StreamId stream) const;
   Chain ChainFrom(StreamId stream) const;
   Deadlock WaitsOf(const std::vector<StreamId>& stuck) const;
 
   const ReplayContext& context_;
   Agent host_;
-  std::deque<Stream> streams_;
+  std::deque<Queue> streams_;
   std::vector<StreamId> spare_;
   std::set<StreamId> blocked_;
   Deadlock aborted_;

@@ -16,24 +16,27 @@ bool Satisfies(uint64_t held, uint64_t wanted, uint64_t mode) {
 
 }  // namespace
 
-std::shared_ptr<StreamSignals::HostEvent>& StreamSignals::EventOf(const HostCall& call,
-                                                                  uint64_t handle) {
+std::shared_ptr<StreamSignals::EventState>& StreamSignals::EventOf(const HostCall& call,
+                                                                   uint64_t handle) {
   auto& event = events_[{call.process, handle}];
-  if (event == nullptr) event = std::make_shared<HostEvent>();
+  if (event == nullptr) event = std::make_shared<EventState>();
   return event;
 }
 
-void StreamSignals::CreateEvent(const HostCall& call, uint64_t flags, bool may_latch) {
-  DestroyEvent(call);
-  HostEvent& event = *EventOf(call, call[0]);
-  event.is_external = may_latch && (flags & kExternalEvent) != 0;
-  if (may_latch && (flags & (kSyncEvent | kExternalEvent)) != 0) {
-    event.latch = std::make_shared<Marker>();
-  }
+void StreamSignals::CreateEvent(const HostCall& call, uint64_t handle, uint64_t flags) {
+  DestroyEvent(call, handle);
+  EventState& event = *EventOf(call, handle);
+  event.is_external = (flags & kExternalEvent) != 0;
+  if ((flags & (kSyncEvent | kExternalEvent)) != 0) event.latch = std::make_shared<Marker>();
 }
 
-void StreamSignals::DestroyEvent(const HostCall& call) {
-  events_.erase(Handle{call.process, call[0]});
+void StreamSignals::DestroyEvent(const HostCall& call, uint64_t handle) {
+  events_.erase(Handle{call.process, handle});
+}
+
+void StreamSignals::Take(const Marker& marker, const HostCall& wait, Agent& agent) const {
+  agent.clock.Join(marker.clock);
+  Publish(context_, wait, HostEvent::Waited{marker.record});
 }
 
 void StreamSignals::NoteRecord(Stream& stream, const Site* site) const {
@@ -41,103 +44,119 @@ void StreamSignals::NoteRecord(Stream& stream, const Site* site) const {
   stream.state.tasks_before_record = history_.count();
 }
 
-void StreamSignals::RecordEvent(const HostCall& call, bool is_external) {
-  Stream& stream = streams_.Of(call, call[1]);
-  std::shared_ptr<HostEvent> event = EventOf(call, call[0]);
+void StreamSignals::RecordEvent(const KeptCall& call, uint64_t handle, uint64_t stream,
+                                bool is_external) {
+  Stream& queue = streams_.TargetOf(call, stream);
+  Publish(context_, call, HostEvent::Recorded{});
+  std::shared_ptr<EventState> event = EventOf(call, handle);
   event->captured.reset();
-  if (stream.graph != nullptr && stream.graph->is_capturing && !is_external &&
-      !event->is_external) {
-    event->graph = stream.graph;
-    event->captured = std::make_shared<HostEvent>();
+  if (queue.graph != nullptr && queue.graph->is_capturing && !is_external && !event->is_external) {
+    event->graph = queue.graph;
+    event->captured = std::make_shared<EventState>();
     event = event->captured;
   }
-  streams_.Enqueue(stream, [this, event, site = call.site](Stream& target) {
-    event->latest = order_.Mark(target.id, site);
-    event->record = site;
+  streams_.Enqueue(queue, [this, event, call](Stream& target) {
+    event->latest = order_.Mark(target.id, &call);
+    event->record = call.site;
     event->stream = &target.state;
-    if (event->latch != nullptr) order_.SubmitMark(target.id, event->latch, site);
-    NoteRecord(target, site);
+    if (event->latch != nullptr) order_.SubmitMark(target.id, event->latch, &call);
+    NoteRecord(target, call.site);
   });
 }
 
-void StreamSignals::WaitEvent(const HostCall& call, bool is_external) {
-  Stream& stream = streams_.Of(call, call[0]);
-  std::shared_ptr<HostEvent> event = EventOf(call, call[1]);
+void StreamSignals::WaitEvent(const KeptCall& call, uint64_t handle, uint64_t stream,
+                              bool is_external) {
+  std::shared_ptr<EventState> event = EventOf(call, handle);
   if (event->captured != nullptr && !is_external) {
     const std::shared_ptr<Graph> graph = event->graph.lock();
-    if (graph == nullptr || !graph->is_capturing) return;
-    Streams::Join(stream, graph);
-    event = event->captured;
+    const bool joins = graph != nullptr && graph->is_capturing;
+    if (joins) Streams::Join(streams_.Of(call, stream), graph);
+    event = joins ? event->captured : nullptr;
   }
-  streams_.Enqueue(stream, [this, event, site = call.site](Stream& target) {
-    const auto& marker = event->latch != nullptr ? event->latch : event->latest;
-    if (marker != nullptr) order_.SubmitWait(target.id, marker, site);
+  Stream& queue = streams_.TargetOf(call, stream);
+  if (event == nullptr) return;
+  streams_.Enqueue(queue, [this, event, call](Stream& target) {
+    const auto marker = event->latch != nullptr ? event->latch : event->latest;
+    const auto try_pass = [this, marker, call](Agent& agent) {
+      if (marker->reached) Take(*marker, call, agent);
+      return marker->reached;
+    };
+    if (marker != nullptr) order_.SubmitWait(target.id, {call.site, marker.get(), try_pass});
     const bool is_early = marker != nullptr && event->record == nullptr;
-    target.state.wait = is_early ? nullptr : site;
+    target.state.wait = is_early ? nullptr : call.site;
     target.state.awaited_record = event->record;
     target.state.awaited_stream = event->stream;
   });
 }
 
-void StreamSignals::ResetEvent(const HostCall& call) {
-  const std::shared_ptr<Marker> latch = EventOf(call, call[0])->latch;
+void StreamSignals::ResetEvent(const HostCall& call, calls::aclrtResetEvent row) {
+  Stream& queue = streams_.TargetOf(call, row.stream);
+  const std::shared_ptr<Marker> latch = EventOf(call, row.event)->latch;
   if (latch == nullptr) return;
-  streams_.Enqueue(streams_.Of(call, call[1]), [this, latch](Stream& target) {
+  streams_.Enqueue(queue, [this, latch](Stream& target) {
     order_.Submit(target.id, [latch](Agent&) { latch->reached = false; });
   });
 }
 
-void StreamSignals::SynchronizeEvent(const HostCall& call, Awaited& awaited) {
-  if (const auto& latest = EventOf(call, call[0])->latest) awaited.Add(latest);
+void StreamSignals::SynchronizeEvent(const HostCall& call, uint64_t handle, Awaited& awaited) {
+  const auto& latest = EventOf(call, handle)->latest;
+  if (latest == nullptr) return;
+  awaited.Add(latest);
+  awaited.edges.push_back({latest->record});
 }
 
-std::shared_ptr<StreamSignals::Notify>& StreamSignals::NotifyOf(const HostCall& call) {
-  auto& notify = notifies_[{call.process, call[0]}];
+std::shared_ptr<StreamSignals::Notify>& StreamSignals::NotifyOf(const HostCall& call,
+                                                                uint64_t handle) {
+  auto& notify = notifies_[{call.process, handle}];
   if (notify == nullptr) notify = std::make_shared<Notify>();
   return notify;
 }
 
-void StreamSignals::ForgetNotify(const HostCall& call) { notifies_.erase({call.process, call[0]}); }
-
-void StreamSignals::ExportNotify(const HostCall& call) {
-  (exported_[call[1]] = NotifyOf(call))->is_shared = true;
+void StreamSignals::ForgetNotify(const HostCall& call, uint64_t handle) {
+  notifies_.erase({call.process, handle});
 }
 
-void StreamSignals::ImportNotify(const HostCall& call) {
-  const auto found = exported_.find(call[1]);
-  NotifyOf(call) =
+void StreamSignals::ExportNotify(const HostCall& call, calls::aclrtNotifyGetExportKey row) {
+  (exported_[row.key] = NotifyOf(call, row.notify))->is_shared = true;
+}
+
+void StreamSignals::ImportNotify(const HostCall& call, calls::aclrtNotifyImportByKey row) {
+  const auto found = exported_.find(row.key);
+  NotifyOf(call, row.notify) =
       found != exported_.end() ? found->second : std::make_shared<Notify>(Notify{{}, true});
 }
 
-void StreamSignals::RecordNotify(const HostCall& call) {
-  const auto submit = [this, notify = NotifyOf(call), site = call.site](Stream& target) {
-    order_.Submit(
-        target.id, [notify](Agent& agent) { notify->records.push_back(agent.clock); }, notify.get(),
-        site);
-    NoteRecord(target, site);
-  };
-  streams_.Enqueue(streams_.Of(call, call[1]), submit);
+void StreamSignals::RecordNotify(const KeptCall& call, calls::aclrtRecordNotify row) {
+  Stream& queue = streams_.TargetOf(call, row.stream);
+  Publish(context_, call, HostEvent::Recorded{});
+  streams_.Enqueue(queue, [this, notify = NotifyOf(call, row.notify), call](Stream& target) {
+    const auto record = [notify, index = call.index](Agent& agent) {
+      notify->records.push_back({.clock = agent.clock, .record = index});
+    };
+    order_.Submit(target.id, record, notify.get(), call.site);
+    NoteRecord(target, call.site);
+  });
 }
 
-void StreamSignals::WaitNotify(const HostCall& call) {
-  const auto submit = [this, notify = NotifyOf(call), site = call.site](Stream& target) {
-    const auto take = [notify](Agent& agent) {
+void StreamSignals::WaitNotify(const KeptCall& call, calls::aclrtWaitAndResetNotify row) {
+  const auto submit = [this, notify = NotifyOf(call, row.notify), call](Stream& target) {
+    const auto take = [this, notify, call](Agent& agent) {
       if (notify->records.empty()) return false;
-      agent.clock.Join(notify->records.front());
+      Take(notify->records.front(), call, agent);
       notify->records.pop_front();
       return true;
     };
-    order_.SubmitWait(target.id, {site, notify.get(), take, nullptr, notify->is_shared});
+    order_.SubmitWait(target.id, {call.site, notify.get(), take, nullptr, notify->is_shared});
     target.state.wait = nullptr;
   };
-  streams_.Enqueue(streams_.Of(call, call[1]), submit);
+  streams_.Enqueue(streams_.TargetOf(call, row.stream), submit);
 }
 
-std::shared_ptr<StreamSignals::Cell> StreamSignals::CellOf(const HostCall& call) {
+std::shared_ptr<StreamSignals::Cell> StreamSignals::CellOf(const HostCall& call, uint64_t address) {
   const MemoryMap& memory = allocations_.MapOf(call.process);
-  Cell found{nullptr, RangeAt(call[0], sizeof(uint64_t))};
-  if (const Block* block = memory.LiveBlockAt(call[0])) {
-    const Mapping* mapping = Holding(block->mappings, call[0]);
+  Cell found{nullptr, RangeAt(address, sizeof(uint64_t))};
+  if (const Block* block = memory.LiveBlockAt(address)) {
+    const Mapping* mapping = Holding(block->mappings, address);
     found.block = mapping != nullptr ? mapping->backing : memory.Share(*block);
     if (mapping != nullptr) found.range = Shifted(found.range, mapping->to_backing);
   }
@@ -146,28 +165,30 @@ std::shared_ptr<StreamSignals::Cell> StreamSignals::CellOf(const HostCall& call)
   return cell;
 }
 
-void StreamSignals::WriteValue(const KeptCall& call) {
-  Transfer transfer = transfers_.Fill(call, call[0], sizeof(uint64_t));
+void StreamSignals::WriteValue(const KeptCall& call, calls::aclrtValueWrite row) {
+  Stream& queue = streams_.TargetOf(call, row.stream);
+  Transfer transfer = transfers_.Describe(call);
   transfer.is_signal = true;
-  const auto submit = [this, transfer, cell = CellOf(call), call](Stream& target) {
+  const auto submit = [this, transfer, cell = CellOf(call, row.memory), call, row](Stream& target) {
     const auto write = [=, this, task = streams_.TaskOf(call.site, target)](Agent& agent) {
       transfers_.Run(transfer, task, agent);
-      cell->writes.push_back({call[1], agent.id, agent.clock});
+      cell->writes.push_back({row.value, agent.id, {.clock = agent.clock, .record = call.index}});
     };
     order_.Submit(target.id, write, cell.get(), call.site);
   };
-  streams_.Enqueue(streams_.Of(call, call[3]), submit);
+  streams_.Enqueue(queue, submit);
 }
 
-void StreamSignals::WaitValue(const KeptCall& call) {
-  const auto submit = [this, cell = CellOf(call), call](Stream& target) {
-    order_.SubmitWait(target.id,
-                      {call.site, cell.get(),
-                       [this, cell, call](Agent& agent) { return TakeValue(*cell, call, agent); },
-                       [this, cell](Agent& agent) { return TakeOtherWrites(*cell, agent); }, true});
+void StreamSignals::WaitValue(const KeptCall& call, calls::aclrtValueWait row) {
+  const auto submit = [this, cell = CellOf(call, row.memory), call](Stream& target) {
+    order_.SubmitWait(
+        target.id,
+        {call.site, cell.get(),
+         [this, cell, call](Agent& agent) { return TakeValue(*cell, call, agent); },
+         [this, cell, call](Agent& agent) { return TakeOtherWrites(*cell, call, agent); }, true});
     target.state.wait = nullptr;
   };
-  streams_.Enqueue(streams_.Of(call, call[3]), submit);
+  streams_.Enqueue(streams_.TargetOf(call, row.stream), submit);
 }
 
 void StreamSignals::ForEachOtherWriter(
@@ -179,27 +200,28 @@ void StreamSignals::ForEachOtherWriter(
 
 // Takes the first write that satisfies the wait, among those that it could still see.
 bool StreamSignals::TakeValue(const Cell& cell, const HostCall& wait, Agent& agent) const {
+  const calls::aclrtValueWait row = *wait.As<calls::aclrtValueWait>();
   uint32_t overwritten = 0;
   ForEachOtherWriter(cell, [&](const TaskHistory::Entry& task) {
     if (agent.clock[task.agent] >= task.number) overwritten = std::max(overwritten, task.number);
   });
   const Cell::Write* first = nullptr;
   for (auto it = cell.writes.rbegin(); it != cell.writes.rend(); ++it) {
-    const uint32_t number = it->clock[it->agent];
+    const uint32_t number = it->marker.clock[it->agent];
     if (number < overwritten) break;
-    if (Satisfies(it->value, wait[1], wait[2])) first = &*it;
+    if (Satisfies(it->value, row.value, row.mode)) first = &*it;
     if (agent.clock[it->agent] >= number) break;
   }
-  if (first != nullptr) agent.clock.Join(first->clock);
+  if (first != nullptr) Take(first->marker, wait, agent);
   return first != nullptr;
 }
 
 // A trace holds no values that kernels and copies write, so any of them may have ended the wait.
-bool StreamSignals::TakeOtherWrites(const Cell& cell, Agent& agent) const {
+bool StreamSignals::TakeOtherWrites(const Cell& cell, const HostCall& wait, Agent& agent) const {
   bool has_any = false;
   ForEachOtherWriter(cell, [&](const TaskHistory::Entry& task) {
     if (agent.clock[task.agent] >= task.number) return;
-    agent.clock.Join(history_.ClockOf(task));
+    Take({.clock = history_.ClockOf(task), .record = task.call_index}, wait, agent);
     has_any = true;
   });
   return has_any;

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "common/trace/reasons.h"
+
 namespace npusan {
 
-void Streams::NoteDevice(const HostCall& call) {
-  processes_[call.process].devices[call[0]] = call[1];
+void Streams::NoteDevice(const HostCall& call, calls::DeviceNote note) {
+  processes_[call.process].devices[note.device] = note.machine_device;
 }
 
 uint32_t Streams::DeviceOf(const HostCall& call, uint64_t device) {
@@ -38,7 +40,7 @@ Streams::Context& Streams::DefaultContext(const HostCall& call, uint32_t device)
 
 // The configuration of aclInit can give threads a device that no call shows.
 Streams::Context& Streams::CurrentContext(const HostCall& call) {
-  Process& process = processes_[call.process];
+  Handles& process = processes_[call.process];
   Context*& context = process.current[call.thread];
   if (context == nullptr) {
     const auto& defaults = process.default_contexts;
@@ -49,47 +51,49 @@ Streams::Context& Streams::CurrentContext(const HostCall& call) {
   return *context;
 }
 
-void Streams::SetDevice(const HostCall& call) {
-  Context& context = DefaultContext(call, DeviceOf(call, call[0]));
+void Streams::SetDevice(const HostCall& call, uint64_t device) {
+  Context& context = DefaultContext(call, DeviceOf(call, device));
   ++context.references;
   processes_[call.process].current[call.thread] = &context;
 }
 
-void Streams::GetDevice(const HostCall& call) {
-  const uint32_t device = DeviceOf(call, call[0]);
+void Streams::GetDevice(const HostCall& call, uint64_t device) {
+  const uint32_t number = DeviceOf(call, device);
   Context*& context = processes_[call.process].current[call.thread];
-  if (context == nullptr || context->device != device) context = &DefaultContext(call, device);
+  if (context == nullptr || context->device != number) context = &DefaultContext(call, number);
 }
 
-bool Streams::ResetDevice(const HostCall& call, bool is_forced, Awaited& awaited) {
-  Context& context = DefaultContext(call, DeviceOf(call, call[0]));
-  if (--context.references > 0 && !is_forced) return false;
+std::optional<uint32_t> Streams::ResetDevice(const HostCall& call, uint64_t device, bool is_forced,
+                                             Awaited& awaited) {
+  Context& context = DefaultContext(call, DeviceOf(call, device));
+  if (--context.references > 0 && !is_forced) return std::nullopt;
   Await(context, awaited);
   context.is_destroyed = true;
   // A context that the program created keeps the device open.
-  return std::ranges::none_of(processes_[call.process].contexts, [&](const auto& entry) {
-    return entry.second->device == context.device && !entry.second->is_destroyed;
-  });
+  for (const auto& [handle, other] : processes_[call.process].contexts) {
+    if (other->device == context.device && !other->is_destroyed) return std::nullopt;
+  }
+  return context.device;
 }
 
-void Streams::CreateContext(const HostCall& call) {
-  Process& process = processes_[call.process];
-  process.current[call.thread] = process.contexts[call[0]] =
-      &NewContext(call, DeviceOf(call, call[1]));
+void Streams::CreateContext(const HostCall& call, calls::aclrtCreateContext row) {
+  Handles& process = processes_[call.process];
+  process.current[call.thread] = process.contexts[row.context] =
+      &NewContext(call, DeviceOf(call, row.device));
 }
 
-void Streams::SetCurrentContext(const HostCall& call) {
-  Process& process = processes_[call.process];
-  const auto found = process.contexts.find(call[0]);
+void Streams::SetCurrentContext(const HostCall& call, uint64_t handle) {
+  Handles& process = processes_[call.process];
+  const auto found = process.contexts.find(handle);
   process.current[call.thread] = found == process.contexts.end() ? nullptr : found->second;
 }
 
-void Streams::GetCurrentContext(const HostCall& call) {
-  processes_[call.process].contexts[call[0]] = &CurrentContext(call);
+void Streams::NameCurrentContext(const HostCall& call, uint64_t handle) {
+  processes_[call.process].contexts[handle] = &CurrentContext(call);
 }
 
-void Streams::DestroyContext(const HostCall& call, Awaited& awaited) {
-  if (const auto context = processes_[call.process].contexts.extract(call[0])) {
+void Streams::DestroyContext(const HostCall& call, uint64_t handle, Awaited& awaited) {
+  if (const auto context = processes_[call.process].contexts.extract(handle)) {
     Await(*context.mapped(), awaited);
     context.mapped()->is_destroyed = true;
   }
@@ -100,7 +104,12 @@ void Streams::SynchronizeDevice(const HostCall& call, Awaited& awaited) {
 }
 
 void Streams::Await(const Context& context, Awaited& awaited) {
-  for (const Stream* stream : context.streams) order_.Await(stream->id, awaited);
+  for (const Stream* stream : context.streams) Await(*stream, awaited);
+}
+
+void Streams::Await(const Stream& stream, Awaited& awaited) {
+  order_.Await(stream.id, awaited);
+  if (stream.last_call != kNoCall) awaited.edges.push_back({stream.last_call, &stream.state});
 }
 
 Stream& Streams::Of(const HostCall& call, uint64_t handle) {
@@ -109,40 +118,50 @@ Stream& Streams::Of(const HostCall& call, uint64_t handle) {
   if (stream == nullptr) {
     context = &CurrentContext(call);
     stream = context->streams.emplace_back(&NewStream(call.process, context->device));
+    stream->handle = handle;
   }
   return *stream;
 }
 
-void Streams::Create(const HostCall& call, uint64_t flags) {
+Stream& Streams::TargetOf(const HostCall& call, uint64_t handle) {
+  Stream& stream = Of(call, handle);
+  if (stream.graph == nullptr) stream.last_call = call.index;
+  Publish(context_, call,
+          HostEvent::Submitted{&stream.state, stream.handle, Likeliest(call, stream.state.device),
+                               stream.graph == nullptr ? 0 : stream.graph->number});
+  return stream;
+}
+
+void Streams::Create(const HostCall& call, uint64_t handle, uint64_t flags) {
   constexpr uint64_t kPersistent = 0x4, kCpuScheduled = 0x10, kDeviceOnly = 0x20;
-  processes_[call.process].streams.erase(call[0]);
-  Of(call, call[0]).ignores_synchronization =
+  processes_[call.process].streams.erase(handle);
+  Of(call, handle).ignores_synchronization =
       (flags & (kPersistent | kCpuScheduled | kDeviceOnly)) != 0;
 }
 
-void Streams::GetDefaultStream(const HostCall& call) {
+void Streams::NameDefaultStream(const HostCall& call, uint64_t handle) {
   Context& context = CurrentContext(call);
-  processes_[call.process].streams[call[0]] = {context.default_stream, &context};
+  processes_[call.process].streams[handle] = {context.default_stream, &context};
 }
 
-void Streams::Synchronize(const HostCall& call, Awaited& awaited) {
-  Stream& stream = Of(call, call[0]);
+void Streams::Synchronize(const HostCall& call, uint64_t handle, Awaited& awaited) {
+  Stream& stream = Of(call, handle);
   if (stream.ignores_synchronization) {
     stream.state.idle_synchronization = call.site;
   } else {
-    order_.Await(stream.id, awaited);
+    Await(stream, awaited);
   }
 }
 
-void Streams::Destroy(const HostCall& call, Awaited* awaited) {
-  Stream& stream = Of(call, call[0]);
+void Streams::Destroy(const HostCall& call, uint64_t handle, Awaited* awaited) {
+  Stream& stream = Of(call, handle);
   stream.destroyer = call.entry_number();
-  awaited != nullptr ? order_.Await(stream.id, *awaited) : order_.Abort(stream.id);
+  awaited != nullptr ? Await(stream, *awaited) : order_.Abort(stream.id);
 }
 
-void Streams::Forget(const HostCall& call) {
+void Streams::Forget(const HostCall& call, uint64_t handle) {
   auto& streams = processes_[call.process].streams;
-  const auto found = streams.find(call[0]);
+  const auto found = streams.find(handle);
   // Another thread may have got the same handle for a new stream by now.
   if (found == streams.end() || found->second.first->destroyer != call.entry_number()) return;
   const auto [stream, context] = found->second;
@@ -152,10 +171,10 @@ void Streams::Forget(const HostCall& call) {
   }
 }
 
-void Streams::BeginCapture(const HostCall& call) {
-  const auto graph = std::make_shared<Graph>();
+void Streams::BeginCapture(const HostCall& call, uint64_t stream) {
+  const auto graph = std::make_shared<Graph>(Graph{++graphs_});
   graph->is_capturing = true;
-  Join(Of(call, call[0]), graph);
+  Join(Of(call, stream), graph);
 }
 
 void Streams::Join(Stream& stream, const std::shared_ptr<Graph>& graph) {
@@ -165,42 +184,39 @@ void Streams::Join(Stream& stream, const std::shared_ptr<Graph>& graph) {
   graph->lanes.push_back(&stream);
 }
 
-void Streams::EndCapture(const HostCall& call) {
-  const std::shared_ptr<Graph> graph = Of(call, call[0]).graph;
+void Streams::EndCapture(const HostCall& call, calls::aclmdlRICaptureEnd row) {
+  const std::shared_ptr<Graph> graph = Of(call, row.stream).graph;
   if (graph == nullptr || !graph->is_capturing) return;
   graph->is_capturing = false;
   for (Stream* stream : graph->lanes) stream->graph.reset();
-  if (call.status() == 0) processes_[call.process].graphs[call[1]] = graph;
+  if (call.status() == 0) processes_[call.process].graphs[row.model] = graph;
 }
 
-void Streams::Bind(const HostCall& call) {
-  std::shared_ptr<Graph>& graph = processes_[call.process].graphs[call[0]];
-  if (graph == nullptr) graph = std::make_shared<Graph>();
-  Join(Of(call, call[1]), graph);
+void Streams::Bind(const HostCall& call, uint64_t model, uint64_t stream) {
+  std::shared_ptr<Graph>& graph = processes_[call.process].graphs[model];
+  if (graph == nullptr) graph = std::make_shared<Graph>(Graph{++graphs_});
+  Join(Of(call, stream), graph);
 }
 
-void Streams::Unbind(const HostCall& call) { Of(call, call[1]).graph.reset(); }
+void Streams::DestroyGraph(const HostCall& call, uint64_t model) {
+  processes_[call.process].graphs.erase(model);
+}
 
-void Streams::DestroyGraph(const HostCall& call) { processes_[call.process].graphs.erase(call[0]); }
-
-void Streams::ExecuteAsync(const HostCall& call) { Submit(call, Of(call, call[1])); }
-
-void Streams::Execute(const HostCall& call, Awaited& awaited) {
+void Streams::ExecuteGraphAndWait(const HostCall& call, uint64_t model, Awaited& awaited) {
   Context& context = CurrentContext(call);
   if (context.model_stream == nullptr) {
     context.model_stream = &NewStream(call.process, context.device);
   }
-  Submit(call, *context.model_stream);
+  ExecuteGraph(call, model, *context.model_stream);
   order_.Await(context.model_stream->id, awaited);
 }
 
-void Streams::Submit(const HostCall& call, Stream& stream) {
+void Streams::ExecuteGraph(const HostCall& call, uint64_t model, Stream& stream) {
   const auto& graphs = processes_[call.process].graphs;
-  const auto found = graphs.find(call[0]);
-  if (found == graphs.end()) {
-    ++context_.gaps["a graph was executed whose tasks the trace does not hold"];
-    return;
-  }
+  const auto found = graphs.find(model);
+  const bool is_known = found != graphs.end();
+  Publish(context_, call, HostEvent::GraphExecuted{is_known ? found->second->number : 0});
+  if (!is_known) return context_.NoteGap(reason::kUnknownGraph());
   Enqueue(stream, [this, graph = std::weak_ptr(found->second), site = call.site](Stream& target) {
     const auto alive = graph.lock();
     if (alive == nullptr || std::exchange(alive->is_executing, true)) return;
@@ -220,7 +236,7 @@ void Streams::Unroll(const Graph& graph, Stream& stream, const Site* site) {
     order_.SubmitWait(lanes.emplace_back(stream.helpers[lane - 1])->id, start, site);
   }
   const Site* outer = std::exchange(executing_, site);
-  for (const Graph::Step& step : graph.steps) step.submit(*lanes[step.lane]);
+  for (const Graph::Node& node : graph.nodes) node.submit(*lanes[node.lane]);
   executing_ = outer;
   for (size_t lane = 1; lane < lanes.size(); ++lane) {
     order_.SubmitWait(stream.id, order_.Mark(lanes[lane]->id), site);

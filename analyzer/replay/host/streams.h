@@ -7,7 +7,6 @@
 #include <memory>
 #include <vector>
 
-#include "analyzer/replay/context.h"
 #include "analyzer/replay/host/stream_order.h"
 #include "analyzer/replay/memory/memory_map.h"
 
@@ -18,6 +17,8 @@ struct Graph;
 struct Stream {
   StreamOrder::StreamId id = 0;
   StreamState state;
+  uint64_t handle = 0;
+  uint32_t last_call = kNoCall;  // That gave it a task to run.
   bool ignores_synchronization = false;
   uint64_t destroyer = 0;  // The entry number of that call.
   // Where its tasks are stored instead of run, and as which of the graph's streams.
@@ -29,51 +30,60 @@ struct Stream {
 
 // The calls that were captured, to be submitted again in the same order at each execution.
 struct Graph {
-  struct Step {
+  struct Node {
     uint32_t lane;
     std::function<void(Stream&)> submit;
   };
 
-  std::vector<Step> steps;
+  uint32_t number = 0;  // From 1.
+  std::vector<Node> nodes;
   std::vector<Stream*> lanes;
   bool is_capturing = false;  // As opposed to finished, or built from bound streams.
   bool is_executing = false;
 };
 
-// Methods that are named after a call take that call.
+// Handles and device ids are those of the process that made `call`.
 class Streams {
  public:
   Streams(ReplayContext& context, StreamOrder& order) : context_(context), order_(order) {}
 
-  void NoteDevice(const HostCall& call);
-  // The machine's number for a device of the calling process.
+  void NoteDevice(const HostCall& call, calls::DeviceNote note);
+  // These three give the machine's number for a device.
   uint32_t DeviceOf(const HostCall& call, uint64_t device);
   uint32_t CurrentDevice(const HostCall& call) { return CurrentContext(call).device; }
+  // Takes such a number. A process that names no device most likely uses its first.
+  uint32_t Likeliest(const HostCall& call, uint32_t device) {
+    return device == kUnknownDevice ? DeviceOf(call, 0) : device;
+  }
 
-  void SetDevice(const HostCall& call);
-  void GetDevice(const HostCall& call);
-  // Returns whether this closes the device.
-  bool ResetDevice(const HostCall& call, bool is_forced, Awaited& awaited);
-  void CreateContext(const HostCall& call);
-  void SetCurrentContext(const HostCall& call);
-  void GetCurrentContext(const HostCall& call);
-  void DestroyContext(const HostCall& call, Awaited& awaited);
+  void SetDevice(const HostCall& call, uint64_t device);
+  void GetDevice(const HostCall& call, uint64_t device);
+  // Returns the machine's number for the device, if this closes it.
+  std::optional<uint32_t> ResetDevice(const HostCall& call, uint64_t device, bool is_forced,
+                                      Awaited& awaited);
+  void CreateContext(const HostCall& call, calls::aclrtCreateContext row);
+  void SetCurrentContext(const HostCall& call, uint64_t handle);
+  void NameCurrentContext(const HostCall& call, uint64_t handle);
+  void DestroyContext(const HostCall& call, uint64_t handle, Awaited& awaited);
   void SynchronizeDevice(const HostCall& call, Awaited& awaited);
 
   // A null handle is the default stream of the current context.
   Stream& Of(const HostCall& call, uint64_t handle);
-  void Create(const HostCall& call, uint64_t flags);
-  void GetDefaultStream(const HostCall& call);
-  void Synchronize(const HostCall& call, Awaited& awaited);
+  // The same for a call that gives the stream a task, which this publishes.
+  Stream& TargetOf(const HostCall& call, uint64_t handle);
+  void Create(const HostCall& call, uint64_t handle, uint64_t flags);
+  void NameDefaultStream(const HostCall& call, uint64_t handle);
+  void Await(const Stream& stream, Awaited& awaited);
+  void Synchronize(const HostCall& call, uint64_t handle, Awaited& awaited);
   // Without `awaited`, what is still held never runs. Forget follows when the call returns.
-  void Destroy(const HostCall& call, Awaited* awaited);
-  void Forget(const HostCall& call);
+  void Destroy(const HostCall& call, uint64_t handle, Awaited* awaited);
+  void Forget(const HostCall& call, uint64_t handle);
 
   // Calls submit(stream) now, or at each execution of the graph that takes the stream's tasks.
   template <typename Submit>
   void Enqueue(Stream& stream, Submit&& submit) {
     if (stream.graph == nullptr) return submit(stream);
-    stream.graph->steps.push_back({stream.lane, std::forward<Submit>(submit)});
+    stream.graph->nodes.push_back({stream.lane, std::forward<Submit>(submit)});
   }
   // Whether a task that is enqueued now would run later.
   bool Defers(const Stream& stream) const {
@@ -81,17 +91,17 @@ class Streams {
   }
   // For use inside `submit`, on behalf of the call at `site`.
   Task TaskOf(const Site* site, const Stream& stream) const {
-    return {0, executing_ != nullptr ? executing_ : site, context_.caller, &stream.state};
+    return {0, context_.call, executing_ != nullptr ? executing_ : site, context_.caller,
+            &stream.state};
   }
 
-  void BeginCapture(const HostCall& call);
+  void BeginCapture(const HostCall& call, uint64_t stream);
   static void Join(Stream& stream, const std::shared_ptr<Graph>& graph);
-  void EndCapture(const HostCall& call);
-  void Bind(const HostCall& call);
-  void Unbind(const HostCall& call);
-  void ExecuteAsync(const HostCall& call);
-  void Execute(const HostCall& call, Awaited& awaited);
-  void DestroyGraph(const HostCall& call);
+  void EndCapture(const HostCall& call, calls::aclmdlRICaptureEnd row);
+  void Bind(const HostCall& call, uint64_t model, uint64_t stream);
+  void ExecuteGraph(const HostCall& call, uint64_t model, Stream& stream);
+  void ExecuteGraphAndWait(const HostCall& call, uint64_t model, Awaited& awaited);
+  void DestroyGraph(const HostCall& call, uint64_t model);
 
  private:
   struct Context {
@@ -102,7 +112,8 @@ class Streams {
     int references = 0;
     bool is_destroyed = false;
   };
-  struct Process {
+  // What the ids and handles of one process stand for.
+  struct Handles {
     std::map<uint64_t, uint32_t> devices;
     std::map<uint32_t, Context*> default_contexts;  // By device.
     std::map<uint64_t, Context*> contexts;          // By handle.
@@ -116,14 +127,14 @@ class Streams {
   Context& DefaultContext(const HostCall& call, uint32_t device);
   Context& CurrentContext(const HostCall& call);
   void Await(const Context& context, Awaited& awaited);
-  void Submit(const HostCall& call, Stream& stream);
   void Unroll(const Graph& graph, Stream& stream, const Site* site);
 
   ReplayContext& context_;
   StreamOrder& order_;
-  std::map<uint32_t, Process> processes_;
+  std::map<uint32_t, Handles> processes_;
   std::deque<Context> contexts_;
   std::deque<Stream> streams_;
+  uint32_t graphs_ = 0;
   const Site* executing_ = nullptr;  // The call whose graph is being submitted.
 };
 

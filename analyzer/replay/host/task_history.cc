@@ -2,10 +2,17 @@
 
 namespace npusan {
 
-void TaskHistory::Start(const Task& task, const Launch* launch, Agent& agent) {
+void TaskHistory::Start(const Task& task, uint32_t launch, Agent& agent) {
   tasks_.push_back({task, launch, agent.id});
   agent.clock.Set(agent.id, tasks_.back().number = count());
   if (keeps_clocks) clocks_.push_back(agent.clock);
+  agent_ = &agent;
+}
+
+bool TaskHistory::Follows(const Epoch& earlier, Space, Range) const {
+  if (!knows_order || earlier.task <= forgotten_) return true;
+  return earlier.task < count() &&
+         agent_->clock[tasks_[earlier.task - 1 - forgotten_].agent] >= earlier.task;
 }
 
 void TaskHistory::ForgetComplete(const HostClock& clock) {
@@ -14,6 +21,10 @@ void TaskHistory::ForgetComplete(const HostClock& clock) {
   for (; !tasks_.empty() && tasks_.front().number <= clock[tasks_.front().agent]; ++forgotten_) {
     tasks_.pop_front();
   }
+}
+
+Actor TaskHistory::ActorOf(const Entry& task) const {
+  return {task.launch == 0 ? nullptr : &context_.launches.Keep(task.launch)};
 }
 
 // Calls visit(task, touch, bytes) for earlier accesses that need an order and lack it.
@@ -26,7 +37,7 @@ void TaskHistory::ForEachUnordered(const Block& block, AccessKind kind, const Bo
         const auto hit = track.Find(known, box, hull);
         if (!hit) return;
         const Entry& task = tasks_.at(hit->number - 1 - forgotten_);
-        visit(task, Touch{track.site, {task.launch}, track.kind, hit->hull}, hit->bytes);
+        visit(task, Touch{track.site, ActorOf(task), track.kind, hit->hull}, hit->bytes);
       });
 }
 
@@ -34,11 +45,12 @@ void TaskHistory::Check(const Block& block, const Touch& touch, const Box& box,
                         const Agent& agent) const {
   if (!knows_order) return;
   const Entry& current = tasks_.back();
-  const uint32_t own = current.launch != nullptr ? current.number : current.number - 1;
+  const uint32_t own = current.launch != 0 ? current.number : current.number - 1;
   const auto known_of = [&](uint32_t other) {
     return other == agent.id ? own : agent.clock[other];
   };
   const auto report = [&](const Entry& task, const Touch& earlier, Range bytes) {
+    if (current.launch != 0) context_.launches.Keep(current.launch);
     Conflict conflict{Conflict::Kind::kRace, earlier, touch, Space::kGm, bytes, &block};
     conflict.earlier_task = &task;
     conflict.later_task = &current;
@@ -68,7 +80,8 @@ void TaskHistory::Record(const Block& block, const Touch& touch, const Box& box)
   block.history->accesses.Record(TrackOf(block, touch), box, touch.hull, count(), true);
 }
 
-void TaskHistory::Take(LaunchHistory::SharedTrack& shared, const Agent& agent) {
+void TaskHistory::Take(LaunchHistory::SharedTrack& shared, const Launch& launch,
+                       const Agent& agent) {
   shared.runs.ForgetOrder();
   const auto& [origin, runs, first_block] = shared;
   const Block& block = *origin.block;
@@ -88,7 +101,7 @@ void TaskHistory::Take(LaunchHistory::SharedTrack& shared, const Agent& agent) {
   if (has_suspects || are_few) {
     runs.ForEach([&](const Run& run, uint32_t core) {
       const Box box = run.Bytes();
-      const Actor actor{tasks_.back().launch, core, origin.pipe};
+      const Actor actor{&launch, core, origin.pipe};
       if (has_suspects) Check(block, {origin.site, actor, origin.kind, run.hull}, box, agent);
       if (are_few) accesses.Record(track, box, run.hull, count(), true);
     });

@@ -1,5 +1,9 @@
 // The accesses of all tasks so far: finds conflicts between streams, devices, processes and the
 // host, and accesses that are still in flight when their memory is given back.
+//
+// Tasks are numbered in replay order. An earlier access is ordered before the current task if the
+// current agent's clock has reached that access's number. A task that the host has waited for is
+// ordered before all later ones, so its entry is dropped, and no search ever finds its number.
 #pragma once
 
 #include <deque>
@@ -12,17 +16,20 @@
 
 namespace npusan {
 
-class TaskHistory {
+class TaskHistory : public Ordering {
  public:
   struct Entry : Task {
-    const Launch* launch = nullptr;
+    uint32_t launch = 0;  // Its number, or 0.
     uint32_t agent = 0;
   };
 
-  explicit TaskHistory(ReplayContext& context) : context_(context) {}
+  explicit TaskHistory(ReplayContext& context) : context_(context) { context.task_order = this; }
+
+  Epoch Now() const override { return {.task = count()}; }
+  bool Follows(const Epoch& earlier, Space, Range) const override;
 
   // Numbers a task and makes it the current one. It counts as complete in the agent's clock.
-  void Start(const Task& task, const Launch* launch, Agent& agent);
+  void Start(const Task& task, uint32_t launch, Agent& agent);
   uint32_t count() const { return forgotten_ + tasks_.size(); }
   // All tasks to come will start from this clock, so none can conflict with those that it knows.
   void ForgetComplete(const HostClock& clock);
@@ -32,7 +39,7 @@ class TaskHistory {
   void Check(const Block& block, const Touch& touch, const Box& box, const Agent& agent) const;
   void Record(const Block& block, const Touch& touch, const Box& box) const;
   // Checks and records one track of the current launch, and may empty it.
-  void Take(LaunchHistory::SharedTrack& shared, const Agent& agent);
+  void Take(LaunchHistory::SharedTrack& shared, const Launch& launch, const Agent& agent);
 
   // Reports the accesses to `range` of `block` that are not ordered before `agent`, which frees
   // `buffer`. If given, `counts` selects tasks.
@@ -57,9 +64,12 @@ class TaskHistory {
   template <typename KnownOf, typename Visit>
   void ForEachUnordered(const Block& block, AccessKind kind, const Box& box, KnownOf&& known_of,
                         Visit&& visit) const;
+  // Checkers may keep what this points to.
+  Actor ActorOf(const Entry& task) const;
   Track& TrackOf(const Block& block, const Touch& touch) const;
 
   ReplayContext& context_;
+  const Agent* agent_ = nullptr;  // Of the current task.
   uint32_t forgotten_ = 0;
   std::deque<Entry> tasks_;  // The others.
   std::deque<HostClock> clocks_;

@@ -3,20 +3,17 @@
 #include <algorithm>
 
 #include "common/trace/limits.h"
+#include "common/trace/reasons.h"
 
 namespace npusan {
 namespace {
 
-enum CopyKind : uint8_t {
-  kHostToHost,
-  kHostToDevice,
-  kDeviceToHost,
-  kDeviceToDevice,
-  kDefault,
-  kBufferedHostToDevice,
-  kWithinDevice,
-  kBetweenDevices,
-};
+using enum Copy::Kind;
+
+Box BoxOf(const Rows& rows) {
+  if (rows.width == 0 || rows.height == 0) return {rows.address};
+  return Box{rows.address, rows.width}.Repeated(rows.height, static_cast<int64_t>(rows.pitch));
+}
 
 bool IsBesideDeviceBlock(const MemoryMap& memory, uint64_t address) {
   const Block* near = memory.Nearest(address);
@@ -58,10 +55,8 @@ void TransferReplay::AddCopy(Transfer& transfer, const Box& target, const Box& s
   const auto is_absurd = [](const Box& box) {
     return box.depth != 0 && box.CountRuns() - 1 >= limits::kRowsOfCopy;
   };
-  if (is_absurd(target) || is_absurd(source)) {
-    ++context_.gaps["a copy with more rows, or a longer pitch, than any runtime takes was skipped"];
-    return;
-  }
+  if (is_absurd(target) || is_absurd(source)) return context_.NoteGap(reason::kCopyTooLarge());
+  Publish(context_, transfer.call, HostEvent::Copied{target, source});
   if (kind == kBufferedHostToDevice) kind = kHostToDevice;
   if (kind == kWithinDevice || kind == kBetweenDevices) kind = kDeviceToDevice;
   const MemoryMap& memory = allocations_.MapOf(transfer.call.process);
@@ -69,7 +64,7 @@ void TransferReplay::AddCopy(Transfer& transfer, const Box& target, const Box& s
   const Block* source_block = BlockFor(memory, source);
   // An unknown address is a stray device address if the kind says so and the other end agrees, or
   // if it lies beside a device block.
-  const auto end = [&](const Box& box, const Block* block, const Block* other, CopyKind one_way) {
+  const auto end = [&](const Box& box, const Block* block, const Block* other, Copy::Kind one_way) {
     const bool other_on_host = other == nullptr || other->kind == Buffer::Kind::kHost;
     const bool counts = block != nullptr || (kind == one_way && other_on_host) ||
                         (kind == kDeviceToDevice && IsBesideDeviceBlock(memory, box.base)) ||
@@ -81,35 +76,27 @@ void TransferReplay::AddCopy(Transfer& transfer, const Box& target, const Box& s
                             end(source, source_block, target_block, kDeviceToHost)});
 }
 
-Transfer TransferReplay::Copy(const KeptCall& call, const Box& target, const Box& source,
-                              uint64_t kind) {
-  Transfer transfer{call};
-  AddCopy(transfer, target, source, kind);
-  return transfer;
+void TransferReplay::AddFill(Transfer& transfer, const Box& target) {
+  if (target.empty()) return;
+  Publish(context_, transfer.call, HostEvent::Copied{target});
+  const MemoryMap& memory = allocations_.MapOf(transfer.call.process);
+  if (BlockFor(memory, target) == nullptr && !IsBesideDeviceBlock(memory, target.base)) return;
+  transfer.items.push_back({{target, Space::kGm}});
+  transfer.reach.arguments.push_back({target.base});
 }
 
-Transfer TransferReplay::Batch(const KeptCall& call) {
+Transfer TransferReplay::Describe(const KeptCall& call) {
   Transfer transfer{call};
-  for (auto rest = call.list; rest.size() >= 3; rest = rest.subspan(3)) {
-    AddCopy(transfer, {rest[0], rest[2]}, {rest[1], rest[2]}, kDefault);
-  }
-  return transfer;
-}
-
-Transfer TransferReplay::Fill(const KeptCall& call, uint64_t target, uint64_t bytes) {
-  Transfer transfer{call};
-  const MemoryMap& memory = allocations_.MapOf(call.process);
-  const Box box{target, bytes};
-  if (bytes != 0 && (BlockFor(memory, box) != nullptr || IsBesideDeviceBlock(memory, target))) {
-    transfer.items.push_back({{box, Space::kGm}});
-    transfer.reach.arguments.push_back({target});
-  }
+  ForEachCopy(call, [&](const Copy& copy) {
+    copy.source ? AddCopy(transfer, BoxOf(copy.target), BoxOf(*copy.source), copy.kind)
+                : AddFill(transfer, BoxOf(copy.target));
+  });
   return transfer;
 }
 
 void TransferReplay::Run(const Transfer& transfer, const Task& task, Agent& agent) {
-  const CallerScope scope(context_, task.caller);
-  history_.Start(task, nullptr, agent);
+  const CallerScope scope(context_, task);
+  history_.Start(task, 0, agent);
   Placer placer(context_, allocations_.MapOf(transfer.call.process), transfer.reach);
   for (const Transfer::Item& item : transfer.items) Run(transfer, item, placer, agent);
 }
@@ -143,7 +130,8 @@ void TransferReplay::Run(const Transfer& transfer, const Transfer::Item& item, P
   context_.Tell(&Checker::OnTransfer, Event{.site = site,
                                             .effect = item.source ? Effect::kCopy : Effect::kLanes,
                                             .footprint = &footprint_,
-                                            .placements = placements});
+                                            .placements = placements,
+                                            .order = &history_});
 }
 
 }  // namespace npusan

@@ -3,6 +3,7 @@
 
 #include "analyzer/replay/host/allocations.h"
 #include "analyzer/replay/memory/placer.h"
+#include "common/host/memory_calls.h"
 
 namespace npusan {
 
@@ -30,15 +31,14 @@ class TransferReplay {
   TransferReplay(ReplayContext& context, TaskHistory& history, Allocations& allocations)
       : context_(context), history_(history), allocations_(allocations) {}
 
-  // These go by the addresses where they know them, as the runtime does.
-  Transfer Copy(const KeptCall& call, const Box& target, const Box& source, uint64_t kind);
-  Transfer Batch(const KeptCall& call);
-  Transfer Fill(const KeptCall& call, uint64_t target, uint64_t bytes);
+  // Publishes the call's copies. Like the runtime, it goes by the addresses where it knows them.
+  Transfer Describe(const KeptCall& call);
 
   void Run(const Transfer& transfer, const Task& task, Agent& agent);
 
  private:
   void AddCopy(Transfer& transfer, const Box& target, const Box& source, uint64_t kind);
+  void AddFill(Transfer& transfer, const Box& target);
   void Run(const Transfer& transfer, const Transfer::Item& item, Placer& placer,
            const Agent& agent);
 

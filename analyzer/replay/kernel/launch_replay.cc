@@ -20,6 +20,7 @@ bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
   const char* cause = speculation_->TryRun(launch, kernel, placer, history_);
   const bool finished =
       cause == nullptr || RunBlocks(launch, kernel, chunks, placer, {0, launch.shape.blocks});
+  if (cause != nullptr) context_.launches.Keep(launch.number);
   ++context_.replays[cause == nullptr ? "speculative" : cause];
   context_.Tell(&Checker::OnLaunchEnd, launch);
   return finished;

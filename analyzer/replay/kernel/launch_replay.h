@@ -13,7 +13,8 @@ class Speculation;
 
 inline LaunchShape ShapeOf(const HostCall& launch, const KernelInfo& kernel) {
   constexpr uint64_t kMostBlocks = 65535;
-  return {static_cast<uint32_t>(std::min(launch[1], kMostBlocks)), kernel.cubes_per_block,
+  const uint64_t blocks = launch.As<calls::aclrtLaunchKernelWithHostArgs>()->blocks;
+  return {static_cast<uint32_t>(std::min(blocks, kMostBlocks)), kernel.cubes_per_block,
           kernel.vectors_per_block};
 }
 

@@ -78,6 +78,7 @@ struct Mapping : Buffer {
 
 struct Block : Buffer {
   const Caller* caller = nullptr;
+  uint32_t call = 0;  // The index of the call that made it.
   uint32_t device = kUnknownDevice;
   Rights rights;
   bool is_owned = false;  // The runtime allocated it, and the program must free it.

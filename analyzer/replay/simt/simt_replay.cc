@@ -298,7 +298,7 @@ class GridReplay : public SimtReplay {
       for (Instruction record; cursor.Next(record) != nullptr; ++records) {
         if (!reader.Start(state, record, cursor)) continue;
         const forms::SimtBegin& begin = reader.begin();
-        Launch& launch = state.context.launches[state.launch.number - 1];
+        Launch& launch = state.context.launches.Keep(state.launch.number);
         launch.grid = {begin.grid_x, begin.grid_y, begin.grid_z};
         launch.threads = {begin.block_x, begin.block_y, begin.block_z};
         grid_.survey.Add(core, reader, records == 0);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/checkers/watch/watches.h"
+#include "analyzer/replay/host/host_events.h"
 #include "analyzer/text.h"
 #include "analyzer/views/diff/align.h"
 #include "analyzer/views/memory/memory_report.h"
@@ -11,20 +12,15 @@
 namespace npusan {
 namespace {
 
-using Kind = Operator::Kind;
-using Tokens = absl::flat_hash_map<std::tuple<Kind, std::string_view, bool>, uint32_t>;
+using Boundary = Operators::Boundary;
+using Tokens = absl::flat_hash_map<std::tuple<Operator::Kind, std::string_view, bool>, uint32_t>;
 
-struct Boundary {
-  uint32_t call;
-  bool is_after;
-  uint64_t in_use = 0;
-};
-
-struct Process {
-  uint32_t id = 0;
-  std::vector<Boundary> boundaries;
+// What one process did in one run.
+struct Sequence {
+  uint32_t process = 0;
+  std::deque<Boundary> boundaries;
   std::vector<uint32_t> tokens;  // Equal for boundaries that may correspond.
-  uint64_t peak = 0;
+  std::vector<const MemoryHistory::Heap*> heaps;
 };
 
 struct Seen {
@@ -32,39 +28,38 @@ struct Seen {
   const Snapshot* snapshot;
 };
 
-class Run {
+class RecordedRun {
  public:
-  Run(const Operators& operators, Tokens& tokens) : operators(operators) {
-    history_.Complete();
+  RecordedRun(const Trace& trace, Tokens& tokens) : trace(trace) {
+    const bool is_watched = Watches::AreIn(trace.sites);
+    ForEachHostEvent(trace, [&](const HostEvent& event) {
+      operators.Follow(event);
+      memory.Follow(event);
+      if (is_watched) watches.Follow(event, operators);
+    });
+    operators.Finish();
     std::map<uint32_t, size_t> positions;
-    const auto process_of = [&](uint32_t id) -> Process& {
-      const auto [position, is_new] = positions.try_emplace(id, processes.size());
-      return is_new ? processes.emplace_back(Process{id}) : processes[position->second];
+    const auto sequence_of = [&](uint32_t process) -> Sequence& {
+      const auto [position, is_new] = positions.try_emplace(process, sequences.size());
+      return is_new ? sequences.emplace_back(Sequence{process}) : sequences[position->second];
     };
-    for (uint32_t call = 0; call < operators.places.size(); ++call) {
-      if (operators.places[call].own == kNowhere) continue;
-      const Operator& op = OperatorAt(call);
+    for (const Boundary boundary : operators.boundaries) {
+      const Operator& op = operators.all[boundary.op];
       // Only one of the runs may have been profiled.
-      if (op.kind == Kind::kProfiled) continue;
-      Process& process = process_of(operators.trace.calls()[call].process);
-      for (const bool is_after : {false, true}) {
-        if ((is_after ? op.last : op.first) != call) continue;
-        process.boundaries.push_back({call, is_after});
-        process.tokens.push_back(
-            tokens.try_emplace({op.kind, op.name, is_after}, tokens.size()).first->second);
-      }
+      if (op.kind() == Operator::Kind::kProfiled) continue;
+      Sequence& sequence = sequence_of(op.type->process);
+      sequence.boundaries.push_back(boundary);
+      sequence.tokens.push_back(
+          tokens.try_emplace({op.kind(), op.name(), boundary.is_end != 0}, tokens.size())
+              .first->second);
     }
-    for (const MemoryHistory::Heap& heap : history_.heaps)
-      AddMemory(heap, process_of(heap.process));
+    for (const MemoryHistory::Heap& heap : memory.heaps)
+      sequence_of(heap.process).heaps.push_back(&heap);
     for (const WatchedTensor& tensor : watches.tensors) {
       for (const Snapshot& snapshot : tensor.snapshots) {
-        seen_[{snapshot.call, snapshot.is_after}].push_back({&tensor, &snapshot});
+        seen_[{snapshot.call.index, snapshot.is_after}].push_back({&tensor, &snapshot});
       }
     }
-  }
-
-  const Operator& OperatorAt(uint32_t call) const {
-    return operators.all[operators.places[call].own];
   }
 
   std::span<const Seen> SeenAt(uint32_t call, bool is_after) const {
@@ -72,99 +67,118 @@ class Run {
     return found == seen_.end() ? std::span<const Seen>() : found->second;
   }
 
-  // Sites are known by their text, because two traces number them differently.
-  void AddSites(uint32_t call, size_t side, std::map<std::string, Both<uint64_t>>& sites) const {
-    const std::vector<HostCall>& calls = operators.trace.calls();
-    std::map<const Site*, uint64_t> bytes;
-    for (const MemoryHistory::Block& block : history_.blocks) {
-      if (block.is_in_use() && block.born < call && call <= block.died &&
-          calls[block.born].process == calls[call].process) {
-        bytes[calls[block.born].site] += block.range.size();
-      }
-    }
-    for (const auto& [site, sum] : bytes) sites[CallSite(*site)][side] += sum;
-  }
-
-  const Operators& operators;
-  const Watches watches{operators};
-  std::vector<Process> processes;
+  const Trace& trace;
+  Operators operators;
+  MemoryHistory memory;
+  Watches watches;
+  std::deque<Sequence> sequences;
 
  private:
-  // A process with several devices gets the sum of their peaks.
-  void AddMemory(const MemoryHistory::Heap& heap, Process& process) const {
-    auto boundary = process.boundaries.begin();
-    uint64_t current = 0, peak = 0;
-    const auto pass = [&](uint32_t call) {
-      for (; boundary != process.boundaries.end() && boundary->call <= call; ++boundary) {
-        boundary->in_use += current;
+  absl::flat_hash_map<std::pair<uint32_t, bool>, std::vector<Seen>> seen_;
+};
+
+// The memory that one process has in use, as the comparison moves through its run.
+class MemoryInUse {
+ public:
+  MemoryInUse(const MemoryHistory& history, const Sequence& sequence)
+      : history_(history), heaps_(sequence.heaps), done_(heaps_.size()) {}
+
+  // Calls come in rising order.
+  uint64_t Before(uint32_t call) {
+    for (size_t i = 0; i < heaps_.size(); ++i) {
+      const auto& changes = heaps_[i]->changes;
+      for (; done_[i] < changes.size() && changes[done_[i]].call < call; ++done_[i]) {
+        const MemoryHistory::Block& block = history_.blocks[changes[done_[i]].block];
+        if (!block.is_in_use()) continue;
+        total_ += history_.BytesOf(changes[done_[i]]);
+        by_site[block.site] += history_.BytesOf(changes[done_[i]]);
       }
-    };
-    history_.ForEachTotal(heap,
-                          [&](const MemoryHistory::Change& change, uint64_t in_use, uint64_t) {
-                            pass(change.call);
-                            peak = std::max(peak, current = in_use);
-                          });
-    pass(kNowhere);
-    process.peak += peak;
+    }
+    return total_;
   }
 
-  MemoryHistory history_{operators.trace};
-  absl::flat_hash_map<std::pair<uint32_t, bool>, std::vector<Seen>> seen_;
+  // A process with several devices gets the sum of their peaks.
+  uint64_t Peak() const {
+    uint64_t sum = 0;
+    for (const MemoryHistory::Heap* heap : heaps_) {
+      uint64_t peak = 0;
+      history_.ForEachTotal(*heap,
+                            [&](auto, uint64_t in_use, auto) { peak = std::max(peak, in_use); });
+      sum += peak;
+    }
+    return sum;
+  }
+
+  absl::flat_hash_map<const Site*, uint64_t> by_site;
+
+ private:
+  const MemoryHistory& history_;
+  const std::vector<const MemoryHistory::Heap*>& heaps_;
+  std::vector<size_t> done_;  // Of each heap's changes.
+  uint64_t total_ = 0;
 };
 
 class Comparison {
  public:
-  Comparison(Both<const Run*> runs, Both<const Process*> processes)
-      : runs_(runs), processes_(processes) {}
+  Comparison(Both<const RecordedRun*> runs, Both<const Sequence*> sequences)
+      : runs_(runs),
+        sequences_(sequences),
+        memory_{MemoryInUse(runs[0]->memory, *sequences[0]),
+                MemoryInUse(runs[1]->memory, *sequences[1])} {}
 
   ProcessDiff Make() {
-    const auto pairs = Align(processes_[0]->tokens, processes_[1]->tokens);
+    const auto pairs = Align(sequences_[0]->tokens, sequences_[1]->tokens);
     for (const size_t side : {0, 1}) CountOperators(side, pairs);
     for (const auto& pair : pairs) {
-      const Point at{&processes_[0]->boundaries[pair.first],
-                     &processes_[1]->boundaries[pair.second]};
-      diff_.aligned += at[0]->is_after ? 1 : 0;
+      const Point at{sequences_[0]->boundaries[pair.first], sequences_[1]->boundaries[pair.second]};
+      diff_.aligned += at[0].is_end;
       CompareTensors(at);
-      if (at[0]->in_use == at[1]->in_use) continue;
+      const Both<uint64_t> in_use{memory_[0].Before(CallAt(at, 0)),
+                                  memory_[1].Before(CallAt(at, 1))};
+      if (in_use[0] == in_use[1]) continue;
       if (!diff_.first_memory) {
-        diff_.first_memory = MemoryAt(at);
+        diff_.first_memory = MemoryAt(at, in_use);
       } else if (&pair == &pairs.back()) {
-        diff_.last_memory = MemoryAt(at);
+        diff_.last_memory = MemoryAt(at, in_use);
       }
     }
     return std::move(diff_);
   }
 
  private:
-  using Point = Both<const Boundary*>;
+  using Point = Both<Boundary>;
+
+  uint32_t CallAt(Point at, size_t side) const { return runs_[side]->operators.CallOf(at[side]); }
+  const Operator& OperatorAt(Point at, size_t side) const {
+    return runs_[side]->operators.all[at[side].op];
+  }
 
   void CountOperators(size_t side, const std::vector<std::pair<uint32_t, uint32_t>>& pairs) {
     constexpr size_t kMostUnmatched = 5;
-    const Run& run = *runs_[side];
-    const Process& process = *processes_[side];
-    diff_.names[side] = run.operators.ProcessName(process.id);
-    diff_.peaks[side] = process.peak;
-    std::vector<bool> is_matched(process.boundaries.size());
+    const Operators& operators = runs_[side]->operators;
+    const Sequence& sequence = *sequences_[side];
+    diff_.names[side] = operators.ProcessName(sequence.process);
+    diff_.peaks[side] = memory_[side].Peak();
+    std::vector<bool> is_matched(sequence.boundaries.size());
     for (const auto& pair : pairs) is_matched[side == 0 ? pair.first : pair.second] = true;
     for (size_t i = 0; i < is_matched.size(); ++i) {
-      const Boundary& boundary = process.boundaries[i];
-      if (!boundary.is_after) continue;
+      const Boundary boundary = sequence.boundaries[i];
+      if (!boundary.is_end) continue;
       ++diff_.operators[side];
       if (is_matched[i] || diff_.unmatched[side].size() == kMostUnmatched) continue;
-      diff_.unmatched[side].push_back(run.OperatorAt(boundary.call).Label() +
-                                      run.operators.Surroundings(boundary.call));
+      const Operator& op = operators.all[boundary.op];
+      diff_.unmatched[side].push_back(op.Label() + operators.Surroundings(op.last));
     }
   }
 
   DiffPoint Describe(Point at) const {
     const Operators& operators = runs_[1]->operators;
-    const uint32_t call = at[1]->call;
-    const Operator& op = runs_[1]->OperatorAt(call);
-    return {{runs_[0]->OperatorAt(at[0]->call).Label(), op.Label()},
-            at[1]->is_after,
-            op.kind == Kind::kStep ? "" : operators.Surroundings(op.first),
-            operators.StepNumber(call),
-            operators.trace.calls()[call].site};
+    const Operator& op = OperatorAt(at, 1);
+    return {{OperatorAt(at, 0).Label(), op.Label()},
+            at[1].is_end != 0,
+            op.kind() == Operator::Kind::kStep ? "" : operators.Surroundings(op.first),
+            operators.StepNumber(CallAt(at, 1)),
+            CallAt(at, 1)};
   }
 
   // A window that begins where another ends gives two tensors one key. They pair up in order.
@@ -183,7 +197,7 @@ class Comparison {
   }
 
   void CompareTensors(Point at) {
-    ForEachPair({at[0]->call, at[1]->call}, at[0]->is_after, [&](const Both<Seen>& seen) {
+    ForEachPair({CallAt(at, 0), CallAt(at, 1)}, at[0].is_end, [&](const Both<Seen>& seen) {
       ++diff_.compared_snapshots;
       if (diff_.tensor || seen[0].snapshot->checksum == seen[1].snapshot->checksum) return;
       TensorDifference& difference = diff_.tensor.emplace();
@@ -191,20 +205,18 @@ class Comparison {
       difference.tensor = seen[1].tensor->name;
       difference.bytes = {seen[0].tensor->range.size(), seen[1].tensor->range.size()};
       difference.checksums = {seen[0].snapshot->checksum, seen[1].snapshot->checksum};
-      ForEachPair(
-          {runs_[0]->OperatorAt(at[0]->call).first, runs_[1]->OperatorAt(at[1]->call).first}, false,
-          [&](const Both<Seen>& before) {
-            difference.was_equal_before |=
-                before[1].tensor == seen[1].tensor &&
-                before[0].snapshot->checksum == before[1].snapshot->checksum;
-          });
+      ForEachPair({OperatorAt(at, 0).first, OperatorAt(at, 1).first}, false,
+                  [&](const Both<Seen>& before) {
+                    difference.was_equal_before |=
+                        before[1].tensor == seen[1].tensor &&
+                        before[0].snapshot->checksum == before[1].snapshot->checksum;
+                  });
       CompareContents(seen, difference);
     });
   }
 
   void CompareContents(const Both<Seen>& seen, TensorDifference& difference) const {
-    ContentReader first(runs_[0]->operators.trace, *seen[0].tensor);
-    ContentReader second(runs_[1]->operators.trace, *seen[1].tensor);
+    ContentReader first(*seen[0].tensor), second(*seen[1].tensor);
     const std::string *a = first.Read(*seen[0].snapshot), *b = second.Read(*seen[1].snapshot);
     if (a == nullptr || b == nullptr || a->size() != b->size()) return;
     difference.first_offset = std::ranges::mismatch(*a, *b).in1 - a->begin();
@@ -213,10 +225,13 @@ class Comparison {
       *difference.differing_bytes += (*a)[i] != (*b)[i] ? 1 : 0;
   }
 
-  MemoryDifference MemoryAt(Point at) const {
-    MemoryDifference difference{Describe(at), {at[0]->in_use, at[1]->in_use}};
+  MemoryDifference MemoryAt(Point at, Both<uint64_t> in_use) const {
+    MemoryDifference difference{Describe(at), in_use};
+    // Sites are known by their text, because two traces number them differently.
     std::map<std::string, Both<uint64_t>> sites;
-    for (const size_t side : {0, 1}) runs_[side]->AddSites(at[side]->call, side, sites);
+    for (const size_t side : {0, 1}) {
+      for (const auto& [site, bytes] : memory_[side].by_site) sites[CallSite(*site)][side] += bytes;
+    }
     for (const auto& [name, bytes] : sites) {
       if (bytes[0] != bytes[1]) difference.sites.push_back({name, bytes});
     }
@@ -227,10 +242,29 @@ class Comparison {
     return difference;
   }
 
-  Both<const Run*> runs_;
-  Both<const Process*> processes_;
+  Both<const RecordedRun*> runs_;
+  Both<const Sequence*> sequences_;
+  Both<MemoryInUse> memory_;
   ProcessDiff diff_;
 };
+
+void FindSites(const Trace& trace, Diff& diff) {
+  std::multimap<uint32_t, DiffPoint*> points;
+  const auto add = [&](auto& difference) {
+    if (difference) points.emplace(difference->point.call, &difference->point);
+  };
+  for (ProcessDiff& process : diff.processes) {
+    add(process.tensor);
+    add(process.first_memory);
+    add(process.last_memory);
+  }
+  CallCursor cursor(trace.call_log, trace.sites);
+  const HostCall* call = nullptr;
+  for (const auto& [index, point] : points) {
+    while (call == nullptr || call->index < index) call = cursor.Next();
+    point->site = call->site;
+  }
+}
 
 }  // namespace
 
@@ -244,37 +278,37 @@ bool Diff::differs() const {
          std::ranges::any_of(processes, &ProcessDiff::differs);
 }
 
-Diff Compare(const Operators& a, const Operators& b, Both<std::string> trace_names) {
+Diff Compare(const Trace& a, const Trace& b, Both<std::string> trace_names) {
   Tokens tokens;
-  const Run first(a, tokens), second(b, tokens);
+  const RecordedRun first(a, tokens), second(b, tokens);
   Diff diff{std::move(trace_names)};
-  const auto rank_of = [](const Run& run, const Process& process) {
-    const auto found = run.operators.ranks.find(process.id);
+  const auto rank_of = [](const RecordedRun& run, const Sequence& sequence) {
+    const auto found = run.operators.ranks.find(sequence.process);
     return found == run.operators.ranks.end() ? kNowhere : found->second;
   };
   // By rank, and otherwise in the order in which they began to work.
-  std::vector<const Process*> left;
-  left.reserve(second.processes.size());
-  for (const Process& process : second.processes) left.push_back(&process);
-  const bool are_single = first.processes.size() == 1 && left.size() == 1;
-  for (const Process& process : first.processes) {
-    const auto other = std::ranges::find_if(left, [&](const Process* candidate) {
-      return are_single || rank_of(second, *candidate) == rank_of(first, process);
+  std::vector<const Sequence*> left;
+  left.reserve(second.sequences.size());
+  for (const Sequence& sequence : second.sequences) left.push_back(&sequence);
+  const bool are_single = first.sequences.size() == 1 && left.size() == 1;
+  for (const Sequence& sequence : first.sequences) {
+    const auto other = std::ranges::find_if(left, [&](const Sequence* candidate) {
+      return are_single || rank_of(second, *candidate) == rank_of(first, sequence);
     });
     if (other == left.end()) {
-      diff.unpaired[0].push_back(a.ProcessName(process.id));
+      diff.unpaired[0].push_back(first.operators.ProcessName(sequence.process));
       continue;
     }
-    diff.processes.push_back(Comparison({&first, &second}, {&process, *other}).Make());
+    diff.processes.push_back(Comparison({&first, &second}, {&sequence, *other}).Make());
     left.erase(other);
   }
-  for (const Process* process : left) diff.unpaired[1].push_back(b.ProcessName(process->id));
-  for (const Run* run : {&first, &second}) {
+  for (const Sequence* sequence : left)
+    diff.unpaired[1].push_back(second.operators.ProcessName(sequence->process));
+  for (const RecordedRun* run : {&first, &second}) {
     const std::string& name = diff.traces[run == &second ? 1 : 0];
-    for (const auto* gaps : {&run->operators.trace.gaps, &run->watches.gaps}) {
-      for (const std::string& gap : *gaps) diff.gaps.push_back(Cat(name, ": ", gap));
-    }
-    if (run->processes.empty())
+    for (const std::string& gap : run->trace.gaps) diff.gaps.push_back(Cat(name, ": ", gap));
+    for (const Gap& gap : run->watches.Gaps()) diff.gaps.push_back(Cat(name, ": ", gap.text));
+    if (run->sequences.empty())
       diff.gaps.push_back(Cat(name, ": it has no operator and no allocation"));
   }
   if (first.watches.snapshots + second.watches.snapshots != 0 &&
@@ -283,6 +317,7 @@ Diff Compare(const Operators& a, const Operators& b, Both<std::string> trace_nam
     diff.gaps.emplace_back(
         "the runs watched no tensor in common; record both with the same --watch");
   }
+  FindSites(b, diff);
   return diff;
 }
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/attribution/operators.h"
+#include "common/trace/trace.h"
 
 namespace npusan {
 
@@ -19,6 +19,7 @@ struct DiffPoint {
   bool is_after = false;
   std::string surroundings;
   std::optional<uint32_t> step;
+  uint32_t call = 0;  // Its index in the second run.
   const Site* site = nullptr;
 };
 
@@ -68,7 +69,7 @@ struct Diff {
   int exit_status() const { return differs() ? 1 : gaps.empty() ? 0 : 3; }
 };
 
-Diff Compare(const Operators& a, const Operators& b, Both<std::string> trace_names);
+Diff Compare(const Trace& a, const Trace& b, Both<std::string> trace_names);
 
 std::string TextOf(const Diff& diff);
 std::string JsonOf(const Diff& diff);

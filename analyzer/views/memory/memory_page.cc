@@ -138,14 +138,14 @@ class Chart {
     constexpr double kLabelWidth = 64;
     double free_from = 0;
     for (size_t i = 0; i < heap_.steps.size(); ++i) {
-      const HeapReport::Step& step = heap_.steps[i];
+      const HeapReport::StepUse& step = heap_.steps[i];
       const double left = X(step.begin[axis_]), width = X(step.end[axis_]) - left;
       if (i % 2 == 0 && width >= 2) {
         svg_ += absl::StrFormat(R"(<rect class="lane" x="%.1f" y="0" width="%.1f" height="%d"/>)",
                                 left, width, kBottom);
       }
     }
-    for (const HeapReport::Step& step : heap_.steps) {
+    for (const HeapReport::StepUse& step : heap_.steps) {
       const double middle = (X(step.begin[axis_]) + X(step.end[axis_])) / 2;
       if (middle < free_from) continue;
       Label(middle, 14, Cat("step ", step.number), "note");

@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "absl/strings/str_format.h"
+#include "analyzer/replay/host/host_events.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 
 namespace npusan {
 namespace {
 
-using Block = MemoryHistory::Block;
+using HeapBlock = MemoryHistory::Block;
+using Times = std::deque<uint64_t>;  // Of each call.
 using Change = MemoryHistory::Change;
 
 constexpr size_t kOthers = HeapReport::Sample::kSeries - 1;
@@ -38,21 +40,16 @@ class Groups {
   std::vector<Group> groups_;
 };
 
-Moment MomentOf(const std::vector<HostCall>& calls, size_t call) {
-  call = std::min(call, calls.size() - 1);
-  const uint64_t time = MicrosecondsOf(calls[call]);
-  return {time - std::min(time, MicrosecondsOf(calls[0])), call};
+Moment MomentOf(const Times& times, size_t call) {
+  call = std::min(call, times.size() - 1);
+  return {times[call] - std::min(times[call], times[0]), call};
 }
 
 class HeapReporter {
  public:
   HeapReporter(const Operators& operators, const MemoryHistory& history,
-               const MemoryHistory::Heap& heap, const MemoryOptions& options)
-      : operators_(operators),
-        calls_(operators.trace.calls()),
-        history_(history),
-        heap_(heap),
-        options_(options) {}
+               const MemoryHistory::Heap& heap, const Times& times)
+      : operators_(operators), history_(history), heap_(heap), times_(times) {}
 
   HeapReport Run() {
     report_.process = operators_.ProcessName(heap_.process);
@@ -68,22 +65,20 @@ class HeapReporter {
   }
 
  private:
-  const Site& SiteOf(const Block& block) const { return *calls_[block.born].site; }
-
   // The operator that allocated it, or else the first that used it.
-  std::string_view OperatorOf(const Block& block) const {
-    uint32_t op = operators_.places[block.born].op;
+  std::string_view OperatorOf(const HeapBlock& block) const {
+    uint32_t op = operators_.PlaceOf(block.born).op;
     if (op == kNowhere && block.first_launch != kNowhere) {
-      const Operators::Place& place = operators_.places[block.first_launch];
-      op = place.op != kNowhere ? place.op : place.own;
+      op = operators_.PlaceOf(block.first_launch).op;
+      if (op == kNowhere) op = operators_.OwnOf(block.first_launch);
     }
-    return op == kNowhere ? "no operator" : operators_.all[op].name;
+    return op == kNowhere ? "no operator" : operators_.all[op].name();
   }
 
   template <typename Group>
-  Group& AddBySite(Groups<uint32_t, Group>& groups, const Block& block) const {
-    const Site& site = SiteOf(block);
-    return groups.Add(site.place, block.range.size(), [&](Group& group) {
+  Group& AddBySite(Groups<uint32_t, Group>& groups, const HeapBlock& block) const {
+    const Site& site = *block.site;
+    return groups.Add(site.place, block.bytes, [&](Group& group) {
       group.name = CallSite(site);
       group.site = &site;
     });
@@ -99,27 +94,29 @@ class HeapReporter {
     });
     if (peak_ == nullptr) return;
     const uint32_t call = history_.blocks[peak_->block].born;
-    report_.peak_moment = MomentOf(calls_, peak_->call);
+    report_.peak_moment = MomentOf(times_, peak_->call);
     report_.peak_surroundings = operators_.Surroundings(call);
     report_.peak_step = operators_.StepNumber(call);
-    report_.peak_site = calls_[call].site;
+    report_.peak_site = history_.blocks[peak_->block].site;
   }
 
   void GroupAtPeak() {
     if (peak_ == nullptr) return;
     std::vector<bool> is_live(history_.blocks.size());
-    const std::span changes(heap_.changes.data(), peak_ + 1);
-    for (const Change& change : changes) is_live[change.block] = change.is_birth;
+    for (const Change& change : heap_.changes) {
+      is_live[change.block] = change.is_birth;
+      if (&change == peak_) break;
+    }
     Groups<uint32_t> sites;
     Groups<std::string_view> pools, operators;
-    for (const Change& change : changes) {
-      const Block& block = history_.blocks[change.block];
-      if (!is_live[change.block] || !block.is_in_use()) continue;
+    for (const Change& change : heap_.changes) {
+      const HeapBlock& block = history_.blocks[change.block];
+      if (!change.is_birth || !is_live[change.block] || !block.is_in_use()) continue;
       const auto add = [&](Groups<std::string_view>& groups, std::string_view name) {
-        groups.Add(name, block.range.size(), [&](BlockGroup& group) { group.name = name; });
+        groups.Add(name, block.bytes, [&](BlockGroup& group) { group.name = name; });
       };
       AddBySite(sites, block);
-      add(pools, history_.PoolOf(block));
+      add(pools, history_.pools[block.pool]);
       add(operators, OperatorOf(block));
     }
     report_.by_site = sites.Take();
@@ -128,20 +125,20 @@ class HeapReporter {
   }
 
   void FollowSteps() {
-    for (const Operators::Step& step : operators_.steps) {
+    for (const Operators::TrainingStep& step : operators_.steps) {
       if (step.process != heap_.process) continue;
       // The last of the steps that marks begin has no end, so it would hold the program's clean-up.
       if (step.last == kNowhere && !steps_.empty()) continue;
       steps_.push_back(&step);
       report_.steps.push_back(
-          {step.number, MomentOf(calls_, step.first), MomentOf(calls_, step.last)});
+          {step.number, MomentOf(times_, step.first), MomentOf(times_, step.last)});
     }
     size_t next = 0;
     uint64_t current = 0, base = 0;
     bool has_begun = false;
     const auto pass = [&](uint32_t call) {
       for (; next < steps_.size() && steps_[next]->first <= call; ++next) {
-        HeapReport::Step& step = report_.steps[next];
+        HeapReport::StepUse& step = report_.steps[next];
         if (!std::exchange(has_begun, true)) base = current;
         step.peak = std::max(step.peak, current);
         if (call < steps_[next]->last) return;
@@ -159,7 +156,7 @@ class HeapReporter {
   // A site grows if it holds more at the end of most steps than at the end of the one before.
   void FindGrowth() {
     struct Tally {
-      const Block* first = nullptr;
+      const HeapBlock* first = nullptr;
       size_t step = 0;
       uint64_t in_step = 0, bytes = 0;  // Differences, which wrap below zero.
       int64_t blocks = 0;
@@ -174,10 +171,10 @@ class HeapReporter {
     for (const Change& change : heap_.changes) {
       while (step < steps_.size() && steps_[step]->last <= change.call) ++step;
       if (step == steps_.size()) break;
-      const Block& block = history_.blocks[change.block];
+      const HeapBlock& block = history_.blocks[change.block];
       if (!block.is_in_use() || change.call < steps_[0]->first) continue;
       const auto [position, is_new] =
-          positions.try_emplace({SiteOf(block).place, OperatorOf(block)}, tallies.size());
+          positions.try_emplace({block.site->place, OperatorOf(block)}, tallies.size());
       Tally& tally = is_new ? tallies.emplace_back(Tally{&block}) : tallies[position->second];
       if (std::exchange(tally.step, step) != step) tally.EndStep();
       tally.in_step += history_.BytesOf(change);
@@ -188,7 +185,7 @@ class HeapReporter {
       tally.EndStep();
       if (tally.steps < 2 || 2 * tally.steps <= steps_.size() || !Tally::IsGain(tally.bytes))
         continue;
-      const Site& site = SiteOf(*tally.first);
+      const Site& site = *tally.first->site;
       report_.growing.push_back({{CallSite(site), &site, tally.bytes,
                                   static_cast<uint64_t>(std::max<int64_t>(tally.blocks, 0))},
                                  std::string(OperatorOf(*tally.first)),
@@ -199,25 +196,22 @@ class HeapReporter {
 
   void FindWaste() {
     Groups<uint32_t> never_freed;
-    std::array<Groups<uint32_t, HeapReport::Waste>, 3> waste;
     for (const Change& change : heap_.changes) {
-      const Block& block = history_.blocks[change.block];
-      if (!change.is_birth || !block.is_in_use()) continue;
-      if (!block.was_freed) AddBySite(never_freed, block);
-      // A graph uses its blocks whenever it runs.
-      for (size_t kind = 0; kind < waste.size() && !block.is_in_graph; ++kind) {
-        const Block::Wait& wait = block.waits[kind];
-        if (wait.launches <= (kind == Block::kIdle ? options_.idle_launches : 0)) continue;
-        HeapReport::Waste& group = AddBySite(waste[kind], block);
-        group.most_launches = std::max<uint64_t>(group.most_launches, wait.launches);
-        if (peak_ != nullptr && wait.from < peak_->call && peak_->call < wait.to) {
-          group.bytes_at_peak += block.range.size();
-        }
-      }
+      const HeapBlock& block = history_.blocks[change.block];
+      if (change.is_birth && block.is_in_use() && !block.was_freed) AddBySite(never_freed, block);
     }
     report_.never_freed = never_freed.Take();
-    for (size_t kind = 0; kind < waste.size(); ++kind) {
-      report_.waste[kind] = waste[kind].Take();
+    for (size_t kind = 0; kind < heap_.waits.size(); ++kind) {
+      Groups<uint32_t, HeapReport::Waste> waste;
+      for (const MemoryHistory::Wait& wait : heap_.waits[kind]) {
+        const HeapBlock& block = history_.blocks[wait.block];
+        HeapReport::Waste& group = AddBySite(waste, block);
+        group.most_launches = std::max<uint64_t>(group.most_launches, wait.launches);
+        if (peak_ != nullptr && wait.from < peak_->call && peak_->call < wait.to) {
+          group.bytes_at_peak += block.bytes;
+        }
+      }
+      report_.waste[kind] = waste.Take();
       std::ranges::stable_sort(report_.waste[kind], std::greater(),
                                &HeapReport::Waste::bytes_at_peak);
     }
@@ -241,7 +235,7 @@ class HeapReporter {
 
   void TakeSamples(Axis axis, const std::vector<uint32_t>& places) {
     constexpr uint64_t kSpans = 1000;
-    const uint64_t end = MomentOf(calls_, kNowhere)[axis];
+    const uint64_t end = MomentOf(times_, kNowhere)[axis];
     HeapReport::Sample now{}, highest{};
     uint64_t highest_bytes = 0;
     bool has_samples = false;
@@ -252,11 +246,11 @@ class HeapReporter {
     };
     const uint64_t span = end / kSpans + 1;
     history_.ForEachTotal(heap_, [&](const Change& change, uint64_t in_use, uint64_t reserved) {
-      const uint64_t position = std::clamp(MomentOf(calls_, change.call)[axis], now.position, end);
+      const uint64_t position = std::clamp(MomentOf(times_, change.call)[axis], now.position, end);
       const bool is_new_span = !has_samples || position / span != now.position / span;
       if (is_new_span && std::exchange(has_samples, true)) flush();
-      const Block& block = history_.blocks[change.block];
-      const auto place = std::ranges::find(places, SiteOf(block).place);
+      const HeapBlock& block = history_.blocks[change.block];
+      const auto place = std::ranges::find(places, block.site->place);
       if (block.is_in_use()) {
         now.bytes[place == places.end() ? kOthers : place - places.begin()] +=
             history_.BytesOf(change);
@@ -271,28 +265,33 @@ class HeapReporter {
   }
 
   const Operators& operators_;
-  const std::vector<HostCall>& calls_;
   const MemoryHistory& history_;
   const MemoryHistory::Heap& heap_;
-  const MemoryOptions& options_;
+  const Times& times_;
   const Change* peak_ = nullptr;
-  std::vector<const Operators::Step*> steps_;
+  std::vector<const Operators::TrainingStep*> steps_;
   HeapReport report_;
 };
 
 }  // namespace
 
-MemoryReport ReportMemory(const Operators& operators, std::string trace_name,
+MemoryReport ReportMemory(const Trace& trace, std::string trace_name,
                           const MemoryOptions& options) {
-  const Trace& trace = operators.trace;
-  MemoryReport report{std::move(trace_name), trace.gaps};
-  if (trace.calls().empty()) return report;
-  report.end = MomentOf(trace.calls(), kNowhere);
-  MemoryHistory history(trace);
-  history.Complete();
+  Operators operators;
+  MemoryHistory history(options.idle_launches);
+  Times times;
+  ForEachHostEvent(trace, [&](const HostEvent& event) {
+    if (event.As<HostEvent::Called>()) times.push_back(event.call.microseconds());
+    operators.Follow(event);
+    history.Follow(event);
+  });
+  operators.Finish();
+  history.Finish();
+  MemoryReport report{std::move(trace_name), {trace.gaps.begin(), trace.gaps.end()}};
+  if (!times.empty()) report.end = MomentOf(times, kNowhere);
   for (const MemoryHistory::Heap& heap : history.heaps) {
     if (heap.changes.empty()) continue;
-    report.heaps.push_back(HeapReporter(operators, history, heap, options).Run());
+    report.heaps.push_back(HeapReporter(operators, history, heap, times).Run());
   }
   std::ranges::stable_sort(report.heaps, {}, &HeapReport::device);
   return report;

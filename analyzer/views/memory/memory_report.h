@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/views/memory/memory_history.h"
+#include "analyzer/attribution/memory_history.h"
+#include "common/trace/trace.h"
 
 namespace npusan {
 
@@ -27,7 +28,7 @@ enum Axis : uint8_t { kByTime, kByCall };
 using Moment = std::array<uint64_t, 2>;
 
 struct HeapReport {
-  struct Step {
+  struct StepUse {
     uint32_t number;
     Moment begin;
     Moment end;
@@ -65,10 +66,10 @@ struct HeapReport {
   std::vector<BlockGroup> by_site;
   std::vector<BlockGroup> by_pool;
   std::vector<BlockGroup> by_operator;
-  std::vector<Step> steps;
+  std::vector<StepUse> steps;
   std::vector<Growth> growing;
   std::vector<BlockGroup> never_freed;
-  std::array<std::vector<Waste>, 3> waste;  // By MemoryHistory::Block::WaitKind.
+  std::array<std::vector<Waste>, 3> waste;  // By MemoryHistory::Wait::Kind.
   std::vector<std::string> charted;
   std::array<std::vector<Sample>, 2> samples;  // By Axis.
 };
@@ -80,7 +81,7 @@ struct MemoryReport {
   std::vector<HeapReport> heaps;
 };
 
-MemoryReport ReportMemory(const Operators& operators, std::string trace_name,
+MemoryReport ReportMemory(const Trace& trace, std::string trace_name,
                           const MemoryOptions& options = {});
 
 // "pool.h:12 in Take, from train.cc:80 in Step": the innermost frames of the user's code.

@@ -52,13 +52,14 @@ std::vector<MemoryTable> TablesOf(const HeapReport& heap, size_t rows) {
         });
   }
   // The first steps warm up, and the last ones show the trend.
-  std::vector<HeapReport::Step> steps = heap.steps;
+  std::vector<HeapReport::StepUse> steps = heap.steps;
   if (steps.size() > rows)
     std::rotate(steps.begin() + rows / 2, steps.end() - (rows - rows / 2), steps.end());
-  add("Steps", {"peak", "at its end", "growth", "step"}, steps, [](const HeapReport::Step& step) {
-    return Row{Bytes(step.peak), Bytes(step.bytes_at_end), SignedBytes(step.growth),
-               Cat(step.number)};
-  });
+  add("Steps", {"peak", "at its end", "growth", "step"}, steps,
+      [](const HeapReport::StepUse& step) {
+        return Row{Bytes(step.peak), Bytes(step.bytes_at_end), SignedBytes(step.growth),
+                   Cat(step.number)};
+      });
   add("Never freed", {"size", "blocks", "call site"}, heap.never_freed,
       [](const BlockGroup& group) {
         return Row{Bytes(group.bytes), Cat(group.blocks), group.name};

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/host/memory_calls.h"
+
 namespace npusan::recorder {
 namespace {
 
@@ -12,6 +14,10 @@ template <typename Extents>
 auto FirstEndingAfter(Extents& extents, uint64_t address) {
   const auto after = extents.upper_bound(address);
   return after != extents.begin() && std::prev(after)->second > address ? std::prev(after) : after;
+}
+
+bool IsDeviceBlock(MemoryKind kind) {
+  return kind == MemoryKind::kDevice || kind == MemoryKind::kStreamOrdered;
 }
 
 uint64_t EndOf(uint64_t address, uint64_t bytes) {
@@ -65,67 +71,48 @@ std::vector<Extent> MemoryLedger::Note(Call meaning, std::span<const uint64_t> o
                                        std::span<const uint64_t> list) {
   // For memory whose size the call does not give.
   constexpr uint64_t kWholeDevice = uint64_t{128} << 30;
+  using namespace calls;
+  const TypedCall call{meaning, operands, list};
   std::vector<Extent> released;
-  // clang-format off
-  switch (meaning) {
-    case Call::aclrtMalloc:
-    case Call::aclrtMallocAlign32:
-    case Call::aclrtMemPoolMallocAsync:
-    case Call::aclrtMapMem: Add(kAllocated, operands[0], operands[1]); break;
-    case Call::aclrtFree:
-    case Call::aclrtFreeWithDevSync:
-    case Call::aclrtMemPoolFreeAsync:
-    case Call::aclrtUnmapMem: Release(kAllocated, operands[0], released); break;
-    case Call::__sanitizer_report_malloc: Add(kReported, operands[0], operands[1]); break;
-    case Call::__sanitizer_report_free: Release(kReported, operands[0], released); break;
-    case Call::mstxMemRegionsRegister:
-      for (; list.size() >= 3; list = list.subspan(3)) Add(operands[0], list[0], list[1]);
-      break;
-    case Call::mstxMemRegionsUnregister:
-      for (const uint64_t address : list) Release(operands[0], address, released);
-      break;
-    case Call::aclrtHostRegister: Remember(operands[3], operands[1]); [[fallthrough]];
-    case Call::aclrtHostRegisterV2:
-    case Call::aclrtMallocHost:
-    case Call::aclrtMemAllocManaged:
-    case Call::aclrtReserveMemAddress:
-    case Call::__sanitizer_watch: Remember(operands[0], operands[1]); break;
-    case Call::mstxMemHeapRegister: Remember(operands[1], operands[2]); break;
-    case Call::aclrtGetSymbolAddress: Remember(operands[1], list[0]); break;
-    case Call::aclrtCtxGetFloatOverflowAddr: Remember(operands[0], 0); break;
-    case Call::aclrtHostGetDevicePointer: Remember(operands[1], kWholeDevice); break;
-    case Call::aclrtIpcMemImportByKey: Remember(operands[0], kWholeDevice); break;
-    default: break;
+  if (const auto block = AllocationOf(call); block && IsDeviceBlock(block->kind)) {
+    Add(kAllocated, block->address, block->bytes);
+  } else if (block && block->kind != MemoryKind::kPhysical) {
+    Remember(block->address, block->bytes);
+  } else if (const auto freed = DeallocationOf(call); freed && IsDeviceBlock(freed->kind)) {
+    Release(kAllocated, freed->address, released);
   }
+  // clang-format off
+  call.Match(
+      [&](mstxMemRegionsRegister row) { call.ForEachItem<RegionItem>([&](RegionItem item) { Add(row.domain, item.memory, item.bytes); }); },
+      [&](mstxMemRegionsUnregister row) { for (const uint64_t address : list) Release(row.domain, address, released); },
+      [&](aclrtMapMem row) { Add(kAllocated, row.memory, row.bytes); },
+      [&](aclrtUnmapMem row) { Release(kAllocated, row.memory, released); },
+      [&](__sanitizer_report_malloc row) { Add(kReported, row.memory, row.bytes); },
+      [&](__sanitizer_report_free row) { Release(kReported, row.memory, released); },
+      [&](aclrtHostRegister row) { Remember(row.device_address, row.bytes), Remember(row.memory, row.bytes); },
+      [&](aclrtHostRegisterV2 row) { Remember(row.memory, row.bytes); },
+      [&](aclrtReserveMemAddress row) { Remember(row.memory, row.bytes); },
+      [&](__sanitizer_watch row) { Remember(row.memory, row.bytes); },
+      [&](mstxMemHeapRegister row) { Remember(row.memory, row.bytes); },
+      [&](aclrtHostGetDevicePointer row) { Remember(row.device_address, kWholeDevice); },
+      [&](aclrtIpcMemImportByKey row) { Remember(row.memory, kWholeDevice); });
   // clang-format on
   return released;
 }
 
 void MemoryLedger::NoteWrites(Call meaning, std::span<const uint64_t> operands,
                               std::span<const uint64_t> list) {
+  const TypedCall call{meaning, operands, list};
+  if (const auto block = AllocationOf(call); block && IsDeviceBlock(block->kind)) {
+    Write(block->address, block->bytes);
+    if (block->bytes != 0) unwritten_[block->address] = block->address + block->bytes;
+  }
+  ForEachCopy(call, [&](const Copy& copy) {
+    const auto [address, width, height, pitch] = copy.target;
+    for (uint64_t row = 0; row < height && width != 0; ++row) Write(address + row * pitch, width);
+  });
+  if (const auto row = call.As<calls::aclrtIpcMemGetExportKey>()) Write(row->memory, row->bytes);
   switch (meaning) {
-    case Call::aclrtMalloc:
-    case Call::aclrtMallocAlign32:
-    case Call::aclrtMemPoolMallocAsync:
-      Write(operands[0], operands[1]);
-      if (operands[1] != 0) unwritten_[operands[0]] = operands[0] + operands[1];
-      return;
-    case Call::aclrtMemcpy:
-    case Call::aclrtMemcpyAsync:
-    case Call::aclrtMemset:
-    case Call::aclrtMemsetAsync:
-      return Write(operands[0], operands[3]);
-    case Call::aclrtMemcpy2d:
-    case Call::aclrtMemcpy2dAsync:
-      return Write(operands[0], operands[1] * operands[5]);
-    case Call::aclrtMemcpyBatch:
-    case Call::aclrtMemcpyBatchAsync:
-      for (; list.size() >= 3; list = list.subspan(3)) Write(list[0], list[2]);
-      return;
-    case Call::aclrtValueWrite:
-      return Write(operands[0], sizeof(uint64_t));
-    case Call::aclrtIpcMemGetExportKey:
-      return Write(operands[0], operands[1]);
     // Which bytes these write is not known here, and a case must not raise a false alarm.
     case Call::aclrtLaunchKernelWithHostArgs:
     case Call::aclmdlRIExecute:
