@@ -30,6 +30,11 @@ target_include_directories(npusan_test_device PRIVATE ${PROJECT_SOURCE_DIR}/simu
 target_compile_options(npusan_test_device PRIVATE -O0)
 target_link_libraries(npusan_test_device PRIVATE npusan_isa ${CMAKE_DL_LIBS})
 
+# Samples of plug-ins. InstallTest also builds them as projects of their own.
+add_library(pipecheck MODULE ${PROJECT_SOURCE_DIR}/samples/ordering/pipecheck.cc)
+set_target_properties(pipecheck PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(pipecheck PRIVATE npusan_wording)
+
 # One program for all the files of a folder. Tests spend their time in the product, so they are
 # compiled for a quick build.
 function(npusan_test_folder folder)
@@ -43,5 +48,6 @@ endfunction()
 
 npusan_test_folder(unit npusan_naive_model npusan_compiler)
 npusan_test_folder(end_to_end nlohmann_json::nlohmann_json npusan_compiler)
-add_dependencies(end_to_end_tests product npusan_test_device)
+add_dependencies(end_to_end_tests product npusan_test_device pipecheck)
+add_dependencies(unit_tests pipecheck)
 add_subdirectory(npu_host)

@@ -50,7 +50,7 @@ std::string TextOf(const Entry& entry) {
   return std::string(entry.site->name());
 }
 
-// Collects steps in any order, and joins each wait to the set or signal that released it.
+// Collects steps in any order, and joins each wait to what released it in the replay.
 class Drawing {
  public:
   struct Item {
@@ -83,41 +83,26 @@ class Drawing {
     for (size_t i = 0; i < items_.size(); ++i) order.emplace(items_[i].entry.time, i);
     Lanes lanes;
     std::vector<uint32_t> steps(items_.size());
-    std::vector<size_t> drawn;
-    std::set<std::pair<size_t, uint32_t>> taken;  // A set or a signal, and by which core.
+    std::map<std::pair<uint32_t, uint64_t>, uint32_t> sync_steps;  // By core and record.
     for (const auto& [time, index] : order) {
       const Item& item = items_[index];
       steps[index] =
           lanes.Add(item.lane, item.text, item.entry.site == nullptr ? "" : Where(*item.entry.site),
                     item.at_fault);
       if (item.at_fault || item.entry.site == nullptr) continue;
-      const auto source = std::find_if(drawn.rbegin(), drawn.rend(),
-                                       [&](size_t other) { return Releases(items_[other], item); });
-      if (source != drawn.rend() && taken.emplace(*source, item.actor.core).second) {
-        lanes.edges.push_back({steps[*source], steps[index]});
+      sync_steps[{item.actor.core, item.entry.record}] = steps[index];
+    }
+    for (const auto& [time, index] : order) {
+      for (const SyncEdge::End& set : items_[index].entry.released_by) {
+        const auto source = sync_steps.find({set.core, set.record});
+        if (source != sync_steps.end()) lanes.edges.push_back({source->second, steps[index]});
       }
-      drawn.push_back(index);
     }
     for (const auto& [from, to] : missing_) lanes.edges.push_back({steps[from], steps[to], true});
     return lanes;
   }
 
  private:
-  static bool Releases(const Item& source, const Item& wait) {
-    if (source.entry.op() == Op::set_flag && wait.entry.op() == Op::wait_flag) {
-      return source.actor.core == wait.actor.core &&
-             PipeFlagOf(source.entry).index() == PipeFlagOf(wait.entry).index();
-    }
-    if (source.entry.op() != Op::ffts_cross_core_sync || wait.entry.op() != Op::wait_flag_dev ||
-        source.actor.core == wait.actor.core) {
-      return false;
-    }
-    const CoreFlag flag = CoreFlagOf(source.entry);
-    const CoreRange receivers =
-        SignalParties::Of(source.actor.launch->shape, source.actor.core, flag.mode).receivers;
-    return flag.id == wait.entry.operands[0] && wait.actor.core - receivers.first < receivers.count;
-  }
-
   std::vector<Item> items_;
   std::vector<std::pair<size_t, size_t>> missing_;
 };
@@ -133,8 +118,8 @@ void CoreLog::Add(const Event& event) {
   if (!entries_.empty() && entries_.back().op() == Op::wait_flag_dev) {
     entries_.back().time = meetings_.back().time = ++clock_;
   }
-  Entry& entry =
-      entries_.emplace_back(Entry{event.site, event.actor.pipe, ++clock_, event.behind_wait});
+  Entry& entry = entries_.emplace_back(
+      Entry{event.site, event.actor.pipe, ++clock_, event.behind_wait, event.record});
   if (event.footprint == nullptr) {
     std::copy_n(event.instruction.operands,
                 std::min(entry.operands.size(), event.instruction.info->operands.size()),
@@ -151,6 +136,15 @@ void CoreLog::Add(const Event& event) {
   for (auto* log : {&entries_, &meetings_}) {
     if (log->size() > kLogged) log->pop_front();
   }
+}
+
+void CoreLog::Add(const SyncEdge& edge) {
+  const bool is_between_cores = !meetings_.empty() && meetings_.back().record == edge.wait.record;
+  // An edge from a core's own signal would only clutter the drawing.
+  if (is_between_cores && edge.set.core == edge.wait.core) return;
+  std::deque<Entry>& log = is_between_cores ? meetings_ : entries_;
+  const auto wait = std::ranges::find(log.rbegin(), log.rend(), edge.wait.record, &Entry::record);
+  if (wait != log.rend()) wait->released_by.push_back(edge.set);
 }
 
 uint64_t CoreLog::TimeOf(const Site* site, Range bytes) const {

@@ -18,8 +18,10 @@ class CoreLog {
     Pipe pipe = Pipe::kAll;
     uint64_t time = 0;
     bool behind_wait = false;
-    std::array<uint64_t, 4> operands{};  // Of synchronization.
-    std::array<Range, 3> hulls{};        // Of an access.
+    uint64_t record = 0;
+    std::vector<SyncEdge::End> released_by;  // Of a wait.
+    std::array<uint64_t, 4> operands{};      // Of synchronization.
+    std::array<Range, 3> hulls{};            // Of an access.
 
     Op op() const { return site->instruction->op; }
     bool is_sync() const { return !site->instruction->touches_memory(); }
@@ -29,6 +31,7 @@ class CoreLog {
   explicit CoreLog(uint64_t& clock) : clock_(clock) {}
 
   void Add(const Event& event);
+  void Add(const SyncEdge& edge);
 
   const std::deque<Entry>& entries() const { return entries_; }
   // Its signals to other cores and its waits for them, which are kept for longer.

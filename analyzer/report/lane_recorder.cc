@@ -17,12 +17,13 @@ bool IsSimt(const Launch& launch) { return launch.grid[0] != 0; }
 
 class LogShard : public Shard {
  public:
-  explicit LogShard(CoreLog& log) : log_(log) { wants_controls = true; }
+  explicit LogShard(CoreLog& log) : log_(log) { wants_controls = wants_edges = true; }
 
   void OnAccess(const Event& event) override { log_.Add(event); }
   void OnControl(const Event& event) override {
     if (event.effect == Effect::kSync) log_.Add(event);
   }
+  void OnSyncEdge(const SyncEdge& edge) override { log_.Add(edge); }
 
  private:
   CoreLog& log_;

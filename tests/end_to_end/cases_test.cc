@@ -8,6 +8,7 @@
 //
 // A case that is not SIMT is also recorded on the test device, in each layout of the vendor's
 // probes, and must give the same findings there unless kLacks says what its records lack.
+// Every trace must also pass CompareReplays().
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -16,6 +17,7 @@
 #include "common/system/files.h"
 #include "common/vendor/layout.h"
 #include "gmock/gmock.h"
+#include "tests/support/replay_comparison.h"
 #include "tests/support/tools.h"
 
 namespace npusan::testing {
@@ -117,6 +119,7 @@ class ProgramTest : public ToolTest, public ::testing::WithParamInterface<std::s
     const std::string program = Read("program");
     fs::remove(Path("program"));  // The trace must stand alone.
     Outcome checked = Check("trace.npt");
+    CompareReplays(Trace::Open(Path("trace.npt")).value());
     if (GetParam().starts_with("cases/") && !GetParam().starts_with("cases/simt_")) {
       Write("program", absl::StrReplaceAll(program, {{kIdleSection, kVendorSection}}));
       fs::permissions(Path("program"), fs::perms::owner_all);

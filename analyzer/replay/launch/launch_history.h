@@ -51,6 +51,9 @@ class LaunchHistory {
     observers_[{writer.core, writer.pipe, number}].emplace_back(observer, tick);
   }
 
+  // Whether `core` knows from a poll that this write is complete.
+  bool IsSeenComplete(const Actor& writer, uint32_t number, uint32_t core, const View& view) const;
+
   // A write to `bytes` that `now` knows of and `then` does not, but for the scalar stores of
   // `core`.
   std::optional<Touch> FindWriteBetween(const Block& block, Range bytes, uint32_t core,
@@ -73,7 +76,6 @@ class LaunchHistory {
                   const View& view) const;
   bool MeetsEarlierPart(const SharedTrack& other, const Origin& origin, const Run& run,
                         uint32_t first_block) const;
-  bool IsSeenComplete(const Actor& writer, uint32_t number, uint32_t core, const View& view) const;
 
   const ReplayContext& context_;
   const Launch* launch_ = nullptr;

@@ -33,6 +33,11 @@ struct LaunchState {
   CachedStores cached_stores{};
   std::vector<uint32_t> woken;  // Cores that may be able to go on.
   uint32_t bounds_used = 0;     // A bit for each Placement::Bound.
+
+  // Its Task::number. The speculative replay has no tasks.
+  uint32_t task() const {
+    return context.task_order == nullptr ? 0 : context.task_order->Now().task;
+  }
 };
 
 // The simulator names the cause in the list, if the kernel did not call trap() itself.

@@ -5,9 +5,9 @@
 #include <array>
 #include <vector>
 
+#include "analyzer/event.h"
 #include "analyzer/replay/history/clock.h"
 #include "common/isa/core_flags.h"
-#include "common/trace/site.h"
 
 namespace npusan {
 
@@ -16,8 +16,12 @@ struct Signal {
   View view;
   const Site* site = nullptr;  // Of the first sender of its round.
   uint32_t sender = 0;
+  std::vector<SyncEdge::End> sets;  // Of all senders of its round, if a checker wants edges.
 
-  void Join(const Signal& other) { view.Join(other.view); }
+  void Join(const Signal& other) {
+    view.Join(other.view);
+    sets.insert(sets.end(), other.sets.begin(), other.sets.end());
+  }
 };
 
 class SignalCounters {

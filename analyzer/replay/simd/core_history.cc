@@ -6,12 +6,11 @@ namespace {
 constexpr uint32_t kKinds = 4;
 
 // The hardware interlocks large products that accumulate into the same place.
-bool IsInterlocked(const Event& event, const Access& access, const Track& earlier,
+bool IsInterlocked(const Event& event, const Access& access, Pipe earlier,
                    const Architecture& rules) {
   const auto [m, k, n] = event.footprint->matrix;
   return event.effect == Effect::kMatrix && access.kind == AccessKind::kUpdate &&
-         earlier.agent == Index(Pipe::kMatrix) &&
-         (m + 15) / 16 * ((n + 15) / 16) >= rules.interlocked_fractals;
+         earlier == Pipe::kMatrix && (m + 15) / 16 * ((n + 15) / 16) >= rules.interlocked_fractals;
 }
 
 // A fault is reported once, as what it is, and not again as a race.
@@ -39,10 +38,15 @@ void CoreHistory::Start(LaunchState& launch, uint32_t core, const View& view) {
   used_numbers_.clear();
   pending_.clear();
   units_.reset();
+  unit_use_.reset();
 }
 
 uint32_t CoreHistory::Add(const Event& event, const SiteState& site, CoreOrder& order, bool polls) {
   polls_ = polls;
+  if (unit_use_) {
+    units_->Run(unit_use_->first, order.started(unit_use_->first), unit_use_->second);
+    unit_use_.reset();
+  }
   const Pipe pipe = event.actor.pipe;
   FindConflicts(event, order.Known(pipe));
   if (!conflicts_.empty()) {
@@ -57,19 +61,37 @@ uint32_t CoreHistory::Add(const Event& event, const SiteState& site, CoreOrder& 
   if (pipe == Pipe::kMatrix || pipe == Pipe::kFix) {
     if (const auto use = UnitUse::Of(event.instruction, *event.footprint)) {
       if (units_ == nullptr) units_ = std::make_unique<UnitOrder>();
-      units_->Run(pipe, number, *use);
+      unit_use_.emplace(pipe, *use);
     }
   }
   return number;
 }
 
+uint32_t CoreHistory::CountDoneInUnit(const Event& event, const Clock& known, Pipe earlier,
+                                      uint64_t unit) const {
+  if (unit >= UnitUse::kMostUnits) return known[earlier];
+  const bool has_flag = UnitFlagOf(event.instruction) >= 2;
+  return std::max(known[earlier], units_->Done(unit, earlier, event.actor.pipe, has_flag, known));
+}
+
+uint32_t CoreHistory::CountComplete(const Event& event, const Clock& known, Pipe earlier,
+                                    Space space, Range bytes) const {
+  uint32_t count = UINT32_MAX;
+  if (earlier == event.actor.pipe && rules_->in_order_pipes.Has(earlier)) return count;
+  if (space != Space::kL0C) return known[earlier];
+  if (IsInterlocked(event, event.footprint->accesses[0], earlier, *rules_)) return count;
+  if (units_ == nullptr) return known[earlier];
+  for (uint64_t unit = bytes.begin / UnitUse::kUnitBytes;
+       unit * UnitUse::kUnitBytes < bytes.end && count != known[earlier]; ++unit) {
+    count = std::min(count, CountDoneInUnit(event, known, earlier, unit));
+  }
+  return count;
+}
+
 std::optional<Track::Hit> CoreHistory::FindInUnits(const Event& event, const Track& track,
                                                    const Piece& piece, const Clock& known) const {
-  const auto earlier = static_cast<Pipe>(track.agent);
-  const bool has_flag = UnitFlagOf(event.instruction) >= 2;
   const auto done = [&](uint64_t unit) {
-    if (unit >= UnitUse::kMostUnits) return known[earlier];
-    return std::max(known[earlier], units_->Done(unit, earlier, event.actor.pipe, has_flag, known));
+    return CountDoneInUnit(event, known, static_cast<Pipe>(track.agent), unit);
   };
   std::optional<Track::Hit> hit;
   piece.extent.ForEachRun([&](uint64_t address, uint64_t bytes) {
@@ -89,7 +111,7 @@ void CoreHistory::Inspect(const Event& event, size_t index, const Track& track,
                           const Clock& known) {
   const Footprint& footprint = *event.footprint;
   const Access& access = footprint.accesses[index];
-  if (IsInterlocked(event, access, track, *rules_)) return;
+  if (IsInterlocked(event, access, static_cast<Pipe>(track.agent), *rules_)) return;
   for (const Piece& piece : footprint.PiecesOf(access)) {
     auto hit = track.Find(known.entries[track.agent], piece.extent, piece.extent.hull());
     if (hit && access.space == Space::kL0C && units_ != nullptr) {

@@ -18,6 +18,12 @@ class CoreHistory {
   // it enters `order`. A poll needs no order with the writes that it waits for.
   uint32_t Add(const Event& event, const SiteState& site, CoreOrder& order, bool polls);
 
+  // These two are about the instruction that was added last. How many instructions of the pipe
+  // `earlier` are done with `bytes` when it starts, with the clock `known`?
+  uint32_t CountComplete(const Event& event, const Clock& known, Pipe earlier, Space space,
+                         Range bytes) const;
+  bool polls() const { return polls_; }
+
   // Call before the core signals, before its view changes, and when it ends.
   void Publish();
 
@@ -37,6 +43,8 @@ class CoreHistory {
                                  const Clock& known);
   std::optional<Track::Hit> FindInUnits(const Event& event, const Track& track, const Piece& piece,
                                         const Clock& known) const;
+  uint32_t CountDoneInUnit(const Event& event, const Clock& known, Pipe earlier,
+                           uint64_t unit) const;
   bool IsPoll(const Access& access) const { return polls_ && access.space == Space::kGm; }
   bool AssumeAutomaticSync(const SiteState& site, CoreOrder& order);
   void Record(const Event& event, size_t index, uint32_t slot_index, uint32_t number);
@@ -57,6 +65,8 @@ class CoreHistory {
   std::vector<Conflict> conflicts_;  // That automatic synchronization may yet rule out.
   bool polls_ = false;
   std::unique_ptr<UnitOrder> units_;  // Null until an instruction has its unit flag on.
+  // That of the last instruction. It enters `units_` after the checkers have seen the instruction.
+  std::optional<std::pair<Pipe, UnitUse>> unit_use_;
 };
 
 }  // namespace npusan

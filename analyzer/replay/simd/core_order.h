@@ -15,6 +15,7 @@ class CoreOrder {
  public:
   // Gives the next instruction of a pipe its number.
   uint32_t Number(Pipe pipe) { return ++started_[pipe]; }
+  uint32_t started(Pipe pipe) const { return started_[pipe]; }
 
   // What is complete when the pipe starts an instruction.
   const Clock& Known(Pipe pipe) const { return known_[Index(pipe)]; }

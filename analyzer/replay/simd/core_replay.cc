@@ -14,7 +14,8 @@ void CoreReplay::Start(LaunchState& launch, uint32_t core, std::span<const Instr
   launch_ = &launch;
   state_ = State::kRunning;
   cursor_.Start(launch.context.trace.sites, chunks);
-  event_ = {.actor = {&launch.launch, core}, .registers = &registers_};
+  event_ = {.actor = {&launch.launch, core}, .registers = &registers_, .order = &ordering_};
+  ordering_.launch = &launch;
   registers_ = {};
   queues_.Clear();
   order_ = {};
@@ -33,9 +34,11 @@ void CoreReplay::Start(LaunchState& launch, uint32_t core, std::span<const Instr
   shards_ = std::move(shards);
   access_shards_.clear();
   control_shards_.clear();
+  edge_shards_.clear();
   for (const std::unique_ptr<Shard>& shard : shards_) {
     if (shard->wants_accesses) access_shards_.push_back(shard.get());
     if (shard->wants_controls) control_shards_.push_back(shard.get());
+    if (shard->wants_edges) edge_shards_.push_back(shard.get());
   }
 }
 
@@ -55,6 +58,7 @@ void CoreReplay::Advance() {
     } else if (event_.instruction.info == nullptr) {
       CutOff(reason::kNewerInstruction, event_.site->code);
     } else {
+      event_.record = records_;
       event_.effect = event_.instruction.info->effect;
       coverage.instructions += event_.effect != Effect::kNote ? 1 : 0;
       const Op op = event_.instruction.op();
@@ -125,6 +129,12 @@ inline void CoreReplay::ShowControl(Pipe pipe) {
   for (Shard* shard : control_shards_) shard->OnControl(event_);
 }
 
+inline void CoreReplay::TakeFlag(const FlagClock& set, const Event& wait, Pipe pipe) {
+  order_.Acquire(pipe, set.clock);
+  for (Shard* shard : edge_shards_)
+    shard->OnSyncEdge({{core(), set.record}, {core(), wait.record}});
+}
+
 // Most instructions are these, and most of them find nothing held.
 inline void CoreReplay::IssueFlag(bool waits) {
   const PipeFlag flag = PipeFlag::OfPlain(event_.instruction);
@@ -134,8 +144,8 @@ inline void CoreReplay::IssueFlag(bool waits) {
   if (ticket == 0) return Enqueue({});
   ++issued_[Index(pipe)];
   FlagClock& set = flags_[flag.index()];
-  if (waits) return order_.Acquire(pipe, set.clock);
-  set = {order_.Release(pipe), ticket};
+  if (waits) return TakeFlag(set, event_, pipe);
+  set = {order_.Release(pipe), ticket, records_};
 }
 
 void CoreReplay::IssueControl() {
@@ -239,6 +249,7 @@ void CoreReplay::Run(const Queues::Slot& slot, const Event& event, Role role) {
 inline void CoreReplay::RunAccess(const Event& event, const SiteState& site, Role role) {
   if (event.footprint->accesses.empty()) return;
   if (event.instruction.op() != Op::npusan_untimed) Order(event, site, role);
+  ordering_.event = &event;
   for (Shard* shard : access_shards_) shard->OnAccess(event);
 }
 
@@ -259,16 +270,15 @@ void CoreReplay::RunSync(const Queues::Slot& slot, const Event& event) {
   switch (event.instruction.op()) {
     case Op::set_flag:
     case Op::hset_flag:
-      if (!queues_.idle()) replaced_flags_[{slot.flag, flag.ticket}] = flag.clock;
-      flag = {order_.Release(slot.pipe), slot.ticket};
+      if (!queues_.idle()) replaced_flags_[{slot.flag, flag.ticket}] = flag;
+      flag = {order_.Release(slot.pipe), slot.ticket, event.record};
       // A virtual set only lets its wait pass.
       if (event.instruction.op() == Op::hset_flag && slot.follows == Space::kNone) flag.clock = {};
       return;
     case Op::wait_flag:
     case Op::hwait_flag:
-      return order_.Acquire(slot.pipe, flag.ticket == slot.ticket
-                                           ? flag.clock
-                                           : replaced_flags_[{slot.flag, slot.ticket}]);
+      return TakeFlag(flag.ticket == slot.ticket ? flag : replaced_flags_[{slot.flag, slot.ticket}],
+                      event, slot.pipe);
     case Op::pipe_barrier:
     case Op::dsb:
       return order_.Barrier(slot.pipe);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analyzer/replay/simd/core_bounds.h"
-#include "analyzer/replay/simd/core_history.h"
+#include "analyzer/replay/simd/core_ordering.h"
 #include "analyzer/replay/simt/simt_replay.h"
 #include "common/isa/pipe_queues.h"
 
@@ -75,6 +75,7 @@ class CoreReplay {
   struct FlagClock {
     Clock clock;
     uint32_t ticket = 0;
+    uint64_t record = 0;  // Of the set.
   };
 
   void IssueAccess();
@@ -88,6 +89,7 @@ class CoreReplay {
   void Run(const Queues::Slot& slot, const Event& event, Role role);
   void RunAccess(const Event& event, const SiteState& site, Role role);
   void Order(const Event& event, const SiteState& site, Role role);
+  void TakeFlag(const FlagClock& set, const Event& wait, Pipe pipe);
   void RunSync(const Queues::Slot& slot, const Event& event);
   // Stops at the present instruction, whose place is the last argument of the reason.
   template <typename... Parts>
@@ -131,12 +133,14 @@ class CoreReplay {
   Range unshifted_;  // Around an address that was flushed, and is no alias.
   CoreBounds bounds_;
   CoreHistory history_;
+  CoreOrdering ordering_{order_, view_, history_};
   std::array<FlagClock, PipeFlag::kCount> flags_;
   // Sets that a later one replaced while their wait was held, by flag and ticket.
-  std::map<std::pair<uint16_t, uint32_t>, Clock> replaced_flags_;
+  std::map<std::pair<uint16_t, uint32_t>, FlagClock> replaced_flags_;
   Shards shards_;
   std::vector<Shard*> access_shards_;
   std::vector<Shard*> control_shards_;
+  std::vector<Shard*> edge_shards_;
 };
 
 }  // namespace npusan

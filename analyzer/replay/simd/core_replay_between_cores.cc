@@ -24,7 +24,9 @@ void CoreReplay::Wake(std::vector<uint32_t>& cores) {
 
 void CoreReplay::SignalCores(const Event& event, Pipe pipe) {
   const CoreFlag flag = CoreFlag::Of(event.instruction.As<forms::CoreSignal>());
-  launch_->flags.Signal(core(), flag, {Export(order_.Release(pipe)), event.site, core()},
+  Signal sent{Export(order_.Release(pipe)), event.site, core()};
+  if (!edge_shards_.empty()) sent.sets.push_back({core(), event.record});
+  launch_->flags.Signal(core(), flag, std::move(sent),
                         [&](uint32_t receiver, const Signal& signal) {
                           launch_->counters.Raise(receiver, flag.id, signal);
                           launch_->woken.push_back(receiver);
@@ -49,6 +51,9 @@ bool CoreReplay::TryTakeSignal() {
   const auto signal = launch_->flags.TryWait(core(), flag);
   if (!signal) return false;
   Import(signal->view);
+  for (const SyncEdge::End& set : signal->sets) {
+    for (Shard* shard : edge_shards_) shard->OnSyncEdge({set, {core(), event_.record}});
+  }
   launch_->counters.Lower(core(), flag, order_.Number(Pipe::kScalar), event_.site);
   return true;
 }

@@ -20,20 +20,24 @@ bool Has(uint32_t set, uint32_t strength) { return (set >> strength & 1) != 0; }
 constexpr uint32_t kAll = 0xff;
 constexpr uint32_t kUpdates = SetOf({kAtomic, kBlindAtomic});
 constexpr uint32_t kStores = SetOf({kWrite, kVolatileWrite, kFlagWrite});
-// These see a word's latest value, and these others make theirs seen at once.
+// An observer sees a word's latest value, and an observable store is visible to observers at once.
 constexpr uint32_t kObservers = SetOf({kVolatileRead, kPoll, kAtomic});
 constexpr uint32_t kObservable = SetOf({kVolatileWrite, kFlagWrite}) | kUpdates;
 
-// By strength: those that it needs an order with.
-constexpr std::array<uint32_t, 8> kConflicts{kStores | kUpdates,
-                                             SetOf({kWrite, kVolatileWrite}),
-                                             SetOf({kWrite}),
-                                             kAll,
-                                             kAll & ~SetOf({kPoll}),
-                                             kStores | SetOf({kRead}),
-                                             SetOf({kRead, kWrite, kVolatileWrite}),
-                                             SetOf({kRead, kWrite, kVolatileWrite})};
-// By list: the strengths in it.
+// The conflict matrix. Each row has the strengths that an access of one strength needs an order
+// with, and the matrix is symmetric. Two reads never conflict, and a plain write conflicts with
+// everything. The pairs that threads use to synchronize are exempt: atomics with each other, a
+// volatile read or an atomic with a flag's store, and a poll with anything but a plain write.
+constexpr std::array<uint32_t, 8> kConflicts{
+    /* kRead */ kStores | kUpdates,
+    /* kVolatileRead */ SetOf({kWrite, kVolatileWrite}),
+    /* kPoll */ SetOf({kWrite}),
+    /* kWrite */ kAll,
+    /* kVolatileWrite */ kAll & ~SetOf({kPoll}),
+    /* kFlagWrite */ kStores | SetOf({kRead}),
+    /* kAtomic */ SetOf({kRead, kWrite, kVolatileWrite}),
+    /* kBlindAtomic */ SetOf({kRead, kWrite, kVolatileWrite})};
+// The strengths in each of a word's lists, and the list of each strength.
 constexpr std::array<uint32_t, 4> kMembers{kStores, SetOf({kRead}), SetOf({kVolatileRead, kPoll}),
                                            kUpdates};
 constexpr std::array<uint8_t, 8> kListOf{1, 2, 2, 0, 0, 0, 3, 3};
@@ -91,7 +95,7 @@ inline ThreadRaces::Word& ThreadRaces::WordAt(uint64_t index) {
 inline void ThreadRaces::CheckWord(uint64_t index, const Mark& now) {
   Word& word = WordAt(index);
   std::optional<uint64_t> last_seen;
-  // These stores drop the marks that it is found from.
+  // Checking these stores drops the marks of observers, so LastSeen() must look at those first.
   if ((word[kWatches] | word[kAtomics]) != 0 &&
       Has(SetOf({kWrite, kVolatileWrite}), now.strength)) {
     last_seen = LastSeen(word, now);
@@ -136,8 +140,8 @@ void ThreadRaces::Check(uint32_t lane, uint64_t address, Strength strength) {
   }
 }
 
-// The position of the newest look at the word that the thread knows of. The writes that this look
-// saw are complete.
+// The position of the newest observer of the word that the thread is ordered after. The observable
+// stores before that position were seen by the observer, and so are complete.
 uint64_t ThreadRaces::LastSeen(const Word& word, const Mark& now) const {
   uint64_t last = 0;
   for (const List list : {kAtomics, kWatches}) {
@@ -151,6 +155,10 @@ uint64_t ThreadRaces::LastSeen(const Word& word, const Mark& now) const {
   return last;
 }
 
+// Reports the marks of one list that race with `now`, and drops the bytes of those that `now` makes
+// redundant. A plain write stands in for every older access to its bytes. Another store stands in
+// for the stores of its strength that it follows, and a volatile one for its thread's volatile
+// reads. The walk ends early at a mark that the whole block is known to follow.
 void ThreadRaces::CheckList(Word& word, List list, uint64_t index, const Mark& now,
                             std::optional<uint64_t>& last_seen) {
   const bool overwrites = now.strength == Index(kWrite);

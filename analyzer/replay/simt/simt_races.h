@@ -12,8 +12,13 @@
 
 namespace npusan {
 
-// Keeps, for each word, its accesses since it was last overwritten. That finds the first race on
-// each byte, though not every later one.
+// Each 4-byte word has four lists of marks, newest first: its writes, its plain reads, its volatile
+// reads and its atomics. A mark is one thread's access. A new access is checked against the lists
+// that it may conflict with, and then marked.
+//
+// The invariant is that if a future access races with any past access to a byte, then a race on
+// that byte has been reported, or the future access also races with a mark that is kept. So the
+// first race on each byte is found, though not every later one.
 class ThreadRaces {
  public:
   // Forgets all accesses.

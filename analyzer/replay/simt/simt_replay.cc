@@ -50,7 +50,7 @@ void SetFootprint(const WarpAccess& warp, Footprint& out) {
   }
 }
 
-class BlockReplay {
+class BlockReplay : Ordering {
  public:
   using State = SimtReplay::State;
 
@@ -69,7 +69,9 @@ class BlockReplay {
     ub_flags_.clear();
     arrivals_.clear();
     polls_.clear();
-    event_ = {.actor = {&grid_.launch.launch, block, Pipe::kVector}, .registers = &grid_.registers};
+    event_ = {.actor = {&grid_.launch.launch, block, Pipe::kVector},
+              .registers = &grid_.registers,
+              .order = this};
     shards_ = stretch.shards;
     share_ = std::move(stretch.share);
     return true;
@@ -122,6 +124,23 @@ class BlockReplay {
   }
 
  private:
+  Epoch Now() const override { return {event_.actor, grid_.launch.task(), order_.time()}; }
+
+  // Every lane of this access must know of every lane of the earlier one.
+  bool Follows(const Epoch& earlier, Space space, Range bytes) const override {
+    if (earlier.task != grid_.launch.task())
+      return context_.task_order->Follows(earlier, space, bytes);
+    bool follows = true;
+    ForEachLane(earlier.actor.lanes, [&](uint32_t other) {
+      const ThreadTime time{earlier.actor.core, earlier.actor.warp, other, earlier.number};
+      if (!follows || order_.AllKnow(time)) return;
+      ForEachLane(event_.actor.lanes, [&](uint32_t lane) {
+        follows = follows && order_.ThreadKnows(event_.actor.warp, lane, time);
+      });
+    });
+    return follows;
+  }
+
   Actor ActorOf(forms::Warp threads) const {
     return {&grid_.launch.launch, order_.block(), Pipe::kVector, static_cast<uint8_t>(threads.warp),
             static_cast<uint32_t>(threads.lanes)};

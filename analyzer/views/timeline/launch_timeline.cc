@@ -19,18 +19,49 @@ namespace {
 constexpr uint64_t kTick = 1000;
 constexpr uint32_t kNone = UINT32_MAX;
 
-class LaunchFinder : public Checker {
+// A few compressed bytes can hold more than any viewer, or this machine, has the memory for.
+constexpr size_t kMostEdges = 1 << 24;
+
+// What the replay did with one launch.
+struct ReplayedLaunch {
+  std::optional<Launch> launch;
+  std::vector<SyncEdge> edges;                    // One more than kMostEdges at most.
+  std::set<std::pair<uint32_t, uint64_t>> waits;  // Those that never passed, by core and record.
+};
+
+bool IsWait(Op op) {
+  return op == Op::wait_flag || op == Op::hwait_flag || op == Op::wait_flag_dev;
+}
+
+class LaunchObserver : public Checker {
  public:
-  LaunchFinder(uint64_t number, std::optional<Launch>& found) : number_(number), found_(found) {}
+  LaunchObserver(uint64_t number, ReplayedLaunch& seen) : number_(number), seen_(seen) {}
 
   std::unique_ptr<Shard> StartCore(const Actor& core) override {
-    if (core.launch->number == number_) found_ = *core.launch;
-    return nullptr;
+    if (core.launch->number != number_) return nullptr;
+    seen_.launch = *core.launch;
+    return std::make_unique<CoreObserver>(seen_);
   }
 
  private:
+  struct CoreObserver : Shard {
+    explicit CoreObserver(ReplayedLaunch& seen) : seen(seen) {
+      wants_controls = wants_edges = true;
+    }
+
+    void OnControl(const Event& event) override {
+      if (IsWait(event.instruction.op())) seen.waits.emplace(event.actor.core, event.record);
+    }
+    void OnSyncEdge(const SyncEdge& edge) override {
+      seen.waits.erase({edge.wait.core, edge.wait.record});
+      if (seen.edges.size() <= kMostEdges) seen.edges.push_back(edge);
+    }
+
+    ReplayedLaunch& seen;
+  };
+
   uint64_t number_;
-  std::optional<Launch>& found_;
+  ReplayedLaunch& seen_;
 };
 
 // Instructions, and what each must wait for. Throws std::length_error if they are too many.
@@ -50,20 +81,20 @@ class LaunchGraph {
     bool is_flag;
   };
 
-  LaunchGraph(const Trace& trace, const Launch& launch) : core_flags_(launch.shape) {
-    ForEachInstruction(trace, launch.records,
+  LaunchGraph(const Trace& trace, const ReplayedLaunch& seen) {
+    std::map<uint32_t, std::vector<uint32_t>> node_of;  // By core and record.
+    ForEachInstruction(trace, seen.launch->records,
                        [&](uint32_t core, const Site& site, const Instruction& instruction) {
+                         node_of[core].push_back(nodes.size());
                          if (instruction.info != nullptr &&
                              instruction.info->effect != Effect::kNote &&
-                             core < launch.shape.cores()) {
+                             core < seen.launch->shape.cores()) {
                            Add(core, site, instruction);
                          }
                        });
-    EndCore();
-    for (const uint32_t wait : core_waits_) {
-      const auto senders = core_flags_.TryWait(nodes[wait].core, nodes[wait].flag);
-      if (!senders) ++nodes[wait].blockers;
-      for (const uint32_t sender : senders.value_or(Senders()).nodes) Link(sender, wait, true);
+    for (const auto& [core, record] : seen.waits) ++nodes[node_of[core][record]].blockers;
+    for (const auto& [set, wait] : seen.edges) {
+      Link(node_of[set.core][set.record], node_of[wait.core][wait.record], true);
     }
     Schedule();
   }
@@ -72,30 +103,15 @@ class LaunchGraph {
   std::vector<Edge> edges;  // By `from`.
 
  private:
-  struct Senders {
-    std::vector<uint32_t> nodes;
-
-    void Join(const Senders& other) {
-      nodes.insert(nodes.end(), other.nodes.begin(), other.nodes.end());
-    }
-  };
-
-  // A few compressed bytes can hold more than any viewer, or this machine, has the memory for.
-  void Reserve(size_t links) {
-    constexpr size_t kMostLinks = 1 << 24;
-    links_ += links;
-    if (links_ > kMostLinks) throw std::length_error("too many links");
-  }
-
   void Link(uint32_t from, uint32_t to, bool is_flag = false) {
     if (from == kNone) return;
-    Reserve(1);
+    if (edges.size() == kMostEdges) throw std::length_error("too many edges");
     edges.push_back({from, to, is_flag});
     ++nodes[to].blockers;
   }
 
   void Add(uint32_t core, const Site& site, const Instruction& instruction) {
-    if (nodes.empty() || nodes.back().core != core) EndCore();
+    if (nodes.empty() || nodes.back().core != core) last_.fill(kNone);
     const Pipe queue = PipeOf(instruction), pipe = queue == Pipe::kAll ? Pipe::kScalar : queue;
     const uint32_t index = nodes.size();
     Node& node = nodes.emplace_back(Node{&site, core, pipe});
@@ -106,30 +122,12 @@ class LaunchGraph {
     last_[Index(pipe)] = index;
     const Op op = instruction.op();
     if (op == Op::set_flag || op == Op::hset_flag || op == Op::wait_flag || op == Op::hwait_flag) {
-      const PipeFlag flag = PipeFlag::Of(instruction);
-      node.flag = flag.id;
-      flags_[flag.index()][op == Op::wait_flag || op == Op::hwait_flag ? 1 : 0].push_back(index);
+      node.flag = PipeFlag::Of(instruction).id;
     } else if (op == Op::ffts_cross_core_sync) {
-      const CoreFlag flag = CoreFlag::Of(instruction.As<forms::CoreSignal>());
-      node.flag = flag.id;
-      const Senders sender{{index}};
-      core_flags_.Signal(core, flag, sender,
-                         [&](uint32_t, const Senders& senders) { Reserve(senders.nodes.size()); });
+      node.flag = CoreFlag::Of(instruction.As<forms::CoreSignal>()).id;
     } else if (op == Op::wait_flag_dev) {
       node.flag = instruction.operands[0] % CoreFlag::kCount;
-      core_waits_.push_back(index);
     }
-  }
-
-  // The k-th wait for a flag takes its k-th set.
-  void EndCore() {
-    for (const auto& [flag, uses] : std::exchange(flags_, {})) {
-      const auto& [sets, waits] = uses;
-      for (size_t k = 0; k < waits.size(); ++k) {
-        k < sets.size() ? Link(sets[k], waits[k], true) : void(++nodes[waits[k]].blockers);
-      }
-    }
-    last_.fill(kNone);
   }
 
   void Schedule() {
@@ -149,12 +147,7 @@ class LaunchGraph {
     }
   }
 
-  size_t links_ = 0;
-  CoreFlags<Senders> core_flags_;
-  std::vector<uint32_t> core_waits_;
-  // Of the core that is being read.
-  std::array<uint32_t, kPipeCount> last_{};
-  std::map<size_t, std::array<std::vector<uint32_t>, 2>> flags_;
+  std::array<uint32_t, kPipeCount> last_{};  // The latest node on each pipe of the present core.
 };
 
 class LaunchWriter {
@@ -254,10 +247,11 @@ class LaunchWriter {
 
 absl::Status WriteLaunchTimeline(const std::shared_ptr<const Trace>& trace, uint64_t number,
                                  std::ostream& out) {
-  std::optional<Launch> launch;
+  ReplayedLaunch seen;
+  const std::optional<Launch>& launch = seen.launch;
   CheckOptions options;
   options.more_checkers.emplace_back(
-      [&](Findings&) { return std::make_unique<LaunchFinder>(number, launch); });
+      [&](Findings&) { return std::make_unique<LaunchObserver>(number, seen); });
   const Report report = Analyze(trace, "", options);
   const size_t count = report.kernel_of_launch.size();
   if (number == 0 || number > count) {
@@ -270,7 +264,7 @@ absl::Status WriteLaunchTimeline(const std::shared_ptr<const Trace>& trace, uint
             ") has no instructions: it had no probes, was left out or never ran"));
   }
   try {
-    const LaunchGraph graph(*trace, *launch);
+    const LaunchGraph graph(*trace, seen);
     LaunchWriter(*launch, graph, report, out).Write();
   } catch (const std::length_error&) {
     return absl::InvalidArgumentError(Cat("launch ", number, " (", launch->kernel,
