@@ -6,6 +6,8 @@
 #include <cstring>
 
 #include "absl/strings/str_format.h"
+#include "simulator/core/short_floats.h"
+#include "simulator/include/npusan/float_rounding.h"
 
 namespace npusan::operators {
 namespace {
@@ -31,44 +33,11 @@ constexpr std::pair<std::string_view, uint32_t> kFormats[] = {
     {"NDHWC", 27},        {"FRACTAL_ZZ", 28}, {"FRACTAL_NZ", 29}, {"NCDHW", 30},  {"NDC1HWC0", 32},
     {"FRACTAL_Z_3D", 33}, {"NCL", 47}};
 
-// A 16-bit float. Not every compiler that builds npusan has a type for one.
-class ShortFloat {
- public:
-  explicit ShortFloat(int fraction_bits)
-      : fraction_bits_(fraction_bits),
-        one_(1 << fraction_bits),
-        infinity_(kSign - one_),
-        least_exponent_(2 - (1 << (14 - fraction_bits))) {}
-
-  double Decode(uint32_t bits) const {
-    const uint32_t rest = bits & ~kSign, exponent = rest >> fraction_bits_;
-    if (rest > infinity_) return NAN;
-    const double magnitude =
-        rest == infinity_
-            ? INFINITY
-            : std::ldexp(rest % one_ + (exponent != 0 ? one_ : 0),
-                         std::max<int>(exponent, 1) - 1 + least_exponent_ - fraction_bits_);
-    return (bits & kSign) != 0 ? -magnitude : magnitude;
-  }
-
-  // Rounds to nearest even. A fraction that rounds up to the next power carries into the exponent.
-  uint32_t Encode(double value) const {
-    if (std::isnan(value)) return kSign - 1;
-    const uint32_t sign = std::signbit(value) ? kSign : 0;
-    if (std::isinf(value)) return sign | infinity_;
-    const int exponent = std::max(std::ilogb(value), least_exponent_);
-    const uint32_t steps = std::rint(std::ldexp(std::abs(value), fraction_bits_ - exponent));
-    return sign | std::min((exponent - least_exponent_) * one_ + steps, infinity_);
-  }
-
- private:
-  static constexpr uint32_t kSign = 0x8000;
-
-  int fraction_bits_;
-  uint32_t one_;
-  uint32_t infinity_;
-  int least_exponent_;
-};
+// Rounding to float first would round some numbers twice.
+uint16_t ShortBits(Number value, uint32_t fraction_bits) {
+  const float exact = floats::InFormat(value, fraction_bits, floats::Mode::rn);
+  return fraction_bits == 10 ? simulator::ToHalf(exact) : simulator::ToBfloat(exact);
+}
 
 }  // namespace
 
@@ -88,7 +57,8 @@ Number ElementType::Load(const char* items, uint64_t index) const {
   if (bits == 4) word >>= index % 2 * 4;
   if (kind == 'i') return static_cast<int64_t>(word << (64 - bits)) >> (64 - bits);
   if (!is_float()) return word;
-  if (bits == 16) return ShortFloat(fraction_bits).Decode(word);
+  if (bits == 16)
+    return fraction_bits == 10 ? simulator::FromHalf(word) : simulator::FromBfloat(word);
   return bits == 32 ? std::bit_cast<float>(static_cast<uint32_t>(word))
                     : std::bit_cast<double>(word);
 }
@@ -97,7 +67,7 @@ void ElementType::Store(Number value, char* items, uint64_t index) const {
   char* item = items + index * bits / 8;
   uint64_t word = kind == 'i'   ? static_cast<int64_t>(value)
                   : !is_float() ? static_cast<uint64_t>(value)
-                  : bits == 16  ? ShortFloat(fraction_bits).Encode(static_cast<double>(value))
+                  : bits == 16  ? ShortBits(value, fraction_bits)
                   : bits == 32  ? std::bit_cast<uint32_t>(static_cast<float>(value))
                                 : std::bit_cast<uint64_t>(static_cast<double>(value));
   if (bits == 4) word = index % 2 == 0 ? (*item & 0xf0) | (word & 0xf) : (*item & 0xf) | word << 4;

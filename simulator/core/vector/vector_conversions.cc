@@ -1,9 +1,9 @@
 // Conversions between types, with their rounding and saturation, and quantization.
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "simulator/core/vector/vector_arithmetic.h"
+#include "simulator/include/npusan/float_rounding.h"
 
 namespace npusan::simulator {
 namespace {
@@ -11,43 +11,23 @@ namespace {
 // While this bit of the control register is set, conversions to integers keep the low bits.
 constexpr int kWrapsBit = 59;
 
-template <typename Real>
-[[gnu::always_inline]] inline Real RoundToWhole(Real value, Rounding rounding) {
-  switch (rounding) {
-    case Rounding::kEven:
-      return std::nearbyint(value);
-    case Rounding::kAway:
-      return std::round(value);
-    case Rounding::kFloor:
-      return std::floor(value);
-    case Rounding::kCeiling:
-      return std::ceil(value);
-    case Rounding::kZero:
-      return std::trunc(value);
-    case Rounding::kOdd:
-      break;
-  }
-  const Real whole = std::trunc(value);
-  return whole == value || std::fmod(whole, 2) != 0 ? whole : whole + std::copysign(Real{1}, value);
-}
+constexpr floats::Mode ModeOf(Rounding rounding) { return static_cast<floats::Mode>(rounding); }
+static_assert(ModeOf(Rounding::kAway) == floats::Mode::rna &&
+              ModeOf(Rounding::kFloor) == floats::Mode::rd &&
+              ModeOf(Rounding::kZero) == floats::Mode::rz &&
+              ModeOf(Rounding::kOdd) == floats::Mode::ro);
 
 NPUSAN_VECTORIZED void RoundAllToWhole(std::span<float> numbers, Rounding rounding) {
-  for (float& number : numbers) number = RoundToWhole(number, rounding);
+  for (float& number : numbers) number = floats::Whole(number, ModeOf(rounding));
 }
 
-// A value that type `to` holds exactly. `Real` must hold `value` exactly.
 template <typename Real>
 float RoundToFormat(Real value, Type to, Rounding rounding) {
-  if (value == 0 || !std::isfinite(value)) return value;
-  const int fraction_bits = to == Type::kF16 ? 10 : to == Type::kBf16 ? 7 : 23;
-  const int top_exponent = to == Type::kF16 ? 15 : 127;
-  const int unit = std::max(std::ilogb(value), 1 - top_exponent) - fraction_bits;
-  const Real rounded = std::ldexp(RoundToWhole(std::ldexp(value, -unit), rounding), unit);
-  const Real largest = std::ldexp(2 - std::ldexp(Real{1}, -fraction_bits), top_exponent);
-  if (std::abs(rounded) <= largest) return rounded;
-  const bool outward = rounding == Rounding::kEven || rounding == Rounding::kAway ||
-                       rounding == (value < 0 ? Rounding::kFloor : Rounding::kCeiling);
-  return std::copysign(outward ? std::numeric_limits<Real>::infinity() : largest, value);
+  return floats::InFormat(value,
+                          to == Type::kF16    ? 10
+                          : to == Type::kBf16 ? 7
+                                              : 23,
+                          ModeOf(rounding));
 }
 
 // The same from float to 16 bits, not to even. Within the type's normal range it works on the bits.

@@ -4,28 +4,12 @@
 
 #include <limits>
 
+#include "../float_rounding.h"
+
 namespace npusan::simt {
 
-// To nearest even, towards zero, down, up, to nearest away from zero, and to odd.
-enum class Mode { rn, rz, rd, ru, rna, ro };
-
-inline long double Whole(long double value, Mode mode) {
-  const long double cut = truncl(value);
-  switch (mode) {
-    case Mode::rn:
-      return nearbyintl(value);
-    case Mode::rd:
-      return floorl(value);
-    case Mode::ru:
-      return ceill(value);
-    case Mode::rna:
-      return roundl(value);
-    case Mode::ro:
-      return cut == value || fmodl(cut, 2) != 0 ? cut : cut + copysignl(1, value);
-    default:
-      return cut;
-  }
-}
+using floats::Mode;
+using floats::Whole;
 
 // Integers saturate, and take NaN as 0. So do other types if `saturates` is set.
 template <typename To>
@@ -34,21 +18,9 @@ To Rounded(long double value, Mode mode, bool saturates = false) {
     using Limits = std::numeric_limits<To>;
     return value != value ? 0 : To(fminl(fmaxl(Whole(value, mode), Limits::min()), Limits::max()));
   } else {
-    constexpr bool kIsHalf = std::is_same_v<To, half>;
-    constexpr int kFraction = kIsHalf ? 10 : sizeof(To) == 2 ? 7 : 23, kTop = kIsHalf ? 15 : 127;
+    constexpr int kFraction = std::is_same_v<To, half> ? 10 : sizeof(To) == 2 ? 7 : 23;
     if (value != value) return To(saturates ? 0.0F : NAN);
-    const bool is_infinite = __builtin_isinf(value);
-    if (value != 0 && !is_infinite) {
-      const int step = (ilogbl(value) < 1 - kTop ? 1 - kTop : ilogbl(value)) - kFraction;
-      value = ldexpl(Whole(ldexpl(value, -step), mode), step);
-    }
-    const long double largest = ldexpl(2 - ldexpl(1, -kFraction), kTop);
-    const bool goes_inwards =
-        mode == Mode::rz || mode == Mode::ro || mode == (value > 0 ? Mode::rd : Mode::ru);
-    if (fabsl(value) > largest) {
-      value = copysignl(saturates || (goes_inwards && !is_infinite) ? largest : INFINITY, value);
-    }
-    return To(float(value));
+    return To(floats::InFormat(value, kFraction, mode, saturates));
   }
 }
 
@@ -56,7 +28,8 @@ To Rounded(long double value, Mode mode, bool saturates = false) {
 template <typename To, typename From>
 To Convert(From value, Mode mode, bool saturates = false) {
   const std::conditional_t<std::is_integral_v<From>, From, float> wide = value;
-  return Rounded<To>(std::is_same_v<To, From> ? Whole(wide, mode) : wide, mode, saturates);
+  return Rounded<To>(std::is_same_v<To, From> ? Whole<long double>(wide, mode) : wide, mode,
+                     saturates);
 }
 
 }  // namespace npusan::simt
