@@ -30,7 +30,7 @@ TEST_P(AscendHomeTest, TheSampleOperatorMatchesItsCase) {
   const Outcome run = Run({npusan_, "run", SourcePath("samples/row_scale/op_kernel/row_scale.cpp"),
                            "--case", SourcePath("samples/row_scale/case.json")});
   EXPECT_EQ(run.status, 0) << run;
-  EXPECT_THAT(run.err, HasSubstr("1 had expected values and 1 matched"));
+  EXPECT_THAT(run.err, HasSubstr("1 of 1 expected output matched"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Folders, AscendHomeTest,

@@ -64,7 +64,7 @@ TEST_F(OperatorTest, TheSampleMatchesItsCaseInAnyFolder) {
   fs::copy(SourcePath("samples/row_scale"), folder, fs::copy_options::recursive);
   const Outcome run = Run(folder / "op_kernel/row_scale.cpp", SampleCase());
   ASSERT_EQ(run.status, 0) << run;
-  EXPECT_THAT(run.err, HasSubstr("1 had expected values and 1 matched"));
+  EXPECT_THAT(run.err, HasSubstr("1 of 1 expected output matched"));
   EXPECT_EQ(Saved<float>("y").at(23), 10);
   fs::copy(values_, folder);
   EXPECT_EQ(Compile(folder / "values.asc").status, 0);
