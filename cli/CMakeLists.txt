@@ -6,7 +6,7 @@ target_compile_definitions(npusan PRIVATE NPUSAN_RECORDER=$<BOOL:${NPUSAN_RECORD
                                           NPUSAN_SIMULATOR=$<BOOL:${NPUSAN_SIMULATOR}>)
 if(NPUSAN_RECORDER)
   target_sources(npusan PRIVATE doctor_command.cc record_arguments.cc record_command.cc
-                                run_command.cc runtime_trial.cc)
+                                run_command.cc ../doctor/doctor.cc ../doctor/runtime_trial.cc)
   target_link_libraries(npusan PRIVATE npusan_collector ${CMAKE_DL_LIBS})
 endif()
 if(NPUSAN_SIMULATOR)

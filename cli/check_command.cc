@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "analyzer/check_traces.h"
+#include "analyzer/driver/check_traces.h"
 #include "analyzer/report/source_finder.h"
 #include "analyzer/text.h"
 #include "common/system/files.h"

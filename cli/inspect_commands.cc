@@ -2,8 +2,8 @@
 #include <iostream>
 #include <memory>
 
-#include "analyzer/summary.h"
 #include "analyzer/text.h"
+#include "analyzer/views/summary.h"
 #include "analyzer/wording.h"
 #include "cli/commands.h"
 #include "common/system/files.h"

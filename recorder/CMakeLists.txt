@@ -10,7 +10,7 @@ add_dependencies(product npusan_recorder npusan_pool_switch)
 # Given a CANN installation's headers, the build checks the hooks' declarations against them.
 set(NPUSAN_CANN_INCLUDE "" CACHE STRING "CANN's include folders, to check the hooks' ABI against")
 if(NPUSAN_CANN_INCLUDE)
-  add_library(npusan_abi_check OBJECT abi_check.cc profile_abi_check.cc)
+  add_library(npusan_abi_check OBJECT abi_check/calls.cc abi_check/profile.cc)
   target_include_directories(npusan_abi_check SYSTEM PRIVATE ${NPUSAN_CANN_INCLUDE})
   target_compile_definitions(npusan_abi_check PRIVATE NPUSAN_HAS_CANN)
   add_dependencies(npusan_recorder npusan_abi_check)

@@ -1,6 +1,6 @@
 #include "analyzer/replay/context.h"
 
-#include "analyzer/replay/launch/unrecorded_order.h"
+#include "analyzer/replay/unrecorded_order.h"
 #include "common/vendor/layout.h"
 #include "common/vendor/lowering.h"
 

@@ -51,7 +51,7 @@ void Fields(auto& io, Extent& extent) {
   io("buffer_size", extent.buffer_size);
 }
 
-void Fields(auto& io, Lanes::Step& step) {
+void Fields(auto& io, Lanes::Entry& step) {
   io("lane", step.lane);
   io("text", step.text);
   io("where", step.where);

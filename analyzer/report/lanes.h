@@ -8,7 +8,7 @@
 namespace npusan {
 
 struct Lanes {
-  struct Step {
+  struct Entry {
     uint32_t lane = 0;
     std::string text;
     std::string where;
@@ -22,7 +22,7 @@ struct Lanes {
   };
 
   std::vector<std::string> names;  // Of pipes, cores or streams.
-  std::vector<Step> steps;         // From top to bottom.
+  std::vector<Entry> steps;        // From top to bottom.
   std::vector<Edge> edges;
 
   // Returns the step's index.

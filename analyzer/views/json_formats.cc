@@ -1,9 +1,9 @@
 // `npusan memory`, `diff` and `info` for programs.
 #include "analyzer/report/json.h"
-#include "analyzer/summary.h"
 #include "analyzer/text.h"
 #include "analyzer/views/diff/diff.h"
 #include "analyzer/views/memory/memory_report.h"
+#include "analyzer/views/summary.h"
 
 namespace npusan {
 namespace {

@@ -106,11 +106,16 @@ void Mmad::Describe(FootprintBuilder& out) const {
 std::optional<Quantization> Quantization::Of(uint64_t mode) {
   // Each of these is the mode with a table. The next number is the one with a register.
   constexpr std::pair<uint64_t, Quantization> kPairs[] = {
-      {8, {Type::kS32, Type::kS8, Step::kScale}},    {10, {Type::kS32, Type::kF16, Step::kScale}},
-      {12, {Type::kS32, Type::kS16, Step::kShift}},  {21, {Type::kS32, Type::kS4, Step::kScale}},
-      {23, {Type::kF32, Type::kS8, Step::kScale}},   {25, {Type::kF32, Type::kS4, Step::kScale}},
-      {27, {Type::kS32, Type::kS16, Step::kScale}},  {31, {Type::kF32, Type::kF16, Step::kScale}},
-      {33, {Type::kF32, Type::kBf16, Step::kScale}}, {35, {Type::kS32, Type::kBf16, Step::kScale}}};
+      {8, {Type::kS32, Type::kS8, Method::kScale}},
+      {10, {Type::kS32, Type::kF16, Method::kScale}},
+      {12, {Type::kS32, Type::kS16, Method::kShift}},
+      {21, {Type::kS32, Type::kS4, Method::kScale}},
+      {23, {Type::kF32, Type::kS8, Method::kScale}},
+      {25, {Type::kF32, Type::kS4, Method::kScale}},
+      {27, {Type::kS32, Type::kS16, Method::kScale}},
+      {31, {Type::kF32, Type::kF16, Method::kScale}},
+      {33, {Type::kF32, Type::kBf16, Method::kScale}},
+      {35, {Type::kS32, Type::kBf16, Method::kScale}}};
   if (mode == 0) return Quantization{Type::kNone, Type::kNone};
   if (mode == 1) return Quantization{Type::kF32, Type::kF16};
   if (mode == 16) return Quantization{Type::kF32, Type::kBf16};

@@ -102,11 +102,11 @@ enum class Relu : uint8_t { kNone, kZero, kSlope, kSlopePerColumn };
 
 // What a fixpipe's `quantization` operand selects.
 struct Quantization {
-  enum class Step : uint8_t { kCast, kScale, kShift };
+  enum class Method : uint8_t { kCast, kScale, kShift };
 
   Type from;  // Both are kNone where results keep their type.
   Type to;
-  Step step = Step::kCast;
+  Method method = Method::kCast;
   bool per_column = false;  // Its parameters come from a table, not from a register.
 
   static std::optional<Quantization> Of(uint64_t mode);

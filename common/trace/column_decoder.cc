@@ -150,7 +150,7 @@ class ColumnDecoder::Parser {
       out_.steps_[first].base = base;
     }
     if (!has_deltas) out_.steps_[first].keep = 0;
-    for (Step& step : std::span(&out_.steps_[first], at_.steps - first)) {
+    for (BitField& step : std::span(&out_.steps_[first], at_.steps - first)) {
       step.value = value;
       step.row_bits = row_bits_;
     }

@@ -181,9 +181,9 @@ struct Table {
 
 // The cheapest way to store some numbers.
 struct Coding {
-  enum Way : uint8_t { kByPacking, kByTable, kByTableInBytes };
+  enum Method : uint8_t { kByPacking, kByTable, kByTableInBytes };
 
-  Way way = kByPacking;
+  Method method = kByPacking;
   double bits = 0;
   Packing packing;
   Table table;
@@ -191,7 +191,7 @@ struct Coding {
   void Fit(Values values) {
     constexpr double kBitsPerEntry = 24;
     packing.Fit(values);
-    way = kByPacking;
+    method = kByPacking;
     bits = static_cast<double>(values.size() * packing.width());
     const auto affordable = static_cast<size_t>(2 + bits / kBitsPerEntry);
     if (packing.width() <= 1 ||
@@ -199,10 +199,10 @@ struct Coding {
                                      size_t{1} << (packing.width() - 1)}))) {
       return;
     }
-    const auto consider = [&](Way other, double row_bits) {
+    const auto consider = [&](Method other, double row_bits) {
       const double all = row_bits + kBitsPerEntry * (static_cast<double>(table.size) - 2);
       if (all >= bits) return;
-      way = other;
+      method = other;
       bits = all;
     };
     consider(kByTable, static_cast<double>(values.size() * table.width()));
@@ -239,7 +239,7 @@ class ColumnWriter {
  private:
   void Put(Coding& coding, Values values, uint64_t form) {
     const auto put = [&](uint64_t value) { PutVarint(form != 0 ? Zigzag(value) : value, head); };
-    if (coding.way == Coding::kByPacking) {
+    if (coding.method == Coding::kByPacking) {
       const Packing& packing = coding.packing;
       PutVarint(form + (packing.mask != 0 ? kPacked : kConstant), head);
       put(packing.base);
@@ -253,7 +253,7 @@ class ColumnWriter {
       return packing.PutCodes(values, bits);
     }
     Table& table = coding.table;
-    const bool in_bytes = coding.way == Coding::kByTableInBytes;
+    const bool in_bytes = coding.method == Coding::kByTableInBytes;
     if (in_bytes) table.SortByCount();
     PutVarint(form + (in_bytes ? kPacked : 0) + table.size * kTable, head);
     std::for_each_n(table.entries.begin(), table.size, put);

@@ -153,7 +153,7 @@ class ColumnDecoder {
 
   bool malformed() const { return malformed_; }
   size_t bytes_held() const {
-    return bytes_.capacity() + steps_.capacity() * sizeof(Step) +
+    return bytes_.capacity() + steps_.capacity() * sizeof(BitField) +
            sites_.capacity() * sizeof(LocalSite) + site_ends_.capacity() * sizeof(SiteEnd) +
            (values_.capacity() + first_values_.capacity() + list_.capacity()) * sizeof(uint64_t);
   }
@@ -190,7 +190,7 @@ class ColumnDecoder {
     Progress progress;
   };
   // Adds one run of a row's bits to a value.
-  struct Step {
+  struct BitField {
     uint64_t keep;  // All ones to add to the value, or zero to replace it.
     uint64_t base;
     uint64_t scale;
@@ -202,7 +202,7 @@ class ColumnDecoder {
   };
 
   void Apply(uint32_t first, uint32_t end, uint64_t row, uint64_t* values) const {
-    for (const Step *step = steps_.data() + first, *last = steps_.data() + end; step != last;
+    for (const BitField *step = steps_.data() + first, *last = steps_.data() + end; step != last;
          ++step) {
       const uint64_t bit = step->first_bit + row * step->row_bits;
       uint64_t word;
@@ -228,7 +228,7 @@ class ColumnDecoder {
   size_t first_bit_byte_ = 0;
   // The cores of a launch mostly describe their sites alike, so these stay for the next run to
   // reuse. The steps and the first values only grow, and may be more than a run uses.
-  std::vector<Step> steps_;
+  std::vector<BitField> steps_;
   std::vector<uint64_t> first_values_;
   std::vector<SiteEnd> site_ends_;  // The first is where the sites start.
   std::vector<uint64_t> list_;

@@ -11,9 +11,6 @@ namespace npusan {
 struct Gap {
   Gap() = default;
   Gap(std::string id, std::string text) : text(std::move(text)), id(std::move(id)) {}
-  // For a clause that has no row.
-  Gap(std::string text) : Gap("unspecified", std::move(text)) {}  // NOLINT
-  Gap(const char* text) : Gap(std::string(text)) {}               // NOLINT
 
   operator const std::string&() const { return text; }  // NOLINT(google-explicit-constructor)
   auto operator<=>(const Gap&) const = default;

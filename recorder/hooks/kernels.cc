@@ -175,4 +175,11 @@ KernelRef KernelOf(const void* function) {
   return found == registry->functions.end() ? nullptr : found->second;
 }
 
+void* HandleOf(void* function) {
+  void* handle = nullptr;
+  return KernelOf(function) == nullptr && runtime::aclrtGetFuncBySymbol(function, {&handle}) == 0
+             ? handle
+             : function;
+}
+
 }  // namespace npusan::recorder

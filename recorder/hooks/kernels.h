@@ -55,5 +55,7 @@ BlockCores CoresOfFunction(const void* handle);
 void NoteFunction(const void* function, KernelRef kernel);
 // Null for one that was never noted.
 KernelRef KernelOf(const void* function);
+// Some launches take a host symbol in place of a handle.
+void* HandleOf(void* function);
 
 }  // namespace npusan::recorder

@@ -5,9 +5,8 @@
 #include <chrono>
 #include <cstring>
 
-#include "recorder/hooks/api/observer.h"
 #include "recorder/hooks/call_stack.h"
-#include "recorder/hooks/insight.h"
+#include "recorder/hooks/hooked_call.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/process_notes.h"
 

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "absl/strings/str_format.h"
-#include "simulator/core/short_floats.h"
+#include "simulator/core/numbers/short_floats.h"
 #include "simulator/include/npusan/float_rounding.h"
 
 namespace npusan::operators {

@@ -2,7 +2,7 @@
 
 #include "common/geometry/multiples.h"
 #include "npusan/device_abi.h"
-#include "simulator/core/execution.h"
+#include "simulator/core/memory/execution.h"
 #include "simulator/core/unsupported.h"
 
 namespace npusan::simulator {

@@ -10,7 +10,7 @@
 
 #include "npusan/print_abi.h"
 #include "simulator/core/core.h"
-#include "simulator/core/numbers.h"
+#include "simulator/core/numbers/numbers.h"
 
 namespace npusan::simulator {
 namespace {

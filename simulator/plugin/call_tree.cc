@@ -28,12 +28,6 @@ Node InCaller(Node node) {
 
 }  // namespace
 
-llvm::Instruction* Node::InRoot() const {
-  auto* instruction = As<llvm::Instruction>();
-  for (const Frame* at = frame; at->parent != nullptr; at = at->parent) instruction = at->call;
-  return instruction;
-}
-
 bool IsPrivate(const llvm::Value* pointer) {
   if (pointer->getType()->getPointerAddressSpace() != 0) return false;
   llvm::SmallVector<const llvm::Value*> objects;

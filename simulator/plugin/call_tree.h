@@ -29,8 +29,6 @@ struct Node {
     return llvm::dyn_cast<T>(value);
   }
   Node Beside(llvm::Value* other) const { return {other, frame}; }
-  // The instruction of the root that is this one, or calls it.
-  llvm::Instruction* InRoot() const;
   auto operator<=>(const Node&) const = default;
 };
 

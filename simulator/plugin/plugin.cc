@@ -13,8 +13,8 @@
 namespace npusan::plugin {
 namespace {
 
-struct Step : llvm::PassInfoMixin<Step> {
-  explicit Step(std::function<void(llvm::Module&)> body) : body(std::move(body)) {}
+struct LambdaPass : llvm::PassInfoMixin<LambdaPass> {
+  explicit LambdaPass(std::function<void(llvm::Module&)> body) : body(std::move(body)) {}
   llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager&) {
     body(module);
     return llvm::PreservedAnalyses::none();
@@ -39,7 +39,7 @@ void Register(llvm::PassBuilder& builder) {
   const auto facts = std::make_shared<std::vector<KernelFacts>>();
   const auto is_simt = std::make_shared<bool>();
   builder.registerPipelineStartEPCallback([=](auto& passes, auto) {
-    passes.addPass(Step([=](llvm::Module& module) {
+    passes.addPass(LambdaPass([=](llvm::Module& module) {
       *is_simt = IsSimt(module);
       if (*is_simt) FindUbArrays(module);
       std::vector<Kernel> kernels = TakeKernels(module);
@@ -60,7 +60,7 @@ void Register(llvm::PassBuilder& builder) {
   });
   if (pass == "host") return;
   builder.registerOptimizerLastEPCallback([=](auto& passes, auto) {
-    passes.addPass(Step([=](llvm::Module& module) {
+    passes.addPass(LambdaPass([=](llvm::Module& module) {
       AddReachedFacts(module, pass == "cube", *facts);
       Report(*facts);
       GuardDivisions(module);
@@ -69,7 +69,7 @@ void Register(llvm::PassBuilder& builder) {
       GuardSharedVariables(module);
       LowerBlockLocals(module);
     }));
-    passes.addPass(Step(GuardStacksAndDeadEnds));
+    passes.addPass(LambdaPass(GuardStacksAndDeadEnds));
   });
   // These move or merge accesses, which would lose their source lines and their order.
   builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback(

@@ -5,7 +5,7 @@
 
 #include "common/isa/chip.h"
 #include "runtime/rt.h"
-#include "simulator/core/numbers.h"
+#include "simulator/core/numbers/numbers.h"
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::Runtime;

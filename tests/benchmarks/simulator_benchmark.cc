@@ -3,7 +3,7 @@
 
 #include <ctime>
 
-#include "analyzer/summary.h"
+#include "analyzer/views/summary.h"
 #include "common/system/files.h"
 #include "tests/benchmarks/measure.h"
 

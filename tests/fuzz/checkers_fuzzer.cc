@@ -2,7 +2,7 @@
 // and into every format. Inputs are trace files.
 #include <sstream>
 
-#include "analyzer/check_traces.h"
+#include "analyzer/driver/check_traces.h"
 #include "analyzer/report/formats.h"
 #include "analyzer/views/diff/diff.h"
 #include "analyzer/views/memory/memory_report.h"

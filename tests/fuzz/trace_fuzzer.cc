@@ -2,7 +2,7 @@
 // inside a frame and give it a right checksum.
 #include <sstream>
 
-#include "analyzer/summary.h"
+#include "analyzer/views/summary.h"
 #include "tests/fuzz/fuzzing.h"
 #include "tests/fuzz/loose_trace.h"
 #include "tests/support/all_calls.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analyzer/analyze.h"
+#include "analyzer/driver/analyze.h"
 #include "analyzer/text.h"
 #include "common/isa/pipe_queues.h"
 #include "common/trace/trace_writer.h"

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "analyzer/analyze.h"
+#include "analyzer/driver/analyze.h"
 #include "analyzer/report/detach.h"
 #include "analyzer/report/formats.h"
 #include "analyzer/wording.h"

@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/analyze.h"
+#include "analyzer/driver/analyze.h"
 #include "common/host/launch_facts.h"
 #include "common/trace/core_writer.h"
 

@@ -3,8 +3,8 @@
 #include <set>
 #include <sstream>
 
-#include "analyzer/analyze.h"
-#include "analyzer/summary.h"
+#include "analyzer/driver/analyze.h"
+#include "analyzer/views/summary.h"
 #include "analyzer/wording.h"
 #include "gmock/gmock.h"
 #include "tests/model/mutants.h"

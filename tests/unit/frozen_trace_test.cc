@@ -2,7 +2,7 @@
 // tests/frozen are never written again: a new format version adds a folder of its own.
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "analyzer/analyze.h"
+#include "analyzer/driver/analyze.h"
 #include "common/system/files.h"
 #include "common/trace/frames.h"
 #include "gmock/gmock.h"

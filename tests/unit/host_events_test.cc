@@ -1,6 +1,6 @@
 // What replay publishes about the host's calls, and the views that go by it.
 #include "analyzer/replay/host/host_events.h"
-#include "analyzer/examine.h"
+#include "analyzer/driver/examine.h"
 #include "analyzer/text.h"
 #include "analyzer/views/memory/memory_report.h"
 #include "gmock/gmock.h"

@@ -3,7 +3,7 @@
 #include <random>
 #include <sstream>
 
-#include "analyzer/examine.h"
+#include "analyzer/driver/examine.h"
 #include "analyzer/replay/host/host_events.h"
 #include "analyzer/views/diff/align.h"
 #include "analyzer/views/diff/diff.h"

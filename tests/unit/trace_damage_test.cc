@@ -1,6 +1,6 @@
 // A cut or damaged trace never passes as clean, and never causes a finding.
-#include "analyzer/analyze.h"
-#include "analyzer/check_traces.h"
+#include "analyzer/driver/analyze.h"
+#include "analyzer/driver/check_traces.h"
 #include "common/process/process.h"
 #include "common/system/files.h"
 #include "common/trace/frames.h"

@@ -1,7 +1,7 @@
 // What a reader does with the trace of a newer writer, and with one that is past a limit.
 #include "analyzer/report/detach.h"
 #include "analyzer/report/formats.h"
-#include "analyzer/summary.h"
+#include "analyzer/views/summary.h"
 #include "common/trace/frames.h"
 #include "common/trace/limits.h"
 #include "gmock/gmock.h"

@@ -14,7 +14,7 @@ namespace {
 using Role = Argument::Role;
 
 void Apply(const LaunchFacts::Fact& fact, LaunchCall& launch) {
-  Reach& reach = launch.reach;
+  TaskMemory& reach = launch.reach;
   const auto describe = [&](Role role) {
     const auto found = std::ranges::find(reach.arguments, fact.position + 1, &Argument::position);
     if (found == reach.arguments.end()) return;
@@ -154,8 +154,8 @@ bool KernelTasks::RunInstructions(const Launch& launch, const KernelInfo& kernel
 }
 
 // Takes the kernel to read all of each input, and to write all of each output and workspace.
-void KernelTasks::RunFromMetadata(const Launch& launch, const Reach& reach, const MemoryMap& memory,
-                                  Placer& placer, const Agent& agent) {
+void KernelTasks::RunFromMetadata(const Launch& launch, const TaskMemory& reach,
+                                  const MemoryMap& memory, Placer& placer, const Agent& agent) {
   const auto is_known = [&](const Argument& argument) {
     return (argument.bytes && argument.role != Role::kUnknown) ||
            memory.BlockAt(argument.address) == nullptr;
@@ -208,7 +208,7 @@ void KernelTasks::DefineWhatItWrote(const Launch& launch, const MemoryMap& memor
   ForEachInstruction(context_.trace, launch.records, follow);
 }
 
-void KernelTasks::CountSegmentBounds(const Reach& reach, const MemoryMap& memory,
+void KernelTasks::CountSegmentBounds(const TaskMemory& reach, const MemoryMap& memory,
                                      const Placer& placer) {
   bool has_segment = false;
   for (const Argument& argument : reach.arguments) {

@@ -17,7 +17,7 @@ struct LaunchCall {
   uint64_t entry_number = 0;
   const KernelInfo* kernel = nullptr;
   LaunchShape shape;
-  Reach reach;
+  TaskMemory reach;
   std::optional<uint64_t> tiling_key;
   bool was_left_out = false;  // By the recorder.
   uint64_t executions = 0;
@@ -55,10 +55,10 @@ class KernelTasks {
   // Returns whether every core ran to its end.
   bool RunInstructions(const Launch& launch, const KernelInfo& kernel, Placer& placer,
                        const Agent& agent);
-  void RunFromMetadata(const Launch& launch, const Reach& reach, const MemoryMap& memory,
+  void RunFromMetadata(const Launch& launch, const TaskMemory& reach, const MemoryMap& memory,
                        Placer& placer, const Agent& agent);
   void DefineWhatItWrote(const Launch& launch, const MemoryMap& memory);
-  void CountSegmentBounds(const Reach& reach, const MemoryMap& memory, const Placer& placer);
+  void CountSegmentBounds(const TaskMemory& reach, const MemoryMap& memory, const Placer& placer);
 
   ReplayContext& context_;
   TaskHistory& history_;

@@ -20,7 +20,7 @@ struct Transfer {
 
   KeptCall call;
   absl::InlinedVector<Item, 1> items;  // Nothing orders them.
-  Reach reach;
+  TaskMemory reach;
   bool is_signal = false;  // Others are meant to watch its target, so it races with nothing.
 
   bool has_pageable_end() const;

@@ -192,7 +192,7 @@ class SliceReplay::Replay {
   Definedness definedness_{context_};
   MemoryMap memory_;
   Shadow* shadow_ = nullptr;
-  const Reach reach_;
+  const TaskMemory reach_;
   Placer placer_{context_, memory_, reach_};
   Launch launch_{.number = 1, .trace = &context_.info};
   LaunchReplay launches_{context_};

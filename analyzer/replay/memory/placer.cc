@@ -28,7 +28,7 @@ void CheckRegionRights(const Block& block, Range hull, AccessKind kind, Placer::
 
 }  // namespace
 
-void Reach::Defer(const MemoryMap& memory) {
+void TaskMemory::Defer(const MemoryMap& memory) {
   is_deferred = true;
   for (const Argument& argument : arguments) {
     const Block* block = memory.LiveBlockAt(argument.address);
@@ -39,7 +39,7 @@ void Reach::Defer(const MemoryMap& memory) {
   }
 }
 
-bool Reach::PointsInto(Range range) const {
+bool TaskMemory::PointsInto(Range range) const {
   return std::ranges::any_of(
       arguments, [&](const Argument& argument) { return range.Contains(argument.address); });
 }
@@ -58,7 +58,7 @@ const Region* RegionAt(const Block& block, uint64_t address) {
 
 const Block* Placer::BlockOf(uint64_t address) const {
   // A freed block counts even if its addresses have been given out again.
-  for (const Reach::Pin& pin : reach_.pins) {
+  for (const TaskMemory::Pin& pin : reach_.pins) {
     if (pin.block->freed != nullptr && pin.block->range.Contains(address)) return pin.block.get();
   }
   return memory_.BlockAt(address);
@@ -66,7 +66,7 @@ const Block* Placer::BlockOf(uint64_t address) const {
 
 const Region* Placer::RegionOf(const Block& block, uint64_t address) const {
   if (!reach_.is_deferred) return RegionAt(block, address);
-  for (const Reach::Pin& pin : reach_.pins) {
+  for (const TaskMemory::Pin& pin : reach_.pins) {
     if (pin.region && pin.region->range.Contains(address)) return &*pin.region;
   }
   return nullptr;
@@ -122,7 +122,7 @@ Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind) {
   if (block->is_view && !is_freed) FollowMapping(*block, start, hull, kind, result);
   // In a pool, the block's own bounds say nothing about the next access.
   const bool is_innermost = block->layers.size() == (placement.buffer != block ? 1 : 0);
-  const auto was_freed_here = [&](const Reach::Pin& pin) {
+  const auto was_freed_here = [&](const TaskMemory::Pin& pin) {
     return pin.block->freed != nullptr && pin.block->range.Overlaps(placement.bounds);
   };
   result.is_uniform = is_innermost && holds_for_all && !block->is_view &&

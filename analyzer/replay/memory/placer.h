@@ -11,7 +11,7 @@
 namespace npusan {
 
 // What a task was given when it was submitted.
-struct Reach {
+struct TaskMemory {
   // What an argument pointed to then.
   struct Pin {
     std::shared_ptr<const Block> block;
@@ -47,7 +47,7 @@ class Placer {
   };
 
   // Rights bind only kernels, so other tasks give no device.
-  Placer(ReplayContext& context, const MemoryMap& memory, const Reach& reach,
+  Placer(ReplayContext& context, const MemoryMap& memory, const TaskMemory& reach,
          std::optional<uint32_t> device = std::nullopt)
       : context_(context),
         memory_(memory),
@@ -78,7 +78,7 @@ class Placer {
 
   ReplayContext& context_;
   const MemoryMap& memory_;
-  const Reach& reach_;
+  const TaskMemory& reach_;
   uint32_t device_;
   bool has_rights_;
   std::map<std::pair<const Buffer*, uint64_t>, Buffer> shifted_;

@@ -306,7 +306,7 @@ Diff Compare(const Trace& a, const Trace& b, Both<std::string> trace_names) {
     diff.unpaired[1].push_back(second.operators.ProcessName(sequence->process));
   for (const RecordedRun* run : {&first, &second}) {
     const std::string& name = diff.traces[run == &second ? 1 : 0];
-    for (const std::string& gap : run->trace.gaps) diff.gaps.push_back(Cat(name, ": ", gap));
+    for (const Gap& gap : run->trace.gaps) diff.gaps.push_back(Cat(name, ": ", gap.text));
     for (const Gap& gap : run->watches.Gaps()) diff.gaps.push_back(Cat(name, ": ", gap.text));
     if (run->sequences.empty())
       diff.gaps.push_back(Cat(name, ": it has no operator and no allocation"));

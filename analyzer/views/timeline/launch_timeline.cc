@@ -5,7 +5,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "analyzer/analyze.h"
+#include "analyzer/driver/analyze.h"
 #include "analyzer/text.h"
 #include "analyzer/views/timeline/timeline.h"
 #include "analyzer/wording.h"

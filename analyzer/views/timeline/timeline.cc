@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "absl/strings/str_join.h"
-#include "analyzer/analyze.h"
 #include "analyzer/attribution/memory_history.h"
+#include "analyzer/driver/analyze.h"
 #include "analyzer/replay/host/host_events.h"
 #include "analyzer/text.h"
 #include "common/host/aten_mark.h"

@@ -64,13 +64,6 @@ void StartArguments(const void* function, const void* handle) {
   Locked<ArgumentLists>()->by_handle[handle] = std::move(list);
 }
 
-void* HandleOf(void* function) {
-  void* handle = nullptr;
-  return KernelOf(function) == nullptr && runtime::aclrtGetFuncBySymbol(function, {&handle}) == 0
-             ? handle
-             : function;
-}
-
 KernelRef KernelOfHandle(SharedMemory& shared, void* function) {
   if (KernelRef known = KernelOf(function)) return known;
   std::array<char, 1024> name{};

@@ -17,8 +17,6 @@ struct ArgumentLists {
 };
 void StartArguments(const void* function, const void* handle);
 
-// Some launches take a host symbol in place of a handle.
-void* HandleOf(void* function);
 // Asks the runtime for the name of a function that was looked up unseen. Null if that fails.
 KernelRef KernelOfHandle(SharedMemory& shared, void* function);
 

@@ -1,7 +1,7 @@
-#include "recorder/hooks/api/observer.h"
-
+// What the hooks learn from calls that succeed, and what those calls' lists hold.
 #include "recorder/hooks/api/launches.h"
 #include "recorder/hooks/api/tensor_sizes.h"
+#include "recorder/hooks/hooked_call.h"
 #include "recorder/hooks/kernels.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/probes/in_flight.h"

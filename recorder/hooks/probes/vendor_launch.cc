@@ -5,9 +5,10 @@
 #include <utility>
 
 #include "common/host/buffer_word.h"
-#include "recorder/hooks/api/launches.h"
+#include "recorder/hooks/kernels.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/probes/in_flight.h"
+#include "recorder/hooks/process_state.h"
 #include "recorder/hooks/streams.h"
 
 namespace npusan::recorder {

@@ -1,7 +1,7 @@
 // `record --profile`: takes the place of a profiling tool at libprofapi.
 #pragma once
 
-#include "recorder/hooks/insight.h"
+#include "recorder/hooks/hooked_call.h"
 
 namespace npusan::recorder {
 

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "recorder/hooks/insight.h"
+#include "recorder/hooks/hooked_call.h"
 
 namespace npusan::recorder {
 

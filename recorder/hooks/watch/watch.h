@@ -1,7 +1,7 @@
 // `record --watch`: finds where operators begin and end, and which of their outputs to watch.
 #pragma once
 
-#include "recorder/hooks/insight.h"
+#include "recorder/hooks/hooked_call.h"
 
 namespace npusan::recorder {
 

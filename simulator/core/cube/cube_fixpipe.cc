@@ -40,8 +40,8 @@ std::vector<Column> ReadColumns(Execution& execution, const Quantization& mode, 
   for (size_t j = 0; j < count; ++j) {
     Column& column = columns[j];
     const uint64_t word = words[j];
-    const bool scales = mode.step == Quantization::Step::kScale;
-    if (mode.step == Quantization::Step::kShift || (scales && Field(word, 36, 36) != 0)) {
+    const bool scales = mode.method == Quantization::Method::kScale;
+    if (mode.method == Quantization::Method::kShift || (scales && Field(word, 36, 36) != 0)) {
       column.shift = Field(word, 35, 32) + 1;
     }
     if (scales) column.positive = Multiplier(word);
@@ -133,7 +133,7 @@ bool ExecuteFixpipe(Execution& execution) {
     std::vector<int64_t>& numbers = execution.Load<int64_t>(1, Type::kS32);
     for (int64_t& number : numbers) number = std::max<int64_t>(number, 0);
     execution.Store(Type::kS32, numbers);
-  } else if (mode.step == Quantization::Step::kCast && relu <= Relu::kZero) {
+  } else if (mode.method == Quantization::Method::kCast && relu <= Relu::kZero) {
     StoreFloats(execution, mode.to, relu == Relu::kZero, execution.Load<float>(1, Type::kF32));
   } else {
     Quantize(execution, form, mode);

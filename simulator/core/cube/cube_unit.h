@@ -4,7 +4,7 @@
 #include <cstring>
 #include <vector>
 
-#include "simulator/core/execution.h"
+#include "simulator/core/memory/execution.h"
 
 namespace npusan::simulator {
 

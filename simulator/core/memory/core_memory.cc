@@ -4,7 +4,7 @@
 #include <cstring>
 #include <mutex>
 
-#include "simulator/core/numbers.h"
+#include "simulator/core/numbers/numbers.h"
 
 namespace npusan::simulator {
 namespace {

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <string>
 
+#include "simulator/core/progress/threads.h"
 #include "simulator/core/progress/wait.h"
 
 namespace npusan::simulator {
@@ -29,7 +30,7 @@ struct stat StatusOf(int descriptor) {
 }  // namespace
 
 std::shared_ptr<SharedFile> SharedFile::Create(uint64_t bytes) {
-  auto file = std::make_shared<SharedFile>(memfd_create(kDeviceName, MFD_CLOEXEC));
+  auto file = std::make_shared<SharedFile>(memfd_create(kDeviceFileName, MFD_CLOEXEC));
   return fchmod(file->descriptor_, 0600) == 0 &&
                  ftruncate(file->descriptor_, static_cast<off_t>(bytes)) == 0
              ? file
@@ -43,7 +44,7 @@ std::shared_ptr<SharedFile> SharedFile::Open(uint64_t key) {
   std::error_code ignored;
   if (!std::filesystem::read_symlink(path, ignored)
            .string()
-           .starts_with(std::string("/memfd:") + kDeviceName)) {
+           .starts_with(std::string("/memfd:") + kDeviceFileName)) {
     return nullptr;
   }
   auto file = std::make_shared<SharedFile>(open(path.c_str(), O_RDWR | O_CLOEXEC));

@@ -8,8 +8,6 @@ namespace npusan::simulator {
 
 class SharedFile {
  public:
-  static constexpr char kDeviceName[] = "npusan-device";
-
   // Both are null on failure. A key works while the file that gave it exists.
   static std::shared_ptr<SharedFile> Create(uint64_t bytes);
   static std::shared_ptr<SharedFile> Open(uint64_t key);

@@ -9,7 +9,6 @@
 #include <string>
 
 #include "common/isa/scramble.h"
-#include "simulator/core/memory/shared_file.h"
 
 namespace npusan::simulator {
 namespace {
@@ -96,7 +95,7 @@ Sharing SharingOf(const std::set<uint64_t>& addresses) {
     if (!rights.ends_with('s') || addresses.lower_bound(begin) == addresses.lower_bound(end)) {
       continue;
     }
-    const bool is_ours = rest.find(SharedFile::kDeviceName) != std::string::npos;
+    const bool is_ours = rest.find(kDeviceFileName) != std::string::npos;
     widest = std::max(widest, is_ours ? Sharing::kPeers : Sharing::kAnybody);
   }
   return widest;

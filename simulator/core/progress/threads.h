@@ -10,6 +10,8 @@ namespace npusan::simulator {
 
 // Threads of npusan's own have names that begin with this.
 constexpr char kThreadPrefix[] = "npusan-";
+// The files that hold device memory have this name.
+constexpr char kDeviceFileName[] = "npusan-device";
 
 // A look at the threads of a process. If two are equal, none of the threads has run in between.
 struct Threads {

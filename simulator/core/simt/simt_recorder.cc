@@ -29,7 +29,7 @@ void SimtRecorder::RecordTogether(const SimtSite& site, uint32_t warp, uint32_t 
 }
 
 void SimtRecorder::RecordSteps(uint32_t warp, SimtThread* threads, uint32_t lanes) {
-  std::array<const SimtThread::Step*, kWarpSize> next, end;
+  std::array<const SimtThread::Executed*, kWarpSize> next, end;
   uint32_t pending = 0, ordered = 0;
   ForEachLane(lanes, [&](uint32_t lane) {
     SimtThread& thread = threads[lane];

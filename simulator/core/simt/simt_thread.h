@@ -29,7 +29,7 @@ struct SimtThread {
     kAtBarrier,
     kDone,
   };
-  struct Step {
+  struct Executed {
     const SimtSite* site;
     uint64_t address;
   };
@@ -48,7 +48,7 @@ struct SimtThread {
   dim3 index;
   boost::context::detail::fcontext_t context = nullptr;
   char* stack = nullptr;  // Null until it starts, and after it ends.
-  std::vector<Step> steps;
+  std::vector<Executed> steps;
   uint64_t trail = 0;  // A sum over its accesses since the watched poll.
   uint64_t clock = 0;
   Watch watch;

@@ -8,7 +8,7 @@
 
 #include "common/isa/vector_conversions.h"
 #include "common/isa/vector_forms.h"
-#include "simulator/core/execution.h"
+#include "simulator/core/memory/execution.h"
 
 namespace npusan::simulator {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-namespace npusan::cli {
+namespace npusan::doctor {
 
 constexpr uint64_t kTrialBytes = 100;
 
@@ -13,4 +13,4 @@ constexpr uint64_t kTrialBytes = 100;
 // either done, or one of unloadable, deviceless and failed with its cause.
 void TryRuntime(const std::string& library, const std::string& notes);
 
-}  // namespace npusan::cli
+}  // namespace npusan::doctor

@@ -2,7 +2,7 @@
 // steps, and what the profiler saw that the hooks did not.
 #pragma once
 
-#include "analyzer/analyze.h"
+#include "analyzer/driver/analyze.h"
 
 namespace npusan {
 

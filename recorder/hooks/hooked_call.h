@@ -1,5 +1,5 @@
-// Where the memory ledger, `record --profile` and `--watch` meet the hooks. They run inside a hook,
-// so the calls that they make are not recorded, and order nothing in the trace.
+// What a recording tells the folders above it about a call; api/ defines these functions. They run
+// inside a hook, so the calls that they make are not recorded, and order nothing in the trace.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,15 @@ struct HookedCall {
   std::string_view kernel;  // The symbol of a launch.
 };
 
-// Once a call has its entry number, and once it has been sent.
+class Recording;
+
+// Learns from a call that succeeded. `operands` are in the order of the row `meaning` of calls.def.
+void Observe(Call meaning, std::span<const uint64_t> operands, Recording& recording);
+// 0 if the runtime cannot tell.
+uint64_t SizeOfSymbol(const void* symbol);
+
+// For the memory ledger, `--profile` and `--watch`: once a call has its entry number, and once it
+// has been sent.
 void BeforeCall(const HookedCall& call);
 void AfterCall(const HookedCall& call);
 

@@ -1,9 +1,9 @@
-#include "simulator/core/numbers.h"
+#include "simulator/core/numbers/numbers.h"
 
 #include <bit>
 #include <cstring>
 
-#include "simulator/core/short_floats.h"
+#include "simulator/core/numbers/short_floats.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -1,4 +1,4 @@
-#include "recorder/hooks/insight.h"
+#include "recorder/hooks/hooked_call.h"
 
 #include "recorder/hooks/capture/memory_ledger.h"
 #include "recorder/hooks/process_state.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/checker_list.h"
+#include "analyzer/driver/checker_list.h"
 #include "analyzer/replay/launch_filter.h"
 #include "analyzer/report/report.h"
 

@@ -1,4 +1,4 @@
-#include "analyzer/replay/launch/unrecorded_order.h"
+#include "analyzer/replay/unrecorded_order.h"
 
 #include <bit>
 #include <deque>

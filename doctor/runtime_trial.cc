@@ -1,4 +1,4 @@
-#include "cli/runtime_trial.h"
+#include "doctor/runtime_trial.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <fstream>
 
-namespace npusan::cli {
+namespace npusan::doctor {
 namespace {
 
 // A release's number does not tell its arrangement, but the place of a symbol does.
@@ -67,4 +67,4 @@ void TryRuntime(const std::string& library, const std::string& notes) {
   }
 }
 
-}  // namespace npusan::cli
+}  // namespace npusan::doctor

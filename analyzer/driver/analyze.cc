@@ -1,13 +1,13 @@
-#include "analyzer/analyze.h"
+#include "analyzer/driver/analyze.h"
 
 #include <algorithm>
 
 #include "analyzer/checkers/simt_findings.h"
+#include "analyzer/driver/scoped_findings.h"
 #include "analyzer/finding_set.h"
 #include "analyzer/replay/definedness/definedness.h"
 #include "analyzer/replay/host/host_replay.h"
-#include "analyzer/replay/launch/unrecorded_order.h"
-#include "analyzer/scoped_findings.h"
+#include "analyzer/replay/unrecorded_order.h"
 #include "analyzer/text.h"
 #include "common/trace/reasons.h"
 

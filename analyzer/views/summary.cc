@@ -1,4 +1,4 @@
-#include "analyzer/summary.h"
+#include "analyzer/views/summary.h"
 
 #include <set>
 

@@ -1,4 +1,4 @@
-#include "analyzer/examine.h"
+#include "analyzer/driver/examine.h"
 
 #include <algorithm>
 #include <set>

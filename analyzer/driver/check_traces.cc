@@ -1,4 +1,4 @@
-#include "analyzer/check_traces.h"
+#include "analyzer/driver/check_traces.h"
 
 #include <algorithm>
 #include <atomic>
@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "absl/strings/ascii.h"
-#include "analyzer/examine.h"
+#include "analyzer/driver/examine.h"
 #include "analyzer/report/detach.h"
 #include "analyzer/report/lane_recorder.h"
 #include "analyzer/text.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analyzer/analyze.h"
+#include "analyzer/driver/analyze.h"
 #include "analyzer/report/results.h"
 
 namespace npusan {

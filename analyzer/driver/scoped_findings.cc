@@ -1,4 +1,4 @@
-#include "analyzer/scoped_findings.h"
+#include "analyzer/driver/scoped_findings.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-// Checks profile_abi.h against the headers of a CANN installation, as abi_check.cc does the calls.
+// Checks profile_abi.h against the headers of a CANN installation, as calls.cc does the calls.
 #if NPUSAN_HAS_CANN && __has_include(<profiling/aprof_pub.h>)
 #include <profiling/aprof_pub.h>
 #include <profiling/prof_api.h>

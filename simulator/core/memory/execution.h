@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "simulator/core/memory/core_memory.h"
-#include "simulator/core/numbers.h"
+#include "simulator/core/numbers/numbers.h"
 
 namespace npusan::simulator {
 

@@ -1,4 +1,4 @@
-#include "analyzer/checker_list.h"
+#include "analyzer/driver/checker_list.h"
 
 #include <dlfcn.h>
 
