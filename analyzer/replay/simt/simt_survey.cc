@@ -58,7 +58,8 @@ void SimtSurvey::Add(uint32_t block, BlockReader& reader, bool is_alone) {
   ub_phases_.resize(block + 1);
   std::vector<bool>& phases = ub_phases_[block];
   phases.push_back(false);
-  std::optional<AccessKind> ub_kind;
+  bool has_ub = false;
+  AccessKind ub_kind = AccessKind::kRead;
   uint32_t arrived = 0;
   Instruction instruction;
   while (const Site* site = reader.Next(instruction)) {
@@ -67,11 +68,12 @@ void SimtSurvey::Add(uint32_t block, BlockReader& reader, bool is_alone) {
       arrived += std::popcount(instruction.As<forms::Warp>().lanes);
       if (arrived < reader.threads()) continue;
       arrived = 0;
-      ub_kind.reset();
+      has_ub = false;
       phases.push_back(false);
     } else if (IsWarpAccess(instruction.op()) && reader.access().space() == Space::kUb) {
       const AccessKind kind = reader.access().kind;
-      if (NeedOrder(ub_kind.value_or(kind), kind)) phases.back() = true;
+      if (has_ub && NeedOrder(ub_kind, kind)) phases.back() = true;
+      has_ub = true;
       ub_kind = kind;
     } else if (IsWarpAccess(instruction.op())) {
       reader.ForEachGroup(*site, [&](const WarpAccess& access, const Placer::Result& result) {
