@@ -89,6 +89,7 @@ class Checker {
   virtual void OnReuseInFlight(const Conflict&) {}
   virtual void OnViolation(const Violation&) {}
   virtual void OnLeak(const Buffer&) {}
+  // See tensor_fault.h.
   virtual void OnTensorFault(const TensorFault&) {}
   // See undefined_use.h.
   virtual void OnUndefinedUse(const UndefinedUse&) {}
@@ -132,9 +133,10 @@ struct CheckerInfo {
   //
   // If all checkers promise so, replay makes a copy of each for every thread, and gives the copies
   // slices of a launch's blocks ahead of the host's calls. A copy gets StartTrace, StartCore,
-  // OnConflict and OnUndefinedUse. Its Launch has only `kernel`, `shape` and `trace`, and all of GM
-  // is one buffer to it. The first checker gets all other calls. It also gets the instructions of
-  // a launch in which a copy's finding has an Extent in GM, or a copy throws NeedsFullReplay.
+  // OnConflict, OnTensorFault and OnUndefinedUse. Its Launch has only `kernel`, `shape` and
+  // `trace`, and all of GM is one buffer to it. The first checker gets all other calls. It also
+  // gets the instructions of a launch in which a copy's finding has an Extent in GM, or a copy
+  // throws NeedsFullReplay.
   bool is_parallel = false;
   // Why the check is incomplete if the user asks for this checker and StartTrace returns false.
   std::string if_idle;

@@ -34,9 +34,9 @@ struct TraceInfo {
 };
 
 // A block of memory that the host obtained, or a region that it reported inside one. Or an array
-// in the UB of a SIMT block.
+// in the UB of a SIMT block, or a buffer that a kernel set aside on its core.
 struct Buffer {
-  enum class Kind : uint8_t { kDevice, kHost, kRegion, kUbArray };
+  enum class Kind : uint8_t { kDevice, kHost, kRegion, kUbArray, kOnChip };
 
   Kind kind = Kind::kDevice;
   Range range;  // As requested, without the runtime's padding.
@@ -122,13 +122,19 @@ struct Actor {
 // Where an access landed, and the tightest bounds known for it.
 struct Placement {
   enum class Bound : uint8_t { kNone, kCapacity, kAllocation, kRegion, kTensor };
-  enum class Fault : uint8_t { kNone, kOutOfBounds, kFreed };
+  enum class Fault : uint8_t {
+    kNone,
+    kOutOfBounds,
+    kFreed,
+    kReadsTail,  // A copy reads past its bounds in GM, but only to the end of their last block.
+    kReported,   // A TensorFault accounts for it.
+  };
 
   Bound bound = Bound::kNone;
   Fault fault = Fault::kNone;
   Range bounds;
   const Buffer* block = nullptr;   // In GM: the live block that holds its start.
-  const Buffer* buffer = nullptr;  // In GM: what gave the bounds, or failing that what is near.
+  const Buffer* buffer = nullptr;  // What gave the bounds, or failing that what is near in GM.
   uint64_t shift = 0;              // As that of a Buffer. The access and the bounds include it.
 };
 
@@ -234,7 +240,8 @@ struct BlockedWait {
   Actor actor;
   uint32_t flag = 0;
   Pipe from = Pipe::kAll;  // For a wait_flag.
-  // The set that would release it, if that is itself queued behind a wait.
+  // The set that would release it, if that is itself queued behind a wait. For an AllocTensor: the
+  // call that took one of the buffers that it waits for.
   const Site* held_set = nullptr;
   // For a wait_flag_dev: a signal that did arrive, and the cores whose signal did not.
   const Site* signal = nullptr;

@@ -22,14 +22,6 @@ std::vector<const Frame*> UserFrames(const Site& site) {
   return frames;
 }
 
-std::string Sized(uint64_t bytes, const std::string& noun) {
-  const std::string digits = std::to_string(bytes);
-  const bool starts_with_vowel =
-      digits[0] == '8' ||
-      (digits.size() % 3 == 2 && (digits.starts_with("11") || digits.starts_with("18")));
-  return Cat(starts_with_vowel ? "an " : "a ", digits, "-byte ", noun);
-}
-
 }  // namespace
 
 const Frame* UserFrame(const Site& site) {
@@ -61,6 +53,12 @@ std::string Operation(const Site& site) {
   if (site.instruction->op == Op::npusan_simt_load) return "a load";
   if (site.instruction->op == Op::npusan_simt_store) return "a store";
   return std::string(site.name());
+}
+
+bool IsInHighLevelApi(const Site& site) {
+  return std::ranges::any_of(site.frames, [](const Frame& frame) {
+    return frame.library && frame.file.find("/adv_api/") != std::string::npos;
+  });
 }
 
 std::string Between(const Site& earlier, const Site& later) {
@@ -120,9 +118,17 @@ std::string Ranges(const std::vector<uint32_t>& sorted) {
   return text;
 }
 
+std::string Sized(uint64_t bytes, const std::string& noun) {
+  const std::string digits = std::to_string(bytes);
+  const bool starts_with_vowel =
+      digits[0] == '8' ||
+      (digits.size() % 3 == 2 && (digits.starts_with("11") || digits.starts_with("18")));
+  return Cat(starts_with_vowel ? "an " : "a ", digits, "-byte ", noun);
+}
+
 std::string Describe(const Buffer& buffer) {
-  constexpr std::array<const char*, 4> kNouns{"allocation", "block of pinned host memory", "region",
-                                              "UB array"};
+  constexpr std::array<const char*, 5> kNouns{"allocation", "block of pinned host memory", "region",
+                                              "UB array", "buffer"};
   return Sized(buffer.range.size(), kNouns[Index(buffer.kind)]);
 }
 
@@ -152,7 +158,10 @@ Extent ExtentOf(Space space, const Placement& placement, Range bytes) {
 void CiteLifetime(const Buffer* buffer, Finding& finding) {
   if (buffer == nullptr) return;
   finding.Cite("freed", buffer->freed);
-  finding.Cite(buffer->kind == Buffer::Kind::kRegion ? "reported" : "allocated", buffer->allocated);
+  finding.Cite(buffer->kind == Buffer::Kind::kRegion   ? "reported"
+               : buffer->kind == Buffer::Kind::kOnChip ? "set aside"
+                                                       : "allocated",
+               buffer->allocated);
 }
 
 void CiteLaunch(const Actor& actor, Finding& finding) {

@@ -14,6 +14,8 @@ const Frame* UserFrame(const Site& site);
 std::string Where(const Site& site);
 // What the user called: "DataCopy", "copy_gm_to_ubuf", "a scalar load" or "aclrtMemcpy".
 std::string Operation(const Site& site);
+// Whether it is part of a call such as Matmul or Softmax, whose insides the user cannot change.
+bool IsInHighLevelApi(const Site& site);
 // "between lines 17 and 22", in the innermost function that both sites pass through.
 std::string Between(const Site& earlier, const Site& later);
 
@@ -28,6 +30,7 @@ std::string Count(uint64_t number, std::string_view singular, std::string_view p
 std::string Ranges(const std::vector<uint32_t>& sorted);
 
 // "a 256-byte allocation".
+std::string Sized(uint64_t bytes, const std::string& noun);
 std::string Describe(const Buffer& buffer);
 Extent ExtentOf(Space space, const Buffer* buffer, Range bytes);
 Extent ExtentOf(Space space, const Placement& placement, Range bytes);

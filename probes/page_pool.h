@@ -65,11 +65,12 @@ struct LaunchWords {
 // A record is this word, then return addresses (innermost first, as offsets in the kernel's ELF),
 // operands and list.
 struct RecordHeader {
-  uint64_t op : 16;
-  uint64_t types : 15;  // Three of 5 bits.
+  uint64_t op : 12;
+  uint64_t argument : 6;  // As in the trace's sites.
+  uint64_t types : 15;    // Three of 5 bits.
   uint64_t frames : 6;
   uint64_t operands : 5;
-  uint64_t list : 22;
+  uint64_t list : 20;
 };
 static_assert(sizeof(RecordHeader) == 8, "device and host must agree on this layout");
 

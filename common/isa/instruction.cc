@@ -8,6 +8,7 @@
 #include "common/isa/move_forms.h"
 #include "common/isa/scalar_forms.h"
 #include "common/isa/simt_forms.h"
+#include "common/isa/tensor_forms.h"
 #include "common/isa/vector_forms.h"
 #include "common/isa/vendor_forms.h"
 

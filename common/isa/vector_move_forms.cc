@@ -4,6 +4,7 @@
 
 #include "common/isa/footprint_builder.h"
 #include "common/isa/lanes.h"
+#include "common/isa/row_addresses.h"
 #include "common/isa/vector_forms.h"
 
 namespace npusan::forms {
@@ -77,13 +78,8 @@ std::vector<Band> Bands(const uint64_t* rows, uint64_t count, uint64_t step) {
 }
 
 std::array<uint64_t, kRows> RowsOf(uint64_t name, uint64_t shift, const FootprintBuilder& out) {
-  const std::span<const uint64_t> list = out.instruction().list;
-  std::array<uint64_t, kRows> rows{};
-  for (uint64_t i = 0; i < kRows; ++i) {
-    const uint64_t word = (name * 4 + i / 2) % kRowAddressWords;
-    rows[i] = shift +
-              HalfWord(word < list.size() ? list[word] : out.registers()[RowAddressWord(word)], i);
-  }
+  std::array<uint64_t, kRows> rows = RowsIn(name, out.instruction(), out.registers());
+  for (uint64_t& row : rows) row += shift;
   return rows;
 }
 
@@ -121,6 +117,17 @@ void DescribeRows(const TransposeRows& form, uint64_t dst_offset, uint64_t src_o
 }
 
 }  // namespace
+
+std::array<uint64_t, kRows> RowsIn(uint64_t name, const Instruction& instruction,
+                                   const Registers& registers) {
+  const std::span<const uint64_t> list = instruction.list;
+  std::array<uint64_t, kRows> rows{};
+  for (uint64_t i = 0; i < kRows; ++i) {
+    const uint64_t word = (name * 4 + i / 2) % kRowAddressWords;
+    rows[i] = HalfWord(word < list.size() ? list[word] : registers[RowAddressWord(word)], i);
+  }
+  return rows;
+}
 
 void Broadcast::Describe(FootprintBuilder& out) const {
   const uint64_t element = out.Bits(src) / 8;

@@ -43,6 +43,8 @@ struct Site {
   std::string_view label;
   // The vendor's compiler would see it when it adds automatic synchronization.
   bool gets_auto_sync = false;
+  // The Argument::position of the pointer that its address in GM came from. 0 if unknown.
+  uint32_t argument = 0;
 
   std::string_view name() const {
     if (!label.empty()) return label;

@@ -263,6 +263,7 @@ class Loader {
               .frames = trace_.stacks[message.stack()],
               .place = place_of_stack_[message.stack()],
               .code = message.has_call() ? message.call() : message.instruction()};
+    site.argument = message.argument();
     if (message.has_instruction()) site.instruction = FindInstruction(message.instruction());
     if (message.has_call()) site.call = FindCall(message.call());
     for (int i = 0; i < std::min<int>(message.types_size(), site.types.size()); ++i) {

@@ -97,10 +97,11 @@ void TraceWriter::AddLabel(const std::string& label) {
 }
 
 uint32_t TraceWriter::AddInstructionSite(uint32_t op, Types types, uint32_t operands,
-                                         uint32_t stack) {
+                                         uint32_t stack, uint32_t argument) {
   proto::Chunk chunk;
   proto::Site& site = *chunk.mutable_site();
   site.set_instruction(op);
+  site.set_argument(argument);
   site.set_operands(operands);
   site.set_stack(stack);
   for (const Type type : types) site.add_types(Index(type));

@@ -38,7 +38,8 @@ class TraceWriter {
 
   // Each of these returns an id, and the same one for the same arguments.
   uint32_t AddStack(std::span<const Frame> frames);
-  uint32_t AddInstructionSite(uint32_t op, Types types, uint32_t operands, uint32_t stack);
+  uint32_t AddInstructionSite(uint32_t op, Types types, uint32_t operands, uint32_t stack,
+                              uint32_t argument = 0);
   uint32_t AddCallSite(uint32_t call, uint32_t operands, uint32_t stack);
   uint32_t AddRecordSite(const RecordOrigin& origin, uint32_t words, uint32_t stack);
   uint32_t AddText(std::string_view text);

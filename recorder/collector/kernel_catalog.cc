@@ -82,8 +82,9 @@ uint32_t ProbedImage::SiteOf(std::span<const uint64_t> key) {
   for (const uint64_t address : key.subspan(1)) AddFrames(address, frames);
   const auto header = std::bit_cast<probes::RecordHeader>(key[0]);
   const auto type = [&](int index) { return static_cast<Type>(header.types >> 5 * index & 31); };
-  const uint32_t site = writer_.AddInstructionSite(header.op, {type(0), type(1), type(2)},
-                                                   header.operands, writer_.AddStack(frames));
+  const uint32_t site =
+      writer_.AddInstructionSite(header.op, {type(0), type(1), type(2)}, header.operands,
+                                 writer_.AddStack(frames), header.argument);
   sites_.emplace(std::vector(key.begin(), key.end()), site);
   return site;
 }

@@ -1,7 +1,10 @@
 #include "simulator/compiler/ascendc_headers.h"
 
+#include <iostream>
+
 #include "absl/strings/str_replace.h"
 #include "common/system/files.h"
+#include "simulator/compiler/ascendc_hooks.h"
 #include "simulator/compiler/tiling_structs.h"
 
 namespace npusan::compiler {
@@ -77,6 +80,14 @@ absl::StatusOr<AscendcHeaders> PrepareAscendc(const fs::path& folder, const fs::
         "basic_api/dav_c220/kernel_operator_sys_var_impl.h"}) {
     if (fs::exists(*root / "impl" / name))
       headers.files_to_rewrite.push_back(*root / "impl" / name);
+  }
+  if (auto hooked = AddHooks(*root); hooked.ok()) {
+    headers.hooked = *std::move(hooked);
+    headers.flags.emplace_back("-DNPUSAN_HAS_TENSOR_HOOKS");
+  } else if (fs::exists(include / "basic_api/kernel_tpipe.h")) {
+    std::cerr << "npusan: warning: the queues and buffers of this release of Ascend C will not be "
+                 "checked, because "
+              << hooked.status().message() << '\n';
   }
   std::vector<fs::path> folders{*root,
                                 include,

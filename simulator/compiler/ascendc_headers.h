@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct AscendcHeaders {
   std::filesystem::path links;
   // The few headers that print or hold assembly. Reading all of them would slow every build.
   std::vector<std::filesystem::path> files_to_rewrite;
+  // The text to show for those that hold the library's buffers, tensors and queues.
+  std::map<std::filesystem::path, std::string> hooked;
   std::filesystem::path host_libraries;  // Such as the tiling library. Empty for a checkout.
 };
 

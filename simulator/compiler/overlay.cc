@@ -38,6 +38,15 @@ absl::StatusOr<Overlay> MakeOverlay(const fs::path& source,
   Overlay overlay{scratch / "overlay.yaml"};
   std::string entries;
   std::set<fs::path> seen;
+  const auto serve = [&](const fs::path& name, std::string_view text) {
+    const fs::path copy = scratch / absl::StrCat("rewritten", seen.size());
+    entries += Entry(name, copy);
+    return WriteFile(copy, text);
+  };
+  for (const auto& [name, text] : ascendc.hooked) {
+    seen.insert(name);
+    NPUSAN_RETURN_IF_ERROR(serve(name, text));
+  }
   // Gives an empty result for a file that it has seen.
   const auto rewrite = [&](const fs::path& path) -> absl::StatusOr<RewrittenSource> {
     const fs::path name = fs::absolute(path).lexically_normal();
@@ -46,11 +55,7 @@ absl::StatusOr<Overlay> MakeOverlay(const fs::path& source,
     if (!text.ok()) return text.status();
     RewrittenSource rewritten = RewriteSource(WithLineFeeds(*text));
     if (path == source) rewritten.text += kEpilogue;
-    if (rewritten.text != *text) {
-      const fs::path copy = scratch / absl::StrCat("rewritten", seen.size());
-      NPUSAN_RETURN_IF_ERROR(WriteFile(copy, rewritten.text));
-      entries += Entry(name, copy);
-    }
+    if (rewritten.text != *text) NPUSAN_RETURN_IF_ERROR(serve(name, rewritten.text));
     return rewritten;
   };
 

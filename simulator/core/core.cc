@@ -32,6 +32,7 @@ void Core::Start(LaunchState& launch, uint32_t number) {
   block_locals_ = {};
   work_ = turn_end_ = stay_ = 0;
   registers_ = {};
+  provenance_.Clear();
   queues_ = {};
   memory_.ForgetBlocks();
   recorder_.emplace(launch.probe_words, number, launch.writes);
@@ -112,6 +113,8 @@ void Core::Issue(Instruction instruction, const void* frame) {
     instruction.list = list_;
   }
   if (instruction.info->touches_memory()) return IssueAccess(instruction);
+  provenance_.taken().clear();
+  provenance_.TakeArgument();
   const Op op = instruction.op();
   const bool is_mailbox = op == Op::npusan_mailbox_set || op == Op::npusan_mailbox_wait;
   if (is_mailbox && IsEmptyMailboxWait(instruction)) return;
@@ -129,7 +132,22 @@ void Core::Issue(Instruction instruction, const void* frame) {
     Enqueue(instruction, {});
   } else if (op == Op::trap) {
     Halt(State::kTrapped);
+  } else if (op == Op::npusan_endless_alloc) {
+    Halt(State::kStuck);
   }
+}
+
+void Core::Declare(const void* record, forms::Buffer& buffer, const void* frame) {
+  if (provenance_.Declare(record, buffer)) {
+    recorder_->Record(Op::npusan_buffer, buffer, WalkFrames(frame));
+  }
+}
+
+inline void Core::RecordViews() {
+  for (const forms::View& view : provenance_.taken()) {
+    recorder_->Record(Op::npusan_view, view, frames_);
+  }
+  provenance_.taken().clear();
 }
 
 void Core::IssueAccess(const Instruction& instruction) {
@@ -138,13 +156,15 @@ void Core::IssueAccess(const Instruction& instruction) {
   const bool polls = std::exchange(expects_polling_copy_, false) && !footprint.accesses.empty();
   if (!polls) Spend(WorkOf(instruction, footprint));
   if (!untested_.empty()) ForgetUntested(footprint);
+  provenance_.Match(instruction, registers_, footprint);
+  RecordViews();
   if (polls) {
     const Access& source = footprint.accesses.back();
     NotePoll(source.piece_count == 1 ? footprint.PiecesOf(source)[0].extent : Box::Of(source.hull),
              false);
     untested_.push_back({footprint.accesses[0].hull, poll_frames_});
   }
-  recorder_->Record(instruction, frames_);
+  recorder_->Record(instruction, frames_, provenance_.TakeArgument());
   if (footprint.refused) Stop("this variant of " + std::string(info.name));
   if (nan_watch_) nan_watch_->Issue(instruction, frames_, recorder_->last_number());
   Enqueue(instruction, footprint);
@@ -250,10 +270,11 @@ void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const 
   if ((flags & abi::kUncached) != 0)
     op = stores ? Op::npusan_store_uncached : Op::npusan_load_uncached;
   if ((flags & abi::kAtomic) != 0) op = Op::npusan_store_atomic;
+  RecordViews();
   if (polls && is_global) {
     NotePoll(Box::Of(range), (flags & (abi::kUncached | abi::kRefreshed)) == 0);
   }
-  recorder_->Record(op, access, frames);
+  recorder_->Record(op, access, frames, provenance_.TakeArgument());
   if (!untested_.empty() && access.space == Index(Space::kUb)) {
     if (polls) NoteTest(range);
     if (stores) ForgetOverwritten(range);

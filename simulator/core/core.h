@@ -19,6 +19,7 @@
 #include "simulator/core/kernel_image.h"
 #include "simulator/core/memory/core_memory.h"
 #include "simulator/core/nan/nan_watch.h"
+#include "simulator/core/provenance.h"
 #include "simulator/core/spin_watch.h"
 
 namespace npusan::simulator {
@@ -82,6 +83,8 @@ class Core final : public KernelHost {
   // Calls from the kernel's code. `frame` is the frame address of the function that it called.
   void Issue(Instruction instruction, const void* frame);
   void* AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const void* frame);
+  void Declare(const void* record, forms::Buffer& buffer, const void* frame);
+  Provenance& provenance() { return provenance_; }
   void Turn(abi::PollLoop& loop, bool again);
   SpinWatch& spin() { return spin_; }
   void ExpectPollingCopy() { expects_polling_copy_ = true; }
@@ -128,6 +131,7 @@ class Core final : public KernelHost {
 
   std::span<const uint64_t> WalkFrames(const void* frame);
   void IssueAccess(const Instruction& instruction);
+  void RecordViews();
   void Run(const Instruction& instruction, const Footprint& footprint, const Registers& registers,
            uint64_t number);
   void RunUnwatched(const Instruction& instruction, const Footprint& footprint,
@@ -186,6 +190,7 @@ class Core final : public KernelHost {
   std::unordered_map<uint64_t, FootprintCache> footprints_;  // By call site.
   std::vector<std::byte> stack_window_;
   Registers registers_;
+  Provenance provenance_;
   PipeQueues<HeldWork> queues_;
   std::optional<CoreRecorder> recorder_;
   std::unique_ptr<NanWatch> nan_watch_;  // With --check-nan.

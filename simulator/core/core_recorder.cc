@@ -17,11 +17,12 @@ constexpr size_t kMostIdleTurns = 256;
 CoreRecorder::CoreRecorder(probes::LaunchWords words, uint32_t core, WriteLog& log)
     : probe_(OpenProbes(words, core)), log_(log) {}
 
-void CoreRecorder::Record(const Instruction& instruction, std::span<const uint64_t> frames) {
+void CoreRecorder::Record(const Instruction& instruction, std::span<const uint64_t> frames,
+                          uint32_t argument) {
   if (!probe_.recording()) return;
   const probes::RecordHeader header =
       HeaderOf(instruction.op(), instruction.types, frames.size(),
-               instruction.info->operands.size(), instruction.list.size());
+               instruction.info->operands.size(), instruction.list.size(), argument);
   ++records_;
   if (!holds_back_) {
     return probe_.Append(header, frames.data(), instruction.operands, instruction.list.data());

@@ -30,17 +30,20 @@ class CoreRecorder {
   // The number of the latest record, from 0.
   uint64_t last_number() const { return records_ - 1; }
 
-  void Record(const Instruction& instruction, std::span<const uint64_t> frames);
+  // `argument` is the position of the kernel's argument that its address in GM came from.
+  void Record(const Instruction& instruction, std::span<const uint64_t> frames,
+              uint32_t argument = 0);
   // The same for an instruction without types, whose operands are `form`. A scalar access costs so
   // little that its record has to be made inline.
   template <typename Form>
-  [[gnu::always_inline]] void Record(Op op, const Form& form, std::span<const uint64_t> frames) {
+  [[gnu::always_inline]] void Record(Op op, const Form& form, std::span<const uint64_t> frames,
+                                     uint32_t argument = 0) {
     const auto* operands = reinterpret_cast<const uint64_t*>(&form);
     if (!recording()) return;
-    if (holds_back_) return Record({FindInstruction(Index(op)), {}, operands}, frames);
+    if (holds_back_) return Record({FindInstruction(Index(op)), {}, operands}, frames, argument);
     ++records_;
-    probe_.Append(HeaderOf(op, {}, frames.size(), std::size(Form::kOperands), 0), frames.data(),
-                  operands, nullptr);
+    probe_.Append(HeaderOf(op, {}, frames.size(), std::size(Form::kOperands), 0, argument),
+                  frames.data(), operands, nullptr);
   }
   // Records one of the simulator's own notes.
   void Note(Op op, std::span<const uint64_t> frames, std::span<const uint64_t> list = {},

@@ -20,6 +20,8 @@ Core& RunningCore() {
   return *core;
 }
 
+bool MayHaveTag(uint64_t pointer) { return pointer >> npusan::abi::kArgumentTag.address_bits != 0; }
+
 }  // namespace
 
 void __npusan_issue(uint32_t code, ...) noexcept {
@@ -35,6 +37,9 @@ void __npusan_issue(uint32_t code, ...) noexcept {
   va_start(arguments, code);
   for (size_t i = 0; i < instruction.info->operands.size(); ++i) {
     operands[i] = va_arg(arguments, uint64_t);
+    if ((instruction.info->address_mask >> i & 1) != 0 && MayHaveTag(operands[i])) {
+      operands[i] = RunningCore().provenance().Take(i, operands[i]);
+    }
   }
   va_end(arguments);
   RunningCore().Issue(instruction, __builtin_frame_address(0));
@@ -52,11 +57,38 @@ void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept
     }
     if (std::byte* stack = core.InStackWindow({address, address + bytes})) return stack;
   }
+  if (MayHaveTag(address)) address = core.provenance().Take(0, address);
   return core.AccessScalar({address, space, bytes, flags >> npusan::abi::kWidthShift}, flags,
                            __builtin_frame_address(0));
 }
 
-// The plugin alone calls these two.
+uint32_t __npusan_declare(const void* record, uint32_t kind, uint32_t space, uint64_t address,
+                          uint64_t bytes, const uint32_t* pool) noexcept {
+  __builtin_unwind_init();
+  npusan::forms::Buffer buffer{.kind = kind, .space = space, .address = address, .bytes = bytes};
+  if (pool != nullptr) {
+    buffer.in_pool = 1;
+    buffer.pool_address = pool[0];
+    buffer.pool_bytes = pool[1];
+  }
+  RunningCore().Declare(record, buffer, __builtin_frame_address(0));
+  return buffer.buffer * npusan::kGenerations;
+}
+
+uint64_t __npusan_view(uint32_t origin, uint32_t address, uint32_t bytes,
+                       uint32_t position) noexcept {
+  return RunningCore().provenance().TagOf(origin, address, bytes, position != 0);
+}
+
+// The plugin alone calls these.
+extern "C" uint64_t __npusan_argument(uint64_t pointer, uint64_t offset) noexcept {
+  return RunningCore().provenance().TagArgument(pointer, offset);
+}
+
+extern "C" void __npusan_expose(uint64_t pointer) noexcept {
+  RunningCore().provenance().Expose(pointer);
+}
+
 extern "C" void __npusan_rejoin() noexcept { RunningCore().UseSharedVariable(); }
 
 extern "C" void* __npusan_block_locals(const std::byte* initial, uint64_t bytes) noexcept {

@@ -89,8 +89,9 @@ std::string Elements(const abi::DumpedTensor& tensor, std::span<const uint32_t> 
   if (shape.empty()) {
     if (next >= tensor.count) return "-";
     Value value = tensor.element;
-    std::memcpy(&value.bits, static_cast<const char*>(tensor.data) + next++ * value.bytes,
-                value.bytes);
+    const auto* data = reinterpret_cast<const char*>(
+        abi::kArgumentTag.Remove(reinterpret_cast<uint64_t>(tensor.data)));
+    std::memcpy(&value.bits, data + next++ * value.bytes, value.bytes);
     return Convert("%", IsReal(value) ? 'f' : value.kind == Value::kSigned ? 'd' : 'u', value);
   }
   std::string text = "[";

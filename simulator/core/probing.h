@@ -20,12 +20,13 @@ inline probes::ProbeWriter OpenProbes(probes::LaunchWords words, uint32_t core) 
 }
 
 inline probes::RecordHeader HeaderOf(Op op, Types types, size_t frames, size_t operands,
-                                     size_t list) {
-  return {.op = Index(op) & 0xffff,
+                                     size_t list, uint32_t argument = 0) {
+  return {.op = Index(op) & 0xfff,
+          .argument = argument & 0x3fU,
           .types = (Index(types[0]) | Index(types[1]) << 5 | Index(types[2]) << 10) & 0x7fff,
           .frames = frames & 0x3f,
           .operands = operands & 0x1f,
-          .list = list & 0x3fffff};
+          .list = list & 0xfffff};
 }
 
 // Finds the kernel's calls that led to `frame`, as return addresses in its image, innermost first.

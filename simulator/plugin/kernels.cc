@@ -3,6 +3,7 @@
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "simulator/include/npusan/device_abi.h"
 #include "simulator/plugin/plugin.h"
+#include "simulator/plugin/simt.h"
 
 namespace npusan::plugin {
 namespace {
@@ -60,6 +61,10 @@ void AddEntry(const Kernel& kernel, bool for_cube) {
       copy->setAlignment(kStructAlignment);
       CopyField(builder, kernel, index, copy, field);
       arguments.push_back(copy);
+    } else if (type == builder.getPtrTy() && !IsSimt(module)) {
+      const uint64_t offset =
+          module.getDataLayout().getStructLayout(kernel.arguments)->getElementOffset(index);
+      arguments.push_back(TagArgument(builder, builder.CreateLoad(type, field), offset));
     } else {
       arguments.push_back(builder.CreateLoad(type, field));
     }

@@ -45,7 +45,7 @@ void Register(llvm::PassBuilder& builder) {
       std::vector<Kernel> kernels = TakeKernels(module);
       if (*is_simt) AddShapeArguments(kernels);
       std::ranges::transform(kernels, std::back_inserter(*facts), Describe);
-      PlaceOnChipArrays(module, kernels);
+      PlaceOnChipArrays(module, kernels, pass != "host" && !*is_simt);
       LowerAssembly(module);
       if (pass == "host") {
         Report(*facts);
@@ -53,6 +53,8 @@ void Register(llvm::PassBuilder& builder) {
       } else {
         KeepDeviceCode(module, kernels, pass == "cube");
         RouteCrashes(module);
+        HideViewTags(module);
+        IssueGmPointers(module);
         if (*is_simt) PrepareSimt(module, kernels);
       }
       KeepCallsApart(module);
@@ -63,6 +65,7 @@ void Register(llvm::PassBuilder& builder) {
     passes.addPass(LambdaPass([=](llvm::Module& module) {
       AddReachedFacts(module, pass == "cube", *facts);
       Report(*facts);
+      if (!*is_simt) HideArgumentTags(module);
       GuardDivisions(module);
       if (*is_simt) return InstrumentSimtAccesses(module);
       InstrumentAccesses(module);

@@ -10,6 +10,10 @@
 #include "llvm/IR/Module.h"
 #include "simulator/plugin/kernel_facts.h"
 
+namespace llvm {
+class IRBuilderBase;
+}
+
 namespace npusan::plugin {
 
 struct Kernel {
@@ -46,8 +50,19 @@ llvm::SetVector<llvm::GlobalObject*> Reached(llvm::Function& root);
 
 bool IsOnChip(unsigned address_space);
 
-// Every pass: gives each array in an on-chip buffer its address.
-void PlaceOnChipArrays(llvm::Module& module, const std::vector<Kernel>& kernels);
+// Every pass: gives each array in an on-chip buffer its address. With `tags`, the pointers into it
+// carry its bounds.
+void PlaceOnChipArrays(llvm::Module& module, const std::vector<Kernel>& kernels, bool tags);
+
+// Device pass, before optimization: the program sees on-chip addresses without their tags.
+void HideViewTags(llvm::Module& module);
+// In an entry: the pointer at `offset` among the kernel's arguments, with its tag.
+llvm::Value* TagArgument(llvm::IRBuilderBase& builder, llvm::Value* pointer, uint64_t offset);
+// Device pass, before optimization: instructions get addresses in GM as pointers, with their tags.
+void IssueGmPointers(llvm::Module& module);
+// Device pass, after optimization, when most pointers are known to be to the stack: all else sees
+// addresses in GM without their tags.
+void HideArgumentTags(llvm::Module& module);
 
 // Every pass: replaces the device's assembly, which the host's assembler would refuse.
 void LowerAssembly(llvm::Module& module);

@@ -2,8 +2,11 @@
 // go on in another of the host's threads, and may run beside other cores, so the variables of one
 // core cannot be thread-locals, and those of all cores need it to be alone.
 #include "common/isa/hardware.h"
+#include "common/isa/tensor_forms.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -50,6 +53,44 @@ llvm::GlobalVariable* Gather(llvm::Module& module,
                                   llvm::GlobalValue::InternalLinkage, initial, "npusan.locals");
 }
 
+// Declares the array at the start of `function`, and returns a pointer that carries its bounds.
+llvm::Value* TaggedStart(const llvm::GlobalVariable& array, uint64_t address,
+                         llvm::Function& function) {
+  llvm::Module& module = *function.getParent();
+  llvm::IRBuilder<> builder(&*function.front().getFirstNonPHIOrDbgOrAlloca());
+  if (llvm::DISubprogram* scope = function.getSubprogram()) {
+    builder.SetCurrentDebugLocation(
+        llvm::DILocation::get(module.getContext(), scope->getLine(), 0, scope));
+  }
+  const auto call = [&](const char* name, llvm::Type* result, llvm::ArrayRef<llvm::Value*> values) {
+    const auto types = llvm::map_to_vector(values, [](auto* value) { return value->getType(); });
+    return builder.CreateCall(
+        module.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), values);
+  };
+  const uint64_t bytes = module.getDataLayout().getTypeAllocSize(array.getValueType());
+  llvm::Value* null = llvm::ConstantPointerNull::get(builder.getPtrTy());
+  llvm::Value* origin = call(
+      "__npusan_declare", builder.getInt32Ty(),
+      {null, builder.getInt32(Index(BufferKind::kArray)), builder.getInt32(array.getAddressSpace()),
+       builder.getInt64(address), builder.getInt64(bytes), null});
+  llvm::Value* tag =
+      call("__npusan_view", builder.getInt64Ty(),
+           {origin, builder.getInt32(address), builder.getInt32(bytes), builder.getInt32(0)});
+  return builder.CreateIntToPtr(builder.CreateAdd(tag, builder.getInt64(address)), array.getType());
+}
+
+void TagUses(llvm::GlobalVariable& array, uint64_t address) {
+  llvm::convertUsersOfConstantsToInstructions({&array});
+  llvm::DenseMap<llvm::Function*, llvm::Value*> starts;
+  for (llvm::Use& use : llvm::make_early_inc_range(array.uses())) {
+    auto* user = llvm::dyn_cast<llvm::Instruction>(use.getUser());
+    if (user == nullptr) continue;
+    llvm::Value*& start = starts[user->getFunction()];
+    if (start == nullptr) start = TaggedStart(array, address, *user->getFunction());
+    use.set(start);
+  }
+}
+
 }  // namespace
 
 bool IsOnChip(unsigned address_space) {
@@ -58,7 +99,7 @@ bool IsOnChip(unsigned address_space) {
 
 // The arrays of one kernel follow each other from address 0, and those of different kernels may
 // share addresses. An `extern` array, which has no size, takes what is left.
-void PlaceOnChipArrays(llvm::Module& module, const std::vector<Kernel>& kernels) {
+void PlaceOnChipArrays(llvm::Module& module, const std::vector<Kernel>& kernels, bool tags) {
   std::vector<llvm::GlobalVariable*> arrays;
   for (const bool is_extern : {false, true}) {
     for (llvm::GlobalVariable& global : module.globals()) {
@@ -85,6 +126,7 @@ void PlaceOnChipArrays(llvm::Module& module, const std::vector<Kernel>& kernels)
     for (Owner& user : users) {
       user.used[space] = address + module.getDataLayout().getTypeAllocSize(array->getValueType());
     }
+    if (tags && !array->isDeclaration()) TagUses(*array, address);
     array->replaceAllUsesWith(llvm::ConstantExpr::getIntToPtr(
         llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()), address),
         array->getType()));

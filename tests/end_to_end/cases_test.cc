@@ -43,6 +43,8 @@ const std::vector<Lack> kLacks{
     // A launch in a graph gets no buffer.
     {"host_graph_after_free", "master", {"incomplete"}, {"incomplete"}},
     {"host_graph_branches", "master", {"incomplete"}, {"incomplete"}},
+    // The argument that an address came from.
+    {"mem_tile_in_next_argument", "master", {}, {}},
     // The values that polls read.
     {"race_flag_overtakes_data", "master", {"warning race"}, {"warning race"}},
     {"race_message_freed_early", "master", {"warning race"}, {"warning race"}},

@@ -4,13 +4,14 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
 #include "tests/end_to_end/report_fixture.h"
+#include "tests/support/ascendc.h"
 
 namespace npusan::testing {
 namespace {
 
 struct Example {
   std::string kind;
-  std::string place;  // kernel, simt, host or case: the word after "```diff".
+  std::string place;  // kernel, simt, ascendc, host or case: the word after "```diff".
   std::string blocks = "1";
   std::array<std::string, 2> code;  // Mended, then faulty.
   std::string case_file;
@@ -93,13 +94,11 @@ class DocumentedFindings : public ReportTest {
     EXPECT_TRUE(is_faulty || ran.status == 0) << kind << ran;
   }
 
-  void ExpectEachKind(bool is_simt, const Words& flags) const {
+  void ExpectEachKind(const std::set<std::string>& places, const Words& flags) const {
     std::vector<Example> examples = Examples();
-    std::erase_if(examples, [&](const Example& one) {
-      return one.place == "case" || (one.place == "simt") != is_simt;
-    });
+    std::erase_if(examples, [&](const Example& one) { return !places.contains(one.place); });
     ASSERT_FALSE(examples.empty());
-    Write("examples.asc", ProgramOf(examples, is_simt));
+    Write("examples.asc", ProgramOf(examples, places.contains("simt")));
     const Outcome built = Compile("examples.asc", flags);
     ASSERT_EQ(built.status, 0) << built;
     for (size_t i = 0; i < 2 * examples.size(); ++i) {
@@ -112,10 +111,18 @@ class DocumentedFindings : public ReportTest {
   }
 };
 
-TEST_F(DocumentedFindings, SimdAndHostExamplesGiveTheirKind) { ExpectEachKind(false, {}); }
+TEST_F(DocumentedFindings, SimdAndHostExamplesGiveTheirKind) {
+  ExpectEachKind({"kernel", "host"}, {});
+}
+
+TEST_F(DocumentedFindings, AscendcExamplesGiveTheirKind) {
+  if (!HasAscendc()) GTEST_SKIP() << kNeedsAscendc;
+  Write("names.h", "#include \"kernel_operator.h\"\nusing namespace AscendC;\n");
+  ExpectEachKind({"ascendc"}, {"-include", "names.h"});
+}
 
 TEST_F(DocumentedFindings, SimtExamplesGiveTheirKind) {
-  ExpectEachKind(true, {"--npu-arch=dav-3510"});
+  ExpectEachKind({"simt"}, {"--npu-arch=dav-3510"});
 }
 
 TEST_F(DocumentedFindings, TheExampleOfACaseGivesItsKind) {

@@ -12,6 +12,7 @@ namespace npusan {
 namespace {
 
 constexpr Kind kOutOfBounds{"memcheck", "out-of-bounds", Severity::kError};
+constexpr Kind kReadsTail{"memcheck", "out-of-bounds", Severity::kWarning, &kOutOfBounds};
 constexpr Kind kUseAfterFree{"memcheck", "use-after-free", Severity::kError};
 constexpr Kind kMisaligned{"memcheck", "misaligned", Severity::kError};
 constexpr Kind kInvalidFree{"memcheck", "invalid-free", Severity::kError};
@@ -32,7 +33,8 @@ uint64_t CountOutside(const Footprint& footprint, const Access& access, Range bo
 
 void ReportOutOfBounds(const Event& event, const Access& access, const Placement& placement,
                        Findings& findings) {
-  Finding& finding = findings.Report(kOutOfBounds, event.actor, event.site);
+  const bool is_tail = placement.fault == Placement::Fault::kReadsTail;
+  Finding& finding = findings.Report(is_tail ? kReadsTail : kOutOfBounds, event.actor, event.site);
   if (!finding.is_new()) return;
   const Range bounds = placement.bounds;
   const uint64_t outside = CountOutside(*event.footprint, access, bounds);
@@ -51,6 +53,10 @@ void ReportOutOfBounds(const Event& event, const Access& access, const Placement
     finding.message = Cat(what, " of ", NameOf(access.space), ", which this kind of core lacks");
   } else {
     finding.message = Cat(what, " outside the ", bounds.size(), " bytes of ", NameOf(access.space));
+  }
+  if (is_tail) {
+    finding.message += ", within its last 32-byte block";
+    finding.fix = "leave the extra bytes unused, or copy the exact length with DataCopyPad";
   }
   finding.Cite(Participle(access.kind), event.site);
   CiteLifetime(placement.buffer, finding);
@@ -90,7 +96,8 @@ void CheckAccesses(const Event& event, Findings& findings) {
   for (size_t i = 0; i < event.placements.size(); ++i) {
     const Access& access = event.footprint->accesses[i];
     const Placement& placement = event.placements[i];
-    if (placement.fault == Placement::Fault::kOutOfBounds) {
+    if (placement.fault == Placement::Fault::kOutOfBounds ||
+        placement.fault == Placement::Fault::kReadsTail) {
       ReportOutOfBounds(event, access, placement, findings);
     } else if (placement.fault == Placement::Fault::kFreed) {
       ReportUseAfterFree(*placement.buffer, {event.site, event.actor, access.kind, access.hull},

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/synccheck/queue_misuse.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/isa/core_flags.h"
@@ -14,7 +15,7 @@ namespace npusan {
 namespace {
 
 constexpr Kind kDeadlock{"synccheck", "deadlock", Severity::kError};
-constexpr Kind kUnpairedSet{"synccheck", "unpaired-set", Severity::kError};
+constexpr Kind kUnpairedSet{"synccheck", "unpaired-set", Severity::kError, &kQueueMisuse};
 constexpr Kind kDoubleSet{"synccheck", "double-set", Severity::kError};
 constexpr Kind kFlagOverflow{"synccheck", "flag-overflow", Severity::kError};
 constexpr Kind kRedundantSync{"synccheck", "redundant-sync", Severity::kWarning, &kDoubleSet};
@@ -257,6 +258,12 @@ void DescribeEndlessPoll(const BlockedWait& wait, Finding& finding) {
                     "at the same time");
 }
 
+void DescribeEndlessAlloc(const BlockedWait& wait, Finding& finding) {
+  finding.message = Cat(Operation(*wait.site),
+                        " looks for a free buffer forever, because all of its queue's are in use");
+  finding.fix = "call FreeTensor for an earlier tensor first, or give the queue more buffers";
+}
+
 class Synccheck : public Checker {
  public:
   explicit Synccheck(Findings& findings) : findings_(findings) {}
@@ -276,10 +283,13 @@ class Synccheck : public Checker {
       finding.Affects(wait.actor);
       finding.Cite("waits", wait.site);
     }
-    finding.Cite("set too late", cause.held_set);
+    const bool allocates = cause.site->instruction->op == Op::npusan_endless_alloc;
+    finding.Cite(allocates ? "allocated and not freed" : "set too late", cause.held_set);
     finding.Cite("signalled", cause.signal);
     if (!finding.is_new()) return;
-    if (cause.site->instruction->op == Op::wait_flag_dev) {
+    if (allocates) {
+      DescribeEndlessAlloc(cause, finding);
+    } else if (cause.site->instruction->op == Op::wait_flag_dev) {
       DescribeCoreWait(waits, shards_, finding);
     } else if (cause.site->instruction->op == Op::npusan_endless_poll) {
       DescribeEndlessPoll(cause, finding);

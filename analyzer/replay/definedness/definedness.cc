@@ -57,6 +57,7 @@ class Definedness::Flow final : public Shard {
   Shadow* DoubtfulShadow(const Event& event, size_t index) {
     const Access& access = event.footprint->accesses[index];
     const Placement& placement = event.placements[index];
+    if (placement.fault == Placement::Fault::kReadsTail) return ShadowOf(access, placement);
     if (!access.reads() || placement.fault != Placement::Fault::kNone) return nullptr;
     Shadow* shadow = ShadowOf(access, placement);
     if (shadow == nullptr || shadow->IsSurelyDefined(access.hull)) return nullptr;
@@ -73,7 +74,10 @@ class Definedness::Flow final : public Shard {
       const Access& access = footprint.accesses[i];
       Shadow* shadow = ShadowOf(access, event.placements[i]);
       if (shadow == nullptr) continue;
-      if (access.reads() && !shadow->IsSurelyDefined(access.hull)) return false;
+      if (access.reads() && (event.placements[i].fault == Placement::Fault::kReadsTail ||
+                             !shadow->IsSurelyDefined(access.hull))) {
+        return false;
+      }
       if (!access.writes()) continue;
       if (i != 0 || access.piece_count != 1 ||
           event.placements[0].fault != Placement::Fault::kNone ||
@@ -108,9 +112,15 @@ class Definedness::Flow final : public Shard {
     const Access& access = footprint.accesses[index];
     Undefined parts;
     if (HasConstantResult(event.instruction)) return parts;
+    // What lies past the end is undefined here, whatever a neighbour has put there.
+    const Placement& placement = event.placements[index];
+    const uint64_t end =
+        placement.fault == Placement::Fault::kReadsTail ? placement.bounds.end : UINT64_MAX;
     uint64_t position = 0;
     footprint.ForEachDataRun(access, [&](uint64_t address, uint64_t bytes) {
-      shadow.AppendUndefined({address, address + bytes}, position, parts);
+      const uint64_t inside = std::min(bytes, end - std::min(end, address));
+      if (inside != 0) shadow.AppendUndefined({address, address + inside}, position, parts);
+      if (inside != bytes) parts.push_back({{position + inside, position + bytes}, kUnwritten});
       position += bytes;
     });
     if (event.effect == Effect::kReduce && PicksExtreme(event.instruction.op())) {
@@ -120,8 +130,8 @@ class Definedness::Flow final : public Shard {
       });
     }
     if (parts.empty()) return parts;
-    const bool never_written =
-        parts[0].tag == kUnwritten && parts[0].range.size() == access.data_bytes;
+    const bool never_written = parts[0].tag == kUnwritten && parts.back().tag == kUnwritten &&
+                               parts.size() <= 2 && TotalBytes(parts) == access.data_bytes;
     for (Tagged& part : parts) {
       if (part.tag == kUnwritten) part.tag = OriginAt(event, index, part.range, false);
     }

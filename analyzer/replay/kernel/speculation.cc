@@ -22,6 +22,7 @@ class Validator {
     bounds_used |= result.bounds_used;
     first_block_ = slice.blocks.first;
     if (result.effects != nullptr) effects.push_back(std::move(result.effects));
+    argument_ = 0;
     // Its pieces are in the tracks, where their rights are checked.
     const auto strays = [&](const Run& span, uint32_t) {
       return !ForEachPlaced(span, AccessKind::kRead,
@@ -40,6 +41,7 @@ class Validator {
  private:
   bool Take(SliceResult::Track& track) {
     LaunchHistory::Origin origin = track.origin;
+    argument_ = origin.site->argument;
     const auto shadow_of = [&](const Buffer& block) {
       return track.needs_input ? definedness_.ShadowOf(block) : nullptr;
     };
@@ -71,7 +73,7 @@ class Validator {
 
   // Null unless every access within `hull` is allowed, and has the same bounds.
   const Buffer* BlockOfAll(Range hull, AccessKind kind) {
-    const Placer::Result result = placer_.Find(hull.begin, hull, kind);
+    const Placer::Result result = placer_.Find(hull.begin, hull, kind, argument_);
     if (!result.is_uniform) return nullptr;
     bounds_used |= 1U << Index(result.placement.bound);
     return result.placement.block;
@@ -103,6 +105,7 @@ class Validator {
   Definedness& definedness_;
   LaunchHistory& history_;
   uint32_t first_block_ = 0;
+  uint32_t argument_ = 0;                  // Of the site whose accesses are being placed.
   const char* cause_ = fallback::kBounds;  // Unless another check failed.
 };
 

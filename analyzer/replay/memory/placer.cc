@@ -79,7 +79,7 @@ Range Placer::ExtentOf(const Argument& argument, const Block& block) const {
 }
 
 Placer::Result Placer::Place(uint64_t start, const Touch& touch) {
-  Result result = Find(start, touch.hull, touch.kind);
+  Result result = Find(start, touch.hull, touch.kind, touch.site->argument);
   if (result.violation && has_rights_ && result.placement.fault == Fault::kNone) {
     result.violation->touch = touch;
     context_.Tell(&Checker::OnViolation, *result.violation);
@@ -95,7 +95,7 @@ Placer::Result Placer::Place(uint64_t start, const Touch& touch) {
   return result;
 }
 
-Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind) {
+Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind, uint32_t argument) {
   if (!hull.empty() && reach_.argument_block.Contains(hull)) return {};
   const Block* block = BlockOf(start);
   if (block == nullptr) return FindOutside(start, hull, kind);
@@ -110,6 +110,9 @@ Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind) {
   if (!block->layers.empty() && hull != block->range) NarrowToRegion(*block, start, placement);
   const bool holds_for_all =
       !reach_.has_sizes || is_freed || NarrowToTensor(*block, start, placement);
+  if (argument != 0 && !is_freed && (reach_.has_sizes || !block->layers.empty())) {
+    NarrowToArgument(*block, start, argument, placement);
+  }
   if (placement.buffer->freed != nullptr) {
     placement.fault = Fault::kFreed;
   } else if (hull.empty() || !placement.bounds.Contains(hull)) {
@@ -187,6 +190,31 @@ bool Placer::NarrowToTensor(const Block& block, uint64_t start, Placement& place
   placement.bound = Bound::kTensor;
   placement.bounds = *best;
   return true;
+}
+
+// An access that starts outside the tensor that it came from has strayed, wherever it lands.
+void Placer::NarrowToArgument(const Block& block, uint64_t start, uint32_t position,
+                              Placement& placement) const {
+  const auto argument = std::ranges::find(reach_.arguments, position, &Argument::position);
+  if (argument == reach_.arguments.end() || !block.range.Contains(argument->address)) return;
+  const Range own = ExtentOf(*argument, block);
+  if (own.Contains(start)) return;
+  if (argument->bytes) {
+    placement = {Bound::kTensor, {}, own, &block, &block};
+    return;
+  }
+  // Regions may nest, and a pointer to the start of one is also a pointer into those around it.
+  const auto holds_both = [&](const RegionLayer& layer) {
+    const Region* region = Holding(layer.regions, start);
+    return region != nullptr && region->freed == nullptr &&
+           region->range.Contains(argument->address);
+  };
+  const Region* region = RegionOf(block, argument->address);
+  if (region == nullptr || region->freed != nullptr || !region->is_pooled ||
+      std::ranges::any_of(block.layers, holds_both)) {
+    return;
+  }
+  placement = {Bound::kRegion, {}, own, &block, region};
 }
 
 void Placer::FollowMapping(const Block& view, uint64_t start, Range hull, AccessKind kind,

@@ -58,8 +58,8 @@ class Placer {
   // Reports a violation, and counts an unchecked access. What the result points to is valid as
   // long as this is.
   Result Place(uint64_t start, const Touch& touch);
-  // The same, but it tells nobody.
-  Result Find(uint64_t start, Range hull, AccessKind kind);
+  // The same, but it tells nobody. `argument` is as in a Site.
+  Result Find(uint64_t start, Range hull, AccessKind kind, uint32_t argument = 0);
 
   // The part of `block` that a kernel may reach through `argument`.
   Range ExtentOf(const Argument& argument, const Block& block) const;
@@ -71,6 +71,8 @@ class Placer {
   Result FindOutside(uint64_t start, Range hull, AccessKind kind);
   void NarrowToRegion(const Block& block, uint64_t start, Placement& placement) const;
   bool NarrowToTensor(const Block& block, uint64_t start, Placement& placement) const;
+  void NarrowToArgument(const Block& block, uint64_t start, uint32_t position,
+                        Placement& placement) const;
   void FollowMapping(const Block& view, uint64_t start, Range hull, AccessKind kind,
                      Result& result);
   void CheckDevice(uint32_t owner, const Buffer& buffer, Result& result) const;

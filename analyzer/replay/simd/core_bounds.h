@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analyzer/replay/launch/launch_state.h"
+#include "analyzer/replay/simd/core_buffers.h"
 
 namespace npusan {
 
@@ -11,8 +12,14 @@ class CoreBounds {
  public:
   void Start(LaunchState& launch, CoreKind kind);
 
-  // Takes a note of the tensor behind an operand of the next instruction.
+  // These take a note of the tensor behind an operand of the next instruction. The first is what
+  // Ascend C reports itself, and the second is what the simulator has followed.
   void AddTensor(const forms::Tensor& tensor);
+  void AddView(const forms::View& view) {
+    if (view_count_ < views_.size()) views_[view_count_++] = view;
+  }
+  CoreBuffers& buffers() { return buffers_; }
+  const CoreBuffers& buffers() const { return buffers_; }
 
   // Sets the event's placements. Where it goes through an alias, also moves its footprint to the
   // addresses that all aliases share. Both are valid until the next call.
@@ -28,6 +35,7 @@ class CoreBounds {
       if (access.space != Space::kGm) {
         PlaceOnChip(access, placements_[i]);
         if (!tensors_.empty() && !is_scalar) NarrowToTensor(access, placements_[i]);
+        if (view_count_ != 0) NarrowToView(event, access, placements_[i]);
       } else if (last.launch == launch_->launch.number && !access.hull.empty() &&
                  last.placement.bounds.Contains(access.hull)) {
         placements_[i] = last.placement;
@@ -37,6 +45,7 @@ class CoreBounds {
       }
     }
     if (!is_scalar) tensors_.clear();
+    view_count_ = 0;
     event.placements = {placements_.data(), count};
     if (is_shifted) Shift(event);
   }
@@ -53,12 +62,17 @@ class CoreBounds {
     }
   }
   void NarrowToTensor(const Access& access, Placement& placement);
+  void NarrowToView(const Event& event, const Access& access, Placement& placement);
+  void Narrow(Range bounds, const Access& access, Placement& placement);
   Placement PlaceInGm(const Event& event, const Access& access, SiteState::AccessState& last);
   void Shift(Event& event);
 
   LaunchState* launch_ = nullptr;
   std::array<uint64_t, kSpaceCount> capacity_{};
   std::vector<forms::Tensor> tensors_;
+  std::array<forms::View, 8> views_{};
+  size_t view_count_ = 0;
+  CoreBuffers buffers_;
   std::vector<Placement> placements_;
   Footprint shifted_;
 };

@@ -103,6 +103,7 @@ void CoreReplay::IssueAccess() {
   launch_->sites.Reserve(site, footprint.accesses.size());
   event_.footprint = &footprint;
   bounds_.Place(event_, site);
+  if (bounds_.buffers().is_broken()) return CutOff(reason::kQueueBroken);
   for (size_t i = 0; i < footprint.accesses.size(); ++i) {
     // What is out of bounds is never walked.
     const Access& access = footprint.accesses[i];
@@ -181,6 +182,7 @@ void CoreReplay::Note() {
     case Op::npusan_end:
       cache_.Flush(event_, UINT32_MAX, view_, 0);
       state_ = queues_.idle() ? State::kFinished : State::kStuck;
+      if (state_ == State::kFinished) bounds_.buffers().Finish(event_.actor);
       return;
     case Op::npusan_simt_begin:
       state_ = State::kAtStretch;
@@ -196,6 +198,20 @@ void CoreReplay::Note() {
     }
     case Op::npusan_tensor:
       return bounds_.AddTensor(note.As<forms::Tensor>());
+    case Op::npusan_view:
+      return bounds_.AddView(note.As<forms::View>());
+    case Op::npusan_endless_alloc:
+      state_ = State::kStuck;
+      [[fallthrough]];
+    case Op::npusan_buffer:
+    case Op::npusan_too_many_buffers:
+    case Op::npusan_alloc_tensor:
+    case Op::npusan_enqueue:
+    case Op::npusan_dequeue:
+    case Op::npusan_free_tensor:
+      bounds_.buffers().Note(event_);
+      if (bounds_.buffers().is_broken()) CutOff(reason::kQueueBroken);
+      return;
     case Op::npusan_unsupported:
       return CutOff(reason::kNotSimulated, std::string(note.list.begin(), note.list.end()));
     case Op::trap:
@@ -255,7 +271,7 @@ inline void CoreReplay::RunAccess(const Event& event, const SiteState& site, Rol
 
 inline void CoreReplay::Order(const Event& event, const SiteState& site, Role role) {
   if (role.is_seen) history_.Publish();
-  const uint32_t number = history_.Add(event, site, order_, role.polls);
+  const uint32_t number = history_.Add(part_inside_.Of(event), site, order_, role.polls);
   const bool concerns_caches =
       event.effect != Effect::kScalar
           ? !launch_->cached_stores.empty()
@@ -320,6 +336,11 @@ std::vector<BlockedWait> CoreReplay::BlockedWaits() const {
   std::vector<BlockedWait> waits;
   waits.reserve(by_position.size() + 1);
   for (auto& [position, wait] : by_position) waits.push_back(std::move(wait));
+  if (state_ == State::kStuck && event_.instruction.op() == Op::npusan_endless_alloc) {
+    const auto* held = bounds_.buffers().HeldFrom(event_.instruction.As<forms::QueueCall>().queue);
+    waits.push_back({event_.site, event_.actor});
+    waits.back().held_set = held == nullptr ? nullptr : held->taken;
+  }
   if (state_ == State::kEndlessPoll) waits.push_back({event_.site, event_.actor});
   if (state_ == State::kWaiting && event_.instruction.op() == Op::wait_flag_dev) {
     waits.push_back({event_.site, event_.actor,

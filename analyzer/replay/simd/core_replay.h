@@ -7,6 +7,7 @@
 
 #include "analyzer/replay/simd/core_bounds.h"
 #include "analyzer/replay/simd/core_ordering.h"
+#include "analyzer/replay/simd/part_inside.h"
 #include "analyzer/replay/simt/simt_replay.h"
 #include "common/isa/pipe_queues.h"
 
@@ -132,6 +133,7 @@ class CoreReplay {
   ScalarCache cache_;
   Range unshifted_;  // Around an address that was flushed, and is no alias.
   CoreBounds bounds_;
+  PartInside part_inside_;
   CoreHistory history_;
   CoreOrdering ordering_{order_, view_, history_};
   std::array<FlagClock, PipeFlag::kCount> flags_;

@@ -20,6 +20,38 @@ constexpr uint32_t kLastAddressSpace = 8;
 // GM, past the scalar data cache.
 constexpr uint32_t kUncachedAddressSpace = 20;
 
+// A number in the bits of a pointer that no address uses, which says where the pointer came from.
+// It is added, so that an address below zero leaves it whole.
+struct Tag {
+  static constexpr uint32_t kMarkShift = 62;
+
+  constexpr uint64_t Of(uint64_t number) const {
+    return mark << kMarkShift | number << address_bits;
+  }
+  constexpr uint64_t AddressIn(uint64_t pointer) const {
+    return static_cast<int64_t>(pointer << (64 - address_bits)) >> (64 - address_bits);
+  }
+  constexpr bool IsIn(uint64_t pointer) const {
+    return (pointer - AddressIn(pointer)) >> kMarkShift == mark;
+  }
+  constexpr uint64_t NumberIn(uint64_t pointer) const {
+    return (pointer - AddressIn(pointer) - Of(0)) >> address_bits;
+  }
+  constexpr uint64_t Remove(uint64_t pointer) const {
+    return IsIn(pointer) ? AddressIn(pointer) : pointer;
+  }
+
+  uint64_t mark;
+  uint32_t address_bits;
+};
+// On chip, the number is that of a view. Any 32-bit index into a tensor fits below it.
+constexpr Tag kViewTag{1, 40};
+// In GM, the number says which of the kernel's arguments it is.
+constexpr Tag kArgumentTag{2, 48};
+
+// A tensor's origin is its buffer's number times this, plus its generation.
+constexpr uint32_t kGenerations = 8;
+
 // An image has this section if it has a polling loop.
 constexpr char kPollsSection[] = ".npusan.polls";
 
@@ -51,6 +83,13 @@ void __npusan_poll_turn(npusan::abi::PollLoop* loop, uint32_t again) noexcept;
 void __npusan_poll_input(uint64_t value, uint32_t number) noexcept;
 // The next instruction is a copy that polls.
 void __npusan_poll_copy() noexcept;
+// Records that some bytes of an on-chip memory are set aside, and returns their origin. `record`
+// is where the library keeps them. `pool` is null, or the address and size of their pool.
+uint32_t __npusan_declare(const void* record, uint32_t kind, uint32_t space, uint64_t address,
+                          uint64_t bytes, const uint32_t* pool) noexcept;
+// The tag for the addresses of a tensor. `position` is Ascend C's.
+__attribute__((const)) uint64_t __npusan_view(uint32_t origin, uint32_t address, uint32_t bytes,
+                                              uint32_t position) noexcept;
 // For kRegister, add the npusan::Register.
 uint64_t __npusan_query(uint32_t query) noexcept;
 // Ends the kernel. `cause` completes "the kernel was checked only up to".

@@ -29,3 +29,4 @@
 
 // These use the builtins.
 #include "printing.h"
+#include "tensor_hooks.h"

@@ -1,5 +1,6 @@
-// Ascend C describes the tensors of most API calls just before their instruction. Those on chip
-// become the bounds of that instruction's operands. Tensors in GM come without a size.
+// What Ascend C reports for the vendor's tools. It describes the tensors of most vector calls and
+// copies just before their instruction, which is all that is known of them in a release whose
+// headers do not take the hooks of tensor_hooks.h.
 #pragma once
 
 #include "builtin_support.h"
@@ -25,6 +26,7 @@ constexpr uint32_t TensorsInReport(uint32_t id) {
 
 NPUSAN_BUILTIN void __mstx_dfx_report_stub(uint32_t id, uint32_t, const void* payload) {
   npusan::builtin::ReportSync(id, payload);
+#ifndef NPUSAN_HAS_TENSOR_HOOKS
   const auto* tensors = static_cast<const npusan::builtin::ReportedTensor*>(payload);
 #pragma unroll
   for (uint32_t i = 0; i < npusan::builtin::TensorsInReport(id); ++i) {
@@ -36,4 +38,5 @@ NPUSAN_BUILTIN void __mstx_dfx_report_stub(uint32_t id, uint32_t, const void* pa
     npusan_tensor(tensors[i].address, tensors[i].space, (bytes + unit - 1) / unit * unit,
                   i == 0 || is_scratch);
   }
+#endif
 }
