@@ -1,7 +1,15 @@
 // Operands of the notes about a kernel's scalar code.
 #pragma once
 
-#include "common/isa/operand.h"
+#include "common/isa/instruction.h"
+
+namespace npusan {
+
+constexpr bool IsScalarNote(Op op) {
+  return op >= Op::npusan_origin && op <= Op::npusan_launch_bounds;
+}
+
+}  // namespace npusan
 
 namespace npusan::forms {
 
@@ -19,6 +27,9 @@ enum LibraryParameter : uint8_t {
   kLaneCount,       // A mask, as the number of lanes in a repeat.
 };
 
+// In the list that describes an instruction, after its id and its three types.
+constexpr size_t kFirstOperand = 4;
+
 // clang-format off
 // Each of these notes starts with the SIMT thread that it is about. Other cores have no lanes.
 #define NPUSAN_THREAD(F) F(warp, kU8) F(lanes, kU32)
@@ -27,8 +38,7 @@ NPUSAN_CONTROL_FORM(ZeroDivisor, NPUSAN_THREAD);
 #define NPUSAN_VALUE_ORIGIN(F) NPUSAN_THREAD(F) F(kind, kU8)
 NPUSAN_CONTROL_FORM(ValueOrigin, NPUSAN_VALUE_ORIGIN);
 
-// With kInOperand, and for a cut, the list has the instruction: its id, its three types, and its
-// operands, of which this is number `operand`.
+// With kInOperand, and for a cut, the list describes the instruction that has this `operand`.
 #define NPUSAN_UNDEFINED_USE(F) NPUSAN_THREAD(F) F(use, kU8) F(operand, kU8)
 NPUSAN_CONTROL_FORM(UndefinedUse, NPUSAN_UNDEFINED_USE);
 

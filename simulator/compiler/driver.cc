@@ -156,6 +156,11 @@ class SourceBuilder {
     // Kernels are found by name, and static ones of two files may meet in one image.
     if (options_.separate_device_code) words.emplace_back("-funique-internal-linkage-names");
     if (pass == Pass::kHost) return words;
+    // The plugin reads from these checks which constants are cut, and then removes them.
+    if (!options_.simt) {
+      words = words + Words{"-fsanitize=implicit-integer-truncation",
+                            "-fno-sanitize-trap=implicit-integer-truncation"};
+    }
     // Only the host pass shows warnings. Call stacks are read from frame pointers.
     return words + Words{"-w", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"};
   }

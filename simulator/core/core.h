@@ -77,6 +77,16 @@ class Core final : public KernelHost {
   Range stack() const override { return fiber_.stack(); }
   Range image() const override { return image_; }
   [[noreturn]] void Crash(std::string_view cause, std::span<const uint64_t> frames) override;
+  LocalMemory& Locals() override { return locals_ ? *locals_ : locals_.emplace(stack()); }
+  bool HoldsVariable(uint64_t address) const override {
+    return IsPrivate(address) || IsInImage(address);
+  }
+  void Note(const Instruction& note, std::span<const uint64_t> frames) override {
+    recorder_->Record(note, frames);
+  }
+  bool IsStray(uint64_t address, uint64_t bytes) const {
+    return locals_ && locals_->IsStray(address, bytes);
+  }
   State state() const { return state_; }
   CoreKind kind() const { return kind_; }
 
@@ -180,6 +190,7 @@ class Core final : public KernelHost {
   CoreKind kind_;
   CoreMemory memory_;
   Fiber fiber_;
+  std::optional<LocalMemory> locals_;
 
   LaunchState* launch_ = nullptr;
   uint32_t number_ = 0;

@@ -5,14 +5,15 @@
 #include <span>
 #include <string_view>
 
-#include "common/geometry/box.h"
+#include "common/isa/instruction.h"
+#include "simulator/core/scalar/local_memory.h"
 
 namespace npusan::simulator {
 
 // A kernel leaves this much of its stack to the simulator and the C library.
 constexpr uint64_t kReservedStackBytes = 64 << 10;
 
-// An AI Core or a SIMT block, as far as a crash concerns it.
+// An AI Core or a SIMT block, as far as a crash or a check of scalar code concerns it.
 class KernelHost {
  public:
   // The one whose kernel is running on this thread, if any.
@@ -23,6 +24,13 @@ class KernelHost {
   virtual Range image() const = 0;
   // Ends that code. `frames` is empty if its call stack is lost.
   [[noreturn]] virtual void Crash(std::string_view cause, std::span<const uint64_t> frames) = 0;
+
+  virtual LocalMemory& Locals() = 0;
+  // Whether an address is that of one of the kernel's variables, and so not the device's memory.
+  virtual bool HoldsVariable(uint64_t address) const = 0;
+  // Records all that the code has done so far. Returns its warp and its lane's bit, or zeros.
+  virtual std::pair<uint32_t, uint32_t> PrepareNote() { return {}; }
+  virtual void Note(const Instruction& note, std::span<const uint64_t> frames) = 0;
 
  protected:
   ~KernelHost() = default;

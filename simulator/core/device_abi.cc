@@ -50,7 +50,11 @@ void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept
   Core& core = RunningCore();
   const uint64_t space = flags & 0xff;
   if (space == Index(npusan::Space::kGm)) {
-    if (core.IsPrivate(address)) return reinterpret_cast<void*>(address);
+    if (core.IsPrivate(address)) {
+      if (!core.IsStray(address, bytes)) return reinterpret_cast<void*>(address);
+      return npusan::simulator::SkipStrayAccess(bytes, (flags & npusan::abi::kStore) != 0,
+                                                __builtin_frame_address(0));
+    }
     if (core.IsInImage(address)) {
       if ((flags & npusan::abi::kStore) != 0) core.UseSharedVariable();
       return reinterpret_cast<void*>(address);

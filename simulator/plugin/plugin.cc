@@ -8,6 +8,7 @@
 #include "llvm/IR/PassManager.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Passes/PassPlugin.h"
+#include "simulator/plugin/scalar/scalar.h"
 #include "simulator/plugin/simt.h"
 
 namespace npusan::plugin {
@@ -42,6 +43,7 @@ void Register(llvm::PassBuilder& builder) {
     passes.addPass(LambdaPass([=](llvm::Module& module) {
       *is_simt = IsSimt(module);
       if (*is_simt) FindUbArrays(module);
+      KeepLaunchBounds(module);
       std::vector<Kernel> kernels = TakeKernels(module);
       if (*is_simt) AddShapeArguments(kernels);
       std::ranges::transform(kernels, std::back_inserter(*facts), Describe);
@@ -56,6 +58,7 @@ void Register(llvm::PassBuilder& builder) {
         HideViewTags(module);
         IssueGmPointers(module);
         if (*is_simt) PrepareSimt(module, kernels);
+        PrepareScalarChecks(module, kernels, *is_simt);
       }
       KeepCallsApart(module);
     }));
@@ -66,9 +69,9 @@ void Register(llvm::PassBuilder& builder) {
       AddReachedFacts(module, pass == "cube", *facts);
       Report(*facts);
       if (!*is_simt) HideArgumentTags(module);
-      GuardDivisions(module);
-      if (*is_simt) return InstrumentSimtAccesses(module);
-      InstrumentAccesses(module);
+      *is_simt ? InstrumentSimtAccesses(module) : InstrumentAccesses(module);
+      FinishScalarChecks(module);
+      if (*is_simt) return;
       GuardSharedVariables(module);
       LowerBlockLocals(module);
     }));

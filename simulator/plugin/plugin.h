@@ -70,10 +70,6 @@ void LowerAssembly(llvm::Module& module);
 // Every pass: keeps the optimizer from merging calls of different lines.
 void KeepCallsApart(llvm::Module& module);
 
-// Device pass, after optimization: a division by zero, or one that overflows, gives some value and
-// does not kill the process.
-void GuardDivisions(llvm::Module& module);
-
 // Device pass: an abort, a trap or an exception ends the kernel and not the process.
 void RouteCrashes(llvm::Module& module);
 // Device pass, last: so does a stack overflow, and code that the optimizer took for unreachable.

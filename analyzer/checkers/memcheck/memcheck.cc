@@ -1,9 +1,13 @@
 // memcheck: accesses outside their bounds or their buffer's life, misalignment, and misused calls.
 #include "absl/container/flat_hash_set.h"
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/memcheck/kinds.h"
+#include "analyzer/checkers/memcheck/parameter_check.h"
 #include "analyzer/checkers/memcheck/register_check.h"
+#include "analyzer/checkers/memcheck/scalar_check.h"
 #include "analyzer/host_wording.h"
 #include "analyzer/text.h"
+#include "analyzer/undefined_use.h"
 #include "analyzer/wording.h"
 #include "common/isa/operand_overlap.h"
 #include "common/trace/limits.h"
@@ -11,13 +15,8 @@
 namespace npusan {
 namespace {
 
-constexpr Kind kOutOfBounds{"memcheck", "out-of-bounds", Severity::kError};
 constexpr Kind kReadsTail{"memcheck", "out-of-bounds", Severity::kWarning, &kOutOfBounds};
-constexpr Kind kUseAfterFree{"memcheck", "use-after-free", Severity::kError};
 constexpr Kind kMisaligned{"memcheck", "misaligned", Severity::kError};
-constexpr Kind kInvalidFree{"memcheck", "invalid-free", Severity::kError};
-constexpr Kind kOperandOverlap{"memcheck", "operand-overlap", Severity::kWarning};
-constexpr Kind kLeak{"memcheck", "leak", Severity::kWarning};
 constexpr Kind kApiError{"memcheck", "api-error", Severity::kWarning};
 
 // The bytes outside the bounds. Filler may lie under the data, and then it alone counts.
@@ -131,16 +130,26 @@ void CheckOverlap(const Event& event, Findings& findings) {
 
 class MemcheckShard : public Shard {
  public:
-  MemcheckShard(const Actor& core, Findings& findings) : core_(core), findings_(findings) {
+  MemcheckShard(const Actor& core, Findings& findings)
+      : core_(core), findings_(findings), scalars_(findings) {
     wants_controls = true;
   }
 
   void OnAccess(const Event& event) override {
+    if (event.effect == Effect::kScalar) {
+      scalars_.OnAccess(event);
+      if (!scalars_.Explains(*event.site)) CheckAccesses(event, findings_);
+      return;
+    }
+    if (scalars_.Explains(*event.site) || CheckParameters(event, findings_)) return;
     CheckAccesses(event, findings_);
-    if (event.actor.pipe == Pipe::kVector) CheckOverlap(event, findings_);
+    event.actor.pipe == Pipe::kVector ? CheckOverlap(event, findings_)
+                                      : CheckWrittenTwice(event, findings_);
   }
   void OnControl(const Event& event) override {
     if (event.effect == Effect::kRegister) registers_.OnWrite(event);
+    if (event.effect == Effect::kNote) scalars_.OnNote(event);
+    if (event.footprint != nullptr) CheckIdleAddresses(event, findings_);
   }
   void OnEnd(const Registers& registers) override { registers_.OnEnd(registers, core_, findings_); }
 
@@ -148,6 +157,7 @@ class MemcheckShard : public Shard {
   Actor core_;
   Findings& findings_;
   RegisterCheck registers_;
+  ScalarCheck scalars_;
 };
 
 class Memcheck : public Checker {
@@ -159,6 +169,9 @@ class Memcheck : public Checker {
     return std::make_unique<MemcheckShard>(core, findings_);
   }
   void OnTransfer(const Event& event) override { CheckAccesses(event, findings_); }
+  void OnUndefinedUse(const UndefinedUse& use) override {
+    findings_.Explain(ScalarCheck::ValueOf(use.event.site));
+  }
   void OnFreeInFlight(const Buffer& buffer, const Touch& touch) override {
     ReportUseAfterFree(buffer, touch, true, findings_);
   }
@@ -200,6 +213,7 @@ class Memcheck : public Checker {
   }
 
   void OnFailedCall(const Site& site, int32_t status) override {
+    if (CheckRefusedLaunch(site, status, findings_)) return;
     Finding& finding = findings_.Report(kApiError, {}, &site);
     if (!finding.is_new()) return;
     finding.message = Cat(Operation(site), " fails with status ", status);

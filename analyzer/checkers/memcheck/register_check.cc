@@ -1,6 +1,7 @@
 #include "analyzer/checkers/memcheck/register_check.h"
 
 #include "analyzer/text.h"
+#include "analyzer/wording.h"
 
 namespace npusan {
 namespace {
@@ -17,18 +18,24 @@ struct Watched {
 
 constexpr uint64_t kAll = ~uint64_t{0};
 constexpr std::string_view kResetMask = "ResetMask() or set_vector_mask(-1, -1)";
-constexpr std::array<Watched, 8> kRegisters{{
+constexpr std::array<Watched, 7> kRegisters{{
     {Register::kMaskLow, kAll, kAll, "a partial vector mask", kResetMask},
     {Register::kMaskHigh, kAll, kAll, "a partial vector mask", kResetMask},
     {Register::kControl, uint64_t{1} << 56, 0, "the mask in counter mode",
      "SetMaskNorm() or set_mask_norm()"},
     {Register::kControl, 7 << 6, 0, "atomic mode on", "SetAtomicNone() or set_atomic_none()"},
-    {Register::kFftsBase, kAll, 0, "the FFTS base address set", "set_ffts_base_addr(0)"},
     // Bit 63 is a command, and does not stay.
     {Register::kFixpipeTables, kAll >> 1, 0, "the fixpipe's tables set", "set_fpc(0)"},
     {Register::kQuantization, kAll, 0, "the fixpipe's quantization scale set", "set_quant_pre(0)"},
     {Register::kReluSlope, kAll, 0, "the leaky ReLU slope set", "set_lrelu_alpha(0)"},
 }};
+
+// Many calls of Ascend C leave a mask behind, and set their own before they need one.
+bool IsSetByUser(const Site& writer) {
+  const std::string operation = Operation(writer);
+  return operation == writer.name() || operation.starts_with("Set") ||
+         operation.starts_with("asc_set");
+}
 
 }  // namespace
 
@@ -53,7 +60,7 @@ void RegisterCheck::OnEnd(const Registers& registers, const Actor& core, Finding
   for (size_t i = 0; i < kWatched; ++i) {
     // One instruction writes both words of the mask.
     const bool is_counted = i == 1 && differences_[0] != 0;
-    if (differences_[i] == 0 || is_counted) continue;
+    if (differences_[i] == 0 || is_counted || !IsSetByUser(*writers_[i])) continue;
     Finding& finding = findings.Report(kRegisterNotReset, core, writers_[i]);
     if (!finding.is_new()) continue;
     finding.message =

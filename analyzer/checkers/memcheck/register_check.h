@@ -17,7 +17,7 @@ class RegisterCheck {
   // Notes what the previous write changed, now that its result is known.
   void Settle(const Registers& registers);
 
-  static constexpr size_t kWatched = 8;
+  static constexpr size_t kWatched = 7;
 
   const Site* previous_ = nullptr;
   std::array<uint64_t, kWatched> differences_{};  // From the values that a core starts with.

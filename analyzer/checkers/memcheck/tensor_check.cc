@@ -1,5 +1,6 @@
 // memcheck's part for on-chip buffers: those that do not fit, and the lives of their tensors.
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/memcheck/kinds.h"
 #include "analyzer/tensor_fault.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
@@ -9,12 +10,8 @@ namespace {
 
 using Cause = TensorFault::Cause;
 
-constexpr Kind kOutOfBounds{"memcheck", "out-of-bounds", Severity::kError};
 // Nothing that this run did was harmed.
 constexpr Kind kMayBeOutOfBounds{"memcheck", "out-of-bounds", Severity::kWarning, &kOutOfBounds};
-constexpr Kind kUseAfterFree{"memcheck", "use-after-free", Severity::kError};
-constexpr Kind kInvalidFree{"memcheck", "invalid-free", Severity::kError};
-constexpr Kind kLeak{"memcheck", "leak", Severity::kWarning};
 
 std::string Name(const TensorFault& fault, std::string_view noun) {
   return Sized(fault.buffer.size(), Cat(NameOf(fault.space), " ", noun));

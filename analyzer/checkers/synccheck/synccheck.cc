@@ -6,6 +6,7 @@
 
 #include "analyzer/checkers/checkers.h"
 #include "analyzer/checkers/synccheck/queue_misuse.h"
+#include "analyzer/checkers/synccheck/sync_operands.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/isa/core_flags.h"
@@ -43,7 +44,8 @@ bool IsWrittenOut(const Site& set_or_wait) {
 // A flag is one bit, and is judged in program order.
 class SynccheckShard : public Shard {
  public:
-  SynccheckShard(const Actor& core, Findings& findings) : core_(core), findings_(findings) {
+  SynccheckShard(const Actor& core, Findings& findings)
+      : core_(core), findings_(findings), operands_(core) {
     wants_accesses = false;
     wants_controls = true;
     constexpr size_t kUsualFlags = 12;
@@ -51,6 +53,8 @@ class SynccheckShard : public Shard {
   }
 
   void OnControl(const Event& event) override {
+    if (event.effect != Effect::kSync) return;
+    operands_.Check(event, findings_);
     const Op op = event.instruction.op();
     const bool waits = op == Op::wait_flag || op == Op::hwait_flag;
     if (!waits && op != Op::set_flag && op != Op::hset_flag) return;
@@ -180,6 +184,7 @@ class SynccheckShard : public Shard {
 
   Actor core_;
   Findings& findings_;
+  SyncOperandCheck operands_;
   std::array<uint8_t, PipeFlag::kCount> hints_{};  // Where in `flags_` each may be.
   std::vector<State> flags_;
   std::vector<DoubleSet> doubtful_;  // These count only if the core gets past its waits.

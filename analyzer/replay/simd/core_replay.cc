@@ -263,7 +263,10 @@ void CoreReplay::Run(const Queues::Slot& slot, const Event& event, Role role) {
 }
 
 inline void CoreReplay::RunAccess(const Event& event, const SiteState& site, Role role) {
-  if (event.footprint->accesses.empty()) return;
+  if (event.footprint->accesses.empty()) {
+    for (Shard* shard : control_shards_) shard->OnControl(event);
+    return;
+  }
   if (event.instruction.op() != Op::npusan_untimed) Order(event, site, role);
   ordering_.event = &event;
   for (Shard* shard : access_shards_) shard->OnAccess(event);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "common/isa/scalar_forms.h"
+
 namespace npusan {
 
 bool BlockReader::Start(LaunchState& launch, const Instruction& first, InstructionCursor& cursor) {
@@ -29,7 +31,8 @@ const Site* BlockReader::Next(Instruction& instruction) {
   const Site* site = cursor_->Next(instruction);
   if (site == nullptr || instruction.info == nullptr) return nullptr;
   const Op op = instruction.op();
-  if (op < Op::npusan_simt_endless_poll || op > Op::npusan_simt_fence) return site;
+  if ((op < Op::npusan_simt_endless_poll || op > Op::npusan_simt_fence) && !IsScalarNote(op))
+    return site;
   const auto [warp, lanes] = instruction.As<forms::Warp>();
   const bool has_threads = warp <= (threads_ - 1) / kWarpSize && lanes != 0 &&
                            (lanes & ~uint64_t{LanesOfWarp(warp, threads_)}) == 0;

@@ -6,6 +6,7 @@
 #include "analyzer/replay/simt/simt_races.h"
 #include "analyzer/replay/simt/simt_survey.h"
 #include "analyzer/wording.h"
+#include "common/isa/scalar_forms.h"
 #include "common/trace/reasons.h"
 
 namespace npusan {
@@ -117,7 +118,8 @@ class BlockReplay : Ordering {
           context_.NoteGap(reason::kTrap(CauseOfTrap(instruction), Where(*event_.site)));
           return State::kCutOff;
         default:
-          return State::kCutOff;
+          if (!IsScalarNote(instruction.op())) return State::kCutOff;
+          ShowControl();
       }
     }
     return State::kCutOff;
@@ -184,14 +186,19 @@ class BlockReplay : Ordering {
     }
   }
 
-  void Synchronize() {
-    const Instruction& instruction = event_.instruction;
-    const Actor actor = event_.actor = ActorOf(instruction.As<forms::Warp>());
+  void ShowControl() {
+    event_.actor = ActorOf(event_.instruction.As<forms::Warp>());
     event_.footprint = nullptr;
     event_.placements = {};
     for (const auto& shard : shards_) {
       if (shard->wants_controls) shard->OnControl(event_);
     }
+  }
+
+  void Synchronize() {
+    ShowControl();
+    const Instruction& instruction = event_.instruction;
+    const Actor actor = event_.actor;
     if (instruction.op() == Op::npusan_simt_barrier) return Arrive();
     if (instruction.op() != Op::npusan_simt_meet) {
       return order_.Fence(actor.warp, actor.lanes, instruction.op() == Op::npusan_simt_fence);

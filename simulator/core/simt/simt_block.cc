@@ -60,7 +60,8 @@ void SimtBlock::Start(SimtLaunch& launch, uint32_t number) {
     thread.state = i < size_ ? ThreadState::kRunnable : ThreadState::kDone;
     thread.index = IndexIn(block, i);
     thread.has_fenced = false;
-    thread.clock = 0;
+    thread.clock = thread.offered_origin = 0;
+    thread.locals = nullptr;
     thread.watch = {};
     thread.place.clear();
   }
@@ -215,6 +216,7 @@ void SimtBlock::Release(uint32_t warp, uint32_t lanes, uint32_t missing) {
     thread.state = ThreadState::kRunnable;
     thread.members = lanes;
     thread.shown = thread.offered;
+    thread.shown_origin = std::exchange(thread.offered_origin, 0);
   });
 }
 

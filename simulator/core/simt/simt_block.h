@@ -61,6 +61,12 @@ class SimtBlock final : public KernelHost {
   }
   Range image() const override { return image_; }
   [[noreturn]] void Crash(std::string_view cause, std::span<const uint64_t> frames) override;
+  LocalMemory& Locals() override;
+  bool HoldsVariable(uint64_t address) const override { return IsPrivate(address); }
+  std::pair<uint32_t, uint32_t> PrepareNote() override;
+  void Note(const Instruction& note, std::span<const uint64_t> frames) override {
+    recorder_->Record(note, frames);
+  }
 
   // Calls from the kernel's code. `frame` is the frame address of the function that it called.
   void* Access(uint64_t address, uint64_t bytes, uint32_t flags, const void* frame);
@@ -72,6 +78,11 @@ class SimtBlock final : public KernelHost {
   uint32_t Meet(uint32_t members, uint64_t value, const void* frame);
   SimtThread& thread() { return *thread_; }
   uint64_t Peer(uint32_t lane) const { return warp_[lane % kWarpSize].shown; }
+  uint32_t PeerOrigin(uint32_t lane) const { return warp_[lane % kWarpSize].shown_origin; }
+  // Whether this is the block's first thread, and the block has more than `threads`.
+  bool IsFirstAbove(uint32_t threads) const {
+    return size_ > threads && thread_ == threads_.data();
+  }
   bool IsPrivate(uint64_t address) const {
     return stack().Contains(address) || image_.Contains(address) ||
            shape_variables_.Contains(address);

@@ -122,8 +122,11 @@ void SimtBlock::StepInOrder(const SimtSite& site, uint64_t address, const void* 
 }
 
 void* SimtBlock::Access(uint64_t address, uint64_t bytes, uint32_t flags, const void* frame) {
-  if (IsPrivate(address) || bytes == 0) return reinterpret_cast<void*>(address);
   const bool stores = (flags & abi::kSimtStore) != 0;
+  if (IsPrivate(address) || bytes == 0) {
+    const bool is_stray = thread_->locals != nullptr && thread_->locals->IsStray(address, bytes);
+    return is_stray ? SkipStrayAccess(bytes, stores, frame) : reinterpret_cast<void*>(address);
+  }
   SimtSite& site = SiteOf(stores ? Op::npusan_simt_store : Op::npusan_simt_load, flags, bytes,
                           SpaceOf(address), frame);
   SimtThread& thread = *thread_;
@@ -154,6 +157,17 @@ uint64_t SimtBlock::Update(uint64_t address, uint32_t flags, abi::Combine combin
     const uint64_t old = Load(host, bytes);
     if (Replace(host, bytes, old, combine(old, value, compare))) return old;
   }
+}
+
+LocalMemory& SimtBlock::Locals() {
+  if (thread_->locals == nullptr) thread_->locals = &launch_->stacks.LocalsOf(stack());
+  return *thread_->locals;
+}
+
+std::pair<uint32_t, uint32_t> SimtBlock::PrepareNote() {
+  if (!thread_->steps.empty()) Pause(ThreadState::kRunnable);
+  const uint32_t number = thread_ - threads_.data();
+  return {number / kWarpSize, 1U << number % kWarpSize};
 }
 
 void SimtBlock::Barrier(const void* frame) {

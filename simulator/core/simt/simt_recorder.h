@@ -17,6 +17,9 @@ class SimtRecorder {
               std::span<const uint64_t> list = {}) {
     Append(op, Type::kNone, frames, std::data(operands), operands.size(), list);
   }
+  void Record(const Instruction& note, std::span<const uint64_t> frames) {
+    Append(note.op(), Type::kNone, frames, note.operands, note.info->operands.size(), note.list);
+  }
   // Records the steps of the threads in `lanes`, and clears them.
   void RecordSteps(uint32_t warp, SimtThread* threads, uint32_t lanes);
 

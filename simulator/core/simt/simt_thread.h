@@ -3,11 +3,13 @@
 
 #include <boost/context/detail/fcontext.hpp>
 #include <cstdint>
+#include <unordered_map>
 #include <vector>
 
 #include "common/geometry/box.h"
 #include "common/isa/simt_forms.h"
 #include "npusan/simt_abi.h"
+#include "simulator/core/scalar/local_memory.h"
 
 namespace npusan::simulator {
 
@@ -58,6 +60,9 @@ struct SimtThread {
   uint32_t members = 0;               // Those that it waits for, and afterwards those that it met.
   uint64_t offered = 0;
   uint64_t shown = 0;  // What it offered at the last meeting that took place.
+  uint32_t offered_origin = 0;
+  uint32_t shown_origin = 0;
+  LocalMemory* locals = nullptr;  // Of its stack, once it has asked for them.
 };
 
 // Stacks for fibers. A thread holds one only while it is under way.
@@ -73,10 +78,14 @@ class SimtStacks {
   // The lowest address of kBytes.
   char* Take();
   void Return(char* stack) { free_.push_back(stack); }
+  LocalMemory& LocalsOf(Range stack) {
+    return locals_.try_emplace(stack.begin, stack).first->second;
+  }
 
  private:
   std::vector<char*> mappings_;
   std::vector<char*> free_;
+  std::unordered_map<uint64_t, LocalMemory> locals_;
 };
 
 }  // namespace npusan::simulator

@@ -30,7 +30,7 @@ NPUSAN_BUILTIN void st_dev(Value value, T* address, int16_t offset) {
     if (target != 0 && target == (uint64_t)get_ffts_base_addr()) {
       // Volatile, so that the kernel's type is not inferred from what any st_dev stores.
       const volatile uint64_t message = value;
-      ffts_cross_core_sync(PIPE_S, (uint64_t)message);
+      ffts_cross_core_sync(PIPE_S, message | npusan::abi::kStoredSignal);
       return;
     }
   }

@@ -52,6 +52,9 @@ constexpr Tag kArgumentTag{2, 48};
 // A tensor's origin is its buffer's number times this, plus its generation.
 constexpr uint32_t kGenerations = 8;
 
+// Set in the configuration of a cross-core signal that st_dev sends.
+constexpr uint64_t kStoredSignal = uint64_t{1} << 63;
+
 // An image has this section if it has a polling loop.
 constexpr char kPollsSection[] = ".npusan.polls";
 

@@ -68,9 +68,11 @@ void __npusan_simt_fence(npusan::abi::Scope scope) noexcept;
 // lanes that have met, whose values __npusan_simt_peer then gives.
 uint32_t __npusan_simt_meet(uint32_t members, uint64_t value) noexcept;
 uint64_t __npusan_simt_peer(uint32_t lane) noexcept;
-// The same, but it exchanges nothing and orders no access.
+// Zero, which the plugin follows as an undefined value.
+[[gnu::const]] uint64_t __npusan_inactive_lane(uint32_t lanes) noexcept;
+// Like __npusan_simt_meet, but it exchanges nothing and orders no access.
 uint32_t __npusan_simt_converge() noexcept;
-// Around each call that leads to one of those two. Places are numbered in source order.
+// Around each call that leads to a meeting. Places are numbered in source order.
 void __npusan_simt_enter(uint32_t place) noexcept;
 void __npusan_simt_leave() noexcept;
 bool __npusan_simt_is_private(uint64_t address) noexcept;

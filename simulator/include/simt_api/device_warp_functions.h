@@ -19,12 +19,13 @@ NPUSAN_BUILTIN uint32_t Ballot(uint32_t members, bool vote) {
   return votes;
 }
 
-// A thread whose source takes no part keeps its own value.
+// A thread whose source takes no part gets an undefined value, which here is its own.
 template <typename T>
 NPUSAN_BUILTIN T Shuffle(uint32_t members, T value, uint32_t source) {
   const uint32_t lanes = __npusan_simt_meet(members, ToBits(value));
-  return source < warpSize && (lanes >> source & 1) != 0 ? FromBits<T>(__npusan_simt_peer(source))
-                                                         : value;
+  if (source < warpSize && (lanes >> source & 1) != 0)
+    return FromBits<T>(__npusan_simt_peer(source));
+  return FromBits<T>(ToBits(value) ^ __npusan_inactive_lane(lanes));
 }
 
 // Source lanes, in groups of `width`.

@@ -21,7 +21,7 @@
 #define __ubuf__ __attribute__((annotate("npusan.ub")))
 #pragma clang diagnostic ignored "-Wignored-attributes"
 
-#define __launch_bounds__(...)
+#define __launch_bounds__(threads, ...) __attribute__((annotate("npusan.threads", threads)))
 #define __maxnreg__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __npusan_launch __npusan_simt_launch
