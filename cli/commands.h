@@ -34,6 +34,7 @@ struct Command {
 };
 
 Command CcCommand();
+Command ToolkitCommand();
 Command RecordCommand();
 Command RunCommand();
 Command CheckCommand();

@@ -12,13 +12,13 @@ namespace {
 std::vector<Command> AllCommands() {
   return {
 #if NPUSAN_RECORDER
-      RunCommand(),   RecordCommand(), DoctorCommand(),
+      RunCommand(),   RecordCommand(),  DoctorCommand(),
 #endif
       CheckCommand(), MergeCommand(),
 #if NPUSAN_SIMULATOR
-      CcCommand(),    CaseCommand(),
+      CcCommand(),    ToolkitCommand(), CaseCommand(),
 #endif
-      InfoCommand(),  DumpCommand(),   MemoryCommand(), DiffCommand(), ExportCommand(),
+      InfoCommand(),  DumpCommand(),    MemoryCommand(), DiffCommand(), ExportCommand(),
   };
 }
 

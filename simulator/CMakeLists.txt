@@ -9,9 +9,9 @@ execute_process(COMMAND ${NPUSAN_LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm_root
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(Boost REQUIRED COMPONENTS context)
 
-npusan_sources(sources compiler)
+npusan_sources(sources compiler toolkit)
 add_library(npusan_compiler STATIC ${sources})
-target_link_libraries(npusan_compiler PUBLIC npusan_process Threads::Threads)
+target_link_libraries(npusan_compiler PUBLIC npusan_process npusan_isa Threads::Threads)
 target_compile_definitions(npusan_compiler PRIVATE NPUSAN_LLVM_TOOLS="${llvm_root}/bin")
 
 add_subdirectory(cases)
@@ -46,7 +46,7 @@ add_custom_command(
           ${PROJECT_SOURCE_DIR}/common/isa
   DEPENDS generate_builtins ${headers})
 add_custom_target(simulator ALL DEPENDS ${runtime_folder}/include/npusan/builtins.h)
-add_dependencies(simulator npusan_plugin ascendcl npusan_launch)
+add_dependencies(simulator npusan_plugin ascendcl npusan_launch tiling_api)
 add_dependencies(product simulator)
 
 # The package that find_package(ASC) finds when CMAKE_PREFIX_PATH names the build tree.

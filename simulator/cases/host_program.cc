@@ -93,7 +93,7 @@ void BuildHostProgram(const std::string& case_file, const CaseMemory& memory,
   for (const size_t block : order) text.Call(*blocks[block].field, "Free", block);
   text.Call(at_launch, "Finish", arguments);
   Must(WriteFile(folder / "program.cc", text.Finish()));
-  Must(compiler::Build({.sources = {folder / "program.cc"},
+  Must(compiler::Build({.sources = {{folder / "program.cc"}},
                         .output = folder / "program",
                         .compile_flags = {"-O0"}}));
 }

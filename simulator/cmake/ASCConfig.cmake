@@ -3,5 +3,58 @@ get_filename_component(NPUSAN_ROOT "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE
 set(NPUSAN_ASCENDC "" CACHE PATH
     "A CANN installation or a checkout of asc-devkit, if not that of ASCEND_HOME_PATH")
 # The build may run in another shell than this one.
+if(NPUSAN_TOOLKIT)
+  set(NPUSAN_ASCEND_HOME "${NPUSAN_TOOLKIT}" CACHE PATH "ASCEND_HOME_PATH for the build")
+endif()
 set(NPUSAN_ASCEND_HOME "$ENV{ASCEND_HOME_PATH}" CACHE PATH "ASCEND_HOME_PATH for the build")
 list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
+
+# This package's forms of the vendor's helpers. Those of ascendc.cmake need no language ASC.
+function(ascendc_library target type)
+  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE ASC)
+  add_library(${target} ${type} ${ARGN})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  if(NPUSAN_TOOLKIT)
+    target_include_directories(${target} INTERFACE "${NPUSAN_TOOLKIT}/include")
+    target_link_directories(${target} INTERFACE "${NPUSAN_TOOLKIT}/lib64")
+  endif()
+  target_link_libraries(${target} INTERFACE ascendcl)
+  if(ENABLE_ACLRT_LAUNCH)
+    set(headers "${CMAKE_BINARY_DIR}/include/${target}")
+    target_compile_options(${target} PRIVATE "--launchers=${headers}")
+    target_include_directories(${target} INTERFACE "${headers}")
+    # Ninja would compile the library's users beside it, before the headers exist.
+    add_custom_target(${target}_launchers)
+    add_dependencies(${target}_launchers ${target})
+    add_library(${target}_interface INTERFACE)
+    add_dependencies(${target}_interface ${target}_launchers)
+    target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:${target}_interface>)
+  endif()
+  include(GNUInstallDirs)
+  install(TARGETS ${target} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}
+          ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endfunction()
+
+function(ascendc_fatbin_library target)
+  set_source_files_properties(${ARGN} PROPERTIES LANGUAGE ASC)
+  add_library(${target} MODULE ${ARGN})
+  set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX .o)
+  target_compile_options(${target} PRIVATE -dc)
+  target_link_options(${target} PRIVATE --aicore-only)
+endfunction()
+
+function(ascendc_compile_options target scope)
+  cmake_parse_arguments(given "" "" -forward-options-to-host-compiler ${ARGN})
+  list(JOIN given_UNPARSED_ARGUMENTS " " both)
+  list(JOIN given_-forward-options-to-host-compiler " " host)
+  string(REPLACE "SHELL:" "" options "${both} -Xhost-start ${host} -Xhost-end")
+  target_compile_options(${target} ${scope} "SHELL:${options}")
+endfunction()
+
+function(ascendc_compile_definitions target scope)
+  target_compile_definitions(${target} ${scope} ${ARGN})
+endfunction()
+
+function(ascendc_include_directories target scope)
+  target_include_directories(${target} ${scope} ${ARGN})
+endfunction()

@@ -7,12 +7,13 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "simulator/compiler/ascendc_headers.h"
 #include "simulator/compiler/image.h"
+#include "simulator/compiler/launchers.h"
 #include "simulator/compiler/link.h"
 #include "simulator/compiler/overlay.h"
 #include "simulator/compiler/separate_code.h"
-#include "simulator/compiler/source_files.h"
 
 namespace npusan::compiler {
 namespace {
@@ -38,11 +39,12 @@ std::string WithoutFilesIn(const fs::path& folder, std::string rules) {
 // Builds the objects that stand for one source.
 class SourceBuilder {
  public:
-  SourceBuilder(const Options& options, const AscendcHeaders& ascendc, fs::path source,
+  SourceBuilder(const Options& options, const AscendcHeaders& ascendc, const Source& source,
                 fs::path folder)
       : options_(options),
         ascendc_(ascendc),
-        source_(std::move(source)),
+        source_(source.path),
+        language_(source.language),
         folder_(std::move(folder)) {}
 
   // Writes files that all sources share, so it must end before any Run begins.
@@ -52,6 +54,9 @@ class SourceBuilder {
         MakeOverlay(source_, options_.include_folders, options_.forced_includes, ascendc_, folder_);
     if (!overlay.ok()) return overlay.status();
     overlay_ = *overlay;
+    if (language_ == Language::kByContents) {
+      language_ = overlay_.has_device_code ? Language::kDevice : Language::kCpp;
+    }
     if (options_.simt && !overlay_.simd_evidence.empty()) {
       return absl::InvalidArgumentError(
           overlay_.simd_evidence +
@@ -62,9 +67,14 @@ class SourceBuilder {
   }
 
   absl::StatusOr<Words> Run() const {
+    if (options_.goal == Goal::kImage) {
+      NPUSAN_RETURN_IF_ERROR(BuildKernels());
+      NPUSAN_RETURN_IF_ERROR(WriteDependencies());
+      return Words{};
+    }
     Words objects{ObjectOf(Pass::kHost, folder_)};
-    if (overlay_.has_device_code || options_.all_are_device_sources ||
-        HasEnding(source_, {".asc", ".cce"})) {
+    if (language_ == Language::kDevice) {
+      NPUSAN_RETURN_IF_ERROR(MakeLaunchers());
       const auto device = options_.separate_device_code ? CompileToBitcode() : CompileToImage();
       if (!device.ok()) return device.status();
       objects.push_back(*device);
@@ -73,11 +83,35 @@ class SourceBuilder {
           RunTool(PlainCompiler(Pass::kHost) + Words{"-o", objects[0]}, folder_));
     }
     NPUSAN_RETURN_IF_ERROR(WriteDependencies());
-    if (options_.compile_only) {
-      NPUSAN_RETURN_IF_ERROR(
-          RunTool(Words{LlvmTool("ld.lld"), "-r", "-o", output()} + objects, folder_));
+    if (options_.goal == Goal::kLinked) return objects;
+    const fs::path whole =
+        options_.goal == Goal::kObjects ? output() : folder_ / (source_.filename().string() + ".o");
+    NPUSAN_RETURN_IF_ERROR(
+        RunTool(Words{LlvmTool("ld.lld"), "-r", "-o", whole} + objects, folder_));
+    return Words{whole};
+  }
+
+  // Device code comes once for each kind of core, so that a compiler cache sees all of it.
+  absl::StatusOr<std::string> Text() const {
+    std::vector<Words> commands;
+    if (language_ != Language::kDevice) {
+      commands.push_back(PlainCompiler(Pass::kHost));
+    } else {
+      commands.push_back(DeviceCompiler(Pass::kHost));
+      if (options_.default_cubes == 0 ? options_.default_vectors == 0
+                                      : options_.default_vectors != 0) {
+        commands.push_back(DeviceCompiler(Pass::kCube));
+      }
     }
-    return objects;
+    std::string text;
+    const fs::path part = folder_ / "text";
+    for (const Words& command : commands) {
+      NPUSAN_RETURN_IF_ERROR(RunTool(
+          command + options_.text_flags + Words{"-Qunused-arguments", "-o", part}, folder_));
+      text += ReadFile(part).value_or("");
+    }
+    NPUSAN_RETURN_IF_ERROR(WriteDependencies());
+    return text;
   }
 
   absl::Status Preprocess() const {
@@ -86,7 +120,7 @@ class SourceBuilder {
 
   absl::Status BuildKernels() const {
     NPUSAN_RETURN_IF_ERROR(BuildImage(PlanOfImage("__npusan_image")).status());
-    fs::copy_file(folder_ / "image", options_.output, fs::copy_options::overwrite_existing);
+    fs::copy_file(folder_ / "image", output(), fs::copy_options::overwrite_existing);
     return absl::OkStatus();
   }
 
@@ -99,8 +133,11 @@ class SourceBuilder {
   fs::path DependenciesOf(Pass pass) const { return folder_ / (NameOf(pass) + ".d"); }
 
   Words PlainCompiler(Pass pass) const {
+    const std::string language = language_ == Language::kC          ? "-xc"
+                                 : language_ == Language::kAssembly ? "-xassembler-with-cpp"
+                                                                    : "-xc++";
     Words words =
-        Compiler() + Words{"-std=c++17",
+        Compiler() + Words{language == "-xc++" ? "-std=c++17" : "-std=gnu17",
                            "-fsigned-char",
                            "-Wno-c++11-narrowing",
                            options_.debug_types || kNeedsDebugTypes ? "-g" : "-gline-tables-only",
@@ -117,7 +154,7 @@ class SourceBuilder {
     return words + options_.compile_flags +
            (pass == Pass::kHost ? options_.host_flags : options_.device_flags) +
            Words{"-isystem", headers_, "-isystem", headers_ / "acl"} + ascendc_.flags +
-           Words{"-idirafter", headers_ / "stand_ins", "-xc++", source_};
+           Words{"-idirafter", headers_ / "stand_ins", language, source_};
   }
 
   // Code that is only for cube cores may not compile with a vector core's macros.
@@ -151,8 +188,11 @@ class SourceBuilder {
                                        options_.default_vectors),
                           "-fno-delete-null-pointer-checks",
                           "-fno-strict-aliasing",
+                          "-U_FORTIFY_SOURCE",  // It would hide copies from the plugin.
+                          "-Wno-error",         // This clang warns of more than the vendor's.
                           "-Wno-non-pod-varargs",
                           "-Wno-missing-template-arg-list-after-template-kw"};
+    if (!options_.launchers.empty()) words.emplace_back("-DNPUSAN_LIBRARY");
     // Kernels are found by name, and static ones of two files may meet in one image.
     if (options_.separate_device_code) words.emplace_back("-funique-internal-linkage-names");
     if (pass == Pass::kHost) return words;
@@ -163,6 +203,24 @@ class SourceBuilder {
     }
     // Only the host pass shows warnings. Call stacks are read from frame pointers.
     return words + Words{"-w", "-fno-omit-frame-pointer", "-mno-omit-leaf-frame-pointer"};
+  }
+
+  // The host pass includes the launchers after the source.
+  Words HostCompiler() const {
+    if (options_.launchers.empty()) return DeviceCompiler(Pass::kHost);
+    return DeviceCompiler(Pass::kHost) + Words{"-DNPUSAN_LAUNCHERS=<" + launchers_.string() + ">"};
+  }
+
+  // Macros make some kernels, so they are looked for in the preprocessed source.
+  absl::Status MakeLaunchers() const {
+    if (options_.launchers.empty()) return absl::OkStatus();
+    const fs::path file = folder_ / "kernels.ii";
+    NPUSAN_RETURN_IF_ERROR(RunTool(
+        DeviceCompiler(Pass::kHost) + Words{"-E", "-P", "-w", "-Qunused-arguments", "-o", file},
+        folder_));
+    const auto text = ReadFile(file);
+    if (!text.ok()) return text.status();
+    return WriteLaunchers(FindLaunchers(*text), options_.launchers, launchers_);
   }
 
   // Inferring a type takes both kinds of core too.
@@ -190,7 +248,7 @@ class SourceBuilder {
     // One source may be built twice into a program, with different definitions.
     const std::string key = fs::absolute(source_).string() + " " + fs::absolute(output()).string();
     const std::string symbol = absl::StrCat("__npusan_image_", std::hash<std::string>()(key));
-    Job host = StartPass(DeviceCompiler(Pass::kHost), Pass::kHost, folder_, symbol);
+    Job host = StartPass(HostCompiler(), Pass::kHost, folder_, symbol);
     auto image = BuildImage(PlanOfImage(symbol));
     if (image.ok()) NPUSAN_RETURN_IF_ERROR(host.Finish(true));
     return image;
@@ -198,8 +256,7 @@ class SourceBuilder {
 
   absl::StatusOr<fs::path> CompileToBitcode() const {
     NPUSAN_RETURN_IF_ERROR(
-        StartPass(DeviceCompiler(Pass::kHost), Pass::kHost, folder_, kLinkedImageSymbol)
-            .Finish(true));
+        StartPass(HostCompiler(), Pass::kHost, folder_, kLinkedImageSymbol).Finish(true));
     const auto ratio = MatmulRatioFlags(ReadFacts(Pass::kHost, folder_));
     if (!ratio.ok()) return ratio.status();
     const auto start = [&](Pass pass) {
@@ -229,8 +286,10 @@ class SourceBuilder {
   const Options& options_;
   const AscendcHeaders& ascendc_;
   fs::path source_;
+  Language language_;
   fs::path folder_;
   fs::path headers_ = RuntimeFolder() / "include";
+  fs::path launchers_ = folder_ / "launchers.h";
   Overlay overlay_;
 };
 
@@ -257,7 +316,7 @@ absl::Status WithBuilders(const Options& options, Use use) {
   if (!options.ascendc.empty()) ascendc = PrepareAscendc(options.ascendc, scratch->path());
   if (!ascendc.ok()) return ascendc.status();
   std::vector<SourceBuilder> builders;
-  for (const fs::path& source : options.sources) {
+  for (const Source& source : options.sources) {
     builders.emplace_back(options, *ascendc, source,
                           scratch->path() / std::to_string(builders.size()));
     NPUSAN_RETURN_IF_ERROR(builders.back().Prepare());
@@ -265,23 +324,48 @@ absl::Status WithBuilders(const Options& options, Use use) {
   return use(builders, *ascendc, scratch->path());
 }
 
+absl::Status WriteTexts(const std::vector<SourceBuilder>& builders, const fs::path& output) {
+  for (const SourceBuilder& builder : builders) {
+    const auto text = builder.Text();
+    if (!text.ok()) return text.status();
+    if (!output.empty() && output != "-") return WriteFile(output, *text);
+    std::cout << *text;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Answer(const Words& question) {
+  if (question == Words{"--version"}) {
+    std::cout << "npusan " NPUSAN_VERSION ", which stands in for bisheng" << '\n' << std::flush;
+  }
+  const auto child = Spawn({Words{LlvmTool("clang")} + question});
+  if (!child.ok()) return child.status();
+  return WaitFor(*child) == 0 ? absl::OkStatus() : absl::AbortedError("clang failed");
+}
+
 }  // namespace
 
 absl::Status Build(const Options& options) {
-  if (options.print_link_flags) {
+  if (options.goal == Goal::kAnswer) return Answer(options.text_flags);
+  if (options.goal == Goal::kLinkFlags) {
     std::cout << absl::StrJoin(SimulatorLinkFlags(), " ") << '\n';
     return absl::OkStatus();
   }
   return WithBuilders(options, [&](const std::vector<SourceBuilder>& builders,
                                    const AscendcHeaders& ascendc, const fs::path& scratch) {
+    if (options.goal == Goal::kText) return WriteTexts(builders, options.output);
     Words objects;
     for (const absl::StatusOr<Words>& parts : RunAll(builders)) {
       if (!parts.ok()) return parts.status();
       objects = objects + *parts;
     }
-    if (options.compile_only) return absl::OkStatus();
-    return Link(objects + options.link_words, options.output.empty() ? "a.out" : options.output,
-                ascendc.host_libraries, scratch);
+    objects = objects + options.link_words;
+    const fs::path output = options.output.empty() ? "a.out" : options.output;
+    if (options.goal == Goal::kArchive) return Archive(objects, output, scratch);
+    if (options.goal == Goal::kImage && builders.empty())
+      return LinkImage(objects, output, scratch);
+    if (options.goal != Goal::kLinked) return absl::OkStatus();
+    return Link(objects, output, ascendc.host_libraries, scratch);
   });
 }
 

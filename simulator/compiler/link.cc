@@ -1,23 +1,27 @@
 #include "simulator/compiler/link.h"
 
+#include <span>
+
+#include "absl/strings/match.h"
 #include "simulator/compiler/separate_code.h"
+#include "simulator/compiler/vendor_libraries.h"
 
 namespace npusan::compiler {
 namespace {
 
 namespace fs = std::filesystem;
 
-// The vendor's libraries that reach a device or a model of one.
-bool IsReplaced(std::string_view flag) {
-  return IsOneOf(flag, {"-lacl_rt", "-lascendc_runtime", "-lruntime", "-lruntime_camodel",
-                        "-lnpu_drv_camodel", "-lascend_hal"});
+bool IsAmong(std::string_view flag, std::span<const std::string_view> libraries) {
+  return flag.starts_with("-l") && std::ranges::count(libraries, flag.substr(2)) != 0;
 }
 
-// Those that projects list because the vendor's other libraries need them. A checkout has none.
+bool IsReplaced(std::string_view flag) {
+  return IsAmong(flag, kReplacedLibraries) || IsAmong(flag, {&kLaunchLibrary, 1});
+}
+
+// Only an installation has these.
 bool IsSupport(std::string_view flag) {
-  return IsOneOf(flag, {"-lregister", "-lplatform", "-lgraph_base", "-lunified_dlog",
-                        "-lascendalog", "-lc_sec", "-lnnopbase", "-lmmpa", "-lerror_manager",
-                        "-lprofapi", "-lge_common_base", "-lascend_dump"});
+  return IsAmong(flag, kTilingSupport) || IsAmong(flag, kOtherSupport);
 }
 
 // The file that the linker will take for -lNAME, or an empty path if it is in none of `folders`.
@@ -47,12 +51,40 @@ Words SimulatorLinkFlags() {
           "-pthread"};
 }
 
+fs::path StandInFolder() { return RuntimeFolder() / "stand_ins"; }
+
+absl::Status Archive(const Words& words, const fs::path& output, const fs::path& scratch) {
+  const fs::path archive = scratch / "archive.a";
+  Words command{LlvmTool("llvm-ar"), "qcs", archive};
+  std::ranges::copy_if(words, std::back_inserter(command),
+                       [](const std::string& word) { return word.ends_with(".o"); });
+  NPUSAN_RETURN_IF_ERROR(RunTool(command, scratch));
+  fs::copy_file(archive, output, fs::copy_options::overwrite_existing);
+  return absl::OkStatus();
+}
+
+absl::Status LinkImage(const Words& words, const fs::path& output, const fs::path& scratch) {
+  std::vector<fs::path> objects;
+  std::ranges::copy_if(words, std::back_inserter(objects),
+                       [](const std::string& word) { return word.ends_with(".o"); });
+  const auto image = LinkDeviceCode(objects, scratch);
+  if (!image.ok()) return image.status();
+  if (image->empty()) return absl::InvalidArgumentError("no object was compiled with -dc");
+  fs::copy_file(scratch / "image", output, fs::copy_options::overwrite_existing);
+  return absl::OkStatus();
+}
+
 absl::Status Link(const Words& words, const fs::path& output, const fs::path& host_libraries,
                   const fs::path& scratch) {
   Words all = Words{"-Wl,-rpath," + RuntimeFolder().string()} + words;
+  // The installation's tiling library must win, but must open the simulator's libruntime.so.
+  all.push_back("-Wl,-rpath," + StandInFolder().string());
   if (!host_libraries.empty()) {
-    all = all + Words{"-L" + host_libraries.string(), "-Wl,-rpath," + host_libraries.string()};
+    all = all + Words{"-L" + host_libraries.string(), "-Wl,-rpath," + host_libraries.string(),
+                      "-Wl,--allow-shlib-undefined"};
   }
+  all = all + Words{"-L" + StandInFolder().string(), "-ltiling_api"};
+  for (const std::string_view name : kTilingSupport) all.push_back("-l" + std::string(name));
   std::vector<fs::path> folders;
   for (const std::string& word : all) {
     if (word.starts_with("-L")) folders.emplace_back(word.substr(2));
@@ -62,7 +94,10 @@ absl::Status Link(const Words& words, const fs::path& output, const fs::path& ho
   for (const std::string& word : all) {
     const fs::path file = word.starts_with("-l") ? FindLibrary(word, folders) : fs::path(word);
     if (IsReplaced(word) || (IsSupport(word) && file.empty())) continue;
-    kept.push_back(word);
+    // Loading one that nothing calls could fail, for want of the real runtime's inner functions.
+    kept = kept + (IsSupport(word) || word == "-ltiling_api"
+                       ? Words{"-Wl,--push-state,--as-needed", word, "-Wl,--pop-state"}
+                       : Words{word});
     if (!file.string().starts_with('-') && IsOneOf(file.extension().string(), {".o", ".a"})) {
       objects.push_back(file);
     }
@@ -73,7 +108,15 @@ absl::Status Link(const Words& words, const fs::path& output, const fs::path& ho
   // The simulator's libraries were built with a sanitizer, whose runtime must be in the program.
   kept.emplace_back(NPUSAN_SANITIZE_FLAG);
 #endif
-  return RunTool(Linker(output) + kept + *image + SimulatorLinkFlags(), scratch);
+  Job link({Linker(output) + kept + *image + SimulatorLinkFlags()}, scratch / "log");
+  absl::Status status = link.Finish(true);
+  const fs::path tiling = fs::weakly_canonical(FindLibrary("-ltiling_api", folders));
+  if (!status.ok() && tiling.parent_path() == StandInFolder() &&
+      absl::StrContains(link.messages(), "undefined symbol")) {
+    std::cerr << "npusan: without a CANN installation for --ascendc, the tiling library has only "
+                 "the platform queries\n";
+  }
+  return status;
 }
 
 }  // namespace npusan::compiler

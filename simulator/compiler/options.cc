@@ -1,163 +1,240 @@
 #include "simulator/compiler/options.h"
 
 #include <cstdlib>
+#include <iomanip>
+#include <optional>
+#include <sstream>
 #include <string_view>
 
 #include "common/system/files.h"
 #include "simulator/compiler/ascendc_headers.h"
 #include "simulator/compiler/source_files.h"
+#include "simulator/compiler/vendor_options.h"
 
 namespace npusan::compiler {
 namespace {
+
+// Build tools put the words of a long command in a file, and give its name after "@".
+absl::StatusOr<Words> WithResponseFiles(const Words& words) {
+  Words all;
+  for (const std::string& word : words) {
+    if (!word.starts_with('@')) {
+      all.push_back(word);
+      continue;
+    }
+    const auto text = ReadFile(word.substr(1));
+    if (!text.ok()) return text.status();
+    std::istringstream in(*text);
+    for (std::string part; in >> std::quoted(part, (in >> std::ws).peek() == '\'' ? '\'' : '"');) {
+      all.push_back(part);
+    }
+  }
+  return all;
+}
 
 // Gives options that take a value in two words their one-word form.
 absl::StatusOr<Words> JoinValues(const Words& words) {
   Words joined;
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
-    const bool is_long = IsOneOf(word, {"--ascendc", "--npu-arch", "--kernel-type", "-mllvm"});
-    const bool is_short =
-        IsOneOf(word, {"-o", "-I", "-D", "-U", "-l", "-L", "-x", "-isystem", "-iquote",
-                       "-idirafter", "-include", "-MF", "-MT", "-MQ", "-Xlinker"});
-    if (!is_long && !is_short) {
-      joined.push_back(word);
-    } else if (++i == words.size()) {
-      return absl::InvalidArgumentError(word + " needs a value");
-    } else {
-      joined.push_back((word == "-Xlinker" ? "-Wl," : word) + (is_long ? "=" : "") + words[i]);
+    std::string start;
+    if (IsOneOf(word, {"--ascendc", "--launchers", "--npu-arch", "--npu-soc", "--kernel-type",
+                       "--sysroot", "--param", "-mllvm", "-Xclang"})) {
+      start = word + "=";
+    } else if (IsOneOf(word, {"-o", "-I", "-D", "-U", "-l", "-L", "-x", "-isystem", "-iquote",
+                              "-idirafter", "-include", "-imacros", "-MF", "-MT", "-MQ"})) {
+      start = word;
+    } else if (IsOneOf(word, {"-Xlinker", "-z", "-u", "-T", "-rpath"})) {
+      start = word == "-Xlinker" ? "-Wl," : "-Wl," + word + ",";
     }
+    if (!start.empty() && ++i == words.size()) {
+      return absl::InvalidArgumentError(word + " needs a value");
+    }
+    joined.push_back(start + words[i]);
   }
   return joined;
 }
 
-absl::Status SetKernelType(const std::string& word, std::string_view type, Options& options) {
-  struct Choice {
-    std::string_view name, vendor_name;
-    uint32_t cubes, vectors;
-  };
-  constexpr Choice kChoices[] = {{"vector", "dav-c220-vec", 0, 1},
-                                 {"cube", "dav-c220-cube", 1, 0},
-                                 {"mix", "dav-c220", 1, 2},
-                                 {"mix-1-1", "mix-1-1", 1, 1}};
-  for (const Choice& choice : kChoices) {
-    if (type != choice.name && type != choice.vendor_name) continue;
-    options.default_cubes = choice.cubes;
-    options.default_vectors = choice.vectors;
-    return absl::OkStatus();
-  }
-  return absl::InvalidArgumentError(
-      word +
-      ": the simulator has the kernel types vector "
-      "(dav-c220-vec), cube (dav-c220-cube), mix (dav-c220) and mix-1-1");
-}
-
-// Options of the form --name=value. Returns false for other words.
-absl::StatusOr<bool> TakeSetting(const std::string& word, Options& options) {
-  const std::string value = word.substr(word.find('=') + 1);
-  if (word.starts_with("--npu-arch=")) {
-    options.simt = value == "dav-3510";
-    if (value != "dav-2201" && !options.simt) {
-      return absl::InvalidArgumentError(
-          "the simulator covers --npu-arch=dav-2201 and the SIMT kernels of dav-3510, not " +
-          value);
-    }
-  } else if (word == "--cce-auto-sync" || word.starts_with("--cce-auto-sync=")) {
-    options.auto_sync = !IsOneOf(value, {"off", "false"});
-    if (options.auto_sync && !IsOneOf(value, {"on", "true", "--cce-auto-sync"})) {
-      return absl::InvalidArgumentError("--cce-auto-sync takes on or off, not " + value);
-    }
-  } else if (StartsWithOneOf(word, {"--kernel-type=", "--cce-aicore-arch="})) {
-    NPUSAN_RETURN_IF_ERROR(SetKernelType(word, value, options));
-  } else if (word.starts_with("--ascendc=")) {
-    options.ascendc = value;
-  } else {
-    return false;
-  }
-  return true;
-}
-
-// Reports need the driver's own choice of optimization and line tables. The rest tune the
-// vendor's code generator or its tools.
+// Reports need the driver's own choice of optimization and linker, and its line tables.
 bool IsIgnored(std::string_view word) {
-  return StartsWithOneOf(
-      word, {"-O", "-g", "-x", "--cce-", "-mllvm=-cce-", "--sanitizer", "--enable-simt"});
+  return StartsWithOneOf(word, {"-O", "-g", "-flto", "-fno-fat-lto", "-fuse-ld="}) ||
+         IsOneOf(word, {"-s", "-Wl,-s", "-Wl,--strip-all", "-Wl,-S", "-Wl,--strip-debug"});
 }
 
 bool IsForLinker(std::string_view word) {
   return !word.starts_with('-') ||
-         IsOneOf(word, {"-shared", "-rdynamic", "-pie", "-no-pie", "-s"}) ||
+         IsOneOf(word, {"-shared", "--shared", "-rdynamic", "-pie", "-no-pie"}) ||
          StartsWithOneOf(word, {"-l", "-L", "-Wl,", "-static-"});
 }
 
-void NoteIncludes(const std::string& word, Options& options) {
-  for (const std::string_view flag : {"-I", "-isystem", "-iquote", "-idirafter"}) {
-    if (word.starts_with(flag)) options.include_folders.emplace_back(word.substr(flag.size()));
-  }
-  if (word.starts_with("-include")) options.forced_includes.emplace_back(word.substr(8));
+bool IsForBoth(std::string_view word) {
+  return IsOneOf(word, {"-v", "-pthread", "--coverage"}) ||
+         StartsWithOneOf(word, {"-fopenmp", "-stdlib=", "--sysroot=", "--gcc-toolchain="});
 }
+
+bool IsQuestion(std::string_view word) {
+  return IsOneOf(word, {"--version", "-help", "-dumpversion", "-dumpmachine", "-"}) ||
+         (StartsWithOneOf(word, {"-print-", "--print-"}) && word != "--print-link-flags");
+}
+
+class Parser {
+ public:
+  Parser() {
+    // The variable may name a package that has only the runtime, which is no reason to stop.
+    const char* home = std::getenv("ASCEND_HOME_PATH");
+    if (home != nullptr && FindAscendc(home).ok()) options_.ascendc = home;
+  }
+
+  absl::Status Take(const std::string& word) {
+    if (TakeGoal(word) || TakeSetting(word) || TakeSource(word)) return absl::OkStatus();
+    if (word.starts_with("-x")) return SetLanguage(word.substr(2));
+    const auto is_vendors = TakeVendorOption(word, options_);
+    if (!is_vendors.ok()) return is_vendors.status();
+    if (*is_vendors || IsIgnored(word)) return absl::OkStatus();
+    if (IsForLinker(word) || IsForBoth(word)) options_.link_words.push_back(word);
+    if (!IsForLinker(word)) AddCompileFlag(word);
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Options> Finish() {
+    if (options_.simt) {
+      options_.default_cubes = 0;
+      options_.default_vectors = 1;
+    }
+    Goal& goal = options_.goal;
+    // To the vendor's compiler, -dc alone asks for an object.
+    if (goal == Goal::kLinked && options_.separate_device_code &&
+        HasEnding(options_.output, {".o"})) {
+      goal = Goal::kObjects;
+    }
+    const bool links = goal == Goal::kLinked || goal == Goal::kArchive ||
+                       (goal == Goal::kImage && options_.sources.empty());
+    if (options_.sources.empty() && goal != Goal::kLinkFlags &&
+        (!links || options_.link_words.empty())) {
+      return absl::InvalidArgumentError("no input files");
+    }
+    if (!links && options_.sources.size() > 1 && !options_.output.empty()) {
+      return absl::InvalidArgumentError("-c with -o takes one source file");
+    }
+    for (Source& source : options_.sources) {
+      if (source.language == Language::kByContents && has_device_language_) {
+        source.language = Language::kDevice;
+      }
+      if (std::error_code absent;
+          std::filesystem::equivalent(source.path, options_.output, absent)) {
+        return absl::InvalidArgumentError("the output would overwrite the source " +
+                                          source.path.string());
+      }
+    }
+    return options_;
+  }
+
+ private:
+  bool TakeGoal(const std::string& word) {
+    if (word == "-c") {
+      if (options_.goal == Goal::kLinked) options_.goal = Goal::kObjects;
+    } else if (word == "-lib") {
+      options_.goal = Goal::kArchive;
+    } else if (word == "--print-link-flags") {
+      options_.goal = Goal::kLinkFlags;
+    } else if (IsOneOf(word, {"-E", "-M", "-MM", "-fsyntax-only"})) {
+      options_.goal = Goal::kText;
+      options_.text_flags.push_back(word);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  bool TakeSetting(const std::string& word) {
+    const std::string value = word.substr(word.find('=') + 1);
+    if (word.starts_with("--ascendc=")) {
+      options_.ascendc = value;
+    } else if (word.starts_with("--launchers=")) {
+      options_.launchers = value;
+    } else if (word.starts_with("-o")) {
+      options_.output = word.substr(2);
+    } else if (word == "-dc") {
+      options_.separate_device_code = true;
+    } else if (word == "-g") {
+      options_.debug_types = true;
+    } else if (IsOneOf(word, {"--asc-aicore-lang", "--cce-aicore-lang"})) {
+      has_device_language_ = true;
+    } else if (word == "-Xhost-start") {
+      flags_ = &Options::host_flags;
+    } else if (word == "-Xaicore-start") {
+      flags_ = &Options::device_flags;
+    } else if (word == "-Xhost-end" || word == "-Xaicore-end") {
+      flags_ = &Options::compile_flags;
+    } else if (word.starts_with("-MF")) {
+      options_.dependency_file = word.substr(3);
+    } else if (IsOneOf(word, {"-MD", "-MMD", "-MP"}) || StartsWithOneOf(word, {"-MT", "-MQ"})) {
+      options_.dependency_flags.push_back(word);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  absl::Status SetLanguage(const std::string& name) {
+    language_.reset();
+    if (IsOneOf(name, {"asc", "cce"})) {
+      language_ = Language::kDevice;
+      has_device_language_ = true;
+    } else if (name == "c++") {
+      language_ = Language::kCpp;
+    } else if (name == "c") {
+      language_ = Language::kC;
+    } else if (name != "none") {
+      return absl::InvalidArgumentError("-x takes asc, cce, c++, c or none, not " + name);
+    }
+    return absl::OkStatus();
+  }
+
+  bool TakeSource(const std::string& word) {
+    if (word.starts_with('-')) return false;
+    Language language = Language::kByContents;
+    if (HasEnding(word, {".asc", ".cce"})) {
+      language = Language::kDevice;
+    } else if (word.ends_with(".c")) {
+      language = Language::kC;
+    } else if (HasEnding(word, {".s"})) {
+      language = Language::kAssembly;
+    } else if (!IsSourceFile(word) && !word.ends_with(".C") &&
+               (!language_ || HasEnding(word, {".o", ".a", ".so"}))) {
+      return false;
+    }
+    options_.sources.push_back({word, language_.value_or(language)});
+    return true;
+  }
+
+  void AddCompileFlag(const std::string& word) {
+    for (const std::string_view flag : {"-I", "-isystem", "-iquote", "-idirafter"}) {
+      if (word.starts_with(flag)) options_.include_folders.emplace_back(word.substr(flag.size()));
+    }
+    if (word.starts_with("-include")) options_.forced_includes.emplace_back(word.substr(8));
+    (options_.*flags_).push_back(word);
+  }
+
+  Options options_;
+  Words Options::* flags_ = &Options::compile_flags;
+  std::optional<Language> language_;  // As the last -x gave it.
+  bool has_device_language_ = false;  // Even for the sources before the option.
+};
 
 }  // namespace
 
 absl::StatusOr<Options> ParseOptions(const Words& words) {
-  const auto joined = JoinValues(words);
+  if (std::ranges::any_of(words, IsQuestion) || words == Words{"-v"}) {
+    return Options{.goal = Goal::kAnswer, .text_flags = words};
+  }
+  const auto all = WithResponseFiles(words);
+  if (!all.ok()) return all.status();
+  const auto joined = JoinValues(*all);
   if (!joined.ok()) return joined.status();
-  Options options;
-  // The variable may name a package that has only the runtime, which is no reason to stop.
-  const char* home = std::getenv("ASCEND_HOME_PATH");
-  if (home != nullptr && FindAscendc(home).ok()) options.ascendc = home;
-  Words* flags = &options.compile_flags;
-  for (const std::string& word : *joined) {
-    const auto is_setting = TakeSetting(word, options);
-    if (!is_setting.ok()) return is_setting.status();
-    if (*is_setting) continue;
-    if (word.starts_with("-o")) {
-      options.output = word.substr(2);
-    } else if (word == "-c") {
-      options.compile_only = true;
-    } else if (word == "-dc") {
-      options.separate_device_code = true;
-    } else if (word == "-g") {
-      options.debug_types = true;
-    } else if (word == "--print-link-flags") {
-      options.print_link_flags = true;
-    } else if (IsOneOf(word, {"-xasc", "-xcce", "--asc-aicore-lang", "--cce-aicore-lang"})) {
-      options.all_are_device_sources = true;
-    } else if (word == "-Xhost-start") {
-      flags = &options.host_flags;
-    } else if (word == "-Xaicore-start") {
-      flags = &options.device_flags;
-    } else if (word == "-Xhost-end" || word == "-Xaicore-end") {
-      flags = &options.compile_flags;
-    } else if (word.starts_with("-MF")) {
-      options.dependency_file = word.substr(3);
-    } else if (IsOneOf(word, {"-MD", "-MMD", "-MP"}) || StartsWithOneOf(word, {"-MT", "-MQ"})) {
-      options.dependency_flags.push_back(word);
-    } else if (!word.starts_with('-') && IsSourceFile(word)) {
-      options.sources.emplace_back(word);
-    } else if (IsForLinker(word)) {
-      options.link_words.push_back(word);
-    } else if (!IsIgnored(word)) {
-      NoteIncludes(word, options);
-      flags->push_back(word);
-    }
-  }
-  if (options.simt) {
-    options.default_cubes = 0;
-    options.default_vectors = 1;
-  }
-  if (options.sources.empty() && !options.print_link_flags &&
-      (options.compile_only || options.link_words.empty())) {
-    return absl::InvalidArgumentError("no input files");
-  }
-  if (options.compile_only && options.sources.size() > 1 && !options.output.empty()) {
-    return absl::InvalidArgumentError("-c with -o takes one source file");
-  }
-  for (const std::filesystem::path& source : options.sources) {
-    if (std::error_code absent; std::filesystem::equivalent(source, options.output, absent)) {
-      return absl::InvalidArgumentError("the output would overwrite the source " + source.string());
-    }
-  }
-  return options;
+  Parser parser;
+  for (const std::string& word : *joined) NPUSAN_RETURN_IF_ERROR(parser.Take(word));
+  return parser.Finish();
 }
 
 }  // namespace npusan::compiler

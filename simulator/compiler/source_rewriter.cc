@@ -53,16 +53,59 @@ std::string OneLine(std::string_view config, std::string& out) {
   return code;
 }
 
+// Whether an argument is surely one value with a type of its own, such as `buffers[i].data()`. A
+// name in capitals or among `macro_head` may stand for a list, or for a 0 that means a pointer.
+bool IsPlainValue(std::string_view argument, std::string_view macro_head) {
+  std::string_view first;
+  int depth = 0;
+  for (size_t at = 0, end = 0; at < argument.size(); at = end) {
+    end = TokenEnd(argument, at);
+    const std::string_view token = argument.substr(at, end - at);
+    if (IsBlank(token)) continue;
+    if (first.empty()) first = token;
+    depth += IsOneOf(token, {"(", "["}) ? 1 : IsOneOf(token, {")", "]"}) ? -1 : 0;
+    if (token == "#" || argument.substr(at).starts_with("...") ||
+        (depth == 0 && !IsWordLetter(token[0]) &&
+         !IsOneOf(token, {".", "-", ">", ":", ")", "]"}))) {
+      return false;
+    }
+  }
+  for (size_t at = 0; at < macro_head.size(); at = TokenEnd(macro_head, at)) {
+    if (macro_head.substr(at, TokenEnd(macro_head, at) - at) == first) return false;
+  }
+  return first != "nullptr" && !first.empty() &&
+         std::isdigit(static_cast<unsigned char>(first[0])) == 0 &&
+         std::ranges::any_of(first, [](unsigned char letter) { return std::islower(letter); });
+}
+
+std::string RewriteArguments(std::string_view list, std::string_view macro_head) {
+  std::string out;
+  int open_angles = 0;  // A comma between them belongs to a template.
+  for (size_t at = 0; at <= list.size();) {
+    const size_t end = std::min(FindOutsideBrackets(list, at, ","), list.size());
+    const std::string argument(list.substr(at, end - at));
+    const bool is_plain = open_angles == 0 && IsPlainValue(argument, macro_head);
+    out += is_plain ? "__npusan_argument(" + argument + ")" : argument;
+    out += list.substr(end, 1);
+    open_angles = std::max<int>(
+        0, open_angles + std::ranges::count(argument, '<') - std::ranges::count(argument, '>'));
+    at = end + 1;
+  }
+  return out;
+}
+
 // Rewrites the launch whose `<<<` is at `at`, and returns where it ends.
-size_t RewriteLaunch(std::string_view source, size_t at, std::string& out) {
+size_t RewriteLaunch(std::string_view source, size_t at, std::string_view macro_head,
+                     std::string& out) {
   const size_t config_end = FindOutsideBrackets(source, at + 3, ">>>");
   if (config_end == kNone) return kNone;
   const size_t open = FindOutsideBrackets(source, config_end, "(");
   const size_t close = open == kNone ? kNone : FindOutsideBrackets(source, open + 1, ")");
   if (close == kNone) return kNone;
   const std::string config = OneLine(source.substr(at + 3, config_end - at - 3), out);
-  out += source.substr(config_end + 3, close + 1 - config_end - 3);
-  out += ", __npusan_launch(" + config + ")";
+  out += source.substr(config_end + 3, open + 1 - config_end - 3);
+  out += RewriteArguments(source.substr(open + 1, close - open - 1), macro_head);
+  out += "), __npusan_launch(" + config + ")";
   return close + 1;
 }
 
@@ -126,7 +169,7 @@ class Rewriter {
   size_t RewritePhrase(size_t at) {
     const std::string_view rest = source_.substr(at);
     if (rest.starts_with("<<<") && previous_[0] != "operator") {
-      const size_t end = RewriteLaunch(source_, at, result_.text);
+      const size_t end = RewriteLaunch(source_, at, in_directive_ ? macro_head_ : "", result_.text);
       result_.has_kernels |= end != kNone;
       return end;
     }
@@ -136,11 +179,15 @@ class Rewriter {
       return at + phrase.size();
     };
     if (rest.starts_with("[[block_local]]")) return replace("[[block_local]]", "thread_local");
+    if (rest[0] != '[') return kNone;
+    const std::string_view mark = DeviceMark(rest);
     // A subscript would touch its array.
-    if (rest[0] != '[' || (at != 0 && (IsWordLetter(source_[at - 1]) || source_[at - 1] == ']'))) {
+    if (mark == "[aicore]" && at != 0 &&
+        (IsWordLetter(source_[at - 1]) || source_[at - 1] == ']') &&
+        !previous_[0].ends_with("__") &&
+        !IsOneOf(previous_[0], {"inline", "static", "constexpr", "void"})) {
       return kNone;
     }
-    const std::string_view mark = DeviceMark(rest);
     result_.has_device_functions |= !mark.empty();
     return mark.empty() ? kNone : replace(mark, "");
   }
@@ -159,6 +206,10 @@ class Rewriter {
       result_.includes.emplace_back(
           source_.substr(at + 1, source_.find_first_of("\">", at + 1) - at - 1));
       if (IsSimdHeader(result_.includes.back())) NoteSimd(result_.includes.back());
+    }
+    if (previous_[0] == "define") {
+      const bool has_parameters = source_.substr(end).starts_with('(');
+      macro_head_ = source_.substr(end, has_parameters ? After(source_, ")", end) - end : 0);
     }
     if (IsOneOf(previous_[0], {"define", "undef", "ifdef", "ifndef", "defined"})) {
       result_.text += token;
@@ -224,6 +275,7 @@ class Rewriter {
   std::string_view source_;
   RewrittenSource result_;
   std::array<std::string_view, 3> previous_;  // The latest first.
+  std::string_view macro_head_;               // The parameters of the latest #define.
   bool in_directive_ = false;
   bool line_continues_ = false;
   bool in_assembly_ = false;

@@ -17,7 +17,8 @@ struct RewrittenSource {
   std::vector<std::string> includes;  // As written, without their quotes or brackets.
 };
 
-// - `Kernel<<<config>>>(arguments)` becomes `Kernel(arguments), __npusan_launch(config)`.
+// - `Kernel<<<config>>>(arguments)` becomes `Kernel(arguments), __npusan_launch(config)`, and each
+//   plain argument passes through __npusan_argument.
 // - `[aicore]` and `[host, aicore]` go, and `[[block_local]]` becomes `thread_local`.
 // - A local array in an on-chip buffer becomes static, since clang allows no other.
 // - A specialization for `__gm__ T`, which would repeat its primary template, matches nothing.

@@ -4,6 +4,7 @@
 #include <list>
 
 #include "common/geometry/multiples.h"
+#include "simulator/core/chip_choice.h"
 #include "simulator/core/core.h"
 #include "simulator/core/progress/wait.h"
 #include "simulator/core/simt/simt_runner.h"
@@ -14,7 +15,7 @@ extern "C" [[gnu::weak]] const char __npusan_simt_soc[];
 
 namespace npusan::simulator {
 
-const char* const kSocName = __npusan_simt_soc != nullptr ? __npusan_simt_soc : "Ascend910B1";
+const char* const kSocName = __npusan_simt_soc != nullptr ? __npusan_simt_soc : ChosenModel();
 
 namespace {
 

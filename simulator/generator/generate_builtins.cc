@@ -92,5 +92,10 @@ int main(int argc, char** argv) {
     }
     if (words > 0) out << npusan::Declaration(info, words);
   }
+  out << "#define NPUSAN_EACH_BUILTIN(DO)";
+  for (const npusan::InstructionInfo& info : npusan::AllInstructions()) {
+    out << " DO(" << info.name << ")";
+  }
+  out << '\n';
   return out.flush() ? 0 : 1;
 }

@@ -72,7 +72,7 @@ aclError FindFunction(aclrtFuncHandle& function) {
 
 }  // namespace
 
-// Both calls are exported, so that a program and its libraries use one copy: a launch may name a
+// These calls are exported, so that a program and its libraries use one copy: a launch may name a
 // kernel of another library.
 extern "C" __attribute__((visibility("default"))) void __npusan_stage(const char* image,
                                                                       const char* image_end,
@@ -84,11 +84,7 @@ extern "C" __attribute__((visibility("default"))) void __npusan_stage(const char
   staged.arguments.assign(arguments, arguments + bytes);
 }
 
-extern "C" void __npusan_launch(uint32_t blocks, npusan::IgnoredSetting, void* stream) {
-  if (staged.name == nullptr) {
-    std::fputs("npusan: <<<>>> was used on a function that is not __global__\n", stderr);
-    return;
-  }
+extern "C" int __npusan_start(uint32_t blocks, void* stream) {
   aclrtFuncHandle function = nullptr;
   aclError status = FindFunction(function);
   if (status == ACL_SUCCESS) {
@@ -96,11 +92,17 @@ extern "C" void __npusan_launch(uint32_t blocks, npusan::IgnoredSetting, void* s
         aclrtLaunchKernelWithHostArgs(function, blocks, stream, nullptr, staged.arguments.data(),
                                       staged.arguments.size(), nullptr, 0);
   }
-  // The syntax has no way to return a status.
-  if (status != ACL_SUCCESS) {
-    std::fprintf(stderr, "npusan: the launch of %s failed with status %d\n", staged.name, status);
-  }
   staged.name = nullptr;
+  return status;
+}
+
+extern "C" void __npusan_launch(uint32_t blocks, npusan::IgnoredSetting, void* stream) {
+  const char* name = staged.name;
+  if (name == nullptr) {
+    std::fputs("npusan: <<<>>> was used on a function that is not __global__\n", stderr);
+  } else if (const aclError status = __npusan_start(blocks, stream); status != ACL_SUCCESS) {
+    std::fprintf(stderr, "npusan: the launch of %s failed with status %d\n", name, status);
+  }
 }
 
 extern "C" void __npusan_simt_launch(dim3 grid, dim3 block, uint64_t dynamic_ub_bytes,

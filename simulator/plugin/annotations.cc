@@ -135,6 +135,14 @@ std::vector<Kernel> TakeKernels(llvm::Module& module) {
       candidate.Declare(Rank::kCommandLine, annotation[0], annotation[1]);
     } else if (annotation.text() == "npusan.cores") {
       candidate.Declare(Rank::kAttribute, annotation[0], annotation[1]);
+    } else if (annotation.text() == "npusan.workspace_from_end") {
+      auto* function = llvm::dyn_cast<llvm::Function>(annotation.target());
+      if (function == nullptr || function->arg_empty()) continue;
+      llvm::Argument* parameter =
+          function->arg_end() - std::min<size_t>(annotation[0], function->arg_size());
+      if (parameter->getType()->isPointerTy() && !parameter->hasByValAttr()) {
+        candidate.kernel.workspace = parameter;
+      }
     } else if (annotation.text() == "npusan.workspace_parameter") {
       // An operator's build marks every kernel of the file alike.
       auto* function = llvm::dyn_cast<llvm::Function>(annotation.target());

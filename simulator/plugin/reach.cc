@@ -21,8 +21,31 @@ std::optional<uint64_t> Constant(const llvm::CallBase& call, unsigned operand) {
   return constant == nullptr ? std::nullopt : std::optional(constant->getZExtValue());
 }
 
+// Whether some caller spells the flag as the Matmul library does. One that the kernel computes is
+// the user's own, whose signal the entry must not give.
+bool IsWorkspaceFlag(const llvm::Value* flag, const llvm::SetVector<llvm::GlobalObject*>& reached,
+                     int depth = 0) {
+  constexpr int kDeepest = 8;
+  const auto follow = [&](const llvm::Value* from) {
+    return depth < kDeepest && IsWorkspaceFlag(from, reached, depth + 1);
+  };
+  if (const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(flag)) {
+    return constant->getZExtValue() == kWorkspaceFlag;
+  }
+  if (const auto* cast = llvm::dyn_cast<llvm::CastInst>(flag)) return follow(cast->getOperand(0));
+  const auto* parameter = llvm::dyn_cast<llvm::Argument>(flag);
+  return parameter != nullptr &&
+         llvm::any_of(parameter->getParent()->users(), [&](const llvm::User* user) {
+           const auto* call = llvm::dyn_cast<llvm::CallBase>(user);
+           return call != nullptr && call->getCalledFunction() == parameter->getParent() &&
+                  reached.contains(const_cast<llvm::Function*>(call->getFunction())) &&
+                  follow(call->getArgOperand(parameter->getArgNo()));
+         });
+}
+
 // Returns whether the function may wait for the workspace flag.
-bool AddFacts(llvm::Function& function, bool for_cube, KernelFacts& facts) {
+bool AddFacts(llvm::Function& function, const llvm::SetVector<llvm::GlobalObject*>& reached,
+              bool for_cube, KernelFacts& facts) {
   bool may_wait = false;
   for (const llvm::Instruction& instruction : llvm::instructions(function)) {
     if (const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&instruction)) {
@@ -37,7 +60,7 @@ bool AddFacts(llvm::Function& function, bool for_cube, KernelFacts& facts) {
     if (op == Op::ffts_cross_core_sync) {
       facts.meets_other_kind |= (Constant(call, 2).value_or(0) >> 4 & 3) == kPairMode;
     } else if (op == Op::wait_flag_dev) {
-      may_wait |= Constant(call, 1).value_or(kWorkspaceFlag) == kWorkspaceFlag;
+      may_wait |= IsWorkspaceFlag(call.getArgOperand(1), reached);
     }
   }
   return may_wait;
@@ -74,9 +97,10 @@ void AddReachedFacts(llvm::Module& module, bool for_cube, std::vector<KernelFact
     llvm::Function* kernel = module.getFunction(facts.kernel.name);
     if (kernel == nullptr) continue;
     bool may_wait = false;
-    for (llvm::GlobalObject* global : Reached(*kernel)) {
+    const auto reached = Reached(*kernel);
+    for (llvm::GlobalObject* global : reached) {
       if (auto* function = llvm::dyn_cast<llvm::Function>(global)) {
-        may_wait |= AddFacts(*function, for_cube, facts);
+        may_wait |= AddFacts(*function, reached, for_cube, facts);
       }
     }
     if (for_cube || !facts.has_workspace || !may_wait) continue;

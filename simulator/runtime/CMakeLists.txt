@@ -6,7 +6,7 @@ configure_file(${PROJECT_SOURCE_DIR}/recorder/include/npusan_watch.h
                ${runtime_folder}/include/npusan_watch.h COPYONLY)
 
 npusan_sources(sources .)
-list(FILTER sources EXCLUDE REGEX "/(layers|profapi)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(layers|platform|profapi)/[^/]*$")
 add_library(npusan_runtime OBJECT ${sources})
 target_compile_options(npusan_runtime PRIVATE -O1 -include ${CMAKE_CURRENT_SOURCE_DIR}/served_names.h)
 target_link_libraries(npusan_runtime PUBLIC profapi npusan_aicore npusan_isa Threads::Threads)
@@ -19,8 +19,27 @@ foreach(layer PUBLIC IMPL EARLY RT FORWARD)
 endforeach()
 
 # What `npusan cc` links: every layer in one file.
-add_library(ascendcl SHARED)
+add_library(ascendcl SHARED layers/lacking.cc)
 target_link_libraries(ascendcl PRIVATE public_layer impl_layer rt_layer npusan_runtime)
+
+file(GLOB interface CONFIGURE_DEPENDS ../include/acl/*.h ../include/runtime/*.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${interface})
+foreach(header ${interface})
+  file(READ ${header} text)
+  string(REGEX MATCHALL " (acl|rt)[A-Za-z0-9]+[(]" names "${text}")
+  list(APPEND declared ${names})
+endforeach()
+list(REMOVE_DUPLICATES declared)
+list(TRANSFORM declared REPLACE " (.*)[(]" "NPUSAN_DECLARED(\\1)\n")
+string(JOIN "" declared ${declared})
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/npusan/declared_calls.def CONTENT "${declared}")
+
+# Without an installation, this stands in for the tiling library. The real one opens libruntime.so.
+add_library(tiling_api SHARED platform/platform_ascendc.cc)
+set_target_properties(tiling_api PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${runtime_folder}/stand_ins)
+target_link_libraries(tiling_api PRIVATE npusan_isa)
+file(MAKE_DIRECTORY ${runtime_folder}/stand_ins)
+file(CREATE_LINK ../libascendcl.so ${runtime_folder}/stand_ins/libruntime.so SYMBOLIC)
 
 # One library of an arrangement of the vendor's, in a folder named after the release that has it.
 function(npusan_arranged_library release name)

@@ -143,6 +143,8 @@ aclError aclrtGetFunctionAttribute(aclrtFuncHandle handle, aclrtFuncAttribute at
     case ACL_FUNC_ATTR_KERNEL_RATIO:
       *value = cubes << 16 | vectors;
       return ACL_SUCCESS;
+    case ACL_FUNC_ATTR_KERNEL_SCHED_MODE:
+      break;
   }
   return ACL_ERROR_INVALID_PARAM;
 }

@@ -112,7 +112,7 @@ aclError aclrtHostUnregister(void* memory) {
 }
 
 // A pool keeps nothing: its blocks are the arena's, so that a stale pointer finds no other block.
-aclError aclrtMemPoolCreate(aclrtMemPool* pool, const void*) {
+aclError aclrtMemPoolCreate(aclrtMemPool* pool, const aclrtMemPoolProps*) {
   if (pool == nullptr) return ACL_ERROR_INVALID_PARAM;
   const auto lock = Runtime::Get().Lock();
   *pool = Runtime::Get().NewHandle();

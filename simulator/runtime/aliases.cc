@@ -2,12 +2,15 @@
 // that one written out in another file takes its place.
 #include "acl/acl.h"
 #include "common/host/abi.h"
+#include "simulator/core/unsupported.h"
 
 namespace npusan::abi {
 namespace {
 
 // Kernel images register no variables with the simulator, so no symbol names any memory.
-void* InSymbol(const void*, size_t) { return nullptr; }
+void* InSymbol(const void*, size_t) {
+  simulator::ExitForLackOf("aclrtMemcpyToSymbol, aclrtMemcpyFromSymbol and their Async forms");
+}
 
 template <typename To, typename From>
 To Converted(From from) {
@@ -21,12 +24,13 @@ To Converted(From from) {
 template <Call kMeaning, typename... Parameters>
 struct Meaning {
   aclError (*function)(Parameters...);
+  const char* name;
 
   template <typename... Operands>
   aclError operator()(Operands... operands) const {
     // The operands of a launch do not hold its arguments.
     if constexpr (kMeaning == Call::aclrtLaunchKernelWithHostArgs) {
-      return ACL_ERROR_RT_FEATURE_NOT_SUPPORT;
+      simulator::ExitForLackOf(name);
     } else if constexpr (sizeof...(Operands) < sizeof...(Parameters)) {
       return (*this)(operands..., 0);
     } else {
@@ -36,8 +40,8 @@ struct Meaning {
 };
 
 template <Call kMeaning, typename... Parameters>
-Meaning<kMeaning, Parameters...> MeaningOf(aclError (*function)(Parameters...)) {
-  return {function};
+Meaning<kMeaning, Parameters...> MeaningOf(aclError (*function)(Parameters...), const char* name) {
+  return {function, name};
 }
 
 }  // namespace
@@ -46,7 +50,7 @@ Meaning<kMeaning, Parameters...> MeaningOf(aclError (*function)(Parameters...)) 
 #define NPUSAN_CALL(...)
 #define NPUSAN_ALIAS(id, name, meaning, parameters, arguments, operands)                   \
   extern "C" [[gnu::weak, gnu::visibility("default")]] aclError npusan_##name parameters { \
-    return MeaningOf<Call::meaning>(::meaning) operands;                                   \
+    return MeaningOf<Call::meaning>(::meaning, #name) operands;                            \
   }
 #include "common/host/calls.def"  // NOLINT(misc-unused-parameters)
 

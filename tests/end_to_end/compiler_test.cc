@@ -72,6 +72,60 @@ TEST_F(CompilerTest, ShowsEachMessageOnceAtItsLine) {
   EXPECT_EQ(Count(fails.err, "fails.asc:4:9: error"), 1U) << fails;
 }
 
+TEST_F(CompilerTest, TakesWhatTheVendorsCompilerTakes) {
+  Write("k.asc", R"(
+namespace tiles {
+template <class A, class B>
+__forceinline__[host, aicore] auto min(const A& a, const B& b) { return a < b ? a : b; }
+}
+using namespace tiles;
+enum class Relu : uint8_t { kOff };
+__global__ __cube__ void Drain(uint32_t rows) {
+  copy_matrix_cc_to_cbuf((__cbuf__ half*)0, (__cc__ float*)0, 0, 16, min(rows, 16u), 16, 16, 0,
+                         QuantMode_t::F322F16, Relu::kOff, false, false);
+}
+#ifdef __DAV_CUBE__
+int only_on_cubes;
+#endif
+)");
+  Write("words", "-fsyntax-only \"k.asc\"");
+  const Outcome build = Npusan({"cc", "@words"});
+  EXPECT_EQ(build.status, 0) << build;
+  EXPECT_THAT(Npusan({"cc", "-E", "k.asc"}).out, HasSubstr("only_on_cubes"));
+  EXPECT_THAT(Npusan({"cc", "--version"}).out, AllOf(HasSubstr("bisheng"), HasSubstr("clang")));
+}
+
+// The entry signals the Matmul library's flag only if the vector cores wait for that very flag.
+TEST_F(CompilerTest, LeavesAComputedFlagToTheKernel) {
+  Write("k.asc", R"(
+#include "acl/acl.h"
+namespace AscendC {
+void clearWorkspace(uint8_t*) { printf("cleared\n"), ffts_cross_core_sync(PIPE_FIX, 0xf21); }
+}
+__attribute__((noinline)) void Wait(uint16_t flag) { wait_flag_dev(flag); }
+template <bool kUsesLibrary>
+__global__ __mix__(1, 2) void Meet(uint16_t flag, __kfc_workspace__ __gm__ uint8_t*) {
+#ifdef __DAV_CUBE__
+  ffts_cross_core_sync(PIPE_FIX, flag << 8 | 0x21);
+#else
+  if (kUsesLibrary) Wait(15);
+  Wait(flag);
+#endif
+}
+int main() {
+  void* workspace;
+  aclrtSetDevice(0);
+  aclrtMalloc(&workspace, 32, ACL_MEM_MALLOC_HUGE_FIRST);
+  Meet<false><<<1>>>(3, workspace);
+  Meet<true><<<1>>>(3, workspace);
+  return aclrtSynchronizeDevice();
+}
+)");
+  const Outcome run = BuildAndRun({"k.asc"});
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_EQ(Count(run.out, "cleared"), 1U) << run;
+}
+
 TEST_F(CompilerTest, AsksForSeparateCompilation) {
   const Outcome build = Npusan({"cc", "-c", "-I", Library("include"), Library("kernel.asc")});
   EXPECT_EQ(build.status, 1);

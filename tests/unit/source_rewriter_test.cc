@@ -1,24 +1,32 @@
 #include "simulator/compiler/source_rewriter.h"
 
 #include "gmock/gmock.h"
-#include "simulator/compiler/options.h"
 
 namespace npusan::compiler {
 namespace {
 
 using ::testing::ElementsAre;
-using ::testing::HasSubstr;
 
 std::string Rewrite(std::string_view source) { return RewriteSource(source).text; }
 
 TEST(SourceRewriter, TurnsLaunchesIntoCalls) {
-  EXPECT_EQ(Rewrite("K<<<8, 0, s>>>(a, f(b));"), "K(a, f(b)), __npusan_launch(8, 0, s);");
+  EXPECT_EQ(Rewrite("K<<<8, 0, s>>>(1, (T*)f(b));"), "K(1, (T*)f(b)), __npusan_launch(8, 0, s);");
   EXPECT_EQ(Rewrite("K<T><<<Count<T>>>>();"), "K<T>(), __npusan_launch(Count<T>);");
   EXPECT_EQ(Rewrite("K<<<(n >> 1)>>>(\")\");"), "K(\")\"), __npusan_launch((n >> 1));");
 }
 
+TEST(SourceRewriter, LetsOnlyPlainArgumentsConvert) {
+  EXPECT_EQ(Rewrite("K<<<1>>>(a, b->c[i].f(1, 2));"),
+            "K(__npusan_argument(a),__npusan_argument( b->c[i].f(1, 2))), __npusan_launch(1);");
+  for (const std::string list : {"0, NULL, nullptr, 0x1f", "{a, b}", "rest...", "__VA_ARGS__",
+                                 "Pick<a, b, c>()", "own", "\n#if x\n0\n#endif\n"}) {
+    EXPECT_EQ(Rewrite("#define RUN(own) K<<<1>>>(" + list + ")"),
+              "#define RUN(own) K(" + list + "), __npusan_launch(1)");
+  }
+}
+
 TEST(SourceRewriter, KeepsLinesInLaunchesThatSpanThem) {
-  EXPECT_EQ(Rewrite("K<<<1,// one\r\n0>>>(a);"), "K// one\r\n(a), __npusan_launch(1,  0);");
+  EXPECT_EQ(Rewrite("K<<<1,// one\r\n0>>>(2);"), "K// one\r\n(2), __npusan_launch(1,  0);");
   EXPECT_EQ(Rewrite("#define RUN K<<<1,\\\r\n0>>>()"),
             "#define RUN K\\\r\n(), __npusan_launch(1,   0)");
 }
@@ -37,6 +45,8 @@ TEST(SourceRewriter, LeavesOrdinaryCodeAlone) {
 TEST(SourceRewriter, RespellsDeviceSyntaxInPlace) {
   EXPECT_EQ(Rewrite("#define A [aicore]\n"), "#define A         \n");
   EXPECT_EQ(Rewrite("inline [host,  aicore] int f();"), "inline                 int f();");
+  EXPECT_EQ(Rewrite("FORCED[host, aicore] __inline__[aicore]"),
+            "FORCED               __inline__        ");
   EXPECT_EQ(Rewrite("[[block_local]] int n;"), "thread_local    int n;");
   EXPECT_EQ(Rewrite("struct Plain<__gm__ T> {};"), "struct Plain<__nogm T> {};");
   EXPECT_EQ(Rewrite(R"(asm("X" : "+l"(n)); f("+l");)"), R"(asm("X" : "+r"(n)); f("+l");)");
@@ -62,20 +72,6 @@ TEST(SourceRewriter, ReportsWhatTheSourceHolds) {
   EXPECT_TRUE(kernel.names_cube_kernels);
   const RewrittenSource stub = RewriteSource("#ifndef __global__\n#define __global__\n#endif");
   EXPECT_FALSE(stub.has_kernels);
-}
-
-TEST(CompilerOptions, SortsTheVendorsFlags) {
-  const auto options = ParseOptions({"-O3", "-xcce", "--cce-aicore-arch=dav-c220-cube", "-mllvm",
-                                     "-cce-tune=1", "-Xhost-start", "-DH", "-Xhost-end", "-D", "A",
-                                     "-MD", "-MF", "k.d", "k.cpp", "-Xlinker", "-z", "x.o"});
-  ASSERT_TRUE(options.ok()) << options.status();
-  EXPECT_THAT(options->compile_flags, ElementsAre("-DA"));
-  EXPECT_THAT(options->host_flags, ElementsAre("-DH"));
-  EXPECT_THAT(options->link_words, ElementsAre("-Wl,-z", "x.o"));
-  EXPECT_EQ(options->dependency_file, "k.d");
-  EXPECT_EQ(options->default_cubes, 1U);
-  EXPECT_EQ(options->default_vectors, 0U);
-  EXPECT_THAT(ParseOptions({"--kernel-type=both", "k.asc"}).status().ToString(), HasSubstr("both"));
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
-// The part of the AscendCL interface that the simulator serves, declared from its documented ABI.
+// The AscendCL interface, declared from its documented ABI. Models and single operators are left
+// out.
 #pragma once
 
-#include "acl_queries.h"
 #include "acl_rt.h"

@@ -29,4 +29,5 @@
 
 // These use the builtins.
 #include "printing.h"
+#include "scoped_operands.h"
 #include "tensor_hooks.h"

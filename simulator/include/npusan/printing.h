@@ -135,6 +135,9 @@ void asc_dump_impl(Pointer start, uint32_t label, uint32_t count, const uint32_t
 }  // namespace __asc_aicore
 using namespace __asc_aicore;
 
+// With NDEBUG, the C library leaves this out.
+extern "C" void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
+
 // The device headers define their own __assert_fail, which would be ambiguous with the C
 // library's. Theirs is renamed; this serves when they are absent.
 template <typename = void>

@@ -22,6 +22,18 @@
 // Kernel entries. The plugin reads these annotations, whose numbers are the cube and vector cores
 // of a block. The driver defines NPUSAN_DEFAULT_CORES, as 0, 0 if the type is to be inferred.
 #define __global__ __attribute__((annotate("npusan.kernel", NPUSAN_DEFAULT_CORES), noinline))
+// In a library with launchers, two macros tell which parameter from the end is the workspace.
+#if defined(NPUSAN_LIBRARY) && defined(HAVE_WORKSPACE)
+#ifdef HAVE_TILING
+#define NPUSAN_WORKSPACE_FROM_END 2
+#else
+#define NPUSAN_WORKSPACE_FROM_END 1
+#endif
+#undef __global__
+#define __global__                                                          \
+  __attribute__((annotate("npusan.kernel", NPUSAN_DEFAULT_CORES), noinline, \
+                 annotate("npusan.workspace_from_end", NPUSAN_WORKSPACE_FROM_END)))
+#endif
 #define __mix__(cubes, vectors) __attribute__((annotate("npusan.cores", cubes, vectors)))
 #define __vector__ __mix__(0, 1)
 #define __cube__ __mix__(1, 0)

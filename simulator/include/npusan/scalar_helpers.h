@@ -62,13 +62,14 @@ inline half conv_f322f16o(float x) {
   return __builtin_bit_cast(half, static_cast<uint16_t>(bits | 1));
 }
 
-// With two type parameters these lose to std::min and std::max where both are
-// visible, so host code that says `using namespace std` is not ambiguous.
-template <typename A, typename B>
-constexpr std::common_type_t<A, B> min(const A& a, const B& b) {
+// The empty pack makes these lose to any other min and max that a source can see, such as std's.
+template <typename A, typename B, typename... None>
+constexpr std::common_type_t<A, B> min(const A& a, const B& b, None...) {
+  static_assert(sizeof...(None) == 0, "min takes two values");
   return b < a ? b : a;
 }
-template <typename A, typename B>
-constexpr std::common_type_t<A, B> max(const A& a, const B& b) {
+template <typename A, typename B, typename... None>
+constexpr std::common_type_t<A, B> max(const A& a, const B& b, None...) {
+  static_assert(sizeof...(None) == 0, "max takes two values");
   return a < b ? b : a;
 }

@@ -3,11 +3,7 @@
 
 #include <cstdint>
 
-struct dim3 {
-  // NOLINTNEXTLINE(google-explicit-constructor): a launch may give a plain number.
-  constexpr dim3(uint32_t x = 1, uint32_t y = 1, uint32_t z = 1) : x(x), y(y), z(z) {}
-  uint32_t x, y, z;
-};
+#include "../acl/acl_dim3.h"
 
 namespace npusan::abi {
 

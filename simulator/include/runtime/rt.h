@@ -60,6 +60,7 @@ extern "C" {
 // The value that kernels give to set_ffts_base_addr before they synchronize across cores.
 rtError_t rtGetC2cCtrlAddr(uint64_t* address, uint32_t* bytes);
 rtError_t rtGetAiCoreCount(uint32_t* count);
+rtError_t rtGetSocVersion(char* name, uint32_t capacity);
 rtError_t rtGetL2CacheOffset(uint32_t device, uint64_t* offset);
 
 rtError_t rtSetDevice(int32_t device);

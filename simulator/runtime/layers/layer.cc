@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 
 #include "common/host/abi.h"
+#include "simulator/core/unsupported.h"
 
 namespace npusan::abi {
 
@@ -28,10 +29,12 @@ namespace {
 template <Call kCall, typename Function>
 struct Served {
   Function* function;
+  const char* name;
 
   template <typename... Arguments>
   Result<kCall> operator()(Arguments... arguments) const {
-    return function == nullptr ? Unsupported<kCall>() : function(arguments...);
+    if (function == nullptr) simulator::ExitForLackOf(name);
+    return function(arguments...);
   }
 };
 
@@ -108,14 +111,14 @@ NPUSAN_LOWER(aclmdlRIExecuteAsync, [](auto model, auto stream) { return rtModelE
 // clang-format on
 
 template <Call kCall, typename Function>
-auto Serve(Function* function) {
-  return Served<kCall, Function>{function};
+auto Serve(Function* function, const char* name) {
+  return Served<kCall, Function>{function, name};
 }
 
 template <Call kCall, typename Function>
-auto Lower(Function* function) {
+auto Lower(Function* function, [[maybe_unused]] const char* name) {
   if constexpr (std::is_null_pointer_v<decltype(kLowered<kCall>)>) {
-    return Serve<kCall>(function);
+    return Serve<kCall>(function, name);
   } else {
     return kLowered<kCall>;
   }
@@ -124,7 +127,7 @@ auto Lower(Function* function) {
 template <Call kCall, typename Function>
 auto Forward(const char* name) {
   static void* const function = dlsym(dlopen("libruntime.so", RTLD_LAZY), name);
-  return Serve<kCall>(reinterpret_cast<Function*>(function));
+  return Serve<kCall>(reinterpret_cast<Function*>(function), name);
 }
 
 }  // namespace
@@ -137,10 +140,10 @@ auto Forward(const char* name) {
   NPUSAN_DEFINE(name, name, parameters, name##Impl arguments)
 #elif IMPL_LAYER
 #define NPUSAN_LAYER(name, parameters, arguments) \
-  NPUSAN_DEFINE(name##Impl, name, parameters, Lower<Call::name>(npusan_##name) arguments)
+  NPUSAN_DEFINE(name##Impl, name, parameters, Lower<Call::name>(npusan_##name, #name) arguments)
 #elif EARLY_LAYER
 #define NPUSAN_LAYER(name, parameters, arguments) \
-  NPUSAN_DEFINE(name, name, parameters, Lower<Call::name>(npusan_##name) arguments)
+  NPUSAN_DEFINE(name, name, parameters, Lower<Call::name>(npusan_##name, #name) arguments)
 #elif FORWARD_LAYER
 #define NPUSAN_LAYER(name, parameters, arguments) \
   NPUSAN_DEFINE(name##Impl, name, parameters,     \
@@ -150,7 +153,7 @@ auto Forward(const char* name) {
 #if RT_LAYER
 #define NPUSAN_CALL(...)
 #define NPUSAN_RT_CALL(id, name, role, parameters, arguments, ...) \
-  NPUSAN_DEFINE(name, name, parameters, Serve<Call::name>(npusan_##name) arguments)
+  NPUSAN_DEFINE(name, name, parameters, Serve<Call::name>(npusan_##name, #name) arguments)
 #else
 #define NPUSAN_CALL(id, name, role, parameters, arguments, ...) \
   NPUSAN_LAYER(name, parameters, arguments)

@@ -1,0 +1,4 @@
+// Another name that programs include.
+#pragma once
+
+#include "acl_base.h"
