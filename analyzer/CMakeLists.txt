@@ -2,7 +2,7 @@ find_package(Iconv REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # Plug-ins link this too, so it may call nothing but the standard library and the instruction set.
-add_library(npusan_wording STATIC wording.cc host_wording.cc)
+add_library(npusan_wording STATIC wording.cc host_wording.cc sync_wording.cc)
 target_link_libraries(npusan_wording PUBLIC npusan_isa)
 
 npusan_sources(sources .)

@@ -208,7 +208,7 @@ struct Conflict {
   };
 
   Kind kind = Kind::kRace;
-  Touch earlier;  // In replay order.
+  Touch earlier;  // In replay order, unless `is_in_program_order`.
   Touch later;
   Space space = Space::kNone;
   Range bytes;  // Some that both touch.
@@ -218,9 +218,12 @@ struct Conflict {
   const Task* later_task = nullptr;
   // The vendor's records cannot show whether this poll or barrier orders the two.
   const Site* may_be_ordered_by = nullptr;
-  // Set if the synchronization that another conflict lacks would order this one too: the earlier
-  // and the later site of that conflict.
+  // Within one core: the earlier and the later site of the conflict whose missing synchronization
+  // would order this one. That may be this one itself.
   std::array<const Site*, 2> root{};
+  bool needs_full_barrier = false;  // In the place of that synchronization, to order both.
+  // Between cores or threads: one of them runs both sites between two barriers, `earlier` first.
+  bool is_in_program_order = false;
 };
 
 // An access within its bounds that the memory does not allow.

@@ -131,9 +131,9 @@ struct Finding {
   ThreadSet threads;
   Scope scope;  // Replay fills this in.
   // Findings of one kind that have the same cause are shown as one. Any number but 0 names a cause.
-  // The first root among them, or else the first of all, gives the message and the fix.
+  // The first of them with the highest rank gives the message and the fix, which must cover all.
   uint64_t cause = 0;
-  bool is_root = false;
+  uint32_t rank = 0;
 
   // The caller of Findings::Report describes a finding once, when this is true.
   bool is_new() const { return count == 1; }

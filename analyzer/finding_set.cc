@@ -44,11 +44,13 @@ std::vector<std::pair<const Kind*, uint64_t>> FindingSet::Unlisted() const {
 void FindingSet::AddTo(Findings& whole, const Launch& launch) const {
   for (const auto& [key, part] : findings_) {
     Finding& finding = whole.Report(*part.kind, {&launch}, part.sites[0], part.sites[1]);
-    if (finding.is_new() || (part.is_root && !finding.is_root)) {
+    if (finding.is_new() || part.rank > finding.rank) {
       finding.cause = part.cause;
-      finding.is_root = part.is_root;
-      finding.message = part.message;
+      finding.rank = part.rank;
       finding.fix = part.fix;
+    }
+    if (finding.is_new()) {
+      finding.message = part.message;
       finding.extent = part.extent;
     }
     // Later occurrences add places only if they bring in readings.

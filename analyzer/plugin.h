@@ -6,6 +6,7 @@
 #include "analyzer/checker.h"
 #include "analyzer/host_event.h"
 #include "analyzer/host_wording.h"
+#include "analyzer/sync_wording.h"
 #include "analyzer/tensor_fault.h"
 #include "analyzer/undefined_use.h"
 #include "analyzer/wording.h"

@@ -22,6 +22,19 @@ std::vector<const Frame*> UserFrames(const Site& site) {
   return frames;
 }
 
+// The two sites' frames in the innermost function that both pass through. Null if one has no frame
+// of the user's.
+std::pair<const Frame*, const Frame*> Parting(const Site& a, const Site& b) {
+  const std::vector<const Frame*> first = UserFrames(a), second = UserFrames(b);
+  if (first.empty() || second.empty()) return {};
+  size_t depth = 0;
+  while (depth + 1 < std::min(first.size(), second.size()) &&
+         Where(*first[depth]) == Where(*second[depth])) {
+    ++depth;
+  }
+  return {first[depth], second[depth]};
+}
+
 }  // namespace
 
 const Frame* UserFrame(const Site& site) {
@@ -62,28 +75,29 @@ bool IsInHighLevelApi(const Site& site) {
 }
 
 std::string Between(const Site& earlier, const Site& later) {
-  const std::vector<const Frame*> first = UserFrames(earlier);
-  const std::vector<const Frame*> second = UserFrames(later);
-  if (first.empty() || second.empty()) return "between the two";
-  size_t depth = 0;
-  while (depth + 1 < std::min(first.size(), second.size()) &&
-         Where(*first[depth]) == Where(*second[depth])) {
-    ++depth;
+  const auto [a, b] = Parting(earlier, later);
+  if (a == nullptr) return "between the two";
+  if (earlier.place == later.place) {
+    // One site against itself: its line in the outermost file says more than one in a helper's.
+    const std::string& file = UserFrames(later)[0]->file;
+    return Cat("between one execution of ",
+               Where(*std::ranges::find(later.frames, file, &Frame::file)), " and the next");
   }
-  // One site against itself: its line in the outermost file says more than one in a helper's.
-  if (Where(*first[depth]) == Where(*second[depth])) {
-    while (first[depth]->file != first[0]->file) --depth;
-  }
-  const Frame& a = *first[depth];
-  const Frame& b = *second[depth];
-  if (a.file != b.file || a.file != first[0]->file || a.line == 0)
-    return Cat("between ", Where(a), " and ", Where(b));
-  if (a.line == b.line) return Cat("between one execution of line ", a.line, " and the next");
-  if (a.line < b.line || a.function != b.function) {
-    return Cat("between lines ", a.line, " and ", b.line);
-  }
-  return Cat("between line ", a.line, " and the next execution of line ", b.line);
+  const bool goes_back = a->file == b->file && a->function == b->function && a->line > b->line;
+  return Cat("between ", Where(*a), goes_back ? " and the next execution of " : " and ", Where(*b));
 }
+
+std::string Before(const Site& earlier, const Site& later) {
+  const auto [a, b] = Parting(earlier, later);
+  return a == nullptr || Where(*a) == Where(*b) ? Where(later) : Where(*b);
+}
+
+bool IsAbove(const Site& a, const Site& b) {
+  return std::ranges::lexicographical_compare(UserFrames(a), UserFrames(b), {}, &Frame::line,
+                                              &Frame::line);
+}
+
+uint64_t CauseNamed(const std::string& name) { return std::hash<std::string>()(name) | 1; }
 
 std::string CoreName(const Launch& launch, uint32_t core) {
   return Cat(NameOf(launch.shape.KindOf(core)), " core ", launch.shape.IndexOf(core));

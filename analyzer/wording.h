@@ -16,8 +16,14 @@ std::string Where(const Site& site);
 std::string Operation(const Site& site);
 // Whether it is part of a call such as Matmul or Softmax, whose insides the user cannot change.
 bool IsInHighLevelApi(const Site& site);
-// "between lines 17 and 22", in the innermost function that both sites pass through.
+// "between add.asc:17 and add.asc:22", in the innermost function that both sites pass through.
 std::string Between(const Site& earlier, const Site& later);
+// "add.asc:22": the line of `later` in that function. Code just before it runs between the two.
+std::string Before(const Site& earlier, const Site& later);
+// Whether `a` comes first in the source, if all calls were inlined.
+bool IsAbove(const Site& a, const Site& b);
+// A value for Finding::cause.
+uint64_t CauseNamed(const std::string& name);
 
 // "vector core 3".
 std::string CoreName(const Launch& launch, uint32_t core);

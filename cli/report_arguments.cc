@@ -11,6 +11,7 @@
 #include "absl/strings/ascii.h"
 #include "analyzer/report/baseline.h"
 #include "analyzer/report/formats.h"
+#include "analyzer/report/grouping.h"
 #include "analyzer/text.h"
 #include "common/system/files.h"
 
@@ -150,6 +151,7 @@ int Reporter::Finish(Results results) const {
                                   arguments_.required_kernels.end());
   ApplySuppressions(suppressions_, results);
   if (baseline_) ApplyBaseline(*baseline_, results);
+  GroupByCause(results);
   for (const TraceResult& trace : results.traces) {
     if (trace.readable) continue;
     for (const std::string& cause : trace.gaps) Fail(absl::InvalidArgumentError(cause));

@@ -5,6 +5,11 @@
 
 namespace npusan {
 
+std::string OrderThreads(const Touch& first, const Touch& second) {
+  return Cat("add asc_syncthreads() ", Between(*first.site, *second.site),
+             ", where all threads of the block reach it");
+}
+
 void DescribeThreadRace(const Conflict& conflict, Finding& finding) {
   const Touch& earlier = conflict.earlier;
   const Touch& later = conflict.later;
@@ -16,11 +21,12 @@ void DescribeThreadRace(const Conflict& conflict, Finding& finding) {
   if (earlier.site->place == later.site->place) {
     finding.fix = "give each thread its own bytes, or update them with an atomic";
   } else if (in_one_block) {
-    finding.fix = Cat("add an asc_syncthreads() ", Between(*earlier.site, *later.site));
+    finding.fix = OrderThreads(earlier, later);
   } else {
-    finding.fix =
-        "split the kernel in two, or call asc_threadfence() after the first access and then set an "
-        "atomic flag that the other block reads before its own";
+    finding.fix = Cat("split the kernel in two, or call asc_threadfence() after ",
+                      Before(*later.site, *earlier.site),
+                      " and then set an atomic flag that the other block reads before ",
+                      Before(*earlier.site, *later.site));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "analyzer/report/detach.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 #include <tuple>
@@ -87,6 +88,24 @@ void AddFingerprints(const std::vector<Signature>& signatures, std::vector<Resul
   }
 }
 
+// A Finding::cause means something only in its trace. Outside it, a cause is named after the
+// finding that leads it.
+void NameCauses(const std::vector<Finding>& findings, std::vector<Result>& results) {
+  std::map<std::pair<std::string_view, uint64_t>, size_t> leads;
+  const auto lead_of = [&](size_t i) -> size_t& {
+    return leads.try_emplace({findings[i].kind->name, findings[i].cause}, i).first->second;
+  };
+  for (size_t i = 0; i < findings.size(); ++i) {
+    size_t& lead = lead_of(i);
+    if (findings[i].rank > findings[lead].rank) lead = i;
+  }
+  for (size_t i = 0; i < findings.size(); ++i) {
+    if (findings[i].cause == 0) continue;
+    results[i].cause = Cat(absl::Hex(Digest(Identity(results[lead_of(i)])), absl::kZeroPad16));
+    results[i].rank = findings[i].rank;
+  }
+}
+
 bool IsAtFault(const Location& location, const Finding& finding) {
   return location.site->instruction != nullptr ||
          std::ranges::any_of(finding.sites, [&](const Site* site) {
@@ -155,6 +174,7 @@ Results Detach(const Report& report, const std::vector<std::filesystem::path>& s
     signatures.push_back(SignatureOf(finding, sources));
   }
   AddFingerprints(signatures, results.findings);
+  NameCauses(report.findings, results.findings);
   return results;
 }
 

@@ -95,6 +95,8 @@ void Fields(auto& io, Result& finding) {
   io("steps", finding.scope.steps);
   io("locations", finding.locations);
   io.Optional("lanes", finding.lanes);
+  io.Optional("cause", finding.cause);
+  io.Optional("rank_in_cause", finding.rank);
 }
 
 void Fields(auto& io, Coverage& coverage) {
@@ -248,8 +250,10 @@ std::string JsonReport(const Results& results, bool is_compact) {
   report.json["findings"] = Json::array();
   report.json["suppressed_findings"] = Json::array();
   for (const Result& finding : results.findings) {
+    Json json = Writer::Of(finding);
+    if (!finding.parts.empty()) json["parts"] = Writer::Of(finding.parts);
     report.json[finding.state == Result::State::kSuppressed ? "suppressed_findings" : "findings"]
-        .push_back(Writer::Of(finding));
+        .push_back(std::move(json));
   }
   return Dumped(report.json, is_compact);
 }
@@ -265,8 +269,13 @@ absl::StatusOr<Results> ReadJsonReport(const std::filesystem::path& path) {
     Results results;
     Reader reader{json};
     Fields(reader, results);
-    reader("findings", results.findings);
-    reader("suppressed_findings", results.findings);
+    // A finding with parts is read as those, so that it can be merged and matched.
+    for (const char* list : {"findings", "suppressed_findings"}) {
+      for (const Json& finding : json.at(list).get_ref<const Json::array_t&>()) {
+        finding.contains("parts") ? Reader::Read(finding["parts"], results.findings)
+                                  : Reader::Read(finding, results.findings.emplace_back());
+      }
+    }
     if (results.traces.empty()) throw std::invalid_argument("it names no trace");
     return results;
   } catch (const std::exception& error) {

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include <algorithm>
-#include <ranges>
 #include <set>
 
 #include "absl/container/flat_hash_map.h"
@@ -24,10 +23,21 @@ void Unite(std::vector<Value>& into, const std::vector<Value>& more) {
 }
 
 void Absorb(Result& into, const Result& other) {
-  into.count += other.count;
+  AddOccurrences(into, other);
+  if (other.rank > into.rank) {
+    into.cause = other.cause;
+    into.rank = other.rank;
+    into.fix = other.fix;
+  }
   into.state = std::min(into.state, other.state);
   into.traces.insert(into.traces.end(), other.traces.begin(), other.traces.end());
   if (!into.lanes) into.lanes = other.lanes;
+}
+
+}  // namespace
+
+void AddOccurrences(Result& into, const Result& other) {
+  into.count += other.count;
   Unite(into.kernels, other.kernels);
   for (const auto cores : {&Result::vector_cores, &Result::cube_cores}) {
     Unite(into.*cores, other.*cores);
@@ -44,22 +54,30 @@ void Absorb(Result& into, const Result& other) {
   into.scope.steps = std::move(steps);
 }
 
-// Which side of a race came first may differ from trace to trace, so both count, in a fixed order.
+// Programs may share a kernel or a helper, and each misuse it in its own way. So the host's part in
+// a fault counts too, such as the launches that lack an order or the allocation that is too small.
+// Which side of a race came first may differ from trace to trace, so the places are sorted.
 std::string Identity(const Result& finding) {
-  const size_t sides = finding.checker == "racecheck" ? 2 : 1;
+  const bool is_race = finding.checker == "racecheck";
   std::set<std::string> places;
-  for (const CitedLocation& location : finding.locations | std::views::take(sides)) {
-    if (!places.empty() && !location.at_fault) break;
-    std::string place;
-    for (const CitedFrame& frame : location.frames) {
-      if (!frame.library && frame.line != 0) place += Cat("|", frame.best_path(), ":", frame.line);
-    }
-    places.insert(place);
+  for (size_t i = 0; i < finding.locations.size(); ++i) {
+    const CitedLocation& location = finding.locations[i];
+    const bool is_side = i == 0 || (is_race && i == 1 && location.at_fault);
+    const bool is_hosts_part =
+        !location.on_device &&
+        !(is_race && (location.role == "allocated" || location.role == "reported"));
+    if (is_side || is_hosts_part) places.insert(location.Lines());
   }
   return Cat(finding.fingerprint, absl::StrJoin(places, "\n"));
 }
 
-}  // namespace
+std::string CitedLocation::Lines() const {
+  std::string lines;
+  for (const CitedFrame& frame : frames) {
+    if (!frame.library && frame.line != 0) lines += Cat("|", frame.best_path(), ":", frame.line);
+  }
+  return lines;
+}
 
 const CitedFrame* CitedLocation::user_frame() const {
   const auto found = std::ranges::find(frames, false, &Frame::library);

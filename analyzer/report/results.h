@@ -32,6 +32,8 @@ struct CitedLocation {
 
   // The innermost frame of the user's own code, or failing that of all. Null if there is none.
   const CitedFrame* user_frame() const;
+  // The files and lines of all the user's frames, as one text.
+  std::string Lines() const;
 };
 
 struct Result {
@@ -58,6 +60,10 @@ struct Result {
   State state = State::kNew;
   std::vector<std::string> traces;
   std::optional<Lanes> lanes;
+  // Findings with the same one are shown as one, unless it is empty. See Finding::cause.
+  std::string cause;
+  uint32_t rank = 0;
+  std::vector<Result> parts;  // After GroupByCause(), if there are several.
 
   // The user's frame of the first location, or null.
   const CitedFrame* main_frame() const;
@@ -110,6 +116,10 @@ std::string_view NameOf(Result::State state);
 // The results of a file that could not be read.
 Results Unreadable(const std::string& name, const std::string& cause);
 
+// What tells a finding from those of other traces.
+std::string Identity(const Result& finding);
+// Adds the count, kernels, cores and scope of `other`.
+void AddOccurrences(Result& into, const Result& other);
 // A finding that several parts have at the same lines becomes one.
 Results Merge(std::vector<Results> parts);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <span>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
@@ -139,14 +140,20 @@ std::string GenerateSuppressions(const Results& results) {
   std::set<std::string> written;
   for (const Result& finding : results.findings) {
     if (finding.state == Result::State::kSuppressed) continue;
-    if (!written.insert(finding.fingerprint).second) continue;
+    std::string rules;
+    for (const Result& part :
+         finding.parts.empty() ? std::span(&finding, 1) : std::span(finding.parts)) {
+      if (!written.insert(part.fingerprint).second) continue;
+      rules += Printable(Cat(part.kind, " fingerprint=", part.fingerprint)) + '\n';
+    }
+    if (rules.empty()) continue;
     text += Cat("\n# ", Printable(finding.message), "\n");
     if (const CitedFrame* frame = finding.main_frame()) {
       text +=
           Printable(Cat("# at ", frame->best_path(), ":", frame->line, " in ", frame->function));
       text += '\n';
     }
-    text += Printable(Cat(finding.kind, " fingerprint=", finding.fingerprint)) + '\n';
+    text += rules;
   }
   return text;
 }

@@ -12,13 +12,20 @@
 
 namespace npusan {
 
-// Whether a source file belongs to the system or lies under one of `roots`.
-inline bool IsLibraryFile(std::string_view file, const std::vector<std::string>& roots) {
+inline bool IsUnder(std::string_view file, const std::vector<std::string>& roots) {
   for (const std::string& root : roots) {
     if (file.starts_with(root + '/')) return true;
   }
-  return file.starts_with("/usr/include/") || file.starts_with("/usr/lib/");
+  return false;
 }
+
+// Whether a source file belongs to the system or lies under one of `roots`.
+inline bool IsLibraryFile(std::string_view file, const std::vector<std::string>& roots) {
+  return IsUnder(file, roots) || file.starts_with("/usr/include/") || file.starts_with("/usr/lib/");
+}
+
+// The section of a kernel image that holds the functions which are declared noinline.
+constexpr char kNoinlineSection[] = ".npusan.noinline";
 
 // As text, one fact to a line, each starting with its keyword.
 struct Manifest {
@@ -51,6 +58,7 @@ struct Manifest {
   std::vector<Kernel> kernels;
   bool auto_sync = false;  // The vendor's compiler would have added synchronization.
   std::vector<std::string> library_roots;  // Folders whose frames a report folds.
+  std::vector<std::string> tensor_roots;  // Those with the tensor interface that it was built with.
 
   const Kernel* Find(std::string_view name) const {
     for (const Kernel& kernel : kernels) {
@@ -63,6 +71,7 @@ struct Manifest {
     std::ostringstream out;
     out << "auto-sync " << auto_sync << '\n';
     for (const std::string& root : library_roots) out << "library " << root << '\n';
+    for (const std::string& root : tensor_roots) out << "tensors " << root << '\n';
     for (const Kernel& kernel : kernels) out << "kernel " << kernel << '\n';
     return out.str();
   }
@@ -75,6 +84,7 @@ struct Manifest {
       if (keyword == "kernel") in >> manifest.kernels.emplace_back();
       std::getline(in, rest);
       if (keyword == "library" && !rest.empty()) manifest.library_roots.push_back(rest.substr(1));
+      if (keyword == "tensors" && !rest.empty()) manifest.tensor_roots.push_back(rest.substr(1));
     }
     return manifest;
   }

@@ -195,6 +195,20 @@ Symbolizer::Symbolizer(std::unique_ptr<State> state) : state_(std::move(state)) 
 Symbolizer::Symbolizer(Symbolizer&&) noexcept = default;
 Symbolizer::~Symbolizer() = default;
 
+std::string_view Symbolizer::SectionOf(uint64_t address) const {
+  size_t names = 0;
+  if (elf_getshdrstrndx(state_->elf, &names) != 0) return "";
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(state_->elf, section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) != nullptr && (header.sh_flags & SHF_ALLOC) != 0 &&
+        address - header.sh_addr < header.sh_size) {
+      const char* name = elf_strptr(state_->elf, names, header.sh_name);
+      return name == nullptr ? "" : name;
+    }
+  }
+  return "";
+}
+
 std::string Symbolizer::BuildId() const {
   const void* id = nullptr;
   const ssize_t size = state_->elf == nullptr ? 0 : dwelf_elf_gnu_build_id(state_->elf, &id);

@@ -33,6 +33,8 @@ class Symbolizer {
   // One address in the code of each function whose name holds `text`, wherever it was inlined. They
   // are listed by the symbol that they lie in.
   std::map<std::string, uint64_t, std::less<>> FindCodeOf(std::string_view text);
+  // The name of the section that holds an address. Empty if there is none.
+  std::string_view SectionOf(uint64_t address) const;
   std::string BuildId() const;
 
  private:

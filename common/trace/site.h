@@ -20,7 +20,9 @@ struct Frame {
   std::string file;  // Without debug information, the module, and `line` is 0.
   uint32_t line = 0;
   uint32_t column = 0;
-  bool library = false;  // Belongs to the system, the runtime or the Ascend C headers.
+  bool library = false;              // Belongs to the system, the runtime or the Ascend C headers.
+  bool is_tensor_interface = false;  // Belongs to the part of Ascend C that takes tensors.
+  bool is_noinline = false;          // Of a function that is declared noinline, and is no kernel.
 
   bool operator==(const Frame&) const = default;
 };
@@ -41,8 +43,9 @@ struct Site {
   const vendor::RecordSite* record = nullptr;
   // Set if the record does not name its instruction. Then `instruction` has the same footprint.
   std::string_view label;
-  // The vendor's compiler would see it when it adds automatic synchronization.
-  bool gets_auto_sync = false;
+  // From its frames. These decide where the vendor's compiler adds synchronization.
+  bool uses_tensors = false;
+  bool is_in_noinline = false;  // In such a function of the user's.
   // The Argument::position of the pointer that its address in GM came from. 0 if unknown.
   uint32_t argument = 0;
 

@@ -244,8 +244,13 @@ class Loader {
     std::vector<Frame>& frames = trace_.stacks.emplace_back();
     std::string user_lines, all_lines;
     for (const proto::Frame& frame : stack.frames()) {
-      frames.push_back(
-          {frame.function(), frame.file(), frame.line(), frame.column(), frame.library()});
+      // Version 0.1.0 knew the tensor interface by the name of its folder.
+      const bool is_tensor_interface =
+          frame.has_tensor_interface()
+              ? frame.tensor_interface()
+              : frame.library() && frame.file().find("/basic_api/") != std::string::npos;
+      frames.push_back({frame.function(), frame.file(), frame.line(), frame.column(),
+                        frame.library(), is_tensor_interface, frame.noinline()});
       const std::string line = absl::StrCat(frame.file(), ":", frame.line(), ":",
                                             frame.line() == 0 ? frame.function() : "", "\n");
       (frame.library() ? all_lines : user_lines) += line;
@@ -264,6 +269,10 @@ class Loader {
               .place = place_of_stack_[message.stack()],
               .code = message.has_call() ? message.call() : message.instruction()};
     site.argument = message.argument();
+    for (const Frame& frame : site.frames) {
+      site.uses_tensors |= frame.is_tensor_interface;
+      site.is_in_noinline |= frame.is_noinline && !frame.library;
+    }
     if (message.has_instruction()) site.instruction = FindInstruction(message.instruction());
     if (message.has_call()) site.call = FindCall(message.call());
     for (int i = 0; i < std::min<int>(message.types_size(), site.types.size()); ++i) {

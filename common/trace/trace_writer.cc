@@ -70,6 +70,8 @@ uint32_t TraceWriter::AddStack(std::span<const Frame> frames) {
     added.set_line(frame.line);
     added.set_column(frame.column);
     added.set_library(frame.library);
+    if (frame.library) added.set_tensor_interface(frame.is_tensor_interface);
+    added.set_noinline(frame.is_noinline);
     if (embeds_sources_ && !frame.library && frame.line != 0) AddSource(frame);
   }
   return Intern(chunk, stack, stacks_);

@@ -44,13 +44,16 @@ std::optional<uint32_t> ProbedImage::FindUnrecordedAccess(std::string_view kerne
 Frame ProbedImage::FrameOf(SourceFrame source) const {
   const bool library = source.file.empty() || IsLibraryFile(source.file, manifest_.library_roots) ||
                        (has_vendor_probes() && IsInToolkit(source.file));
-  return {std::move(source.function), std::move(source.file), source.line, source.column, library};
+  const bool is_tensor_interface = IsUnder(source.file, manifest_.tensor_roots);
+  return {std::move(source.function), std::move(source.file), source.line, source.column, library,
+          is_tensor_interface};
 }
 
 void ProbedImage::AddFrames(uint64_t return_address, std::vector<Frame>& frames) {
   for (SourceFrame& source : symbolizer_.Resolve(return_address)) {
     frames.push_back(FrameOf(std::move(source)));
   }
+  frames.back().is_noinline = symbolizer_.SectionOf(return_address - 1) == kNoinlineSection;
 }
 
 // A record has the address of its instruction, and for want of debug information its file and line.

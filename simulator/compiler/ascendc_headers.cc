@@ -55,10 +55,12 @@ absl::StatusOr<AscendcHeaders> PrepareAscendc(const fs::path& folder, const fs::
   const fs::path tiling = include / "utils/tiling";
   const fs::path forwarding = scratch / "forwarding";
   const fs::path links = scratch / "links";
-  AscendcHeaders headers{.flags = {"-D__MSTX_DFX_REPORT__"},
-                         .library_roots = {include, *root / "impl", forwarding, links},
-                         .forwarding = forwarding,
-                         .links = links};
+  AscendcHeaders headers{
+      .flags = {"-D__MSTX_DFX_REPORT__"},
+      .library_roots = {include, *root / "impl", forwarding, links},
+      .tensor_roots = {include / "basic_api", *root / "impl/basic_api", links / "impl"},
+      .forwarding = forwarding,
+      .links = links};
   fs::create_directories(links / "ascendc/host_api");
   fs::create_directories(forwarding / "tiling");
   fs::create_directory_symlink(advanced_api, links / "lib");

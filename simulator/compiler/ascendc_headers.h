@@ -13,6 +13,7 @@ namespace npusan::compiler {
 struct AscendcHeaders {
   std::vector<std::string> flags;
   std::vector<std::string> library_roots;
+  std::vector<std::string> tensor_roots;  // Those of the interface that takes tensors.
   // Where to write the headers that ForwardHeader makes. It is searched before the links.
   std::filesystem::path forwarding;
   std::filesystem::path links;

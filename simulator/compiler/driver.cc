@@ -232,7 +232,8 @@ class SourceBuilder {
 
   Manifest EmptyManifest() const {
     return {.auto_sync = options_.auto_sync,
-            .library_roots = ascendc_.library_roots + Words{headers_}};
+            .library_roots = ascendc_.library_roots + Words{headers_},
+            .tensor_roots = ascendc_.tensor_roots};
   }
 
   ImagePlan PlanOfImage(const std::string& symbol) const {

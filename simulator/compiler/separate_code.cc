@@ -62,12 +62,13 @@ absl::StatusOr<Words> LinkDeviceCode(const std::vector<fs::path>& inputs, const 
                  .is_source = false,
                  .symbol = kLinkedImageSymbol,
                  .folder = folder};
-  std::set<std::string> roots;
+  std::set<std::string> roots, tensor_roots;
   std::map<Pass, Words> modules;
   for (const Package& package : packages) {
     const Manifest manifest = Manifest::FromText(package[0]);
     plan.manifest.auto_sync |= manifest.auto_sync;
     roots.insert(manifest.library_roots.begin(), manifest.library_roots.end());
+    tensor_roots.insert(manifest.tensor_roots.begin(), manifest.tensor_roots.end());
     for (const Pass pass : {Pass::kVector, Pass::kCube}) {
       const fs::path file = folder / absl::StrCat(NameOf(pass), modules[pass].size(), ".bc");
       NPUSAN_RETURN_IF_ERROR(WriteFile(file, package[pass == Pass::kVector ? 1 : 2]));
@@ -75,6 +76,7 @@ absl::StatusOr<Words> LinkDeviceCode(const std::vector<fs::path>& inputs, const 
     }
   }
   plan.manifest.library_roots.assign(roots.begin(), roots.end());
+  plan.manifest.tensor_roots.assign(tensor_roots.begin(), tensor_roots.end());
   for (const auto& [pass, files] : modules) {
     NPUSAN_RETURN_IF_ERROR(
         RunTool(Words{LlvmTool("llvm-link"), "-o", linked(pass)} + files, folder));

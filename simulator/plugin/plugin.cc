@@ -53,6 +53,7 @@ void Register(llvm::PassBuilder& builder) {
         Report(*facts);
         ReplaceKernelsWithStubs(kernels, Setting("NPUSAN_IMAGE"));
       } else {
+        SetApartNoinline(module, kernels);
         KeepDeviceCode(module, kernels, pass == "cube");
         RouteCrashes(module);
         HideViewTags(module);

@@ -38,7 +38,8 @@ TEST_F(CommandLine, RunReportsTheFaultySampleAndPassesItsTwin) {
       AllOf(::testing::StartsWith("32768 of 32768 results are right\nerror[race]: "),
             HasSubstr("4096 bytes at offset 0 of UB"),
             HasSubstr("vector cores 0-7; launch 1 (Scale)"), HasSubstr("10 | vmuls(tile, tile"),
-            HasSubstr("fix: add a MTE2 to V set_flag/wait_flag between lines 9 and 10"),
+            HasSubstr("fix: add set_flag(PIPE_MTE2, PIPE_V, id) and wait_flag(PIPE_MTE2, PIPE_V, "
+                      "id) just before "),
             HasSubstr("1 launch (0 without probes), 160 instructions"), Not(HasSubstr("\x1b")),
             ::testing::EndsWith("FAILED: 1 error, 0 warnings\n")));
   EXPECT_THAT(faulty.err, HasSubstr("faulty.npt"));

@@ -30,9 +30,7 @@ void ForEachByte(const Footprint& footprint, const Access& access, Visit&& visit
 }
 
 bool UsesTensors(const Site* site) {
-  return std::ranges::any_of(site->frames, [](const Frame& frame) {
-    return frame.library && frame.file.find("/basic_api/") != std::string::npos;
-  });
+  return std::ranges::any_of(site->frames, &Frame::is_tensor_interface);
 }
 
 bool IsBeyondTheModel(Call id) {

@@ -47,7 +47,9 @@ uint32_t TraceBuilder::StackAt(uint32_t line, const std::string& through) {
   const auto [stack, is_new] = stacks_.try_emplace({line, through});
   if (is_new) {
     std::vector<Frame> frames{{"Kernel", "test.asc", line}};
-    if (!through.empty()) frames.insert(frames.begin(), {"Library", through, 1, 1, true});
+    if (!through.empty())
+      frames.insert(frames.begin(),
+                    {"Library", through, 1, 1, true, through.find("/basic_api/") != through.npos});
     stack->second = writer_.AddStack(frames);
   }
   return stack->second;

@@ -1,7 +1,9 @@
 // racecheck: accesses that nothing orders, and the synchronization that would.
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/racecheck/race_causes.h"
 #include "analyzer/checkers/simt_findings.h"
 #include "analyzer/host_wording.h"
+#include "analyzer/sync_wording.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 
@@ -56,43 +58,25 @@ std::string_view Hazard(const Conflict& conflict) {
   return conflict.later.kind == AccessKind::kWrite ? "write after write" : "read after write";
 }
 
-std::string Fix(const Conflict& conflict) {
-  const Touch& earlier = conflict.earlier;
-  const Touch& later = conflict.later;
-  if (!InOneLaunch(conflict)) return MissingOrder(conflict);
-  const std::string between = Between(*earlier.site, *later.site);
-  const std::string_view from = NameOf(earlier.actor.pipe);
-  if (InOneCore(conflict)) {
-    if (earlier.actor.pipe == later.actor.pipe)
-      return Cat("add a pipe_barrier(PIPE_", from, ") ", between);
-    return Cat("add a ", from, " to ", NameOf(later.actor.pipe), " set_flag/wait_flag ", between);
-  }
-  if (earlier.site->place == later.site->place) {
-    return "give each core its own bytes, or order the cores with a barrier, or accumulate in "
-           "atomic mode";
-  }
-  const bool writer_is_later = earlier.kind == AccessKind::kRead;
-  const Touch& writer = writer_is_later ? later : earlier;
-  const Touch& other = writer_is_later ? earlier : later;
-  if (writer.actor.pipe == Pipe::kScalar) {
-    return Cat("order the two cores: add a dcci, a PIPE_ALL barrier, a signal and its wait ",
-               Between(*writer.site, *other.site), ", or the other way round");
-  }
-  return Cat("order the two cores: signal from PIPE_", NameOf(writer.actor.pipe),
-             " (or after a PIPE_ALL barrier) and wait ", Between(*writer.site, *other.site),
-             ", or the other way round");
-}
-
 class Racecheck : public Checker {
  public:
   explicit Racecheck(Findings& findings) : findings_(findings) {}
+
+  bool StartTrace(const TraceInfo& trace) override {
+    is_copy_ = trace.is_speculative;
+    return true;
+  }
 
   void OnConflict(const Conflict& conflict) override {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
     Finding& finding = findings_.Report(KindOf(conflict), later.actor, earlier.site, later.site);
     if (!InOneCore(conflict) || earlier.actor.lanes != 0) finding.Affects(earlier.actor);
-    if (finding.is_new()) Describe(conflict, finding);
+    if (finding.is_new()) {
+      Describe(conflict, finding);
+      if (finding.kind->name == kRace.name) AddFix(conflict, finding);
+    }
+    if (conflict.root[0] != nullptr) RaceCauses::AddInCore(conflict, finding);
     if (conflict.kind != Conflict::Kind::kRace) return;
     for (const Touch* touch : {&earlier, &later}) {
       if (touch->kind == AccessKind::kWrite) continue;
@@ -100,7 +84,34 @@ class Racecheck : public Checker {
     }
   }
 
+  void OnLaunchEnd(const Launch&) override { causes_.FinishLaunch(); }
+
  private:
+  // Races within one core get their fix with their cause.
+  void AddFix(const Conflict& conflict, Finding& finding) {
+    const Touch& earlier = conflict.earlier;
+    const Touch& later = conflict.later;
+    if (!InOneLaunch(conflict)) {
+      finding.fix = MissingOrder(conflict);
+      return causes_.AddBetweenTasks(conflict, finding);
+    }
+    const bool is_one_place = earlier.site->place == later.site->place;
+    if (later.actor.lanes != 0) {
+      if (is_copy_) throw NeedsFullReplay();  // Their causes are found at the end of the launch.
+      if (InOneCore(conflict) && !is_one_place) causes_.AddInLaunch(earlier, later, finding);
+    } else if (!InOneCore(conflict) && is_one_place) {
+      finding.fix =
+          "give each core its own bytes, or order the cores with a barrier, or accumulate in "
+          "atomic mode";
+    } else if (!InOneCore(conflict)) {
+      // Unless replay knows the order of the two in the program, the write is meant to be first.
+      const bool swaps = !conflict.is_in_program_order && earlier.kind == AccessKind::kRead;
+      const Touch &first = swaps ? later : earlier, &second = swaps ? earlier : later;
+      finding.fix = OrderCores(first, second);
+      causes_.AddInLaunch(first, second, finding);
+    }
+  }
+
   [[gnu::noinline]] static void Describe(const Conflict& conflict, Finding& finding) {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
@@ -116,13 +127,13 @@ class Racecheck : public Checker {
       finding.message =
           Cat(Who(later, conflict), " ", Verb(later.kind), " GM that ", Who(earlier, conflict),
               " wrote, but that store may still be in the data cache");
-      finding.fix = Cat("add a dcci after the store at ", Where(*earlier.site),
-                        " and before the synchronization that follows it");
+      finding.fix = Cat("add a ", FlushCall(DialectOf(*earlier.site)), " after the store at ",
+                        Where(*earlier.site), " and before the synchronization that follows it");
     } else if (conflict.kind == Conflict::Kind::kStaleLine) {
       finding.message = Cat(Who(later, conflict), " may hit a line that was cached before ",
                             Who(earlier, conflict), " rewrote it");
-      finding.fix = Cat("add a dcci just before the access at ", Where(*later.site),
-                        ", after any wait and inside any polling loop");
+      finding.fix = Cat("add a ", FlushCall(DialectOf(*later.site)), " just before the access at ",
+                        Where(*later.site), ", after any wait and inside any polling loop");
     } else {
       const bool on_host =
           conflict.buffer != nullptr && conflict.buffer->kind == Buffer::Kind::kHost;
@@ -130,7 +141,6 @@ class Racecheck : public Checker {
           Cat(Who(later, conflict), " ", Verb(later.kind), " ",
               on_host ? "host memory" : NameOf(conflict.space), " that ", Who(earlier, conflict),
               " ", Verb(earlier.kind), ", and nothing orders them (", Hazard(conflict), ")");
-      finding.fix = Fix(conflict);
     }
     finding.Cite(Participle(earlier.kind), earlier.site);
     finding.Cite(Participle(later.kind), later.site);
@@ -142,6 +152,8 @@ class Racecheck : public Checker {
   }
 
   Findings& findings_;
+  RaceCauses causes_;
+  bool is_copy_ = false;
 };
 
 }  // namespace

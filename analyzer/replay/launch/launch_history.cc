@@ -39,9 +39,22 @@ inline Touch LaunchHistory::TouchOf(const Origin& origin, uint32_t core, Range h
   return {origin.site, {launch_, core, origin.pipe, 0, 0}, origin.kind, hull};
 }
 
+// Which core ran first says nothing of where a barrier belongs, but the order within one core does.
+void LaunchHistory::Tell(Conflict conflict) const {
+  if (phase != nullptr && conflict.kind == Conflict::Kind::kRace) {
+    const auto earlier = std::ranges::find(*phase, conflict.earlier.site);
+    conflict.is_in_program_order = earlier != phase->end();
+    if (conflict.is_in_program_order && std::ranges::find(*phase, conflict.later.site) < earlier) {
+      std::swap(conflict.earlier, conflict.later);
+    }
+  }
+  context_.Tell(&Checker::OnConflict, conflict);
+}
+
 void LaunchHistory::Start(const Launch& launch, bool has_polls) {
   launch_ = &launch;
   has_polls_ = has_polls;
+  phase = nullptr;
   used_ = 0;
   by_block_.clear();
   observers_.clear();
@@ -143,17 +156,15 @@ inline bool LaunchHistory::TellOfSame(const SharedTrack& other, const Origin& or
     return owner != core && number > view.Of(owner)[theirs.pipe];
   });
   if (!same) return false;
-  context_.Tell(
-      &Checker::OnConflict,
-      Conflict{Conflict::Kind::kRace, TouchOf(theirs, same->owner, bytes),
-               TouchOf(origin, core, bytes), Space::kGm, bytes, origin.block, nullptr, nullptr});
+  Tell(Conflict{Conflict::Kind::kRace, TouchOf(theirs, same->owner, bytes),
+                TouchOf(origin, core, bytes), Space::kGm, bytes, origin.block, nullptr, nullptr});
   return true;
 }
 
 void LaunchHistory::Add(const Origin& origin, const Run& run, uint32_t core, const View& view) {
   const auto is_other = [&](uint32_t owner) { return owner != core; };
   const auto tell = [&](const Conflict& conflict) {
-    context_.Tell(&Checker::OnConflict, conflict);
+    Tell(conflict);
     return conflict.kind == Conflict::Kind::kRace;
   };
   const auto check = [&](const SharedTrack& other) {

@@ -39,6 +39,10 @@ class LaunchHistory {
   // it signals or its view changes. Then no run that is here comes after one that is added.
   void Add(const Origin& origin, const Run& run, uint32_t core, const View& view);
 
+  // The sites of the core whose runs are being added, in the order in which it first ran them since
+  // it last synchronized with others.
+  const std::vector<const Site*>* phase = nullptr;
+
   // Adds runs of a slice of the launch whose cores synchronize with no core outside it. Slices come
   // in the order of their blocks. Returns false, and tells nobody, at a conflict with an earlier
   // slice.
@@ -70,6 +74,7 @@ class LaunchHistory {
   template <typename Counts, typename Visit>
   bool AnyConflict(const SharedTrack& other, const Origin& origin, const Run& run, uint32_t core,
                    const View& view, Counts&& counts, Visit&& visit) const;
+  void Tell(Conflict conflict) const;
   Touch TouchOf(const Origin& origin, uint32_t core, Range hull) const;
   // Quick. Returns whether it has found and reported a race with an access to the very same bytes.
   bool TellOfSame(const SharedTrack& other, const Origin& origin, Range bytes, uint32_t core,

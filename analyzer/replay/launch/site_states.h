@@ -18,8 +18,6 @@ struct SiteState {
 
   FootprintCache footprint;
   std::vector<AccessState> accesses;
-  // Issued through Ascend C's tensor interface, where the vendor's compiler adds synchronization.
-  bool uses_tensors = false;
 };
 
 class SiteStates {
@@ -53,11 +51,7 @@ class SiteStates {
   }
 
   [[gnu::noinline]] SiteState& Add(const Site& site) {
-    SiteState& state = *(states_[site.id] = std::make_unique<SiteState>());
-    for (const Frame& frame : site.frames) {
-      state.uses_tensors |= frame.library && frame.file.find("/basic_api/") != std::string::npos;
-    }
-    return state;
+    return *(states_[site.id] = std::make_unique<SiteState>());
   }
 
   std::vector<std::unique_ptr<SiteState>> states_;

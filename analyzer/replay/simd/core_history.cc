@@ -37,6 +37,8 @@ void CoreHistory::Start(LaunchState& launch, uint32_t core, const View& view) {
   for (const uint32_t index : used_numbers_) slot_numbers_[index] = 0;
   used_numbers_.clear();
   pending_.clear();
+  phase_.clear();
+  missing_syncs_.Clear();
   units_.reset();
   unit_use_.reset();
 }
@@ -49,11 +51,7 @@ uint32_t CoreHistory::Add(const Event& event, const SiteState& site, CoreOrder& 
   }
   const Pipe pipe = event.actor.pipe;
   FindConflicts(event, order.Known(pipe));
-  if (!conflicts_.empty()) {
-    if (AssumeAutomaticSync(site, order)) FindConflicts(event, order.Known(pipe));
-    for (const Conflict& conflict : conflicts_)
-      launch_->context.Tell(&Checker::OnConflict, conflict);
-  }
+  if (!conflicts_.empty()) TellConflicts(event, order);
   const uint32_t number = order.Number(pipe);
   for (size_t i = 0; i < event.placements.size(); ++i) {
     if (IsChecked(event, i)) Record(event, i, site.accesses[i].slot, number);
@@ -65,6 +63,15 @@ uint32_t CoreHistory::Add(const Event& event, const SiteState& site, CoreOrder& 
     }
   }
   return number;
+}
+
+void CoreHistory::TellConflicts(const Event& event, CoreOrder& order) {
+  const Pipe pipe = event.actor.pipe;
+  if (may_assume_ && AssumeAutomaticSync(order)) FindConflicts(event, order.Known(pipe));
+  missing_syncs_.FindRoots(conflicts_, pipe, order);
+  for (const PipeConflict& found : conflicts_) {
+    launch_->context.Tell(&Checker::OnConflict, found.conflict);
+  }
 }
 
 uint32_t CoreHistory::CountDoneInUnit(const Event& event, const Clock& known, Pipe earlier,
@@ -128,8 +135,7 @@ void CoreHistory::Inspect(const Event& event, size_t index, const Track& track,
                             event.placements[index].buffer,
                             nullptr,
                             nullptr};
-    may_assume_ ? conflicts_.push_back(conflict)
-                : launch_->context.Tell(&Checker::OnConflict, conflict);
+    conflicts_.push_back({conflict, &track, &piece.extent, hit->number});
     return;
   }
 }
@@ -153,18 +159,20 @@ void CoreHistory::FindConflicts(const Event& event, const Clock& known) {
   }
 }
 
-// Under the tensor interface the vendor's compiler orders some conflicts in UB. A simulator's trace
-// lacks those instructions.
-bool CoreHistory::AssumeAutomaticSync(const SiteState& site, CoreOrder& order) {
+// Under the tensor interface the vendor's compiler orders some conflicts in UB, unless one side is
+// in a function that it cannot inline. A simulator's trace lacks those instructions.
+bool CoreHistory::AssumeAutomaticSync(CoreOrder& order) {
   uint32_t assumed = 0;
-  for (const Conflict& conflict : conflicts_) {
+  for (const PipeConflict& found : conflicts_) {
+    const Conflict& conflict = found.conflict;
     const Pipe from = conflict.earlier.actor.pipe;
     const Pipe to = conflict.later.actor.pipe;
     const bool covered = rules_->auto_sync_with_all.Has(from) ||
                          rules_->auto_sync_with_all.Has(to) ||
                          (from == to && rules_->auto_sync_within.Has(from));
-    if (conflict.space == Space::kUb && covered &&
-        (site.uses_tensors || launch_->sites.Of(*conflict.earlier.site).uses_tensors)) {
+    const Site &a = *conflict.earlier.site, &b = *conflict.later.site;
+    if (conflict.space == Space::kUb && covered && (a.uses_tensors || b.uses_tensors) &&
+        !a.is_in_noinline && !b.is_in_noinline) {
       order.Acquire(to, order.Release(from));
       assumed |= 1U << Index(from);
     }
@@ -214,10 +222,12 @@ inline void CoreHistory::Record(const Event& event, size_t index, uint32_t slot_
 }
 
 void CoreHistory::StartPending(const Event& event, size_t index, Slot& slot) {
+  launch_->history.phase = &phase_;
   if (slot.is_pending) {
     launch_->history.Add(slot.origin, slot.pending, core_, *view_);
   } else {
     pending_.push_back(&slot - slots_.data());
+    phase_.push_back(event.site);
   }
   const Access& access = event.footprint->accesses[index];
   slot.is_pending = true;
@@ -230,12 +240,14 @@ void CoreHistory::StartPending(const Event& event, size_t index, Slot& slot) {
 }
 
 void CoreHistory::Publish() {
+  launch_->history.phase = &phase_;
   for (const uint32_t index : pending_) {
     Slot& slot = slots_[index];
     launch_->history.Add(slot.origin, slot.pending, core_, *view_);
     slot.is_pending = false;
   }
   pending_.clear();
+  phase_.clear();
 }
 
 }  // namespace npusan

@@ -6,6 +6,7 @@
 
 #include "analyzer/replay/launch/launch_state.h"
 #include "analyzer/replay/simd/core_order.h"
+#include "analyzer/replay/simd/missing_syncs.h"
 #include "analyzer/replay/simd/unit_order.h"
 
 namespace npusan {
@@ -46,7 +47,8 @@ class CoreHistory {
   uint32_t CountDoneInUnit(const Event& event, const Clock& known, Pipe earlier,
                            uint64_t unit) const;
   bool IsPoll(const Access& access) const { return polls_ && access.space == Space::kGm; }
-  bool AssumeAutomaticSync(const SiteState& site, CoreOrder& order);
+  [[gnu::noinline]] void TellConflicts(const Event& event, CoreOrder& order);
+  bool AssumeAutomaticSync(CoreOrder& order);
   void Record(const Event& event, size_t index, uint32_t slot_index, uint32_t number);
   [[gnu::noinline]] void StartPending(const Event& event, size_t index, Slot& slot);
   Slot& SlotFor(const Event& event, const Access& access, uint32_t slot_index);
@@ -61,8 +63,10 @@ class CoreHistory {
   std::vector<uint32_t> used_numbers_;
   std::vector<Slot> slots_;  // As many are in use as there are used numbers.
   std::vector<uint32_t> pending_;
+  std::vector<const Site*> phase_;  // The sites of `pending_`.
   bool may_assume_ = false;
-  std::vector<Conflict> conflicts_;  // That automatic synchronization may yet rule out.
+  std::vector<PipeConflict> conflicts_;  // Of the present instruction.
+  MissingSyncs missing_syncs_;
   bool polls_ = false;
   std::unique_ptr<UnitOrder> units_;  // Null until an instruction has its unit flag on.
   // That of the last instruction. It enters `units_` after the checkers have seen the instruction.

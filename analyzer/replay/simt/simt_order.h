@@ -35,6 +35,7 @@ class ThreadOrder {
 
   uint32_t block() const { return block_; }
   uint32_t time() const { return time_; }
+  uint32_t last_barrier() const { return barrier_; }
   void Tick() { ++time_; }
 
   void Barrier();

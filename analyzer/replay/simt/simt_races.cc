@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analyzer/wording.h"
+
 namespace npusan {
 namespace {
 
@@ -202,7 +204,23 @@ void ThreadRaces::CheckList(Word& word, List list, uint64_t index, const Mark& n
   if (all_know && word[list] != 0) marks_[word[list]].known_to = block_mark;
 }
 
-void ThreadRaces::Report(const Mark& earlier, const Mark& now, uint64_t index) const {
+// Warps are replayed one after another, which says nothing of where a barrier belongs. This tells
+// whether the site of `now` comes before that of `earlier` in the program, from what their two
+// warps have run since the block's last barrier, or failing that from the source.
+bool ThreadRaces::ComesFirst(const Record& now, const Record& earlier) const {
+  bool now_ran_both = false;
+  for (auto record = records_.rbegin(); record != records_.rend() && record->block == now.block &&
+                                        record->time > order_->last_barrier();
+       ++record) {
+    if (record->warp == earlier.warp && record->site == now.site && record->time < earlier.time) {
+      return true;
+    }
+    now_ran_both |= record->warp == now.warp && record->site == earlier.site;
+  }
+  return !now_ran_both && IsAbove(*now.site, *earlier.site);
+}
+
+void ThreadRaces::Report(const Mark& earlier, const Mark& now, uint64_t index) {
   const unsigned shared = earlier.bytes & now.bytes;
   const Range bytes{index * kWordBytes + std::countr_zero(shared),
                     index * kWordBytes + std::bit_width(shared)};
@@ -213,8 +231,15 @@ void ThreadRaces::Report(const Mark& earlier, const Mark& now, uint64_t index) c
                  KindOf(mark.strength),
                  bytes};
   };
-  context_->Tell(&Checker::OnConflict, Conflict{Conflict::Kind::kRace, touch(earlier), touch(now),
-                                                space_, bytes, buffer_});
+  Conflict conflict{Conflict::Kind::kRace, touch(earlier), touch(now), space_, bytes, buffer_};
+  const Record &then = records_[earlier.record], &open = records_[now.record];
+  conflict.is_in_program_order = then.block == open.block;
+  if (then.block == open.block && then.warp != open.warp && then.site != open.site) {
+    const auto [entry, is_new] = comes_first_.try_emplace({open.site, then.site});
+    if (is_new) entry->second = ComesFirst(open, then);
+    if (entry->second) std::swap(conflict.earlier, conflict.later);
+  }
+  context_->Tell(&Checker::OnConflict, conflict);
 }
 
 }  // namespace npusan

@@ -67,7 +67,8 @@ class ThreadRaces {
     return order_->AllKnow(time) || order_->ThreadKnows(warp_, now.lane, time);
   }
   uint64_t LastSeen(const Word& word, const Mark& now) const;
-  void Report(const Mark& earlier, const Mark& now, uint64_t index) const;
+  bool ComesFirst(const Record& now, const Record& earlier) const;
+  void Report(const Mark& earlier, const Mark& now, uint64_t index);
 
   const ReplayContext* context_ = nullptr;
   const Launch* launch_ = nullptr;
@@ -78,6 +79,7 @@ class ThreadRaces {
   uint32_t warp_ = 0;
   uint64_t bytes_ = 0;
 
+  absl::flat_hash_map<std::pair<const Site*, const Site*>, bool> comes_first_;
   std::vector<Record> records_;
   std::vector<Mark> marks_;  // The first is not used.
   uint32_t free_ = 0;
