@@ -47,6 +47,7 @@ struct Buffer {
   // Memory that has several addresses is replayed at one set of them, which its aliases share.
   // Subtract this from a replayed address to get the program's own.
   uint64_t shift = 0;
+  uint32_t lives = 0;  // On chip: how often its queue has given it out.
 };
 
 // Who made a host call. Valid until the replay ends.

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "simulator/core/chip_choice.h"
+#include "simulator/chip/chip_choice.h"
 #include "simulator/toolkit/toolkit.h"
 
 namespace npusan::cli {

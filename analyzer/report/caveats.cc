@@ -32,6 +32,16 @@ std::vector<std::string> CaveatsOf(const Trace& trace) {
                           layout->records_dcci ? "" : ", nor dcci and so no stale-cache",
                           " (docs/vendor-probes.md has all that they lack)"));
   }
+  const auto uses_tensors = [](const Site* site) { return site != nullptr && site->uses_tensors; };
+  const auto shows_tensors = [](const Site* site) {
+    return site != nullptr && site->instruction != nullptr &&
+           (site->instruction->op == Op::npusan_buffer || site->instruction->op == Op::npusan_view);
+  };
+  if (std::ranges::any_of(trace.sites, uses_tensors) &&
+      std::ranges::none_of(trace.sites, shows_tensors)) {
+    caveats.emplace_back(
+        "the trace does not show Ascend C's buffers and queues, so their use was not checked");
+  }
   return caveats;
 }
 

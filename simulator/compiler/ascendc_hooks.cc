@@ -19,6 +19,7 @@ struct Hook {
   const char* scope;
   const char* anchor;
   std::string code;
+  bool is_everywhere = false;  // Behind each further anchor too, up to the end of the function.
 };
 
 struct Header {
@@ -117,12 +118,11 @@ std::vector<Hook> BufferHooks() {
 }
 
 std::vector<Hook> TensorHooks() {
-  const char* const address = "uint64_t LocalTensor<T>::GetPhyAddr(const uint32_t offset)";
   return {
-      {address, "return this->address_.bufferAddr", "+ NPUSAN_TAG()"},
-      {address, "else { return this->address_.bufferAddr", "+ NPUSAN_TAG()"},
+      {"uint64_t LocalTensor<T>::GetPhyAddr(const uint32_t offset)",
+       "return this->address_.bufferAddr", "+ NPUSAN_TAG()", true},
       {"inline __inout_pipe__(S) void LocalTensor<T>::SetValue(",
-       "static_cast<uint64_t>(this->address_.bufferAddr)", "+ NPUSAN_TAG()"},
+       "static_cast<uint64_t>(this->address_.bufferAddr)", "+ NPUSAN_TAG()", true},
       {"__sync_alias__ LocalTensor<U> LocalTensor<T>::ReinterpretCast()", "LocalTensor<U> output;",
        "output.address_.npusan_origin = this->address_.npusan_origin;"},
       {"LocalTensor<T>::CreateTensor(", "this->address_.bufferAddr = addr;",
@@ -181,6 +181,10 @@ bool Add(const Hook& hook, std::string& text) {
     at = EndOf(hook.anchor, text, at);
     if (at == kNone) return false;
     text.insert(at, code);
+    for (size_t next = 0;
+         hook.is_everywhere && (next = EndOf(hook.anchor, text, at)) < text.find("\n}", at);) {
+      text.insert(at = next, code);
+    }
   }
   return true;
 }

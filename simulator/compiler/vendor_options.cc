@@ -1,8 +1,8 @@
 #include "simulator/compiler/vendor_options.h"
 
 #include "common/system/files.h"
+#include "simulator/chip/chip_choice.h"
 #include "simulator/compiler/words.h"
-#include "simulator/core/chip_choice.h"
 
 namespace npusan::compiler {
 namespace {

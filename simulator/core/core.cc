@@ -2,8 +2,8 @@
 
 #include "common/geometry/multiples.h"
 #include "npusan/device_abi.h"
+#include "simulator/chip/unsupported.h"
 #include "simulator/core/memory/execution.h"
-#include "simulator/core/unsupported.h"
 
 namespace npusan::simulator {
 namespace {

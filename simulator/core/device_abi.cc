@@ -85,7 +85,7 @@ uint64_t __npusan_view(uint32_t origin, uint32_t address, uint32_t bytes,
 }
 
 // The plugin alone calls these.
-extern "C" uint64_t __npusan_argument(uint64_t pointer, uint64_t offset) noexcept {
+extern "C" uint64_t __npusan_tag_argument(uint64_t pointer, uint64_t offset) noexcept {
   return RunningCore().provenance().TagArgument(pointer, offset);
 }
 

@@ -4,7 +4,7 @@
 #include <list>
 
 #include "common/geometry/multiples.h"
-#include "simulator/core/chip_choice.h"
+#include "simulator/chip/chip_choice.h"
 #include "simulator/core/core.h"
 #include "simulator/core/progress/wait.h"
 #include "simulator/core/simt/simt_runner.h"

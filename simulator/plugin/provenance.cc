@@ -125,7 +125,7 @@ auto InstructionsOf(llvm::Function& function) {
 
 llvm::Value* TagArgument(llvm::IRBuilderBase& builder, llvm::Value* pointer, uint64_t offset) {
   llvm::Module& module = *builder.GetInsertBlock()->getModule();
-  return builder.CreateCall(module.getOrInsertFunction("__npusan_argument", builder.getPtrTy(),
+  return builder.CreateCall(module.getOrInsertFunction("__npusan_tag_argument", builder.getPtrTy(),
                                                        builder.getPtrTy(), builder.getInt64Ty()),
                             {pointer, builder.getInt64(offset)});
 }

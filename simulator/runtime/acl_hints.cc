@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "acl/acl_prof.h"
-#include "simulator/core/unsupported.h"
+#include "simulator/chip/unsupported.h"
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::Runtime;

@@ -4,8 +4,8 @@
 
 #include "common/isa/chip.h"
 #include "runtime/rt.h"
+#include "simulator/chip/unsupported.h"
 #include "simulator/core/numbers/numbers.h"
-#include "simulator/core/unsupported.h"
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::Runtime;

@@ -2,7 +2,7 @@
 // that one written out in another file takes its place.
 #include "acl/acl.h"
 #include "common/host/abi.h"
-#include "simulator/core/unsupported.h"
+#include "simulator/chip/unsupported.h"
 
 namespace npusan::abi {
 namespace {

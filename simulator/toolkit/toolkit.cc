@@ -7,11 +7,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "common/isa/chip.h"
+#include "simulator/chip/chip_choice.h"
 #include "simulator/compiler/ascendc_headers.h"
 #include "simulator/compiler/link.h"
 #include "simulator/compiler/tiling_structs.h"
 #include "simulator/compiler/vendor_libraries.h"
-#include "simulator/core/chip_choice.h"
 
 namespace npusan::toolkit {
 namespace {

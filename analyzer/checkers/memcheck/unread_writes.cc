@@ -23,7 +23,8 @@ class UnreadWrites : public Shard {
       return;
     }
     if (writes_.size() == kMostWrites) writes_.erase(writes_.begin());
-    writes_.push_back({event.site, target.space, target.hull});
+    writes_.push_back({event.site, target.space, target.hull, event.placements[0].buffer,
+                       event.placements[0].buffer->lives});
   }
 
  private:
@@ -33,6 +34,8 @@ class UnreadWrites : public Shard {
     const Site* site;
     Space space;
     Range bytes;
+    const Buffer* buffer;
+    uint32_t life;
   };
 
   static bool IsInTensor(const Placement& placement) {
@@ -44,8 +47,10 @@ class UnreadWrites : public Shard {
     const Access& access = event.footprint->accesses[index];
     std::erase_if(writes_, [&](const Write& write) {
       if (write.space != access.space || !write.bytes.Overlaps(access.hull)) return false;
+      // A FreeTensor says that the data is no longer wanted.
       if (!access.reads() && access.runs == 1 && access.hull.Contains(write.bytes) &&
-          IsInTensor(event.placements[index])) {
+          IsInTensor(event.placements[index]) && event.placements[index].buffer == write.buffer &&
+          write.buffer->lives == write.life) {
         Report(write, event, event.placements[index]);
       }
       return true;

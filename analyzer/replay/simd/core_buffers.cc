@@ -144,6 +144,7 @@ void CoreBuffers::Allocate(const Event& event, const forms::QueueCall& call, Ent
   entry.state = State::kHeld;
   entry.allocation = call;
   entry.taken = event.site;
+  ++entry.lives;
   entry.pipes = 0;
 }
 

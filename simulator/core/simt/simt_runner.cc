@@ -6,10 +6,10 @@
 #include <list>
 
 #include "common/geometry/multiples.h"
+#include "simulator/chip/unsupported.h"
 #include "simulator/core/memory/origin_map.h"
 #include "simulator/core/progress/wait.h"
 #include "simulator/core/simt/simt_block.h"
-#include "simulator/core/unsupported.h"
 
 namespace npusan::simulator {
 namespace {

@@ -9,7 +9,7 @@
 #include <dlfcn.h>
 
 #include "common/host/abi.h"
-#include "simulator/core/unsupported.h"
+#include "simulator/chip/unsupported.h"
 
 namespace npusan::abi {
 

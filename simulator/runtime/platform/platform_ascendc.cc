@@ -7,7 +7,7 @@
 
 #include "common/isa/chip.h"
 #include "runtime/rt.h"
-#include "simulator/core/chip_choice.h"
+#include "simulator/chip/chip_choice.h"
 
 class fe::PlatFormInfos : public npusan::Chip {};
 

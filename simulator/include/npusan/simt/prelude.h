@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "../builtin_support.h"
+#include "../launch_arguments.h"
 #include "../simt_abi.h"
 
 #define NPUSAN_EPILOGUE <npusan/simt/epilogue.h>

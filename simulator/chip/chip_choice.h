@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "simulator/core/unsupported.h"
+#include "simulator/chip/unsupported.h"
 
 namespace npusan::simulator {
 
