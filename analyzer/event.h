@@ -225,6 +225,9 @@ struct Conflict {
   bool needs_full_barrier = false;  // In the place of that synchronization, to order both.
   // Between cores or threads: one of them runs both sites between two barriers, `earlier` first.
   bool is_in_program_order = false;
+  // Between cores: a signal or a flag's write by the earlier's core, which the later's has seen.
+  const Site* signal = nullptr;
+  bool follows_signal = false;  // The earlier was issued after it. Otherwise it was not complete.
 };
 
 // An access within its bounds that the memory does not allow.

@@ -138,6 +138,14 @@ struct Finding {
   // The caller of Findings::Report describes a finding once, when this is true.
   bool is_new() const { return count == 1; }
 
+  // Asked instead of is_new(), it lets the occurrence with the highest rank describe the finding.
+  bool Outranks(uint32_t own_rank) {
+    if (!is_new() && own_rank <= rank) return false;
+    rank = own_rank;
+    locations.clear();
+    return true;
+  }
+
   void Affects(const Actor& actor) {
     if (actor.launch == nullptr) return;
     if (actor.lanes != 0) threads.Add(actor);

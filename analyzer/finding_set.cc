@@ -44,17 +44,15 @@ std::vector<std::pair<const Kind*, uint64_t>> FindingSet::Unlisted() const {
 void FindingSet::AddTo(Findings& whole, const Launch& launch) const {
   for (const auto& [key, part] : findings_) {
     Finding& finding = whole.Report(*part.kind, {&launch}, part.sites[0], part.sites[1]);
-    if (finding.is_new() || part.rank > finding.rank) {
+    const bool describes = finding.Outranks(part.rank);
+    if (describes) {
       finding.cause = part.cause;
-      finding.rank = part.rank;
       finding.fix = part.fix;
-    }
-    if (finding.is_new()) {
       finding.message = part.message;
       finding.extent = part.extent;
     }
-    // Later occurrences add places only if they bring in readings.
-    if (finding.is_new() || !part.depends_on.empty()) {
+    // Other occurrences add places only if they bring in readings.
+    if (describes || !part.depends_on.empty()) {
       for (const Location& location : part.locations) finding.Cite(location.role, location.site);
     }
     for (const Reading& reading : part.depends_on) finding.DependOn(reading);

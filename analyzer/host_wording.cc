@@ -30,7 +30,8 @@ std::string MendEvent(const Task& first, const Task& second) {
   if (waiter.awaited_record == nullptr) {
     return Cat("the ", waiter.wait->name(), " at ", Where(*waiter.wait),
                " comes before any record of its event, so it waits for nothing; record the event "
-               "first");
+               "first, after ",
+               Where(*first.call), ", and move the wait and ", Where(*second.call), " behind that");
   }
   if (waiter.awaited_stream != first.stream) return "";
   return Cat("the event that ", Where(*waiter.wait), " waits for is recorded at ",

@@ -56,6 +56,10 @@ std::string WaitFlagCall(Dialect dialect, Pipe from, Pipe to, const std::string&
   return FlagCall(dialect, {"wait_flag", "asc_sync_wait", "WaitFlag"}, from, to, id);
 }
 
+std::string CoreWaitCall(Dialect dialect) {
+  return dialect == Dialect::kAscendc ? "CrossCoreWaitFlag" : "wait_flag_dev";
+}
+
 std::string BarrierCall(Dialect dialect, Pipe pipe) {
   if (dialect == Dialect::kAscendc) return Cat("PipeBarrier<PIPE_", NameOf(pipe), ">()");
   return Cat(dialect == Dialect::kCApi ? "asc_sync_pipe" : "pipe_barrier", "(PIPE_", NameOf(pipe),
@@ -91,26 +95,54 @@ std::string OrderPipes(const Touch& earlier, const Touch& later, Space space) {
   return fix;
 }
 
+std::string OrderBeforeSignal(const Touch& access, const Site& signal, bool follows) {
+  const Dialect dialect = std::max(DialectOf(*access.site), DialectOf(signal));
+  const std::string at = Before(*access.site, signal), barrier = BarrierCall(dialect, kAll);
+  const bool is_cached = access.site->instruction->op == Op::npusan_store;
+  const std::string flush = is_cached ? Cat("a ", FlushCall(dialect), " and ") : "";
+  if (follows) {
+    return Cat("move ", Before(signal, *access.site), " above ", at,
+               ", which lets the other core go on, and add ", flush, barrier, " between them");
+  }
+  std::string fix =
+      Cat("add ", flush, barrier, " just before ", at, ", which lets the other core go on before ",
+          Before(signal, *access.site), " is complete");
+  if (signal.instruction->op != Op::ffts_cross_core_sync || access.actor.pipe == kScalar)
+    return fix;
+  return Cat(fix, "; or signal from PIPE_", NameOf(access.actor.pipe));
+}
+
+// A signal in mode 0 arrives only when all cores have sent it, so a core that skips it blocks all.
 std::string OrderCores(const Touch& first, const Touch& second) {
   const Dialect dialect = std::max(DialectOf(*first.site), DialectOf(*second.site));
   const bool is_ascendc = dialect == Dialect::kAscendc;
   const LaunchShape& shape = first.actor.launch->shape;
-  const bool are_alike = shape.KindOf(first.actor.core) == shape.KindOf(second.actor.core);
+  const CoreKind kind = shape.KindOf(first.actor.core);
+  const bool are_alike = kind == shape.KindOf(second.actor.core);
+  const bool in_one_block = shape.BlockOf(first.actor.core) == shape.BlockOf(second.actor.core);
   // A signal cannot come from the scalar pipe, or from all pipes at once.
   const bool drains = first.actor.pipe == kScalar || first.actor.pipe == kAll;
-  const bool on_cube = shape.KindOf(first.actor.core) == CoreKind::kCube;
-  const std::string_view pipe = NameOf(!drains ? first.actor.pipe : on_cube ? kFix : kMte3);
+  const std::string_view pipe = NameOf(!drains                   ? first.actor.pipe
+                                       : kind == CoreKind::kCube ? kFix
+                                                                 : kMte3);
+  const auto signal = [&](int mode) {
+    return is_ascendc ? Cat("CrossCoreSetFlag<", mode, ", PIPE_", pipe, ">")
+                      : Cat("ffts_cross_core_sync(PIPE_", pipe, ", ...) in mode ", mode);
+  };
+  const std::string wait = CoreWaitCall(dialect);
   std::string fix = "order the cores: add ";
   if (first.site->instruction->op == Op::npusan_store) fix += Cat("a ", FlushCall(dialect), ", ");
-  if (drains) fix += Cat(BarrierCall(dialect, kAll), " and ");
-  const char* mode = are_alike ? "0" : "2";
-  fix += is_ascendc ? Cat("CrossCoreSetFlag<", mode, ", PIPE_", pipe, ">")
-                    : Cat("ffts_cross_core_sync(PIPE_", pipe, ", ...) in mode ", mode);
-  fix += Cat(" after ", Before(*second.site, *first.site), ", and ",
-             is_ascendc ? "CrossCoreWaitFlag" : "wait_flag_dev", " before ",
-             Before(*first.site, *second.site));
-  if (!are_alike) return fix;
-  return Cat(fix, ", on every core", is_ascendc ? "; SyncAll() does both" : "");
+  if (drains) fix += Cat(BarrierCall(dialect, kAll), ", ");
+  if (are_alike) {
+    return Cat(fix, signal(0), " and ", wait, " ", Between(*first.site, *second.site),
+               ", where all ", NameOf(kind), " cores reach them equally often",
+               is_ascendc && kind == CoreKind::kVector ? "; SyncAll() does the same" : "");
+  }
+  // Mode 2 stays within a block, so the senders of all blocks must first meet.
+  if (!in_one_block) fix += Cat(signal(0), ", ", wait, " and ");
+  return Cat(fix, signal(2), " after ", Before(*second.site, *first.site), " on every ",
+             NameOf(kind), " core, and ", wait, " before ", Before(*first.site, *second.site),
+             " on every ", NameOf(shape.KindOf(second.actor.core)), " core");
 }
 
 }  // namespace npusan

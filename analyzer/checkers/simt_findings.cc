@@ -6,8 +6,19 @@
 namespace npusan {
 
 std::string OrderThreads(const Touch& first, const Touch& second) {
-  return Cat("add asc_syncthreads() ", Between(*first.site, *second.site),
-             ", where all threads of the block reach it");
+  const bool is_one_place = first.site->place == second.site->place;
+  return Cat(
+      "add asc_syncthreads() ",
+      is_one_place ? Cat("just before ", Where(*second.site)) : Between(*first.site, *second.site),
+      ", where all threads of the block reach it",
+      is_one_place ? "; if that line runs only once, put it between its load and its store" : "");
+}
+
+bool IsBeyondBarriers(const Conflict& conflict) {
+  const Touch &a = conflict.earlier, &b = conflict.later;
+  return a.site->place == b.site->place &&
+         (a.actor.core != b.actor.core ||
+          (a.kind != AccessKind::kRead && b.kind != AccessKind::kRead));
 }
 
 void DescribeThreadRace(const Conflict& conflict, Finding& finding) {
@@ -18,7 +29,7 @@ void DescribeThreadRace(const Conflict& conflict, Finding& finding) {
       Cat(Operation(*later.site), " ", Verb(later.kind), " ", NameOf(conflict.space), " that ",
           Operation(*earlier.site), " of another ", in_one_block ? "thread " : "block ",
           Verb(earlier.kind), ", and nothing orders them");
-  if (earlier.site->place == later.site->place) {
+  if (IsBeyondBarriers(conflict)) {
     finding.fix = "give each thread its own bytes, or update them with an atomic";
   } else if (in_one_block) {
     finding.fix = OrderThreads(earlier, later);

@@ -28,6 +28,9 @@ void Absorb(Result& into, const Result& other) {
     into.cause = other.cause;
     into.rank = other.rank;
     into.fix = other.fix;
+    into.message = other.message;
+    into.memory = other.memory;
+    into.locations = other.locations;
   }
   into.state = std::min(into.state, other.state);
   into.traces.insert(into.traces.end(), other.traces.begin(), other.traces.end());

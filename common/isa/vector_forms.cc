@@ -197,8 +197,7 @@ void Select::Describe(FootprintBuilder& out) const {
   const Lanes lanes(out, bits, repeats);
   lanes.Add(Writing(dst, bits, out), dst_block, dst_repeat);
   if (mode == kScalarInRegister) {
-    // The scalar is a candidate for every lane, so the result counts as defined whatever src0 is.
-    lanes.Add(Reading(src0, bits, out, Use::kAdjusts), src0_block, src0_repeat);
+    lanes.Add(Reading(src0, bits, out), src0_block, src0_repeat);
     return AddBitString(Reading(src1, 8, out, Use::kAdjusts), lanes);
   }
   AddBothSources(*this, lanes, out);

@@ -1,6 +1,7 @@
 #include "simulator/core/core.h"
 
 #include "common/geometry/multiples.h"
+#include "common/isa/discards.h"
 #include "npusan/device_abi.h"
 #include "simulator/chip/unsupported.h"
 #include "simulator/core/memory/execution.h"
@@ -164,7 +165,16 @@ void Core::IssueAccess(const Instruction& instruction) {
              false);
     untested_.push_back({footprint.accesses[0].hull, poll_frames_});
   }
-  recorder_->Record(instruction, frames_, provenance_.TakeArgument());
+  Instruction recorded = instruction;
+  // The sources of an instruction that must wait do not have their values yet.
+  if (MayDiscard(info.op) && recorder_->recording() && queues_.RunsAtOnce(info.pipe)) {
+    thread_local std::vector<uint64_t> list;
+    list.assign(instruction.list.begin(), instruction.list.end());
+    Execution execution(instruction, footprint, registers_, registers_, memory_);
+    ListDiscards(execution, list);
+    recorded.list = list;
+  }
+  recorder_->Record(recorded, frames_, provenance_.TakeArgument());
   if (footprint.refused) Stop("this variant of " + std::string(info.name));
   if (nan_watch_) nan_watch_->Issue(instruction, frames_, recorder_->last_number());
   Enqueue(instruction, footprint);

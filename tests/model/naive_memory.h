@@ -10,7 +10,7 @@
 namespace npusan::testing {
 
 // Ordered so that the greater of two undefined states wins.
-enum class State : uint8_t { kUnwritten, kDefined, kUndefined, kMixed };
+enum class State : uint8_t { kUnwritten, kDefined, kUndefined, kMixed, kBlank };
 
 struct Byte {
   State state = State::kUnwritten;
@@ -41,6 +41,7 @@ class ByteMemory {
 using States = std::vector<State>;
 
 // The states of the target's data bytes, from those of each access.
-States NaiveFlow(Effect effect, const Footprint& footprint, const std::vector<States>& inputs);
+States NaiveFlow(const Instruction& instruction, const Footprint& footprint,
+                 const std::vector<States>& inputs);
 
 }  // namespace npusan::testing

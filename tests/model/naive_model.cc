@@ -39,10 +39,8 @@ bool IsBeyondTheModel(Call id) {
          id == Call::__sanitizer_report_malloc || id == Call::mstxMemRegionsRegister;
 }
 
-Effect FlowOf(const Step& step) {
-  const bool is_bitwise = step.op() == Op::vand || step.op() == Op::vor || step.op() == Op::vnot;
-  return is_bitwise ? Effect::kCopy : step.site->instruction->effect;
-}
+// The model does not follow where bytes come from, and the analyzer reports some at their origin.
+const Fault kUndefinedInKernel{"uninitialized-read", 0, 0};
 
 class Model {
  public:
@@ -89,8 +87,11 @@ class Model {
     if (source && !BlockAt(*source).empty() && !is_faulty) {
       for (uint64_t i = 0; i < data.size(); ++i) data[i] = gm_[*source + i].state;
     }
+    const bool stays = !BlockAt(call.arguments[0]).empty();
+    const auto has = [&](State state) { return std::ranges::count(data, state) != 0; };
+    if (has(State::kBlank) && !(stays && has(State::kDefined))) TellBlank(data);
     const size_t defined = std::ranges::count(data, State::kDefined);
-    if (!BlockAt(call.arguments[0]).empty()) {
+    if (stays) {
       for (uint64_t i = 0; i < data.size(); ++i)
         gm_[call.arguments[0] + i].state =
             data[i] == State::kUnwritten ? State::kUndefined : data[i];
@@ -99,6 +100,11 @@ class Model {
       faults_.insert(
           Pair(is_error ? "uninitialized-read" : "uninitialized-read (w)", call.site, call.site));
     }
+  }
+
+  void TellBlank(States& states) {
+    faults_.insert(kUndefinedInKernel);
+    std::ranges::replace(states, State::kBlank, State::kDefined);
   }
 
   bool ReadSteps(const HostCall& call) {
@@ -122,6 +128,7 @@ class Model {
                  core,
                  info.pipe,
                  {instruction.operands, instruction.operands + info.operands.size()}});
+        step.list.assign(instruction.list.begin(), instruction.list.end());
         if (info.pipe == Pipe::kAll)
           step.pipe = PipeFromOperand(step.operands[info.op == Op::wait_flag ? 1 : 0]);
         if (info.touches_memory()) ComputeFootprint(instruction, registers, step.footprint);
@@ -144,7 +151,9 @@ class Model {
     entries_.assign(1, {});
     cached_stores_.clear();
     NaiveOrder order(steps_, shape_, faults_);
+    has_output_ = has_read_blank_ = false;
     if (!order.Run([&](size_t step) { Execute(step, order); })) faults_.emplace("deadlock", 0, 0);
+    if (has_read_blank_ && !has_output_) faults_.insert(kUndefinedInKernel);
     return true;
   }
 
@@ -247,8 +256,12 @@ class Model {
       });
     };
     std::vector<States> inputs(sound.size());
-    const bool is_constant =
-        HasConstantResult({step.site->instruction, step.site->types, step.operands.data()});
+    const Instruction instruction{step.site->instruction, step.site->types, step.operands.data(),
+                                  step.list};
+    const bool is_constant = HasConstantResult(instruction);
+    const Access& target = footprint.accesses[0];
+    const bool stores = target.writes() && target.space == Space::kGm;
+    has_output_ |= stores;
     for (size_t i = 0; i < inputs.size(); ++i) {
       const Access& access = footprint.accesses[i];
       if (!access.reads()) continue;
@@ -256,16 +269,21 @@ class Model {
       for_data(access, [&](State state) {
         states.push_back(sound[i] && !is_constant ? state : State::kDefined);
       });
-      const auto all = [&](State state) {
-        return static_cast<size_t>(std::ranges::count(states, state)) == states.size();
-      };
-      if (!all(State::kDefined) && (all(State::kUnwritten) || access.use == Use::kDecides)) {
-        faults_.insert(Pair("uninitialized-read", step.site, step.site));
+      const auto count = [&](State state) -> size_t { return std::ranges::count(states, state); };
+      if (access.use == Use::kDecides && count(State::kDefined) != states.size()) {
+        faults_.insert(kUndefinedInKernel);
         std::ranges::fill(states, State::kDefined);
+      }
+      if (!states.empty() && count(State::kUnwritten) == states.size()) {
+        std::ranges::fill(states, State::kBlank);
+        has_read_blank_ = true;
+      }
+      if ((stores || !target.writes()) && count(State::kDefined) == 0 &&
+          count(State::kBlank) != 0) {
+        TellBlank(states);
       }
       std::ranges::replace(states, State::kUnwritten, State::kUndefined);
     }
-    const Access& target = footprint.accesses[0];
     if (!target.writes()) return;
     for (const Content wanted : {Content::kFiller, Content::kPadding}) {
       ForEachByte(footprint, target, [&](uint64_t address, Content content) {
@@ -274,7 +292,7 @@ class Model {
             content == Content::kFiller ? State::kUndefined : State::kDefined;
       });
     }
-    const States results = NaiveFlow(FlowOf(step), footprint, inputs);
+    const States results = NaiveFlow(instruction, footprint, inputs);
     size_t next = 0;
     for_data(target, [&](State& state) { state = results[next++]; });
     for (const Piece& piece : footprint.PiecesOf(target)) {
@@ -296,6 +314,8 @@ class Model {
 
   LaunchShape shape_;
   bool assumes_sync_ = false;
+  bool has_output_ = false;
+  bool has_read_blank_ = false;
   std::vector<Step> steps_;
   std::map<std::pair<uint32_t, Space>, ByteMemory> on_chip_;
   std::deque<Entry> entries_;
@@ -328,6 +348,10 @@ Faults FaultsOf(const Report& report) {
     const bool is_cross_core_flag =
         first->instruction != nullptr && first->instruction->op == Op::ffts_cross_core_sync;
     if ((!is_pair && !singles.contains(kind)) || is_cross_core_flag) continue;
+    if (kind == "uninitialized-read" && first->instruction != nullptr) {
+      faults.insert(kUndefinedInKernel);
+      continue;
+    }
     // A pair of one place in one role is cited once.
     const bool has_second = is_pair && finding.locations.size() > 1 &&
                             finding.locations[1].site->instruction != nullptr;

@@ -14,6 +14,7 @@ struct Step {
   Pipe pipe;
   std::vector<uint64_t> operands;
   Footprint footprint;
+  std::vector<uint64_t> list;
 
   Op op() const { return site->instruction->op; }
 };

@@ -95,7 +95,9 @@ struct Loop {
         }
       }
     });
-    return Grouped(trace.Check({.checkers = {"racecheck", "synccheck"}}));
+    std::vector<Result> findings = Grouped(trace.Check({.checkers = {"racecheck", "synccheck"}}));
+    std::erase_if(findings, [](const Result& one) { return one.kind == "redundant-sync"; });
+    return findings;
   }
 
   // Does what the text of a fix says.
@@ -144,10 +146,10 @@ TEST(OneCauseProperty, ARemovedSyncIsOneFindingWhoseFixWorks) {
 
 TEST(OneCause, TwoMissingFlagsAreTwoFindings) {
   TraceBuilder trace;
-  const uint64_t data = trace.Zeroed(256);
+  const uint64_t data = trace.Zeroed(256), out = trace.Zeroed(256);
   trace.Launch(kOneCore, [&](CoreBuilder& core) {
     core.At(1).Load(0, data, 256).At(2).Double(256, 0).At(3).Double(512, 0);
-    core.At(4).Store(trace.Zeroed(256), 256, 256);
+    core.At(4).Store(out, 256, 256);
   });
   EXPECT_THAT(Fixes(trace),
               ElementsAre(HasSubstr("(PIPE_MTE2, PIPE_V, id) just before test.asc:2"),

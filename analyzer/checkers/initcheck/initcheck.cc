@@ -26,6 +26,7 @@ class Initcheck : public Checker {
   void OnUndefinedUse(const UndefinedUse& use) override {
     const Event& event = use.event;
     const UndefinedSource& source = use.source;
+    if (source.blank) return ReportBlank(use);
     const Access& access = event.footprint->accesses[use.access];
     const bool is_error =
         !use.reaches_host || use.bytes.size() == access.data_bytes || source.mixed != nullptr;
@@ -49,6 +50,26 @@ class Initcheck : public Checker {
   }
 
  private:
+  void ReportBlank(const UndefinedUse& use) {
+    const UndefinedSource& source = use.source;
+    const Touch& read = *source.blank;
+    const Actor& user = use.event.actor;
+    Finding& finding = findings_.Report(
+        kUninitialized, user.launch == read.actor.launch ? user : read.actor, read.site);
+    finding.DependOn(source.reading);
+    if (finding.is_new()) {
+      finding.extent = source.extent;
+      finding.message =
+          Cat(Operation(*read.site), " ", Verb(read.kind), " ", Count(source.extent.size, "byte"),
+              " of ", NameOf(source.extent.space), " that nothing has written");
+      finding.Cite("read", read.site);
+    }
+    if (use.event.site != read.site) {
+      finding.Cite(use.reaches_host ? "result copied to the host" : "result used", use.event.site);
+    }
+    finding.Cite("allocated", source.allocated);
+  }
+
   Findings& findings_;
 };
 

@@ -30,28 +30,49 @@ uint64_t CountOutside(const Footprint& footprint, const Access& access, Range bo
   return total;
 }
 
+// One buffer that is too small is overrun by all that use it.
+uint64_t CauseOfOverrun(const Event& event, const Access& access, const Placement& placement) {
+  if (placement.bound == Placement::Bound::kNone) return 0;
+  const Buffer* buffer = placement.buffer;
+  const Range range =
+      buffer != nullptr && access.space != Space::kGm ? buffer->range : placement.bounds;
+  // Other bounds than an allocation's may be another tensor's in the next kernel.
+  const bool is_of_kernel =
+      placement.bound != Placement::Bound::kAllocation && event.actor.launch != nullptr;
+  return CauseNamed(Cat(is_of_kernel ? event.actor.launch->kernel : "", NameOf(access.space),
+                        range.begin, "-", range.end, "@",
+                        buffer != nullptr && buffer->allocated ? buffer->allocated->place : 0));
+}
+
+// Describes the occurrence that reaches furthest, because that says what size would be enough.
 void ReportOutOfBounds(const Event& event, const Access& access, const Placement& placement,
                        Findings& findings) {
   const bool is_tail = placement.fault == Placement::Fault::kReadsTail;
   Finding& finding = findings.Report(is_tail ? kReadsTail : kOutOfBounds, event.actor, event.site);
-  if (!finding.is_new()) return;
   const Range bounds = placement.bounds;
+  const bool is_before = access.hull.begin < bounds.begin;
+  const uint64_t reach = access.hull.empty() || placement.bound == Placement::Bound::kNone ? 0
+                         : is_before ? bounds.begin - access.hull.begin
+                                     : access.hull.end - std::min(access.hull.end, bounds.end);
+  if (!finding.Outranks(std::min<uint64_t>(reach, UINT32_MAX))) return;
+  finding.cause = CauseOfOverrun(event, access, placement);
   const uint64_t outside = CountOutside(*event.footprint, access, bounds);
-  const bool starts_inside = bounds.Contains(access.hull.begin);
-  const uint64_t first = starts_inside ? bounds.end : access.hull.begin;
+  const uint64_t first = bounds.Contains(access.hull.begin) ? bounds.end : access.hull.begin;
   finding.extent = ExtentOf(access.space, placement, {first, first + outside});
   const std::string what =
       Cat(Operation(*event.site), " ", Verb(access.kind), " ", Count(outside, "byte"));
-  const std::string_view side =
-      first < bounds.begin ? " before the start of " : " past the end of ";
+  const std::string distance =
+      reach == outside || reach == 0 ? "" : Cat(", up to ", Count(reach, "byte"));
   if (placement.bound == Placement::Bound::kNone) {
     finding.message = Cat(what, " at ", Hex(first), ", where nothing is allocated");
   } else if (placement.bound != Placement::Bound::kCapacity) {
-    finding.message = Cat(what, side, finding.extent->buffer);
+    finding.message = Cat(what, distance, is_before ? " before the start of " : " past the end of ",
+                          finding.extent->buffer);
   } else if (bounds.empty()) {
     finding.message = Cat(what, " of ", NameOf(access.space), ", which this kind of core lacks");
   } else {
-    finding.message = Cat(what, " outside the ", bounds.size(), " bytes of ", NameOf(access.space));
+    finding.message =
+        Cat(what, distance, " outside the ", bounds.size(), " bytes of ", NameOf(access.space));
   }
   if (is_tail) {
     finding.message += ", within its last 32-byte block";

@@ -9,22 +9,34 @@
 
 namespace npusan {
 
+uint32_t RaceCauses::RankOf(const Conflict& conflict) {
+  const auto [earlier, later] = conflict.root;
+  if (earlier == nullptr)
+    return conflict.later.actor.lanes != 0 && IsBeyondBarriers(conflict) ? 1 : 0;
+  const bool is_root = earlier == conflict.earlier.site && later == conflict.later.site;
+  return conflict.needs_full_barrier ? 3 : is_root ? 2 : 1;
+}
+
 void RaceCauses::AddInCore(const Conflict& conflict, Finding& finding) {
   const auto [earlier, later] = conflict.root;
-  const bool is_root = earlier == conflict.earlier.site && later == conflict.later.site;
-  const uint32_t rank = conflict.needs_full_barrier ? 2 : is_root ? 1 : 0;
-  if (finding.cause != 0 && rank <= finding.rank) return;
   // Roots that have the same fix have the same cause.
   const std::string kernel = later->frames.empty() ? "" : later->frames.back().function;
   finding.cause =
       CauseNamed(Cat(kernel, Before(*earlier, *later), NameOf(earlier->instruction->pipe), ">",
                      NameOf(later->instruction->pipe)));
-  finding.rank = rank;
   const Dialect dialect = std::max(DialectOf(*earlier), DialectOf(*later));
   finding.fix =
       conflict.needs_full_barrier
           ? Cat("add ", BarrierCall(dialect, Pipe::kAll), " just before ", Before(*earlier, *later))
           : OrderPipes(conflict.earlier, conflict.later, conflict.space);
+}
+
+void RaceCauses::AddBehindSignal(const Conflict& conflict, Finding& finding) {
+  finding.cause =
+      CauseNamed(Cat("signal ", conflict.signal->place, conflict.follows_signal ? "<" : ">",
+                     conflict.follows_signal ? conflict.earlier.site->place : 0));
+  finding.fix = OrderBeforeSignal(conflict.earlier, *conflict.signal, conflict.follows_signal);
+  finding.Cite("signalled too early", conflict.signal);
 }
 
 // A stream or the host that waits for a task has waited for all earlier ones of that task's stream,
@@ -69,7 +81,9 @@ void RaceCauses::FinishLaunch() {
         kinds(root).first == kinds(root).second && IsAbove(second, *root.first.site);
     const auto is_covered = [&](const LaunchRace& race) {
       const Site& first = *race.first.site;
-      return &first == root.first.site || (spans && IsAbove(first, second)) ||
+      // A barrier just before a line also orders that line's executions.
+      const bool repeats = first.place == second.place && race.second.site->place == second.place;
+      return &first == root.first.site || repeats || (spans && IsAbove(first, second)) ||
              (goes_back && IsAbove(*race.second.site, first) &&
               IsAbove(*race.second.site, *root.first.site));
     };

@@ -11,12 +11,18 @@ namespace npusan {
 
 class RaceCauses {
  public:
-  // Within one core, where replay has found the root. Call this for every occurrence.
+  // The occurrence with the highest rank has the fix that covers the others.
+  static uint32_t RankOf(const Conflict& conflict);
+
+  // Call one of these when the finding is described.
+  // Within one core, where replay has found the root.
   static void AddInCore(const Conflict& conflict, Finding& finding);
-  // Call these two once, when the finding is new.
+  // Between cores, where replay has found a signal that does not cover the earlier access.
+  static void AddBehindSignal(const Conflict& conflict, Finding& finding);
   void AddBetweenTasks(const Conflict& conflict, Finding& finding);
   // Between cores, or between the threads of one block.
   void AddInLaunch(const Touch& first, const Touch& second, Finding& finding);
+  void SetApart(Finding& finding) { finding.cause = ++causes_; }
   // Groups those of AddInLaunch() since the last call. Their launch must still be valid.
   void FinishLaunch();
 

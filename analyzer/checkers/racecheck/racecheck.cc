@@ -72,11 +72,10 @@ class Racecheck : public Checker {
     const Touch& later = conflict.later;
     Finding& finding = findings_.Report(KindOf(conflict), later.actor, earlier.site, later.site);
     if (!InOneCore(conflict) || earlier.actor.lanes != 0) finding.Affects(earlier.actor);
-    if (finding.is_new()) {
+    if (finding.Outranks(RaceCauses::RankOf(conflict))) {
       Describe(conflict, finding);
       if (finding.kind->name == kRace.name) AddFix(conflict, finding);
     }
-    if (conflict.root[0] != nullptr) RaceCauses::AddInCore(conflict, finding);
     if (conflict.kind != Conflict::Kind::kRace) return;
     for (const Touch* touch : {&earlier, &later}) {
       if (touch->kind == AccessKind::kWrite) continue;
@@ -87,10 +86,10 @@ class Racecheck : public Checker {
   void OnLaunchEnd(const Launch&) override { causes_.FinishLaunch(); }
 
  private:
-  // Races within one core get their fix with their cause.
   void AddFix(const Conflict& conflict, Finding& finding) {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
+    if (conflict.root[0] != nullptr) return RaceCauses::AddInCore(conflict, finding);
     if (!InOneLaunch(conflict)) {
       finding.fix = MissingOrder(conflict);
       return causes_.AddBetweenTasks(conflict, finding);
@@ -98,7 +97,10 @@ class Racecheck : public Checker {
     const bool is_one_place = earlier.site->place == later.site->place;
     if (later.actor.lanes != 0) {
       if (is_copy_) throw NeedsFullReplay();  // Their causes are found at the end of the launch.
-      if (InOneCore(conflict) && !is_one_place) causes_.AddInLaunch(earlier, later, finding);
+      if (IsBeyondBarriers(conflict)) return causes_.SetApart(finding);
+      if (InOneCore(conflict)) causes_.AddInLaunch(earlier, later, finding);
+    } else if (conflict.signal != nullptr) {
+      RaceCauses::AddBehindSignal(conflict, finding);
     } else if (!InOneCore(conflict) && is_one_place) {
       finding.fix =
           "give each core its own bytes, or order the cores with a barrier, or accumulate in "

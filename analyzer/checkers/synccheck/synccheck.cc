@@ -7,6 +7,7 @@
 #include "analyzer/checkers/checkers.h"
 #include "analyzer/checkers/synccheck/queue_misuse.h"
 #include "analyzer/checkers/synccheck/sync_operands.h"
+#include "analyzer/sync_wording.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
 #include "common/isa/core_flags.h"
@@ -26,13 +27,17 @@ std::string FlagName(PipeFlag flag) {
              flag.memory == Space::kNone ? "" : Cat(" of ", NameOf(flag.memory)));
 }
 
-// `call` is "set_flag" or "wait_flag".
-std::string FlagCall(std::string_view call, PipeFlag flag) {
-  const bool has_memory = flag.memory != Space::kNone;
-  return Cat(has_memory ? "an h" : "a ", call, "(PIPE_", NameOf(flag.from), ", PIPE_",
-             NameOf(flag.to), ", EVENT_ID", +flag.id,
-             has_memory ? Cat(", ", NameOf(flag.memory)) : "", ")");
+// The set or the wait that goes with the instruction at `site`, in the words of that.
+std::string FlagCall(const Site& site, bool waits, PipeFlag flag) {
+  const std::string id = Cat("EVENT_ID", +flag.id);
+  if (flag.memory == Space::kNone) {
+    return (waits ? WaitFlagCall : SetFlagCall)(DialectOf(site), flag.from, flag.to, id);
+  }
+  return Cat(waits ? "hwait_flag" : "hset_flag", "(PIPE_", NameOf(flag.from), ", PIPE_",
+             NameOf(flag.to), ", ", id, ", ", NameOf(flag.memory), ")");
 }
+std::string SetFor(const Site& wait, PipeFlag flag) { return FlagCall(wait, false, flag); }
+std::string WaitFor(const Site& set, PipeFlag flag) { return FlagCall(set, true, flag); }
 
 // Queues and the Matmul library repeat flags in ways that their user cannot change.
 bool IsWrittenOut(const Site& set_or_wait) {
@@ -85,8 +90,8 @@ class SynccheckShard : public Shard {
       finding.message =
           Cat(FlagName(state.flag),
               " is still set when the kernel ends, and will release a wait in the next one");
-      finding.fix = Cat("add ", FlagCall("wait_flag", state.flag),
-                        " before the kernel ends, or drop the set");
+      finding.fix =
+          Cat("add ", WaitFor(*state.set, state.flag), " before the kernel ends, or drop the set");
       finding.Cite("set", state.set);
     }
   }
@@ -176,7 +181,7 @@ class SynccheckShard : public Shard {
     if (!finding.is_new()) return;
     finding.message =
         Cat(FlagName(twice.flag), " is set again before any wait, but it is a single bit");
-    finding.fix = Cat("add ", FlagCall("wait_flag", twice.flag), " ",
+    finding.fix = Cat("add ", WaitFor(*twice.first, twice.flag), " ",
                       Between(*twice.first, *twice.second), ", or use another event id");
     finding.Cite("set", twice.first);
     finding.Cite("set again", twice.second);
@@ -199,11 +204,11 @@ void DescribePipeWait(const BlockedWait& wait, const SynccheckShard& core, Findi
       wait.held_set == nullptr ? ", which nothing sets" : ", whose set is itself behind a wait");
   if (const Site* stray = core.StraySet(flag)) {
     finding.fix = Cat("use the same event id in the set at ", Where(*stray), " and the wait at ",
-                      Where(*wait.site), ", or add ", FlagCall("set_flag", flag));
+                      Where(*wait.site), ", or add ", SetFor(*wait.site, flag));
     finding.Cite("sets another id", stray);
     return;
   }
-  finding.fix = Cat("make sure that ", FlagCall("set_flag", flag), " runs before the wait at ",
+  finding.fix = Cat("make sure that ", SetFor(*wait.site, flag), " runs before the wait at ",
                     Where(*wait.site), " each time");
   if (wait.held_set != nullptr) {
     finding.fix += Cat(": either one is missing or skipped, or the one at ", Where(*wait.held_set),
@@ -313,8 +318,13 @@ class Synccheck : public Checker {
         Cat("more than ", CoreFlag::kMostPending, " signals on cross-core flag ", overflow.flag,
             " can be pending on ", CoreName(*overflow.receiver.launch, overflow.receiver.core),
             ", which overflows its counter");
-    finding.fix = Cat("make the sender wait for a signal back at least once in ",
-                      CoreFlag::kMostPending, " signals at ", Where(*overflow.signal));
+    finding.fix =
+        overflow.wait == nullptr
+            ? Cat("add ", CoreWaitCall(DialectOf(*overflow.signal)), "(", overflow.flag, ") on ",
+                  CoreName(*overflow.receiver.launch, overflow.receiver.core),
+                  " for each signal at ", Where(*overflow.signal), ", even if that core is idle")
+            : Cat("make the sender wait for a signal back at least once in ",
+                  CoreFlag::kMostPending, " signals at ", Where(*overflow.signal));
     finding.Cite("signalled", overflow.signal);
     finding.Cite("waits", overflow.wait);
   }
@@ -325,7 +335,7 @@ class Synccheck : public Checker {
     finding.message =
         Cat("a signal on cross-core flag ", signal.flag,
             " is still pending when the kernel ends, and will release a wait in the next one");
-    finding.fix = Cat("add a wait_flag_dev(", signal.flag,
+    finding.fix = Cat("add ", CoreWaitCall(DialectOf(*signal.site)), "(", signal.flag,
                       ") on each core that it is sent to, or drop the signal");
     finding.Cite("signalled", signal.site);
   }

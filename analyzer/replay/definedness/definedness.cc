@@ -1,5 +1,7 @@
 #include "analyzer/replay/definedness/definedness.h"
 
+#include <map>
+
 #include "analyzer/replay/definedness/simt_copies.h"
 #include "analyzer/wording.h"
 #include "common/isa/constant_result.h"
@@ -9,6 +11,11 @@ namespace {
 
 bool PicksExtreme(Op op) {
   return op == Op::vcmax || op == Op::vcmin || op == Op::vcgmax || op == Op::vcgmin;
+}
+
+bool WritesGm(const Event& event) {
+  const Access& target = event.footprint->accesses[0];
+  return target.space == Space::kGm && target.writes();
 }
 
 // The address of byte `position` of an access's packed data.
@@ -26,14 +33,30 @@ uint64_t AddressAt(const Footprint& footprint, const Access& access, uint64_t po
 // Follows the instructions of one core, or one copy of the host.
 class Definedness::Flow final : public Shard {
  public:
-  explicit Flow(Definedness& all) : all_(all), origins_(all.origins_) {}
+  Flow(Definedness& all, std::shared_ptr<bool> has_output)
+      : all_(all), origins_(all.origins_), has_output_(std::move(has_output)) {}
 
   void OnAccess(const Event& event) override {
+    if (WritesGm(event)) *has_output_ = true;
+    Follow(event);
+  }
+
+  void Follow(const Event& event) {
     if (!TryFollowDefined(event)) FollowInFull(event);
     if (!loaded_.empty() || !copies_.empty()) FollowCopy(event);
   }
 
+  void OnEnd(const Registers&) override {
+    if (*has_output_) return;
+    for (const auto& [tag, actor] : untold_) {
+      const Event end{.site = origins_[tag].reading.site, .actor = actor};
+      all_.context_.Tell(&Checker::OnUndefinedUse, UndefinedUse{end, 0, {}, false, origins_[tag]});
+    }
+  }
+
  private:
+  enum class Role : uint8_t { kPart, kFiller, kBlank };
+
   void FollowCopy(const Event& event) {
     copies_.Follow(event, std::exchange(loaded_, {}), [&](Range range, Tag tag) {
       const Placement& placement = event.placements[0];
@@ -130,10 +153,16 @@ class Definedness::Flow final : public Shard {
       });
     }
     if (parts.empty()) return parts;
-    const bool never_written = parts[0].tag == kUnwritten && parts.back().tag == kUnwritten &&
-                               parts.size() <= 2 && TotalBytes(parts) == access.data_bytes;
+    const Buffer* target = event.placements[0].block;
+    const bool reaches_host =
+        event.actor.launch == nullptr && (target == nullptr || target->kind == Buffer::Kind::kHost);
+    const bool is_used = reaches_host || access.use == Use::kDecides;
+    const bool is_whole = TotalBytes(parts) == access.data_bytes;
+    const bool is_blank = is_whole && !is_used && event.actor.lanes == 0 && parts.size() <= 2 &&
+                          parts[0].tag == kUnwritten && parts.back().tag == kUnwritten;
+    if (is_blank) parts = {{{0, access.data_bytes}, BlankAt(event, index)}};
     for (Tagged& part : parts) {
-      if (part.tag == kUnwritten) part.tag = OriginAt(event, index, part.range, false);
+      if (part.tag == kUnwritten) part.tag = OriginAt(event, index, part.range, Role::kPart);
     }
     if (event.actor.lanes != 0) {
       Event of_some = event;
@@ -142,12 +171,34 @@ class Definedness::Flow final : public Shard {
       loaded_ = std::move(parts);
       return {};
     }
-    const Buffer* target = event.placements[0].block;
-    const bool reaches_host =
-        event.actor.launch == nullptr && (target == nullptr || target->kind == Buffer::Kind::kHost);
-    if (!never_written && !reaches_host && access.use != Use::kDecides) return parts;
-    Tell(event, index, parts, reaches_host);
+    // Nothing follows bytes into a register.
+    if (is_used || (is_whole && (WritesGm(event) || !footprint.accesses[0].writes()))) {
+      TellBlanks(event, index, parts, reaches_host);
+    }
+    if (!is_used) return parts;
+    if (!parts.empty()) Tell(event, index, parts, reaches_host);
     return {};
+  }
+
+  Tag BlankAt(const Event& event, size_t index) {
+    const Access& access = event.footprint->accesses[index];
+    const Tag tag = OriginAt(event, index, {0, access.data_bytes}, Role::kBlank) | kBlank;
+    origins_[tag].blank = {event.site, event.actor, access.kind, access.hull};
+    untold_.emplace(tag, event.actor);
+    return tag;
+  }
+
+  // Tells of each blank origin among `parts`, and takes its bytes out.
+  void TellBlanks(const Event& event, size_t index, Undefined& parts, bool reaches_host) {
+    std::map<Tag, Undefined> by_origin;
+    for (const Tagged& part : parts) {
+      if (IsBlank(part.tag)) by_origin[part.tag].push_back(part);
+    }
+    std::erase_if(parts, [](const Tagged& part) { return IsBlank(part.tag); });
+    for (const auto& [tag, own] : by_origin) {
+      Tell(event, index, own, reaches_host);
+      untold_.erase(tag);
+    }
   }
 
   void Write(const Event& event, size_t index, Shadow& shadow) {
@@ -159,8 +210,8 @@ class Definedness::Flow final : public Shard {
     for (const Piece& piece : pieces) {
       const bool is_filler = piece.content == Content::kFiller || piece.is_echo;
       if (!is_filler || access.kind != AccessKind::kWrite) continue;
-      const Tag tag =
-          OriginAt(event, index, {piece.extent.base, piece.extent.base + piece.extent.run}, true);
+      const Tag tag = OriginAt(
+          event, index, {piece.extent.base, piece.extent.base + piece.extent.run}, Role::kFiller);
       origins_[tag].is_echo = piece.is_echo;
       piece.extent.ForEachRun([&](uint64_t address, uint64_t bytes) {
         shadow.Assign({address, address + bytes}, tag);
@@ -175,9 +226,7 @@ class Definedness::Flow final : public Shard {
     if (event.placements[0].fault != Placement::Fault::kNone) return;
     const Footprint& footprint = *event.footprint;
     const auto mix = [&](Tag tag) { return origins_.Mixed(tag, event.site); };
-    const bool is_bitwise = event.effect == Effect::kLanes && IsBitwise(event.instruction.op());
-    const Effect flow = is_bitwise ? Effect::kCopy : event.effect;
-    for (const Undefined& layer : FlowUndefined(flow, footprint, inputs, mix)) {
+    for (const Undefined& layer : FlowUndefined(event, inputs, mix)) {
       size_t next = 0;
       uint64_t position = 0;
       footprint.ForEachDataRun(footprint.accesses[0], [&](uint64_t address, uint64_t bytes) {
@@ -195,12 +244,16 @@ class Definedness::Flow final : public Shard {
   }
 
   // `range` holds addresses for filler, and otherwise positions in the access's packed data.
-  Tag OriginAt(const Event& event, size_t index, Range range, bool is_filler) {
+  Tag OriginAt(const Event& event, size_t index, Range range, Role role) {
     const Placement& placement = event.placements[index];
-    const uint64_t buffer = placement.buffer == nullptr ? 0 : placement.buffer->range.begin;
-    const Origin::Key key{event.site, index * 2 + (is_filler ? 1 : 0), buffer};
+    const Access& access = event.footprint->accesses[index];
+    const bool is_filler = role == Role::kFiller;
+    // One blank row may be harmless and the next a fault. GM has too many rows to tell them apart.
+    const uint64_t buffer = role == Role::kBlank && access.space != Space::kGm ? access.address
+                            : placement.buffer == nullptr                      ? 0
+                                                          : placement.buffer->range.begin;
+    const Origin::Key key{event.site, index * 3 + Index(role), buffer};
     return origins_.TagOf(key, [&] {
-      const Access& access = event.footprint->accesses[index];
       const uint64_t address =
           is_filler ? range.begin : AddressAt(*event.footprint, access, range.begin);
       return Origin{{{event.site, access.space, access.hull},
@@ -227,16 +280,20 @@ class Definedness::Flow final : public Shard {
 
   Definedness& all_;
   Origins& origins_;
+  std::shared_ptr<bool> has_output_;  // Null for a copy of the host.
+  std::map<Tag, Actor> untold_;       // The blank operands that have not mattered so far.
   std::array<std::unique_ptr<Shadow>, kSpaceCount> on_chip_;
   Undefined loaded_;  // What the present SIMT access found undefined.
   SimtCopies copies_;
 };
 
 std::unique_ptr<Shard> Definedness::StartCore(const Actor&) {
-  return std::make_unique<Flow>(*this);
+  std::shared_ptr<bool> has_output = has_output_.lock();
+  if (has_output == nullptr) has_output_ = has_output = std::make_shared<bool>(false);
+  return std::make_unique<Flow>(*this, std::move(has_output));
 }
 
-void Definedness::OnTransfer(const Event& event) { Flow(*this).OnAccess(event); }
+void Definedness::OnTransfer(const Event& event) { Flow(*this, nullptr).Follow(event); }
 
 // The program's own stores to host memory are not recorded, so that memory has no shadow.
 void Definedness::OnAllocate(const Buffer& block) {

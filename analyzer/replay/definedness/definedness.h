@@ -4,6 +4,10 @@
 // it says that the byte is defined, that nothing has written it, or from which Origin its undefined
 // value came. An instruction gives its target the tags that flow from its sources. Bytes that have
 // been told of count as defined from there on, so one cause is told of once.
+//
+// An operand of which no byte was ever written is blank. That may be a row of padding, so it too is
+// followed until it matters. But it matters sooner than other undefined bytes do: when a store to
+// GM has nothing defined beside it, or when the launch has no output to judge it by.
 #pragma once
 
 #include "analyzer/replay/context.h"
@@ -37,6 +41,7 @@ class Definedness : public Checker {
   const ReplayContext& context_;
   std::vector<std::unique_ptr<Shadow>> blocks_;  // By Buffer::index.
   Origins origins_;
+  std::weak_ptr<bool> has_output_;  // Of the present launch. Its cores own it.
 };
 
 }  // namespace npusan

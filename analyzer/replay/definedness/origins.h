@@ -11,7 +11,7 @@
 namespace npusan {
 
 struct Origin : UndefinedSource {
-  // A site, one of its operands and that operand's buffer have one origin.
+  // A site, one of its operands in one role, and that operand's buffer have one origin.
   using Key = std::tuple<const Site*, size_t, uint64_t>;
 
   Key key;
@@ -21,7 +21,7 @@ struct Origin : UndefinedSource {
 class Origins {
  public:
   // The result is valid until an origin is added.
-  Origin& operator[](Tag tag) { return origins_[(tag & ~kMixed) - kFirst]; }
+  Origin& operator[](Tag tag) { return origins_[tag % kMixed - kFirst]; }
 
   // Calls make() for an origin that is new.
   template <typename Make>
@@ -32,7 +32,7 @@ class Origins {
   }
 
   Tag Mixed(Tag tag, const Site* site) {
-    if (IsMixed(tag)) return tag;
+    if (Gravity(tag) != 0) return tag;
     const auto [entry, is_new] =
         mixed_tags_.try_emplace({site, tag}, (kFirst + origins_.size()) | kMixed);
     if (is_new) origins_.emplace_back(Origin((*this)[tag])).mixed = site;

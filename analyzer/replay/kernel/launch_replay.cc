@@ -6,6 +6,7 @@
 
 #include "analyzer/replay/kernel/fallback.h"
 #include "analyzer/replay/kernel/speculation.h"
+#include "analyzer/wording.h"
 #include "common/trace/reasons.h"
 
 namespace npusan {
@@ -192,7 +193,11 @@ void LaunchReplay::ReportOverflows(const LaunchState& state) const {
   for (uint32_t core = 0; core < counters.size(); ++core) {
     for (uint32_t flag = 0; flag < counters[core].size(); ++flag) {
       const SignalCounters::Counter& counter = counters[core][flag];
-      if (counter.overflow == nullptr || state.counters.IsBystander(core, flag)) continue;
+      // The Matmul library lets the counter of a bystander run over, which its user cannot change.
+      if (counter.overflow == nullptr ||
+          (state.counters.IsBystander(core, flag) && IsInHighLevelApi(*counter.overflow))) {
+        continue;
+      }
       context_.Tell(&Checker::OnFlagOverflow, FlagOverflow{counter.overflow,
                                                            {&state.launch, counter.overflow_sender},
                                                            counter.wait,

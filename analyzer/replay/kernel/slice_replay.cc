@@ -32,6 +32,10 @@ class Assumptions : public Checker, public Findings {
   void OnConflict(const Conflict& conflict) override {
     if (conflict.space == Space::kGm) throw NeedsFullReplay{fallback::kConflict};
   }
+  // The slice has no output, but another may have.
+  void OnUndefinedUse(const UndefinedUse& use) override {
+    if (use.event.footprint == nullptr) throw NeedsFullReplay{fallback::kUndefinedBytes};
+  }
   void OnLeftoverSignal(const LeftoverSignal&) override {
     throw NeedsFullReplay{fallback::kSignals};
   }
@@ -179,7 +183,9 @@ class SliceReplay::Replay {
     if (NamesGm(left.while_running) || NamesGm(left.at_end)) {
       throw NeedsFullReplay{fallback::kFindingInGm};
     }
+    // The finding about a blank operand names its launch, which a slice does not know.
     if (std::ranges::any_of(left.origins.all(), is_in_gm) ||
+        std::ranges::any_of(left.undefined, IsBlank, &Tagged::tag) ||
         (!left.undefined.empty() && std::ranges::any_of(launches_.history().tracks(), is_atomic))) {
       throw NeedsFullReplay{fallback::kUndefinedBytes};
     }

@@ -41,7 +41,7 @@ inline Touch LaunchHistory::TouchOf(const Origin& origin, uint32_t core, Range h
 
 // Which core ran first says nothing of where a barrier belongs, but the order within one core does.
 void LaunchHistory::Tell(Conflict conflict) const {
-  if (phase != nullptr && conflict.kind == Conflict::Kind::kRace) {
+  if (phase != nullptr && conflict.signal == nullptr && conflict.kind == Conflict::Kind::kRace) {
     const auto earlier = std::ranges::find(*phase, conflict.earlier.site);
     conflict.is_in_program_order = earlier != phase->end();
     if (conflict.is_in_program_order && std::ranges::find(*phase, conflict.later.site) < earlier) {
@@ -55,6 +55,7 @@ void LaunchHistory::Start(const Launch& launch, bool has_polls) {
   launch_ = &launch;
   has_polls_ = has_polls;
   phase = nullptr;
+  sent.Clear();
   used_ = 0;
   by_block_.clear();
   observers_.clear();
@@ -142,8 +143,15 @@ bool LaunchHistory::AnyConflict(const SharedTrack& other, const Origin& origin, 
     if (!shared || IsSeenComplete({launch_, owner, theirs.pipe}, earlier.first, core, view)) {
       return false;
     }
-    return visit(Conflict{kind, TouchOf(theirs, owner, earlier.hull),
-                          TouchOf(origin, core, run.hull), Space::kGm, *shared, origin.block});
+    Conflict conflict{kind,
+                      TouchOf(theirs, owner, earlier.hull),
+                      TouchOf(origin, core, run.hull),
+                      Space::kGm,
+                      *shared,
+                      origin.block};
+    sent.Blame(conflict, clock,
+               [&](uint32_t number) { return !earlier.OverlapAfter(number, bytes, run.hull); });
+    return visit(conflict);
   };
   return other.runs.Any(may_share_lines ? WholeLines(run.hull) : run.hull, test);
 }
@@ -151,10 +159,9 @@ bool LaunchHistory::AnyConflict(const SharedTrack& other, const Origin& origin, 
 inline bool LaunchHistory::TellOfSame(const SharedTrack& other, const Origin& origin, Range bytes,
                                       uint32_t core, const View& view) const {
   const Origin& theirs = other.origin;
-  if (IsScalarLoad(theirs) || !observers_.empty()) return false;
-  const auto same = other.runs.FindSame(bytes, [&](uint32_t number, uint32_t owner) {
-    return owner != core && number > view.Of(owner)[theirs.pipe];
-  });
+  if (IsScalarLoad(theirs) || !observers_.empty() || !view.empty()) return false;
+  const auto same =
+      other.runs.FindSame(bytes, [&](uint32_t, uint32_t owner) { return owner != core; });
   if (!same) return false;
   Tell(Conflict{Conflict::Kind::kRace, TouchOf(theirs, same->owner, bytes),
                 TouchOf(origin, core, bytes), Space::kGm, bytes, origin.block, nullptr, nullptr});

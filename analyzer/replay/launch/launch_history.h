@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "analyzer/replay/context.h"
 #include "analyzer/replay/history/clock.h"
+#include "analyzer/replay/launch/sent_signals.h"
 #include "analyzer/replay/memory/memory_map.h"
 
 namespace npusan {
@@ -42,6 +43,7 @@ class LaunchHistory {
   // The sites of the core whose runs are being added, in the order in which it first ran them since
   // it last synchronized with others.
   const std::vector<const Site*>* phase = nullptr;
+  SentSignals sent;
 
   // Adds runs of a slice of the launch whose cores synchronize with no core outside it. Slices come
   // in the order of their blocks. Returns false, and tells nobody, at a conflict with an earlier

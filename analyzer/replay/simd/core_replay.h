@@ -98,7 +98,7 @@ class CoreReplay {
   uint32_t core() const { return event_.actor.core; }
 
   // See core_replay_between_cores.cc.
-  View Export(const Clock& own);
+  View Export(Clock own, const Site* signal);
   void Import(const View& view);
   void Wake(std::vector<uint32_t>& cores);
   void SignalCores(const Event& event, Pipe pipe);

@@ -3,8 +3,12 @@
 
 namespace npusan {
 
-View CoreReplay::Export(const Clock& own) {
+View CoreReplay::Export(Clock own, const Site* signal) {
   history_.Publish();
+  // A signal takes a number of the scalar pipe, so that a view tells which signals it has seen.
+  if (own[Pipe::kScalar] == order_.started(Pipe::kScalar)) ++own[Pipe::kScalar];
+  own.entries[Clock::kScalarIssued] = order_.Number(Pipe::kScalar);
+  launch_->history.sent.Add(core(), signal, order_.Release(Pipe::kAll));
   View view = view_;
   view.Join(core(), own);
   return view;
@@ -24,7 +28,7 @@ void CoreReplay::Wake(std::vector<uint32_t>& cores) {
 
 void CoreReplay::SignalCores(const Event& event, Pipe pipe) {
   const CoreFlag flag = CoreFlag::Of(event.instruction.As<forms::CoreSignal>());
-  Signal sent{Export(order_.Release(pipe)), event.site, core()};
+  Signal sent{Export(order_.Release(pipe), event.site), event.site, core()};
   if (!edge_shards_.empty()) sent.sets.push_back({core(), event.record});
   launch_->flags.Signal(core(), flag, std::move(sent),
                         [&](uint32_t receiver, const Signal& signal) {
@@ -59,7 +63,7 @@ bool CoreReplay::TryTakeSignal() {
 }
 
 void CoreReplay::PostAnnotation(const Event& event, Pipe pipe) {
-  launch_->annotations.Post(core(), event.instruction, Export(order_.Release(pipe)));
+  launch_->annotations.Post(core(), event.instruction, Export(order_.Release(pipe), event.site));
   Wake(launch_->annotations.waiting_cores);
 }
 
@@ -157,7 +161,7 @@ void CoreReplay::ShowToPolls(const Event& event, uint64_t record, uint32_t numbe
   write.touch = {event.site, event.actor, target.kind, target.hull};
   write.number = number;
   write.cached = target.cached;
-  write.view = Export(clock);
+  write.view = Export(clock, event.site);
   Wake(write.waiting_cores);
 }
 

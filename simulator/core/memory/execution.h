@@ -66,6 +66,9 @@ class Execution {
 void ResolveVector(const Instruction& instruction, const Registers& registers, CoreMemory& memory,
                    std::vector<uint64_t>& list);
 
+// Appends the Discards of an instruction that may have some, and is about to run.
+void ListDiscards(Execution& execution, std::vector<uint64_t>& list);
+
 // Each carries out an instruction of its unit, and returns false if it has no arithmetic for it.
 bool ExecuteVector(Execution& execution);
 bool ExecuteCube(Execution& execution);

@@ -1,6 +1,7 @@
 // Comparisons, and the selection and compaction of lanes by bits.
 #include <functional>
 
+#include "common/isa/discards.h"
 #include "common/isa/lanes.h"
 #include "simulator/core/vector/vector_arithmetic.h"
 
@@ -64,27 +65,36 @@ bool Compare(Execution& execution, Holds holds) {
   });
 }
 
-template <typename Element>
-bool Select(Execution& execution) {
+// Calls choose(index, takes_first) for each of the `count` packed elements of a select.
+template <typename Choose>
+void ForEachChoice(Execution& execution, size_t count, Choose choose) {
   const uint64_t mode = execution.instruction.As<forms::Select>().mode;
   const CompareMask mask = GetCompareMask(execution);
-  const Bytes in_register = std::as_bytes(std::span(mask));
-  const bool has_scalar = mode == forms::kScalarInRegister;
   const bool has_string = mode != forms::kBitsInRegister;
-  const Bytes a = execution.Read(1);
-  const Bytes b = has_scalar ? in_register : execution.Read(2);
-  const Bytes bits = has_string ? execution.Read(has_scalar ? 2 : 3) : in_register;
+  const Bytes bits = has_string ? execution.Read(mode == forms::kScalarInRegister ? 2 : 3)
+                                : std::as_bytes(std::span(mask));
   const std::span<const uint8_t> lanes =
-      EnabledLaneNumbers(execution.registers, 8 * sizeof(Element));
-  std::vector<Element>& result = Execution::Numbers<Element>(0);
-  result.resize(a.size() / sizeof(Element));
+      EnabledLaneNumbers(execution.registers, execution.footprint.accesses[0].element_bits);
   // A bit string comes without the bytes that no enabled lane uses.
   size_t bytes_begun = 0;
-  for (size_t i = 0, k = 0; i < result.size(); ++i, k = k + 1 == lanes.size() ? 0 : k + 1) {
+  for (size_t i = 0, k = 0; i < count; ++i, k = k + 1 == lanes.size() ? 0 : k + 1) {
     if (k == 0 || lanes[k] / 8 != lanes[k - 1] / 8) ++bytes_begun;
-    const size_t bit = has_string ? (bytes_begun - 1) * 8 + lanes[k] % 8 : lanes[k];
-    result[i] = BitOf(bits, bit) ? At<Element>(a, i) : At<Element>(b, has_scalar ? 0 : i);
+    choose(i, BitOf(bits, has_string ? (bytes_begun - 1) * 8 + lanes[k] % 8 : lanes[k]));
   }
+}
+
+template <typename Element>
+bool Select(Execution& execution) {
+  const CompareMask mask = GetCompareMask(execution);
+  const bool has_scalar =
+      execution.instruction.As<forms::Select>().mode == forms::kScalarInRegister;
+  const Bytes a = execution.Read(1);
+  const Bytes b = has_scalar ? std::as_bytes(std::span(mask)) : execution.Read(2);
+  std::vector<Element>& result = Execution::Numbers<Element>(0);
+  result.resize(a.size() / sizeof(Element));
+  ForEachChoice(execution, result.size(), [&](size_t i, bool takes_first) {
+    result[i] = takes_first ? At<Element>(a, i) : At<Element>(b, has_scalar ? 0 : i);
+  });
   execution.Write(std::as_bytes(std::span(result)));
   return true;
 }
@@ -116,6 +126,30 @@ bool Compact(Execution& execution) {
 }
 
 }  // namespace
+
+void ListDiscards(Execution& execution, std::vector<uint64_t>& list) {
+  const std::vector<Access>& accesses = execution.footprint.accesses;
+  if (accesses.empty() || std::ranges::any_of(accesses, IsRunaway)) return;
+  Discards discards;
+  if (execution.instruction.op() == Op::vsel) {
+    const size_t bytes = accesses[0].element_bits / 8;
+    if (bytes != 2 && bytes != 4) return;
+    ForEachChoice(execution, accesses[0].data_bytes / bytes, [&](size_t i, bool takes_first) {
+      for (size_t byte = 0; byte < bytes; ++byte)
+        discards[takes_first ? 1 : 0].Add(i * bytes + byte);
+    });
+  } else {
+    const std::byte decisive =
+        execution.instruction.op() == Op::vand ? std::byte{0} : ~std::byte{0};
+    for (size_t source = 0; source < discards.size(); ++source) {
+      const Bytes other = execution.Read(2 - source);
+      for (size_t i = 0; i < other.size(); ++i) {
+        if (other[i] == decisive) discards[source].Add(i);
+      }
+    }
+  }
+  AppendDiscards(discards, list);
+}
 
 uint64_t CountKept(Execution& compaction) {
   uint64_t count = 0;
