@@ -14,12 +14,12 @@ constexpr std::string_view kReplacedLibraries[] = {
 constexpr std::string_view kLaunchLibrary = "ascendc_runtime";
 
 // The tiling library needs these, each before those that it needs itself.
-constexpr std::string_view kTilingSupport[] = {"register",     "platform",   "graph_base",
-                                               "unified_dlog", "ascendalog", "c_sec"};
+constexpr std::string_view kTilingSupport[] = {"register",   "opp_registry", "platform",
+                                               "graph_base", "metadef",      "unified_dlog",
+                                               "ascendalog", "c_sec"};
 
 // Projects list these too, but call them only through the vendor's other libraries.
-constexpr std::string_view kOtherSupport[] = {"error_manager", "exe_graph", "ge_common_base",
-                                              "graph",         "metadef",   "mmpa",
-                                              "nnopbase",      "opapi"};
+constexpr std::string_view kOtherSupport[] = {
+    "error_manager", "exe_graph", "ge_common_base", "graph", "mmpa", "nnopbase", "opapi"};
 
 }  // namespace npusan::compiler

@@ -334,7 +334,8 @@ void Core::Stop(std::string_view what) {
   Rejoin();
   recorder_->Note(Op::npusan_unsupported, frames_, std::vector<uint64_t>(what.begin(), what.end()));
   Retire();
-  ExitForLackOf(std::string(what) + ", used at " + launch_->function.image->SourceLine(frames_));
+  ExitForRecordedLackOf(std::string(what) + ", used at " +
+                        launch_->function.image->SourceLine(frames_));
 }
 
 }  // namespace npusan::simulator

@@ -100,7 +100,7 @@ int main(int argc, char** argv) {
         {"1 2", "aclrtGetSymbolAddress"}}) {
     const Outcome run = Sourced("npusan run -- sh -c './lacks " + arguments + " || true'");
     EXPECT_EQ(run.status, 3) << run;
-    EXPECT_THAT(run.err, HasSubstr("the simulator lacks " + name));
+    EXPECT_THAT(run.out, HasSubstr("the simulator lacks " + name));
   }
 }
 

@@ -118,4 +118,10 @@ NPUSAN_EXPORT void __sanitizer_report_free(void* memory) {
   Annotate(Call::__sanitizer_report_free, __builtin_return_address(0), {}, memory);
 }
 
+// Makes the check incomplete. A runtime calls this before it gives a process up, because a script
+// may hide the exit status.
+NPUSAN_EXPORT void __sanitizer_report_gap(const char* clause) {
+  if (Shared() != nullptr) SendLoss(clause);
+}
+
 }  // namespace npusan::recorder
