@@ -42,11 +42,13 @@ void Note(const void* frame, uint32_t origin, Op op, std::array<uint64_t, 4> ope
 
 void* Skip(const void* frame, uint64_t offset, uint64_t bytes, uint64_t size, bool stores) {
   Note(frame, 0, Op::npusan_local_overrun, {offset, bytes, size, stores ? 1U : 0U});
-  if (bytes <= kLongestSkippedBytes) return Locals().Nowhere(bytes);
-  KernelHost& host = *KernelHost::Current();
-  std::array<uint64_t, kMostFrames> storage;
-  host.Crash("its overrun of a local variable",
-             WalkStack(frame, host.stack(), host.image(), storage));
+  if (bytes > kLongestSkippedBytes) {
+    KernelHost& host = *KernelHost::Current();
+    std::array<uint64_t, kMostFrames> storage;
+    host.Crash("its overrun of a local variable",
+               WalkStack(frame, host.stack(), host.image(), storage));
+  }
+  return Locals().Nowhere(bytes);
 }
 
 // `instruction` is the list of the notes about its operands.

@@ -35,7 +35,8 @@ Parameter AsParameter(Argument argument) {
   }
 }
 
-// The body of each aclrtlaunch_NAME.
+#ifdef __clang__
+// The body of each aclrtlaunch_NAME, which only npusan's compiler sees.
 template <typename... Parameters, typename... Arguments>
 __attribute__((always_inline, nodebug)) inline uint32_t Launch(void (*kernel)(Parameters...),
                                                                uint32_t blocks, void* stream,
@@ -43,5 +44,6 @@ __attribute__((always_inline, nodebug)) inline uint32_t Launch(void (*kernel)(Pa
   kernel(AsParameter<Parameters>(arguments)...);
   return __npusan_start(blocks, stream);
 }
+#endif
 
 }  // namespace npusan
