@@ -72,7 +72,7 @@ void SimtSurvey::Add(uint32_t block, BlockReader& reader, bool is_alone) {
       phases.push_back(false);
     } else if (IsWarpAccess(instruction.op()) && reader.access().space() == Space::kUb) {
       const AccessKind kind = reader.access().kind;
-      if (has_ub && NeedOrder(ub_kind, kind)) phases.back() = true;
+      if (NeedOrder(has_ub ? ub_kind : kind, kind)) phases.back() = true;
       has_ub = true;
       ub_kind = kind;
     } else if (IsWarpAccess(instruction.op())) {
