@@ -4,6 +4,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "simulator/plugin/plugin.h"
@@ -60,12 +61,14 @@ void CheckStack(llvm::Function& function, bool may_recur) {
   const llvm::DataLayout& layout = function.getDataLayout();
   uint64_t bytes = 0, most = 0;
   llvm::DebugLoc largest;
+  std::vector<llvm::AllocaInst*> variables;
   for (llvm::Instruction& instruction : llvm::instructions(function)) {
     auto* variable = llvm::dyn_cast<llvm::AllocaInst>(&instruction);
     if (variable == nullptr) continue;
     if (variable->isStaticAlloca()) {
       const uint64_t size = variable->getAllocationSize(layout).value_or(llvm::TypeSize::getZero());
       bytes += size;
+      variables.push_back(variable);
       if (size > std::exchange(most, std::max(most, size))) largest = DeclarationOf(*variable);
       continue;
     }
@@ -77,10 +80,19 @@ void CheckStack(llvm::Function& function, bool may_recur) {
   }
   const bool is_large = bytes > kSmallFrameBytes;
   if (!is_large && !may_recur) return;
-  // The prologue allocates only the variables of the first block, so the check comes before these.
-  if (is_large) function.front().splitBasicBlock(function.front().begin());
-  CallBefore(function.front().front(), is_large ? largest : llvm::DebugLoc(), "__npusan_need_stack",
-             llvm::ConstantInt::get(llvm::Type::getInt64Ty(function.getContext()), bytes));
+  llvm::Instruction& start = function.front().front();
+  llvm::IRBuilder<> builder(&start);
+  CallBefore(start, is_large ? largest : llvm::DebugLoc(), "__npusan_need_stack",
+             builder.getInt64(bytes));
+  if (!is_large) return;
+  // The prologue allocates variables of a known size before any check, so their sizes are hidden.
+  for (llvm::AllocaInst* variable : variables) {
+    builder.SetInsertPoint(variable);
+    llvm::Value* count = variable->getArraySize();
+    auto* identity = llvm::FunctionType::get(count->getType(), count->getType(), false);
+    variable->setOperand(
+        0, builder.CreateCall(llvm::InlineAsm::get(identity, "", "=r,0", true), count));
+  }
 }
 
 }  // namespace

@@ -40,7 +40,10 @@ void MarkVariable(llvm::AllocaInst& variable) {
       starts.push_back(start);
     }
   }
-  if (starts.empty()) starts.push_back(is_static ? StartOf(function).getPrevNode() : &variable);
+  if (starts.empty()) {
+    const bool leads = is_static && variable.comesBefore(&StartOf(function));
+    starts.push_back(leads ? StartOf(function).getPrevNode() : &variable);
+  }
   for (llvm::Instruction* start : starts) {
     if (is_static && IsInitialized(variable, element, start->getNextNode())) continue;
     Builder builder(start->getNextNode());
