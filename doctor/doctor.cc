@@ -67,6 +67,12 @@ class Doctor {
     Say("FAILED  ", topic, found, advice);
   }
 
+  // For what only recording on an NPU needs. A toolkit may be installed for its headers alone.
+  void Lacks(const std::string& topic, const std::string& found, const std::string& advice) {
+    const bool is_needed = fs::exists("/dev/davinci_manager") || !arguments_.runtime.empty();
+    is_needed ? Bad(topic, found, advice) : Absent(topic, found, advice);
+  }
+
   void ExamineToolkit() {
     if (toolkit_.root.empty()) {
       return Absent("CANN", "ASCEND_HOME_PATH is not set",
@@ -85,8 +91,8 @@ class Doctor {
     } else if (layout.ok()) {
       Good("probe layout", *layout + ", from the toolkit's msSanitizer");
     } else {
-      Bad("probe layout", "unknown, so instrumented kernels get host checks only",
-          std::string(layout.status().message()));
+      Lacks("probe layout", "unknown, so instrumented kernels get host checks only",
+            std::string(layout.status().message()));
     }
   }
 
@@ -126,15 +132,8 @@ class Doctor {
       notes.insert(
           std::pair<std::string, std::string>(absl::StrSplit(line, absl::MaxSplits(' ', 1))));
     }
-    // A toolkit may be installed for its headers alone.
-    const bool has_npu = fs::exists("/dev/davinci_manager");
-    const auto lacks = [&](const std::string& topic, const std::string& found,
-                           const std::string& advice) {
-      has_npu || !arguments_.runtime.empty() ? Bad(topic, found, advice)
-                                             : Absent(topic, found, advice);
-    };
     if (notes.contains("unloadable")) {
-      return lacks(
+      return Lacks(
           "runtime", notes["unloadable"],
           is_expected
               ? "install the NPU's driver, and put its lib64/driver folder in LD_LIBRARY_PATH"
@@ -142,7 +141,7 @@ class Doctor {
     }
     if (notes.contains("arrangement")) Good("runtime", library + ", " + notes["arrangement"]);
     if (notes.contains("deviceless")) {
-      return lacks("chip", notes["deviceless"],
+      return Lacks("chip", notes["deviceless"],
                    "see that `npu-smi info` lists a device, and that you may open /dev/davinci*");
     }
     if (notes.contains("chip")) ExamineChip(notes["chip"]);
