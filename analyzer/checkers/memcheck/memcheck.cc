@@ -144,7 +144,9 @@ void CheckOverlap(const Event& event, Findings& findings) {
   finding.message =
       Cat(Operation(*event.site),
           " writes over a source that it has yet to read, so its result is undefined");
-  finding.fix = "make the target the same bytes as the source, or none of them";
+  finding.fix = event.effect == Effect::kLanes
+                    ? "make the target the same bytes as the source, or none of them"
+                    : "give the target bytes of its own";
   finding.extent = ExtentOf(Space::kUb, nullptr, *shared);
   finding.Cite("issued", event.site);
 }

@@ -8,6 +8,12 @@ namespace {
 
 constexpr Kind kUnreadWrite{"memcheck", "unread-write", Severity::kWarning};
 
+bool AreOfOneCall(const Site& a, const Site& b) {
+  if (&a == &b) return false;
+  const Frame *first = UserFrame(a), *second = UserFrame(b);
+  return first != nullptr && second != nullptr && first->line == second->line && *first == *second;
+}
+
 class UnreadWrites : public Shard {
  public:
   explicit UnreadWrites(Findings& findings) : findings_(findings) {}
@@ -16,6 +22,12 @@ class UnreadWrites : public Shard {
     const std::vector<Access>& accesses = event.footprint->accesses;
     // Sources come last, and are read first.
     for (size_t i = accesses.size(); i-- > 0 && !writes_.empty();) Forget(event, i);
+    const Site* previous = std::exchange(previous_, event.site);
+    if (previous != nullptr && AreOfOneCall(*previous, *event.site)) {
+      // What a call such as Sort leaves in its scratch tensor is not meant to be read.
+      if (!writes_.empty() && writes_.back().site == previous) writes_.pop_back();
+      return;
+    }
     const Access& target = accesses[0];
     // A fill often only prepares a tensor, in case what follows is shorter.
     if (target.kind != AccessKind::kWrite || accesses.size() == 1 || target.space == Space::kGm ||
@@ -72,6 +84,7 @@ class UnreadWrites : public Shard {
   }
 
   Findings& findings_;
+  const Site* previous_ = nullptr;
   std::vector<Write> writes_;  // The latest ones that nothing has touched since.
 };
 

@@ -66,10 +66,14 @@ class SynccheckShard : public Shard {
     const PipeFlag flag = PipeFlag::Of(event.instruction);
     State& state = StateOf(flag);
     Latest& latest = waits ? state.latest_wait : state.latest_set;
-    if (latest.site != nullptr && latest.position + 1 == event.position_in_pipe) {
+    // A wait of the scalar pipe also holds back what any other pipe gets after it.
+    const bool holds_back_more =
+        waits && flag.to == Pipe::kScalar && event.record > latest.record + 2;
+    if (latest.site != nullptr && latest.position + 1 == event.position_in_pipe &&
+        !holds_back_more) {
       NoteRepeat({flag, latest.site, event.site, waits});
     }
-    latest = {event.site, event.position_in_pipe};
+    latest = {event.site, event.position_in_pipe, event.record};
     if (waits) {
       --state.balance;
       state.set = nullptr;
@@ -112,6 +116,7 @@ class SynccheckShard : public Shard {
   struct Latest {
     const Site* site = nullptr;
     uint32_t position = 0;
+    uint64_t record = 0;
   };
   struct State {
     PipeFlag flag;
@@ -168,7 +173,8 @@ class SynccheckShard : public Shard {
                             repeat.waits ? " waits for " : " sets ", FlagName(repeat.flag),
                             " twice with nothing in between");
       finding.fix = Cat("drop the set and wait pair at ",
-                        Where(repeat.waits ? *repeat.first : *repeat.second),
+                        repeat.waits ? Before(*repeat.second, *repeat.first)
+                                     : Before(*repeat.first, *repeat.second),
                         ", or check that it names the pipes that you mean");
       finding.Cite("first", repeat.first);
       finding.Cite("repeated", repeat.second);
