@@ -25,6 +25,7 @@ enum LibraryParameter : uint8_t {
   kCountOfBlocks,   // Elements, which the library rounds down to 32 bytes.
   kCountOfRepeats,  // The same, to 256 bytes.
   kLaneCount,       // A mask, as the number of lanes in a repeat.
+  kPosition,        // Of a tensor, for which the call does nothing. It is noted inside the library.
 };
 
 // In the list that describes an instruction, after its id and its three types.

@@ -152,6 +152,8 @@ std::vector<Header> Headers() {
       {"impl/basic_api/kernel_tquebind_impl.h", QueueHooks()},
       {"impl/basic_api/kernel_tbuf_impl.h", BufferHooks()},
       {"impl/basic_api/kernel_tensor_impl.h", TensorHooks()},
+      {"impl/basic_api/kernel_log.h",
+       {{"apiMsg) #define ASCENDC_CHECK_TPOSITION(", "curPos)", "NPUSAN_REQUIRE_POSITION(cond)"}}},
       {"impl/basic_api/kernel_utils_base.h",
        {{"GetTemporaryBufferAddr(const int32_t bufferOffset, const int32_t bufferSize)", "{",
          "@Declare(@kScratch, Hardware::UB, bufferOffset, bufferSize * sizeof(T));"}}},

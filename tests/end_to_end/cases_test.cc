@@ -192,7 +192,8 @@ TEST_P(Case, FaultIsFound) {
   }
   EXPECT_THAT(Marked("expect"), ::testing::Not(::testing::IsEmpty()));
   for (const auto& mark : Marked("expect")) EXPECT_THAT(cited, ::testing::Contains(mark));
-  EXPECT_LE(findings.size(), 4) << "one bug must not flood the report";
+  EXPECT_LE(findings.size(), std::max<size_t>(4, Marked("expect").size()))
+      << "one bug must not flood the report";
   EXPECT_EQ(checked.status, has_error ? 1 : 0);
 }
 

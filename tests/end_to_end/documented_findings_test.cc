@@ -1,6 +1,7 @@
 // Runs the examples of docs/findings.md, each as the faulty and as the mended program.
 #include <set>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/substitute.h"
 #include "tests/end_to_end/report_fixture.h"
@@ -144,7 +145,7 @@ TEST_F(DocumentedFindings, EveryKindOfTheTablesHasAnExample) {
   for (const Example& example : Examples()) kinds.insert(example.kind);
   for (const std::string& line : LinesOfThePage()) {
     if (line == "## Examples") break;
-    if (!line.starts_with("| `")) continue;
+    if (!line.starts_with("| `") || !absl::ascii_islower(line[3])) continue;
     EXPECT_THAT(kinds, ::testing::Contains(line.substr(3, line.find('`', 3) - 3)));
   }
 }

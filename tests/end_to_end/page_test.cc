@@ -88,8 +88,8 @@ TEST_F(PageTest, DrawsEachKindOfFault) {
 TEST_F(PageTest, StaysSmallWithFiveThousandFindings) {
   TraceBuilder trace;
   AddRace(trace, 9000);
-  const uint64_t data = trace.Zeroed(256);
   for (uint32_t line = 1; line < 5000; ++line) {
+    const uint64_t data = trace.Zeroed(256);
     trace.Launch(kOneCore, [&](CoreBuilder& core) { core.At(line).Load(0, data, 320); });
   }
   Write("a.npt", trace.Finish());

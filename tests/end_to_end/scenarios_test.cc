@@ -35,7 +35,7 @@ std::vector<Scenario> FaultyScenariosIn(const std::string& source) {
   const std::regex phrase("// says: (.+)");
   std::vector<Scenario> scenarios;
   Scenario next;
-  int number = 0;
+  int number = 0, statement = 1;
   for (const std::string& line : Words(absl::StrSplit(source, '\n'))) {
     ++number;
     std::smatch match;
@@ -44,8 +44,10 @@ std::vector<Scenario> FaultyScenariosIn(const std::string& source) {
     if (std::regex_search(line, match, mark)) {
       Scenario::Expected& expected = next.findings[match[0]];
       expected.verdict = match.str(1) + " " + match.str(2);
-      expected.lines.insert(number);
+      expected.lines.insert(statement);
     }
+    // A call is cited at its first line.
+    if (!line.ends_with(',') || line.starts_with("//")) statement = number + 1;
     if (line == "}" && !next.name.empty()) scenarios.push_back(std::exchange(next, {}));
   }
   std::erase_if(scenarios, [](const Scenario& scenario) { return scenario.findings.empty(); });

@@ -23,7 +23,7 @@ TEST_F(Simt, SimdCodeGetsOneMessage) {
 TEST_F(Simt, LaunchesThatFailAreNoPass) {
   Write("kernel.asc", R"(
 #include "case.h"
-__global__ void Kernel(bool fails) {
+__global__ __launch_bounds__(2048) void Kernel(bool fails) {
   if (threadIdx.x == 3) printf("%u has %.1f\n", threadIdx.x, half(1.5));
   assert(!fails || threadIdx.x != 5);
 }

@@ -79,7 +79,7 @@ int main(int, char** argv) {
   const Outcome built = Compile(Path("kernels.asc"));
   ASSERT_EQ(built.status, 0) << built;
   EXPECT_EQ(Record({"copy"}).status, 0);
-  EXPECT_THAT(Npusan({"check", "trace.npt"}).out, HasSubstr("error[out-of-bounds]"));
+  EXPECT_THAT(Npusan({"check", "trace.npt"}).out, HasSubstr("4294967292 as its length"));
   EXPECT_EQ(Record({"has its offsets"}).status, 0);
   const Outcome early = Record({"early"});
   EXPECT_EQ(early.status, 70);

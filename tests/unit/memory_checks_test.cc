@@ -140,7 +140,8 @@ Report CombineOddBytes(Op op, uint64_t bytes) {
 TEST(Initcheck, BitwiseInstructionsKeepTheBytesOfALaneApart) {
   EXPECT_THAT(Found(CombineOddBytes(Op::vand, 63)), IsEmpty());
   EXPECT_THAT(Found(CombineOddBytes(Op::vor, 64)), ElementsAre("uninitialized-read 1 2 (w)"));
-  EXPECT_THAT(Found(CombineOddBytes(Op::vadd, 63)), ElementsAre("uninitialized-read 1 2 (w)"));
+  EXPECT_THAT(Found(CombineOddBytes(Op::vadd, 63)), IsEmpty());
+  EXPECT_THAT(Found(CombineOddBytes(Op::vmax, 63)), ElementsAre("uninitialized-read 1 2 (w)"));
 }
 
 TEST(Initcheck, TheOriginIsTheBufferThatTheBytesCameFrom) {

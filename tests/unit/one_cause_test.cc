@@ -192,8 +192,8 @@ TEST(OneCause, AMissingBarrierBetweenCoresIsPlacedByProgramOrder) {
     });
     EXPECT_THAT(Fixes(trace),
                 ElementsAre(HasSubstr(
-                    lacks_first ? "after test.asc:2, and wait_flag_dev before test.asc:3"
-                                : "after test.asc:4, and wait_flag_dev before test.asc:1")));
+                    lacks_first ? "between test.asc:2 and test.asc:3"
+                                : "between test.asc:4 and the next execution of test.asc:1")));
   }
 }
 

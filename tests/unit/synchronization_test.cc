@@ -72,8 +72,8 @@ TEST(PipeOrder, AnIdKeepsItsLowThreeBits) {
       core.At(1).Set(kVector, kMte3, 9).At(2).Wait(kVector, kMte3, id);
     });
   };
-  EXPECT_THAT(run(1), IsEmpty());
-  EXPECT_THAT(run(2), ElementsAre("deadlock 1 2"));
+  EXPECT_THAT(run(1), ElementsAre("invalid-sync 1"));
+  EXPECT_THAT(run(2), ElementsAre("deadlock 1 2", "invalid-sync 1"));
 }
 
 TEST(PipeOrder, DistanceOrdersNothing) {

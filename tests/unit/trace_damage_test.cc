@@ -128,10 +128,14 @@ TEST(Verdict, ADeadlockExcusesOnlyWhatItsLaunchCouldHaveWritten) {
 }
 
 TEST(Verdict, ARefusedLaunchIsNoPass) {
-  TraceBuilder trace;
-  trace.Zeroed(256);
-  trace.Add(Call::aclrtLaunchKernelWithHostArgs, {1, 0, 0}, 107000);
-  EXPECT_EQ(VerdictOf(trace.Check()), Verdict::kIncomplete);
+  // Only a bad parameter is surely the program's fault.
+  for (const auto& [status, verdict] :
+       {std::pair{107000, Verdict::kFailed}, {207001, Verdict::kIncomplete}}) {
+    TraceBuilder trace;
+    trace.Zeroed(256);
+    trace.Add(Call::aclrtLaunchKernelWithHostArgs, {1, 0, 0}, status);
+    EXPECT_EQ(VerdictOf(trace.Check()), verdict);
+  }
 }
 
 TEST(TraceDamage, ALaunchWhoseRecordsStopMayHaveWrittenThroughAPointerThatItLoaded) {

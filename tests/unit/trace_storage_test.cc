@@ -103,7 +103,7 @@ TEST_F(TraceStorage, CallsOfManyThreadsComeByEntryNumberAndTheirCopiesLast) {
     const HostCall& call = kept[entry - 1];
     ASSERT_EQ(call.entry_number(), entry);
     ASSERT_EQ(call.index, entry - 1);
-    ASSERT_EQ(call.arguments[0], 3 * entry);
+    ASSERT_EQ(call.operands[kFirstArgument], 3 * entry);
     ASSERT_EQ(Words(call.list.begin(), call.list.end()), Words(entry % 3, entry));
   }
 }

@@ -44,6 +44,16 @@ void DescribeInvalid(const Event& event, size_t position, Finding& finding) {
   }
 }
 
+void ReportPosition(const Event& note, Findings& findings) {
+  if (IsInHighLevelApi(*note.site)) return;
+  Finding& finding = findings.Report(kInvalidParameter, note.actor, note.site);
+  if (!finding.is_new()) return;
+  finding.message = Cat(Operation(*note.site),
+                        " does nothing, because it has no form for the position of a tensor");
+  finding.fix = "check that each tensor was assigned, and that the call takes its TPosition";
+  finding.Cite("called", note.site);
+}
+
 }  // namespace
 
 std::string OperandName(const Instruction& instruction, size_t position) {
@@ -127,6 +137,7 @@ void ReportCutOperand(const Event& note, const Instruction& instruction, const S
 
 void CheckLibraryArgument(const Event& note, Findings& findings) {
   const auto [warp, lanes, parameter, value, bits] = note.instruction.As<forms::LibraryArgument>();
+  if (parameter == forms::kPosition) return ReportPosition(note, findings);
   // What the library passes to itself is not its user's to change.
   if (note.site->frames.empty() || note.site->frames[0].library || bits == 0 || bits > 64) return;
   if (parameter == forms::kLaneCount && note.registers->counts_lanes()) return;

@@ -101,6 +101,9 @@ struct Queue {
         ::npusan::tensors::kMissing, GetPhyType(pos), 0, 0, this->bufStart); \
   }
 
+// In the place of a check that the library makes only in its debug build. 3 is forms::kPosition.
+#define NPUSAN_REQUIRE_POSITION(holds) ((holds) ? void() : npusan_library_argument(0, 0, 3, 0, 0))
+
 // In a member of LocalTensor: what to add to an address, so that it carries its tensor.
 #define NPUSAN_TAG()                                                                             \
   __npusan_view(this->address_.npusan_origin, this->address_.bufferAddr, this->address_.dataLen, \
