@@ -76,6 +76,8 @@ std::optional<Instruction> ScalarCheck::Affected(const Event& note, uint64_t pos
 
 void ScalarCheck::ReportUndefined(const Event& note) {
   if (origin_ == nullptr || has_overrun_) return;
+  // The user cannot give a value to a local variable of a call such as Matmul.
+  if (IsInLibrary(*origin_) && IsInHighLevelApi(*origin_)) return;
   const auto [warp, lanes, use, operand] = note.instruction.As<forms::UndefinedUse>();
   const std::string subject = Subject(*note.site, "the kernel");
   std::string what;

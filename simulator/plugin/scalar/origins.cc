@@ -55,6 +55,18 @@ std::optional<unsigned> OffsetOfPart(const llvm::Instruction& instruction) {
   return 8 * bytes;
 }
 
+// A struct's undefined members may become one product, which repeats a byte in each of them.
+std::optional<APInt> RepeatedBits(const llvm::Value& factor, APInt places, const APInt& bits) {
+  const unsigned width = llvm::computeKnownBits(&factor, LayoutOf(factor)).countMaxActiveBits();
+  APInt source = APInt::getZero(bits.getBitWidth());
+  for (unsigned end = 0; !places.isZero(); places.clearBit(places.countr_zero())) {
+    if (places.countr_zero() < std::exchange(end, places.countr_zero() + width))
+      return std::nullopt;
+    source |= bits.lshr(places.countr_zero());
+  }
+  return source;
+}
+
 // The bits of its first operand that give `bits` of an instruction, if no other operand counts.
 std::optional<APInt> SourceBits(llvm::Instruction& instruction, const APInt& bits) {
   const unsigned width = BitsOf(instruction.getOperand(0)->getType(), instruction.getDataLayout());
@@ -77,6 +89,8 @@ std::optional<APInt> SourceBits(llvm::Instruction& instruction, const APInt& bit
     return std::nullopt;
   }
   switch (opcode) {
+    case llvm::Instruction::Mul:
+      return RepeatedBits(*instruction.getOperand(0), *other, bits);
     case llvm::Instruction::Shl:
       return bits.lshr(*other);
     case llvm::Instruction::LShr:
