@@ -165,6 +165,8 @@ llvm::Value* Origins::OfInstruction(llvm::Instruction& instruction, const APInt&
     case llvm::Instruction::And:
     case llvm::Instruction::Or:
       return is_vector ? of_both(bits) : OfLogic(instruction, bits, builder);
+    case llvm::Instruction::LShr:
+      return is_vector ? of_both(bits) : OfShift(instruction, bits, builder);
     case llvm::Instruction::Xor:
       return of_both(bits);
     case llvm::Instruction::Add:
@@ -206,6 +208,22 @@ llvm::Value* Origins::OfPart(llvm::Instruction& instruction, const APInt& bits, 
   llvm::Value* of_rest =
       Of(whole, bits & ~APInt::getBitsSet(bits.getBitWidth(), *offset, *offset + width));
   return Either(of_rest, Of(part, bits.lshr(*offset).trunc(width)), builder);
+}
+
+// A choice between two members of a word becomes a shift by a distance that varies.
+llvm::Value* Origins::OfShift(llvm::Instruction& shift, const APInt& bits, Builder& builder) {
+  const unsigned width = bits.getBitWidth();
+  llvm::Value* asked =
+      builder.CreateFreeze(builder.CreateShl(builder.getInt(bits), shift.getOperand(1)));
+  llvm::Value* origin = Of(shift.getOperand(1));
+  for (unsigned low = 0; low < width; low += 8) {
+    const APInt byte = APInt::getBitsSet(width, low, std::min(low + 8, width));
+    llvm::Value* of_byte = Of(shift.getOperand(0), byte);
+    if (of_byte == nullptr) continue;
+    llvm::Value* is_idle = builder.CreateIsNull(builder.CreateAnd(asked, byte));
+    origin = Either(origin, builder.CreateSelect(is_idle, builder.getInt32(0), of_byte), builder);
+  }
+  return origin;
 }
 
 // An operand does not count where the other is sound and decides the result alone.

@@ -26,6 +26,7 @@ class Origins {
  private:
   llvm::Value* OfInstruction(llvm::Instruction& instruction, const llvm::APInt& bits);
   llvm::Value* OfPart(llvm::Instruction& instruction, const llvm::APInt& bits, Builder& builder);
+  llvm::Value* OfShift(llvm::Instruction& shift, const llvm::APInt& bits, Builder& builder);
   llvm::Value* OfLogic(llvm::Instruction& logic, const llvm::APInt& bits, Builder& builder);
   llvm::Value* OfSelect(llvm::SelectInst& select, const llvm::APInt& bits, Builder& builder);
   llvm::Value* OfCall(llvm::CallInst& call, const llvm::APInt& bits, Builder& builder);
