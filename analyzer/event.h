@@ -217,7 +217,7 @@ struct Conflict {
   // Set if the two belong to different tasks.
   const Task* earlier_task = nullptr;
   const Task* later_task = nullptr;
-  // The vendor's records cannot show whether this poll or barrier orders the two.
+  // The trace cannot show whether this poll or barrier orders the two.
   const Site* may_be_ordered_by = nullptr;
   // Within one core: the earlier and the later site of the conflict whose missing synchronization
   // would order this one. That may be this one itself.
@@ -225,7 +225,8 @@ struct Conflict {
   bool needs_full_barrier = false;  // In the place of that synchronization, to order both.
   // Between cores or threads: one of them runs both sites between two barriers, `earlier` first.
   bool is_in_program_order = false;
-  // Between cores: a signal or a flag's write by the earlier's core, which the later's has seen.
+  // Between cores or tasks: a signal or a flag's write on the earlier's side, which the later has
+  // seen.
   const Site* signal = nullptr;
   bool follows_signal = false;  // The earlier was issued after it. Otherwise it was not complete.
 };

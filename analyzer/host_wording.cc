@@ -97,6 +97,10 @@ std::string MissingOrder(const Conflict& conflict) {
   const Task& later = *conflict.later_task;
   if (&earlier == &later)
     return "nothing orders the copies of one batch; make these two separate calls";
+  if (conflict.signal != nullptr) {
+    return Cat("raise the flag at ", Where(*conflict.signal), " only when the access at ",
+               Where(*conflict.earlier.site), " is complete");
+  }
   if (later.stream == nullptr) return WaitForStream(earlier, later);
   if (earlier.stream == nullptr) return WaitForStream(later, earlier);
   if (earlier.call != later.call) return WaitBetweenStreams(earlier, later);

@@ -74,6 +74,12 @@ bool IsInHighLevelApi(const Site& site) {
   });
 }
 
+bool AreInOneLibraryCall(const Site& a, const Site& b) {
+  if (&a == &b || a.frames.empty() || b.frames.empty() || !a.frames[0].library) return false;
+  const Frame &first = *UserFrame(a), &second = *UserFrame(b);
+  return first.line == second.line && first == second;
+}
+
 std::string Between(const Site& earlier, const Site& later) {
   const auto [a, b] = Parting(earlier, later);
   if (a == nullptr) return "between the two";

@@ -16,6 +16,8 @@ std::string Where(const Site& site);
 std::string Operation(const Site& site);
 // Whether it is part of a call such as Matmul or Softmax, whose insides the user cannot change.
 bool IsInHighLevelApi(const Site& site);
+// Whether they are two instructions that the library issues for one call of the user's.
+bool AreInOneLibraryCall(const Site& a, const Site& b);
 // "between add.asc:17 and add.asc:22", in the innermost function that both sites pass through.
 std::string Between(const Site& earlier, const Site& later);
 // "add.asc:22": the line of `later` in that function. Code just before it runs between the two.

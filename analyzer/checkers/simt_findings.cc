@@ -36,7 +36,7 @@ void DescribeThreadRace(const Conflict& conflict, Finding& finding) {
   } else {
     finding.fix = Cat("split the kernel in two, or call asc_threadfence() after ",
                       Before(*later.site, *earlier.site),
-                      " and then set an atomic flag that the other block reads before ",
+                      " and then set an atomic flag that the other block tests before ",
                       Before(*earlier.site, *later.site));
   }
 }

@@ -20,6 +20,7 @@ namespace npusan {
 
 class Definedness;
 class UnrecordedOrder;
+class WaitLog;
 
 struct ReplayContext {
   const Trace& trace;
@@ -49,6 +50,7 @@ struct ReplayContext {
   Definedness* definedness = nullptr;           // It is the last of `checkers`.
   UnrecordedOrder* unrecorded_order = nullptr;  // Null in the speculative replay.
   const Ordering* task_order = nullptr;         // Of the launch or copy that is being replayed.
+  WaitLog* wait_log = nullptr;                  // Null unless kernels wait for other tasks.
 
   // Takes a row of common/trace/reasons.def, as in NoteGap(reason::kTrap(place)).
   void NoteGap(const Gap& gap) { ++gaps[gap]; }

@@ -37,7 +37,7 @@ struct Coverage {
 };
 
 // How many launches took the speculative replay, under "speculative", and how many fell back to
-// the full one, under each cause of kernel/fallback.h.
+// the full one, under each cause of launch/fallback.h.
 using ReplayCounts = std::map<std::string, uint64_t>;
 
 }  // namespace npusan

@@ -61,6 +61,13 @@ NPUSAN_CONTROL_FORM(Tensor, NPUSAN_TENSOR);
 #define NPUSAN_POLL(F) F(never_refreshed, kBool)
 NPUSAN_CONTROL_FORM(Poll, NPUSAN_POLL);
 
+// In the list of npusan_poll_test, for a flag that has not been right before.
+constexpr uint64_t kNoWrite = ~uint64_t{0};
+
+// `value` is what the word held. `least` is the least count that would have done, or 0 if unknown.
+#define NPUSAN_OUTSIDE_WAIT(F) F(address, kAddress) F(bytes, kU8) F(value, kU32) F(least, kU32)
+NPUSAN_CONTROL_FORM(OutsideWait, NPUSAN_OUTSIDE_WAIT);
+
 // `instruction` is its id, or 0 for scalar code. Its results form rows of `row_length`, which are a
 // vector instruction's repeats, unless that is 0.
 #define NPUSAN_NON_FINITE(F) F(id, kU64) F(instruction, kU16) F(row_length, kU32)

@@ -24,7 +24,7 @@ enum SimtTrait : uint8_t {
   kVolatile = 1,  // Or it bypasses the cache.
   kPolling = 2,   // It is volatile or atomic, and a loop repeats it until its value will do.
   kCopying = 4,   // A load whose value is only stored again, so it may carry a struct's padding.
-  kBlind = 8,     // An atomic whose result is not used.
+  kBlind = 8,     // An atomic or a volatile load whose result decides nothing.
 };
 
 // Calls visit(lane) for each bit of `lanes`, lowest first.

@@ -38,19 +38,17 @@ void Core::Start(LaunchState& launch, uint32_t number) {
   memory_.ForgetBlocks();
   recorder_.emplace(launch.probe_words, number, launch.writes);
   frames_ = {};
-  spin_ = {};
-  untested_.clear();
-  has_polled_ = false;
-  recent_reads_ = {};
-  states_.clear();
-  rereads_ = polls_in_turn_ = 0;
-  logs_writes_ = launch.function.image->polls() && recorder_->recording();
+  busy_turns_ = 0;
+  may_wait_ = launch.function.image->polls();
+  if (may_wait_) polls_ = {};
   cache_epoch_ = 1;
   fiber_.Start([this] {
     const KernelFunction& function = launch_->function;
     if (ChecksNan()) nan_watch_ = std::make_unique<NanWatch>(memory_, *recorder_);
     (kind_ == CoreKind::kVector ? function.vector_entry : function.cube_entry)(launch_->arguments);
     if (nan_watch_) nan_watch_->LeaveKernel({});
+    frames_ = {};
+    if (may_wait_ && !in_trial()) NoteDecisions();
     recorder_->Note(Op::npusan_end, {});
     Halt(queues_.idle() ? State::kFinished : State::kStuck);
   });
@@ -59,7 +57,7 @@ void Core::Start(LaunchState& launch, uint32_t number) {
 void Core::Enter() {
   CatchCrashes();
   current = this;
-  fiber_.Switch();
+  for (fiber_.Switch(); conduct_; fiber_.Switch()) ConductTrials();
   current = nullptr;
 }
 
@@ -77,9 +75,9 @@ void* Core::BlockLocals(Bytes initial) {
 
 void Core::Retire(const std::optional<std::string>& limit) {
   if (state_ == State::kPolling && limit) {
-    recorder_->Note(Op::trap, poll_frames_, std::vector<uint64_t>(limit->begin(), limit->end()));
+    recorder_->Note(Op::trap, polls_.frames, std::vector<uint64_t>(limit->begin(), limit->end()));
   } else if (state_ == State::kPolling) {
-    recorder_->Note(Op::npusan_endless_poll, poll_frames_);
+    recorder_->Note(Op::npusan_endless_poll, polls_.frames);
   }
   nan_watch_.reset();
   recorder_.reset();
@@ -93,6 +91,7 @@ void Core::Crash(std::string_view cause, std::span<const uint64_t> frames) {
 }
 
 void Core::Halt(State state) {
+  if (in_trial()) EndTrial();
   Rejoin();
   ++launch_->progress;
   Pause(state);
@@ -106,7 +105,10 @@ std::span<const uint64_t> Core::WalkFrames(const void* frame) {
 
 void Core::Issue(Instruction instruction, const void* frame) {
   WalkFrames(frame);
-  work_ += kWorkToIssue;
+  if (!in_trial()) {
+    work_ += kWorkToIssue;
+    if (!polls_.decisions.empty()) NoteDecisions();
+  }
   if (nan_watch_) nan_watch_->LeaveKernel(frames_);
   if (instruction.info->pipe == Pipe::kVector) {
     list_.clear();
@@ -114,6 +116,7 @@ void Core::Issue(Instruction instruction, const void* frame) {
     instruction.list = list_;
   }
   if (instruction.info->touches_memory()) return IssueAccess(instruction);
+  if (in_trial()) return TryControl(instruction);
   provenance_.taken().clear();
   provenance_.TakeArgument();
   const Op op = instruction.op();
@@ -139,7 +142,8 @@ void Core::Issue(Instruction instruction, const void* frame) {
 }
 
 void Core::Declare(const void* record, forms::Buffer& buffer, const void* frame) {
-  if (provenance_.Declare(record, buffer)) {
+  // A trial leaves the buffer unknown, so that its note is still to come.
+  if (!in_trial() && provenance_.Declare(record, buffer)) {
     recorder_->Record(Op::npusan_buffer, buffer, WalkFrames(frame));
   }
 }
@@ -153,18 +157,19 @@ inline void Core::RecordViews() {
 
 void Core::IssueAccess(const Instruction& instruction) {
   const InstructionInfo& info = *instruction.info;
-  const Footprint& footprint = footprints_[frame_storage_[0]].Get(instruction, registers_);
-  const bool polls = std::exchange(expects_polling_copy_, false) && !footprint.accesses.empty();
+  FootprintCache& cache = footprints_[frame_storage_[0]];
+  const Footprint* found = &cache.Get(instruction, registers_);
+  bool polls = false;
+  if (may_wait_ && !in_trial() && CopiesGmToUb(*found)) {
+    polls = Watch(ReadOf(*found));
+    // A trial may have used the cache.
+    found = &cache.Get(instruction, registers_);
+  }
+  const Footprint& footprint = *found;
+  if (in_trial()) return TryAccess(instruction, footprint);
   if (!polls) Spend(WorkOf(instruction, footprint));
-  if (!untested_.empty()) ForgetUntested(footprint);
   provenance_.Match(instruction, registers_, footprint);
   RecordViews();
-  if (polls) {
-    const Access& source = footprint.accesses.back();
-    NotePoll(source.piece_count == 1 ? footprint.PiecesOf(source)[0].extent : Box::Of(source.hull),
-             false);
-    untested_.push_back({footprint.accesses[0].hull, poll_frames_});
-  }
   Instruction recorded = instruction;
   // The sources of an instruction that must wait do not have their values yet.
   if (MayDiscard(info.op) && recorder_->recording() && queues_.RunsAtOnce(info.pipe)) {
@@ -177,10 +182,9 @@ void Core::IssueAccess(const Instruction& instruction) {
   recorder_->Record(recorded, frames_, provenance_.TakeArgument());
   if (footprint.refused) Stop("this variant of " + std::string(info.name));
   if (nan_watch_) nan_watch_->Issue(instruction, frames_, recorder_->last_number());
+  if (polls) memory_.lens = &polls_.lens;
   Enqueue(instruction, footprint);
-  if (!polls && info.source == Space::kGm && info.target == Space::kUb) {
-    NoteRead(instruction.operands[1]);
-  }
+  memory_.lens = nullptr;
 }
 
 void Core::Enqueue(const Instruction& instruction, const Footprint& footprint) {
@@ -227,6 +231,7 @@ void Core::Run(const Instruction& instruction, const Footprint& footprint,
 
 void Core::RunUnwatched(const Instruction& instruction, const Footprint& footprint,
                         const Registers& registers, uint64_t number) {
+  if (in_trial()) return TryRun(instruction, footprint, registers);
   if (instruction.op() == Op::ffts_cross_core_sync) {
     Signal(CoreFlag::Of(instruction.As<forms::CoreSignal>()));
   }
@@ -235,15 +240,18 @@ void Core::RunUnwatched(const Instruction& instruction, const Footprint& footpri
     if (is_apart() && !memory_.CanDefer(footprint, access)) Rejoin();
   }
   const Access& target = footprint.accesses[0];
-  const bool writes_gm = target.space == Space::kGm && target.writes();
-  deeds_ += writes_gm ? 1 : 0;
-  if (!logs_writes_ || !writes_gm) return Execute(instruction, footprint, registers);
-  BeginWrite(target.hull);
-  Execute(instruction, footprint, registers);
-  if (!WriteChangedMemory()) return;
-  for (const Piece& piece : footprint.PiecesOf(target)) {
-    Log({piece.extent, {number_, number}, target.kind == AccessKind::kAtomic});
+  if (!may_wait_ || target.space != Space::kGm || !target.writes()) {
+    return Execute(instruction, footprint, registers);
   }
+  SettleStore();
+  const bool is_atomic = target.kind == AccessKind::kAtomic;
+  const bool adds = is_atomic && registers.atomic_operation() == AtomicOperation::kAdd;
+  for (const Piece& piece : footprint.PiecesOf(target)) {
+    OpenWrite(
+        {piece.extent, {number_, number}, is_atomic, adds ? registers.atomic_type() : Type::kNone});
+  }
+  Execute(instruction, footprint, registers);
+  SettleStore();
 }
 
 void Core::Execute(const Instruction& instruction, const Footprint& footprint,
@@ -259,18 +267,18 @@ void Core::Execute(const Instruction& instruction, const Footprint& footprint,
 void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const void* frame) {
   const bool stores = (flags & abi::kStore) != 0;
   const bool is_global = access.space == Index(Space::kGm);
-  const bool polls = (flags & abi::kPolls) != 0;
+  const auto space = static_cast<Space>(access.space);
   const Range range{access.address, access.address + access.bytes};
   const std::span<const uint64_t> frames = WalkFrames(frame);
   if (nan_watch_) nan_watch_->LeaveKernel(frames);
-  deeds_ += stores && is_global ? 1 : 0;
+  void* seen = may_wait_ ? WatchScalar(space, range, flags) : nullptr;
+  if (in_trial()) return seen;
   // The kernel may hold the result of a poll until its next store, so no turn ends there.
-  if (stores || polls) {
+  if (stores || seen != nullptr) {
     work_ += kWorkToIssue;
   } else {
     Spend(kWorkToIssue);
   }
-  if (is_global && !stores && !polls) NoteRead(access.address);
   if (is_global && is_apart() &&
       ((flags & abi::kAtomic) != 0 || !memory_.CanDefer(range, stores) ||
        (stores && memory_.deferred().full()))) {
@@ -281,26 +289,21 @@ void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const 
     op = stores ? Op::npusan_store_uncached : Op::npusan_load_uncached;
   if ((flags & abi::kAtomic) != 0) op = Op::npusan_store_atomic;
   RecordViews();
-  if (polls && is_global) {
-    NotePoll(Box::Of(range), (flags & (abi::kUncached | abi::kRefreshed)) == 0);
-  }
   recorder_->Record(op, access, frames, provenance_.TakeArgument());
-  if (!untested_.empty() && access.space == Index(Space::kUb)) {
-    if (polls) NoteTest(range);
-    if (stores) ForgetOverwritten(range);
+  if (stores && is_global && may_wait_) {
+    const bool adds = op == Op::npusan_store_atomic;
+    const Type whole = access.bytes == 1 ? Type::kS8 : access.bytes == 2 ? Type::kS16 : Type::kS32;
+    SettleStore();
+    OpenWrite({Box::Of(range),
+               {number_, recorder_->last_number()},
+               adds,
+               adds ? whole : Type::kNone,
+               op == Op::npusan_store ? cache_epoch_ : 0});
   }
-  if (stores && is_global && logs_writes_) {
-    BeginWrite(range);
-    open_store_ = {Box::Of(range),
-                   {number_, recorder_->last_number()},
-                   op == Op::npusan_store_atomic,
-                   op == Op::npusan_store ? cache_epoch_ : 0};
-  }
-  std::byte* host = stores && is_global ? memory_.FindForStore(range)
-                                        : memory_.Find(static_cast<Space>(access.space), range);
+  std::byte* host = stores && is_global ? memory_.FindForStore(range) : memory_.Find(space, range);
   if (host != nullptr) {
-    if (nan_watch_) nan_watch_->AccessScalar(static_cast<Space>(access.space), range, stores, host);
-    return host;
+    if (nan_watch_) nan_watch_->AccessScalar(space, range, stores, host);
+    return seen != nullptr ? seen : host;
   }
   // A block copy asks for its source and then its target, and both must stay valid.
   nowhere_.resize(std::max<size_t>(nowhere_.size(), access.bytes));
@@ -331,6 +334,7 @@ void Core::StopUnsupported(std::string_view name, const void* frame) {
 }
 
 void Core::Stop(std::string_view what) {
+  if (in_trial()) EndTrial();
   Rejoin();
   recorder_->Note(Op::npusan_unsupported, frames_, std::vector<uint64_t>(what.begin(), what.end()));
   Retire();

@@ -8,7 +8,6 @@
 #include <set>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "common/isa/core_flags.h"
@@ -19,8 +18,8 @@
 #include "simulator/core/kernel_image.h"
 #include "simulator/core/memory/core_memory.h"
 #include "simulator/core/nan/nan_watch.h"
+#include "simulator/core/polls/poll_state.h"
 #include "simulator/core/provenance.h"
-#include "simulator/core/spin_watch.h"
 
 namespace npusan::simulator {
 
@@ -39,8 +38,7 @@ struct LaunchState {
   uint64_t work = 0;   // That cores did alone.
   // Goes up whenever a core does something that another could be waiting for.
   uint64_t progress = 0;
-  uint64_t longest_period = 1;  // Of the cores that poll in circles.
-  uint64_t sleepers = 0;        // See core_spins.cc.
+  ReadSites sites;
   WriteLog writes;
   std::map<std::pair<uint64_t, uint64_t>, int64_t> mailboxes;  // Annotated sets less waits.
 };
@@ -65,9 +63,10 @@ class Core final : public KernelHost {
   void Start(LaunchState& launch, uint32_t number);
   // Runs until the core finishes, has to wait or is busy. No other core may run meanwhile.
   void Resume();
-  // The same beside other cores that are apart. Afterwards commit its memory, then Announce().
+  // The same beside other cores that are apart. Afterwards Commit(), then Announce().
   void ResumeApart();
-  CoreMemory& memory() { return memory_; }
+  const CoreMemory& memory() const { return memory_; }
+  void Commit();
   void Announce();
   // Ends the core's records, wherever it is. `limit` is why its launch was given up, unless it
   // hung.
@@ -95,14 +94,14 @@ class Core final : public KernelHost {
   void* AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const void* frame);
   void Declare(const void* record, forms::Buffer& buffer, const void* frame);
   Provenance& provenance() { return provenance_; }
-  void Turn(abi::PollLoop& loop, bool again);
-  SpinWatch& spin() { return spin_; }
-  void ExpectPollingCopy() { expects_polling_copy_ = true; }
+  void Nest(int32_t change);
+  void Test(uint32_t number, uint64_t first, uint64_t second);
+  bool in_trial() const { return trial_ != nullptr; }
   // Returns when no other core is running.
   void Rejoin();
   // The same, before it uses a variable that all cores share.
-  void UseSharedVariable() {
-    ++deeds_;
+  void UseSharedVariable(bool stores) {
+    if (in_trial() && stores) EndTrial();
     Rejoin();
   }
   // The core's copy of the kernel's block-local variables.
@@ -133,12 +132,6 @@ class Core final : public KernelHost {
     uint64_t number;
   };
 
-  // Bytes of UB that a copy in a polling loop brought, and that nothing has tested or changed.
-  struct UntestedBytes {
-    Range range;
-    std::vector<uint64_t> frames;  // Of the copy.
-  };
-
   std::span<const uint64_t> WalkFrames(const void* frame);
   void IssueAccess(const Instruction& instruction);
   void RecordViews();
@@ -167,25 +160,55 @@ class Core final : public KernelHost {
   void Pause(State state);
   void Signal(CoreFlag flag);
   bool TryWait(uint64_t flag);
-  void Log(const WriteLog::Write& write);
 
   // See core_polls.cc.
-  void NotePoll(const Box& extent, bool never_refreshed);
-  void NoteTest(Range loaded);
-  std::optional<std::vector<uint64_t>> ForgetCopy(const Box& extent);
-  void ForgetUsed(const Footprint& footprint);
-  void ForgetOverwritten(Range overwritten);
-  void ForgetUntested(const Footprint& footprint);
-  Bytes ComparedBytes(Range range);
-  void BeginWrite(Range hull);
-  bool WriteChangedMemory() const;
-  void SettleStore();
+  Experiments::Reader AsReader();
+  ReadSite& SiteOf(const Read& read);
+  bool Watch(const Read& read);
+  bool StartTurn();
+  void FindCircle(const Read& read, ReadSite& site);
+  void FindNeeds(const Read& read, ReadSite& site, Experiments::Outcome& outcome);
+  void NoteWait(const Read& read, const ReadSite& site, const Experiments::Outcome& outcome);
+  void NoteDecisions();
+  void OpenWrite(WriteLog::Write write);
+  void CloseWrites();
+  // The kernel's code carries out a scalar store after the core has returned its address.
+  void SettleStore() {
+    if (!open_writes_.empty()) CloseWrites();
+  }
   bool IsEmptyMailboxWait(const Instruction& instruction);
+  // For an image that may wait, ahead of a scalar access. Returns where to carry it out instead.
+  void* WatchScalar(Space space, Range range, uint32_t flags);
 
-  // See core_spins.cc.
-  static constexpr uint64_t kRereadsPerTurn = 4096;
-  void NoteRead(uint64_t address);
-  bool RepeatsItself();
+  // See core_trials.cc.
+  static bool CopiesGmToUb(const Footprint& footprint) {
+    return footprint.accesses.size() >= 2 && footprint.accesses[0].space == Space::kUb &&
+           footprint.accesses.back().space == Space::kGm;
+  }
+  static bool IsTried(const Footprint& footprint);
+  uint64_t HashFrames() const;
+  uint64_t HashState() const;
+  Read ReadOf(const Footprint& footprint);
+  Read ReadOf(Space space, Range bytes, bool cached);
+  // The fiber's stack is put back after each trial, so `conduct` runs outside it. This returns once
+  // for each trial, and then for good. Its callers must own nothing that a trial could free.
+  template <typename Conduct>
+  void Experiment(const Read& read, Conduct conduct) {
+    SettleStore();
+    subject_ = read;
+    conduct_ = conduct;
+    fiber_.Switch();
+  }
+  void ConductTrials();
+  void Add(Step step, uint64_t work = 0);
+  [[noreturn]] void EndTrial();
+  bool Rereads(const Read& read) const;
+  void KeepForUndo(Space space, Range range);
+  void TryControl(const Instruction& instruction);
+  void TryAccess(const Instruction& instruction, const Footprint& footprint);
+  void TryRun(const Instruction& instruction, const Footprint& footprint,
+              const Registers& registers);
+  void* TryScalar(Space space, Range range, bool stores);
 
   CoreKind kind_;
   CoreMemory memory_;
@@ -215,28 +238,25 @@ class Core final : public KernelHost {
   uint64_t work_ = 0;
   uint64_t turn_end_ = 0;
   uint64_t stay_ = 0;  // How much it does alone before it may part again.
-  std::vector<WriteLog::Write> unlogged_;
+  uint32_t busy_turns_ = 0;
+  std::vector<WriteLog::Write> uncommitted_, unlogged_;
   std::vector<CoreFlag> unsent_;
   std::vector<std::pair<uint64_t, uint64_t>> unposted_;
 
-  // Polls and spins.
-  SpinWatch spin_;
-  bool expects_polling_copy_ = false;
-  std::vector<UntestedBytes> untested_;
-  bool has_polled_ = false;  // Since the core last gave way.
-  std::vector<uint64_t> poll_frames_;
-  std::array<uint64_t, 64> recent_reads_{};
-  uint64_t rereads_ = 0;
-  uint64_t deeds_ = 0;  // Goes up when it changes what is not its own.
-  std::unordered_set<uint64_t> states_;
-  uint64_t polls_in_turn_ = 0;
-
-  // The writes that other cores' polls may see.
-  bool logs_writes_ = false;
+  // Polls, and the writes that other cores' polls may see.
+  bool may_wait_ = false;
+  PollState polls_;
   uint64_t cache_epoch_ = 0;
-  std::optional<WriteLog::Write> open_store_;  // One that the kernel's code is carrying out.
-  Bytes written_;  // By the latest write, if it is to be compared with `overwritten_`.
-  std::vector<std::byte> overwritten_;
+  std::vector<WriteLog::Write> open_writes_;  // Their new contents are still to be captured.
+
+  // Trials.
+  Trial* trial_ = nullptr;
+  Read subject_{};
+  std::function<void(const Experiments::Run&)> conduct_;
+  Experiments::Outcome examined_;
+  std::vector<std::pair<std::byte*, std::vector<std::byte>>> overwritten_;  // On chip.
+  std::array<std::vector<std::byte>, 2> scalar_bytes_;  // Of a load and a store through the lens.
+  Range trial_store_;                                   // One that the kernel is carrying out.
 };
 
 }  // namespace npusan::simulator

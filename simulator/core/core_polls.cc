@@ -1,127 +1,259 @@
-// How a core polls GM: what it notes of its polls, and when it gives way to the others.
+// How a core polls GM: which reads it examines, what it notes of them, and when it gives way.
 #include <algorithm>
+#include <bit>
+#include <string_view>
 
+#include "npusan/device_abi.h"
 #include "simulator/core/core.h"
 
 namespace npusan::simulator {
 namespace {
 
-// A read that reaches further is no flag.
-constexpr uint64_t kMostPolledBytes = 1 << 20;
-// Rewriting more than this with the same contents counts as a change.
-constexpr uint64_t kMostComparedBytes = 4096;
+// Outside a loop, a longer read is not examined.
+constexpr uint64_t kMostBytesAheadOfLoop = 512;
+constexpr uint32_t kMostSearches = 256, kMostFinds = 8;
+constexpr uint32_t kFewestTurns = 8, kMostTurns = 4096;
+// Tests that repeat for fewer turns may yet hide a counter that they do not show.
+constexpr uint32_t kTurnsOfProof = 1024;
+// A site that is read so often is examined in full.
+constexpr uint64_t kManyReads = 1024;
+constexpr uint64_t kManyLoadsFromUb = 1 << 14;
 
 }  // namespace
 
-void Core::Turn(abi::PollLoop& loop, bool again) {
-  SettleStore();
-  polls_in_turn_ = 0;
-  spin_.Turn(loop, again);
-  recorder_->EndTurn(registers_, queues_.idle());
-  if (!again || !std::exchange(has_polled_, false)) return;
-  Rejoin();
-  if (spin_.circles()) {
-    launch_->longest_period = std::max(launch_->longest_period, spin_.period());
-  } else {
-    ++launch_->progress;
+void Core::Nest(int32_t change) {
+  polls_.depth += change;
+  if (trial_ != nullptr) return Add({Step::Kind::kNest, 0, polls_.depth});
+  if (polls_.depth != 0) return;
+  polls_.Leave();
+  polls_.loads_from_ub = 0;
+}
+
+Experiments::Reader Core::AsReader() {
+  return {number_, polls_.lens, launch_->writes, polls_.followed, polls_.refused};
+}
+
+// A site is examined when its count doubles, and the first few times that it reads another's write.
+ReadSite& Core::SiteOf(const Read& read) {
+  PollState::RecentSite& recent = polls_.recent[read.site % polls_.recent.size()];
+  if (recent.hash != read.site || recent.site == nullptr) {
+    if (!launch_->sites.contains(read.site)) Rejoin();
+    const auto known = launch_->sites.find(read.site);
+    recent = {read.site,
+              known != launch_->sites.end() ? &known->second : &launch_->sites[read.site]};
   }
-  GiveWay(State::kPolling);
-}
-
-void Core::NotePoll(const Box& extent, bool never_refreshed) {
+  ReadSite& site = *recent.site;
+  if (site.waits) return site;
+  const uint64_t count = ++recent.reads;
+  const auto is_due = [&] {
+    return std::has_single_bit(count) && (site.examined_counts & count) == 0;
+  };
+  const bool searches = (count <= kMostFinds || std::has_single_bit(count)) && polls_.depth != 0 &&
+                        site.searches < kMostSearches && site.finds < kMostFinds;
+  if (!is_due() && !searches) return site;
   Rejoin();
-  // The read may also be in an inner loop that the compiler did not take for a polling one.
-  if (++polls_in_turn_ > kRereadsPerTurn) NoteRead(extent.base);
-  recent_reads_[Scramble(extent.base) % recent_reads_.size()] = extent.base;
-  SettleStore();
-  has_polled_ = true;
-  poll_frames_.assign(frames_.begin(), frames_.end());
-  if (!recorder_->recording()) return;
-  std::vector<uint64_t> writes;
-  if (extent.hull().size() <= kMostPolledBytes) launch_->writes.News(number_, extent, writes);
-  const forms::Poll poll{never_refreshed ? 1U : 0U};
-  recorder_->HoldBack();
-  recorder_->Note(Op::npusan_poll, frames_, writes, &poll.never_refreshed);
-}
-
-// The compiler can only guess which copy a loop's exit depends on. The note confirms the guess, and
-// names the copy by its call stack.
-void Core::NoteTest(Range loaded) {
-  if (const auto frames = ForgetCopy(Box::Of(loaded))) {
-    recorder_->Note(Op::npusan_poll_test, *frames);
-  }
-}
-
-// Forgets all bytes of a copy that brought some of `extent`, and returns its call stack.
-std::optional<std::vector<uint64_t>> Core::ForgetCopy(const Box& extent) {
-  const auto found = std::ranges::find_if(untested_, [&](const UntestedBytes& bytes) {
-    return Overlap(Box::Of(bytes.range), extent).has_value();
+  ++site.searches;
+  const bool has_news = !read.extent.empty() && !Experiments::News(AsReader(), read.extent).empty();
+  if (site.waits || (!is_due() && !has_news)) return site;
+  site.finds += has_news ? 1 : 0;
+  site.examined_counts |= std::has_single_bit(count) ? count : 0;
+  if (!polls_.is_in_turn) polls_.lens.Clear();
+  Experiment(read, [this, &site, count](const Experiments::Run& run) {
+    Experiments(AsReader(), subject_, site, run).Classify(count >= kManyReads);
   });
-  if (found == untested_.end()) return std::nullopt;
-  std::vector<uint64_t> frames = found->frames;
-  std::erase_if(untested_, [&](const UntestedBytes& bytes) { return bytes.frames == frames; });
-  return frames;
+  return site;
 }
 
-void Core::ForgetOverwritten(Range overwritten) {
-  for (size_t i = untested_.size(); i-- > 0;) {
-    const Range old = untested_[i].range;
-    if (!old.Overlaps(overwritten)) continue;
-    if (overwritten.end < old.end) {
-      untested_.push_back({{overwritten.end, old.end}, untested_[i].frames});
-    }
-    untested_[i].range.end = std::max(old.begin, overwritten.begin);
+// Returns whether the read has to go through the lens.
+bool Core::Watch(const Read& read) {
+  if (read.extent.bytes() > (polls_.depth == 0 ? kMostBytesAheadOfLoop : kMostPolledBytes)) {
+    return false;
   }
-  std::erase_if(untested_, [](const UntestedBytes& bytes) { return bytes.range.empty(); });
-}
-
-// Bytes that are used before they are tested are data, and the copy that brought them is no poll.
-void Core::ForgetUsed(const Footprint& footprint) {
-  for (const Access& access : footprint.accesses) {
-    if (access.space != Space::kUb || !access.reads()) continue;
-    for (const Piece& piece : footprint.PiecesOf(access)) {
-      while (piece.content == Content::kData && ForgetCopy(piece.extent)) continue;
-    }
+  if (!read.extent.empty()) polls_.loads_from_ub = 0;
+  ReadSite& site = SiteOf(read);
+  if (trial_ != nullptr || !site.spins) return false;
+  Rejoin();
+  if (polls_.circle && !polls_.circle->keys.contains(read.key)) polls_.Leave();
+  const bool comes_round = polls_.is_in_turn && polls_.turn.contains(read.key);
+  const bool repeats = (comes_round || !polls_.is_in_turn) && !StartTurn() && comes_round;
+  if (polls_.turn.insert(read.key).second) polls_.watched.push_back(read.extent.base);
+  if (site.waits || polls_.frames.empty()) polls_.frames.assign(frames_.begin(), frames_.end());
+  if (repeats && !polls_.circle) FindCircle(read, site);
+  Experiments::Outcome outcome;
+  if (trial_ == nullptr && site.waits && !polls_.circle) FindNeeds(read, site, outcome);
+  if (trial_ != nullptr) return false;
+  if (polls_.is_in_vain()) {
+    recorder_->HoldBack();
+  } else {
+    recorder_->Flush();
+    // What it sees from here on must be no older than what it has waited for.
+    if (!outcome.needs.empty()) polls_.Leave();
   }
+  if (site.waits) NoteWait(read, site, outcome);
+  return true;
 }
 
-void Core::ForgetUntested(const Footprint& footprint) {
-  ForgetUsed(footprint);
-  for (const Access& access : footprint.accesses) {
-    const auto is_hit = [&](const UntestedBytes& bytes) {
-      return bytes.range.Overlaps(access.hull);
-    };
-    if (access.space != Space::kUb || !access.writes() || std::ranges::none_of(untested_, is_hit)) {
-      continue;
-    }
-    for (const Piece& piece : footprint.PiecesOf(access)) {
-      piece.extent.ForEachRun(
-          [&](uint64_t address, uint64_t bytes) { ForgetOverwritten({address, address + bytes}); });
-    }
-  }
+void* Core::WatchScalar(Space space, Range range, uint32_t flags) {
+  const bool stores = (flags & abi::kStore) != 0;
+  if (!in_trial() && !polls_.decisions.empty()) NoteDecisions();
+  // A loop that has long read nothing but UB may never end either.
+  const bool may_spin =
+      !in_trial() && !stores &&
+      (space == Space::kGm || (polls_.depth != 0 && ++polls_.loads_from_ub > kManyLoadsFromUb));
+  const bool polls = may_spin && Watch(ReadOf(space, range, (flags & abi::kUncached) == 0));
+  if (in_trial()) return TryScalar(space, range, stores);
+  if (!polls || space != Space::kGm || memory_.Find(space, range) == nullptr) return nullptr;
+  scalar_bytes_[0].resize(range.size());
+  polls_.lens.Read(range, scalar_bytes_[0].data());
+  return scalar_bytes_[0].data();
 }
 
-// A polling loop may write its own flag again and again. That is no news to anyone.
-Bytes Core::ComparedBytes(Range range) {
-  const bool compares = recorder_->holds_back() && range.size() <= kMostComparedBytes;
-  const std::byte* host = compares ? memory_.Find(Space::kGm, range) : nullptr;
-  return {host, host == nullptr ? 0 : range.size()};
-}
-
-void Core::BeginWrite(Range hull) {
+// Even a wait that could pass lets the others run first, so that it has all their writes to choose
+// from. Returns whether memory has changed.
+bool Core::StartTurn() {
   SettleStore();
-  written_ = ComparedBytes(hull);
-  overwritten_.assign(written_.begin(), written_.end());
+  recorder_->EndTurn(registers_, queues_.idle());
+  const bool is_in_vain = polls_.is_in_vain();
+  // Only a core that has been shown to go round for ever lets its launch rest.
+  if (!polls_.circle || !polls_.circle->is_endless) ++launch_->progress;
+  const bool goes_round = polls_.is_in_turn;
+  GiveWay(is_in_vain ? State::kPolling : State::kRunnable);
+  const bool has_changed = !goes_round || polls_.lens.HasChanged();
+  if (has_changed) {
+    polls_.lens.Clear();
+    polls_.circle.reset();
+    polls_.trial_turns = polls_.searches_skipped = 0;
+    ++launch_->progress;
+  } else if (polls_.circle && !polls_.circle->is_endless && --polls_.circle->turns_left == 0) {
+    polls_.circle.reset();
+    polls_.searches_skipped = polls_.trial_turns;
+  }
+  polls_.turn.clear();
+  polls_.watched.clear();
+  polls_.is_in_turn = true;
+  polls_.is_stuck = false;
+  return has_changed;
 }
 
-bool Core::WriteChangedMemory() const {
-  return written_.empty() || !std::ranges::equal(written_, overwritten_);
+// Each search looks twice as far as the last, and so does each pause after one that failed.
+void Core::FindCircle(const Read& read, ReadSite& site) {
+  if (polls_.searches_skipped++ < polls_.trial_turns) return;
+  polls_.searches_skipped = 0;
+  const uint32_t turns = polls_.trial_turns =
+      std::clamp(2 * polls_.trial_turns, kFewestTurns, kMostTurns);
+  Experiment(read, [this, &site, turns](const Experiments::Run& run) {
+    const Trial trial = run({.turns = turns, .steps_outside_loops = 0});
+    const auto circle = trial.FindCircle();
+    if (!circle || !(circle->is_endless || circle->is_idle)) return;
+    // It may have something to do first, such as to serve another core.
+    SiteSet sites = site.waiting;
+    for (const Step& step : circle->steps) sites.insert(step.site);
+    const bool has_deeds = std::ranges::any_of(trial.steps(), [&](const Step& step) {
+      return step.kind >= Step::Kind::kOnChip && !sites.contains(step.site);
+    });
+    if (has_deeds) return;
+    site.waiting = std::move(sites);
+    polls_.circle = {circle->is_endless && turns >= kTurnsOfProof, turns - 1, {}};
+    for (const Step& step : trial.steps()) polls_.circle->keys.insert(step.key);
+  });
 }
 
-// The kernel's code carries out a scalar store after the core has returned its address.
-void Core::SettleStore() {
-  if (open_store_ && WriteChangedMemory()) Log(*open_store_);
-  open_store_.reset();
+void Core::FindNeeds(const Read& read, ReadSite& site, Experiments::Outcome& outcome) {
+  uint64_t contents = 0;
+  const auto for_each_granule = [&](auto&& visit) {
+    read.extent.ForEachRun([&](uint64_t address, uint64_t bytes) {
+      ForEachGranule({address, address + bytes},
+                     [&](uint64_t granule, Range) { visit(granule, polls_.lens.Seen(granule)); });
+    });
+  };
+  for_each_granule([&](uint64_t, const Granule& bytes) {
+    contents =
+        Scramble(contents + std::hash<std::string_view>()(
+                                {reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+  });
+  const auto earlier = polls_.unused.find(read.key);
+  const bool is_old = earlier != polls_.unused.end() && earlier->second.first == contents;
+  if (polls_.is_stuck && is_old) return;
+  Experiment(read, [this, &site](const Experiments::Run& run) {
+    examined_ = Experiments(AsReader(), subject_, site, run).FindNeeds();
+  });
+  if (trial_ != nullptr) return;
+  outcome = std::move(examined_);
+  polls_.is_stuck = outcome.is_stuck;
+  if (outcome.is_stuck) {
+    if (is_old) outcome.needs.outside.clear();
+    polls_.unused[read.key] = {contents, std::move(outcome.unused)};
+    for_each_granule(
+        [&](uint64_t granule, const Granule& bytes) { polls_.refused[granule] = bytes; });
+    return;
+  }
+  // A flag that it read in vain, and will not read again, may be why it goes on now.
+  polls_.unused.erase(read.key);
+  std::erase_if(polls_.unused, [&](const auto& entry) {
+    if (outcome.next_reads.contains(entry.first)) return false;
+    outcome.needs.Add(entry.second.second);
+    return true;
+  });
+}
+
+void Core::NoteWait(const Read& read, const ReadSite& site, const Experiments::Outcome& outcome) {
+  const WriteLog& log = launch_->writes;
+  const bool is_deferred = !read.copied.empty() || outcome.reaches_gm_early;
+  std::vector<uint64_t> at_once;
+  PollState::Decision decision{is_deferred && !outcome.needs.empty() ? outcome.undecided : 0,
+                               polls_.frames,
+                               {},
+                               outcome.needs.outside};
+  for (const auto& [index, spoiler] : outcome.needs.writes) {
+    if (!log.Holds(index) || !polls_.followed.insert(index).second) continue;
+    polls_.horizon = std::max(polls_.horizon, index + 1);
+    (is_deferred || spoiler ? decision.writes : at_once).push_back(log.LastOfLine(index).Packed());
+    if (spoiler || is_deferred) {
+      decision.writes.push_back(spoiler && log.Holds(*spoiler) ? log[*spoiler].id.Packed()
+                                                               : forms::kNoWrite);
+    }
+  }
+  const forms::Poll poll{read.cached && !site.refreshes_cache ? 1U : 0U};
+  recorder_->Note(Op::npusan_poll, frames_, at_once, &poll.never_refreshed);
+  if (!read.copied.empty() || !decision.writes.empty() || !decision.outside.empty()) {
+    polls_.decisions.push_back(std::move(decision));
+  }
+}
+
+void Core::NoteDecisions() {
+  std::erase_if(polls_.decisions, [this](const PollState::Decision& decision) {
+    if (decision.instructions_left != 0) return false;
+    recorder_->Note(Op::npusan_poll_test, decision.frames, decision.writes);
+    for (const auto& [bytes, value, least] : decision.outside) {
+      const forms::OutsideWait wait{bytes.begin, bytes.size(), value, least};
+      recorder_->Note(Op::npusan_outside_wait, decision.frames, {}, &wait.address);
+    }
+    return true;
+  });
+  for (PollState::Decision& decision : polls_.decisions) --decision.instructions_left;
+}
+
+void Core::ListWatched(std::set<uint64_t>& addresses) const {
+  if (state_ == State::kPolling) addresses.insert(polls_.watched.begin(), polls_.watched.end());
+}
+
+// A write that is deferred gets its contents when it is committed.
+void Core::OpenWrite(WriteLog::Write write) {
+  if (memory_.Find(Space::kGm, write.extent.hull()) == nullptr) return;
+  write.horizon = polls_.horizon;
+  if (is_apart()) return uncommitted_.push_back(std::move(write));
+  write.Capture();
+  open_writes_.push_back(std::move(write));
+}
+
+void Core::CloseWrites() {
+  for (WriteLog::Write& write : open_writes_) {
+    write.Capture();
+    polls_.lens.Update(write.extent);
+    // A polling loop may write its own flag again and again. That is no news to anyone.
+    if (!recorder_->holds_back() || write.changed()) recorder_->Log(std::move(write));
+  }
+  open_writes_.clear();
 }
 
 // The Matmul library announces a wait on every turn. Only one that finds a set is a wait.

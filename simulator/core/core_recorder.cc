@@ -19,7 +19,7 @@ CoreRecorder::CoreRecorder(probes::LaunchWords words, uint32_t core, WriteLog& l
 
 void CoreRecorder::Record(const Instruction& instruction, std::span<const uint64_t> frames,
                           uint32_t argument) {
-  if (!probe_.recording()) return;
+  if (!recording()) return;
   const probes::RecordHeader header =
       HeaderOf(instruction.op(), instruction.types, frames.size(),
                instruction.info->operands.size(), instruction.list.size(), argument);
@@ -46,7 +46,11 @@ void CoreRecorder::Judge(const Instruction& instruction) {
       flag_balance_ -= Scramble(PipeFlag::Of(instruction).index());
       break;
     case Op::npusan_poll:
+    case Op::npusan_poll_test:
       acts_ |= !instruction.list.empty();
+      break;
+    case Op::npusan_outside_wait:
+      acts_ = true;
       break;
     case Op::pipe_barrier:
     case Op::dsb:
@@ -60,12 +64,12 @@ void CoreRecorder::Judge(const Instruction& instruction) {
   }
 }
 
-void CoreRecorder::Log(const WriteLog::Write& write) {
+void CoreRecorder::Log(WriteLog::Write write) {
   if (holds_back_) {
-    writes_.push_back(write);
     acts_ |= write.atomic;
+    writes_.push_back(std::move(write));
   } else {
-    log_.Add(write);
+    log_.Add(std::move(write));
   }
 }
 
@@ -105,7 +109,7 @@ void CoreRecorder::Flush() {
   if (!holds_back_) return;
   for (const Turn& turn : idle_) Write(turn);
   Write(turn_);
-  for (const WriteLog::Write& write : writes_) log_.Add(write);
+  for (WriteLog::Write& write : writes_) log_.Add(std::move(write));
   idle_.clear();
   turn_.words.clear();
   turn_.records = 0;

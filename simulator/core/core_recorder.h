@@ -12,7 +12,7 @@
 
 #include "common/isa/pipe_queues.h"
 #include "common/isa/registers.h"
-#include "simulator/core/memory/write_log.h"
+#include "simulator/core/polls/write_log.h"
 #include "simulator/core/probing.h"
 
 namespace npusan::simulator {
@@ -24,9 +24,10 @@ class CoreRecorder {
   CoreRecorder& operator=(const CoreRecorder&) = delete;
   ~CoreRecorder() { Flush(); }
 
-  bool recording() const { return probe_.recording(); }
+  bool recording() const { return probe_.recording() && !is_muted_; }
+  // A trial leaves no records.
+  void Mute(bool is_muted) { is_muted_ = is_muted; }
   bool holds_back() const { return holds_back_; }
-  bool may_be_idle() const { return holds_back_ && !acts_; }
   // The number of the latest record, from 0.
   uint64_t last_number() const { return records_ - 1; }
 
@@ -51,11 +52,11 @@ class CoreRecorder {
     Record({FindInstruction(Index(op)), {}, operands, list}, frames);
   }
   // Passes a write on to the log, once it is sure that its record stays.
-  void Log(const WriteLog::Write& write);
+  void Log(WriteLog::Write write);
 
-  // Call at each poll.
+  // Call at each poll that is in vain.
   void HoldBack() { holds_back_ = true; }
-  // Call at the head of a polling loop. `at_rest` says that no instruction waits in a pipe.
+  // Call when a poll comes round again. `at_rest` says that no instruction waits in a pipe.
   void EndTurn(const Registers& registers, bool at_rest);
   // Hands over all that is held back.
   void Flush();
@@ -74,6 +75,7 @@ class CoreRecorder {
   WriteLog& log_;
   uint64_t records_ = 0;
   bool holds_back_ = false;
+  bool is_muted_ = false;
 
   std::deque<Turn> idle_;
   Turn turn_;

@@ -16,6 +16,7 @@ constexpr uint64_t kWarmUp = 32 << 20;
 constexpr uint64_t kTurn = 16 << 20;
 // A turn apart that is shorter than this costs more than it gains.
 constexpr uint64_t kShortTurn = 64 << 10;
+constexpr uint32_t kMostBusyTurns = 256;
 
 }  // namespace
 
@@ -42,8 +43,16 @@ void Core::ResumeApart() {
   turn_end_ = work_ + stay_;
 }
 
+void Core::Commit() {
+  std::ranges::for_each(uncommitted_, &WriteLog::Write::Capture);
+  memory_.Commit();
+  std::ranges::for_each(uncommitted_, &WriteLog::Write::Capture);
+  std::ranges::move(uncommitted_, std::back_inserter(unlogged_));
+  uncommitted_.clear();
+}
+
 void Core::Announce() {
-  for (const WriteLog::Write& write : unlogged_) launch_->writes.Add(write);
+  for (WriteLog::Write& write : unlogged_) launch_->writes.Add(std::move(write));
   for (const CoreFlag flag : unsent_) Signal(flag);
   for (const auto& mailbox : unposted_) ++launch_->mailboxes[mailbox];
   unposted_.clear();
@@ -60,34 +69,35 @@ void Core::GiveWay(State state) {
 void Core::Pause(State state) {
   SettleStore();
   recorder_->Flush();
+  polls_.Leave();
   GiveWay(state);
 }
 
 void Core::EndTurn() {
-  // The records of a polling loop are held back for as long as its turn may prove idle.
-  if (!recorder_->may_be_idle()) Pause(State::kBusy);
+  // A polling loop gives way by itself.
+  if (polls_.is_in_vain()) return;
+  if (++busy_turns_ % kMostBusyTurns != 0) return Pause(State::kBusy);
+  // It may be waiting for a core that is not busy, in a way that no trial has shown.
+  Rejoin();
+  ++launch_->progress;
+  Pause(State::kRunnable);
 }
 
 void Core::Rejoin() {
+  if (in_trial()) return;
   if (is_apart()) Pause(State::kRejoining);
   turn_end_ = std::max(turn_end_, work_ + std::max(stay_, kShortTurn));
 }
 
 void Core::Signal(CoreFlag flag) {
-  ++deeds_;
   if (is_apart()) return unsent_.push_back(flag);
   launch_->flags.Signal(number_, flag, {}, [this](uint32_t, const auto&) { ++launch_->progress; });
 }
 
 // Only the core itself takes from its counters, and nothing adds to them while it is apart.
 bool Core::TryWait(uint64_t flag) {
-  ++deeds_;
   const std::lock_guard lock(launch_->waiting);
   return launch_->flags.TryWait(number_, flag).has_value();
-}
-
-void Core::Log(const WriteLog::Write& write) {
-  is_apart() ? unlogged_.push_back(write) : recorder_->Log(write);
 }
 
 }  // namespace npusan::simulator

@@ -25,7 +25,7 @@ bool MayHaveTag(uint64_t pointer) { return pointer >> npusan::abi::kArgumentTag.
 }  // namespace
 
 void __npusan_issue(uint32_t code, ...) noexcept {
-  __builtin_unwind_init();  // See core_spins.cc.
+  __builtin_unwind_init();  // See core_trials.cc.
   std::array<uint64_t, npusan::kMaxOperands> operands;
   const auto type = [code](int shift) { return static_cast<npusan::Type>(code >> shift & 31); };
   const npusan::Instruction instruction{
@@ -56,7 +56,7 @@ void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept
                                                 __builtin_frame_address(0));
     }
     if (core.IsInImage(address)) {
-      if ((flags & npusan::abi::kStore) != 0) core.UseSharedVariable();
+      if ((flags & npusan::abi::kStore) != 0) core.UseSharedVariable(true);
       return reinterpret_cast<void*>(address);
     }
     if (std::byte* stack = core.InStackWindow({address, address + bytes})) return stack;
@@ -93,21 +93,19 @@ extern "C" void __npusan_expose(uint64_t pointer) noexcept {
   RunningCore().provenance().Expose(pointer);
 }
 
-extern "C" void __npusan_rejoin() noexcept { RunningCore().UseSharedVariable(); }
+extern "C" void __npusan_rejoin(uint32_t stores) noexcept {
+  RunningCore().UseSharedVariable(stores != 0);
+}
 
 extern "C" void* __npusan_block_locals(const std::byte* initial, uint64_t bytes) noexcept {
   return RunningCore().BlockLocals({initial, bytes});
 }
 
-void __npusan_poll_turn(npusan::abi::PollLoop* loop, uint32_t again) noexcept {
-  RunningCore().Turn(*loop, again != 0);
-}
+void __npusan_nest(int32_t change) noexcept { RunningCore().Nest(change); }
 
-void __npusan_poll_input(uint64_t value, uint32_t number) noexcept {
-  RunningCore().spin().Input(value, number);
+void __npusan_test(uint32_t number, uint64_t first, uint64_t second) noexcept {
+  RunningCore().Test(number, first, second);
 }
-
-void __npusan_poll_copy() noexcept { RunningCore().ExpectPollingCopy(); }
 
 uint64_t __npusan_query(uint32_t query) noexcept { return RunningCore().Query(query); }
 

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "npusan/device_abi.h"
 #include "npusan/print_abi.h"
 #include "simulator/core/core.h"
 #include "simulator/core/numbers/numbers.h"
@@ -104,7 +105,10 @@ std::string Elements(const abi::DumpedTensor& tensor, std::span<const uint32_t> 
 
 // Flushed at once, because a kernel often prints just before it fails.
 int Write(const std::string& text) {
-  if (Core* core = Core::Current()) core->Rejoin();
+  if (Core* core = Core::Current()) {
+    if (core->in_trial()) return text.size();
+    core->Rejoin();
+  }
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
   return text.size();

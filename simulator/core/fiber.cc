@@ -1,5 +1,6 @@
 #include "simulator/core/fiber.h"
 
+#include <algorithm>
 #include <utility>
 
 #ifdef __SANITIZE_ADDRESS__
@@ -7,6 +8,7 @@
 #endif
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
+extern "C" void __tsan_func_entry(void* caller);
 #endif
 
 namespace npusan::simulator {
@@ -42,6 +44,29 @@ void Fiber::Start(std::function<void()> body) {
     self.Arrive(from.fctx, nullptr);
     self.body_();
   });
+}
+
+Fiber::Checkpoint Fiber::Save() const {
+  auto* top = static_cast<std::byte*>(stack_.sp);
+  auto* used = static_cast<std::byte*>(other_);
+#ifdef __SANITIZE_ADDRESS__
+  __asan_unpoison_memory_region(used, top - used);
+#endif
+  return {other_, {used, top}};
+}
+
+void Fiber::Restore(const Checkpoint& checkpoint) {
+  Abandon();
+  other_ = checkpoint.context;
+  std::ranges::copy(checkpoint.stack, static_cast<std::byte*>(other_));
+#ifdef __SANITIZE_THREAD__
+  // The restored frames will return, so the sanitizer's own stack needs at least as many.
+  constexpr int kMostFrames = 32;
+  void* own = __tsan_get_current_fiber();
+  __tsan_switch_to_fiber(other_fiber_ = __tsan_create_fiber(0), 0);
+  for (int i = 0; i < kMostFrames; ++i) __tsan_func_entry(__builtin_return_address(0));
+  __tsan_switch_to_fiber(own, 0);
+#endif
 }
 
 void Fiber::Switch() {

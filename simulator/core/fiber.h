@@ -4,6 +4,7 @@
 #include <boost/context/detail/fcontext.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <functional>
+#include <vector>
 
 #include "common/geometry/box.h"
 
@@ -22,6 +23,14 @@ class Fiber {
   void Start(std::function<void()> body);
   // Goes into the fiber from outside, or back out from inside.
   void Switch();
+
+  // From outside, a paused fiber can be put back to where it was.
+  struct Checkpoint {
+    boost::context::detail::fcontext_t context;
+    std::vector<std::byte> stack;
+  };
+  Checkpoint Save() const;
+  void Restore(const Checkpoint& checkpoint);
 
   Range stack() const {
     const auto top = reinterpret_cast<uint64_t>(stack_.sp);

@@ -52,10 +52,10 @@ void RunSideBySide(std::vector<Core*>& cores) {
     } else {
       ForEachInParallel(cores.size(), [&](size_t i) { cores[i]->ResumeApart(); });
       if (CanCommitTogether(cores)) {
-        ForEachInParallel(cores.size(), [&](size_t i) { cores[i]->memory().Commit(); });
+        ForEachInParallel(cores.size(), [&](size_t i) { cores[i]->Commit(); });
       }
       for (Core* core : cores) {
-        core->memory().Commit();
+        core->Commit();
         core->Announce();
       }
       for (Core* core : cores) {
@@ -125,7 +125,6 @@ LaunchRunner::Outcome LaunchRunner::Run(const KernelFunction& function, uint32_t
     return cores;
   };
   std::vector<Core*> busy;
-  uint64_t idle_rounds = 0;
   for (bool goes_on = true; goes_on;) {
     const uint64_t before = launch.progress;
     for (auto block = resident.begin();;) {
@@ -144,20 +143,14 @@ LaunchRunner::Outcome LaunchRunner::Run(const KernelFunction& function, uint32_t
     }
     RunSideBySide(busy);
     if (launch.progress != before) {
-      idle_rounds = 0;
       patience.Progressed();
       continue;
     }
-    // A core that leaves its circle may seem idle for one more period, and so may each that it
-    // frees.
-    const uint64_t polling = count(Core::State::kPolling);
-    if (++idle_rounds < 2 * polling * launch.longest_period) continue;
-    idle_rounds = 0;
     std::set<uint64_t> watched;
     for (const Block& block : resident) {
       for (const std::unique_ptr<Core>& core : block) core->ListWatched(watched);
     }
-    goes_on = polling != 0 && count(Core::State::kTrapped) == 0 &&
+    goes_on = count(Core::State::kPolling) != 0 && count(Core::State::kTrapped) == 0 &&
               patience.LookedInVain(std::move(watched));
   }
   const bool trapped = count(Core::State::kTrapped) != 0;

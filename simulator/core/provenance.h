@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -40,6 +41,10 @@ class Provenance {
   }
   // Those of the next instruction. Its issuer records and removes them.
   std::vector<forms::View>& taken() { return taken_; }
+  // All that a trial must put back. The views that it adds do no harm.
+  auto Recent() {
+    return std::tie(taken_, argument_, exposures_, exposure_count_, instructions_, last_exposure_);
+  }
 
  private:
   // In instructions that touch memory. A select issues two ahead of the one that reads its bits.

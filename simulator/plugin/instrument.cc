@@ -4,9 +4,8 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "simulator/include/npusan/device_abi.h"
-#include "simulator/plugin/call_tree.h"
 #include "simulator/plugin/plugin.h"
-#include "simulator/plugin/polls.h"
+#include "simulator/plugin/values.h"
 
 namespace npusan::plugin {
 namespace {
@@ -30,7 +29,7 @@ class Router {
     llvm::Value* bytes = builder_.CreateZExt(block.getLength(), builder_.getInt64Ty());
     if (auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&block)) {
       if (IsPrivate(copy->getRawSource()) && IsPrivate(copy->getRawDest())) return;
-      llvm::Value* source = Route(copy->getRawSource(), bytes, PollFlags(block));
+      llvm::Value* source = Route(copy->getRawSource(), bytes, 0);
       builder_.CreateMemMove(Route(copy->getRawDest(), bytes, abi::kStore), any, source, any,
                              bytes);
     } else {
@@ -87,12 +86,11 @@ void KeepCallsApart(llvm::Module& module) {
 }
 
 void InstrumentAccesses(llvm::Module& module) {
-  MarkPolls(module);
   for (llvm::Function& function : module) {
     if (function.hasFnAttribute("npusan.entry")) continue;
     for (llvm::Instruction& access : llvm::make_early_inc_range(llvm::instructions(function))) {
       if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&access)) {
-        Router(access).Value(0, load->getType(), load->getAlign(), PollFlags(*load));
+        Router(access).Value(0, load->getType(), load->getAlign(), 0);
       } else if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&access)) {
         Router(access).Value(1, store->getValueOperand()->getType(), store->getAlign(),
                              abi::kStore);

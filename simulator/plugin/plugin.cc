@@ -71,8 +71,10 @@ void Register(llvm::PassBuilder& builder) {
       Report(*facts);
       if (!*is_simt) HideArgumentTags(module);
       *is_simt ? InstrumentSimtAccesses(module) : InstrumentAccesses(module);
+      const auto tests = *is_simt ? LoopTests() : MarkLoops(module);
       FinishScalarChecks(module);
       if (*is_simt) return;
+      ReportTests(module, tests);
       GuardSharedVariables(module);
       LowerBlockLocals(module);
     }));

@@ -8,6 +8,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/ValueHandle.h"
 #include "simulator/plugin/kernel_facts.h"
 
 namespace llvm {
@@ -84,6 +85,12 @@ llvm::DebugLoc LocationOf(const llvm::Instruction& access);
 
 // Device pass, after optimization: routes loads and stores through the simulator.
 void InstrumentAccesses(llvm::Module& module);
+
+// Device pass, after that: lets the simulator see the loops that may wait. If there are any,
+// returns the tests that end loops. Those are reported once the checks of scalar code are in place.
+using LoopTests = std::vector<llvm::WeakVH>;
+LoopTests MarkLoops(llvm::Module& module);
+void ReportTests(llvm::Module& module, const LoopTests& tests);
 
 // Device pass, after that: a core is alone when it uses a variable that all cores share, and gets
 // its thread-locals from the simulator.

@@ -3,8 +3,8 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "simulator/include/npusan/device_abi.h"
-#include "simulator/plugin/call_tree.h"
 #include "simulator/plugin/plugin.h"
+#include "simulator/plugin/values.h"
 
 namespace npusan::plugin {
 namespace {

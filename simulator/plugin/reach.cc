@@ -3,8 +3,8 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
-#include "simulator/plugin/call_tree.h"
 #include "simulator/plugin/plugin.h"
+#include "simulator/plugin/values.h"
 
 namespace npusan::plugin {
 namespace {

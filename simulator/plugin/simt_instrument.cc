@@ -2,13 +2,14 @@
 // each says about it.
 #include "common/isa/simt_forms.h"
 #include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "simulator/include/npusan/simt_abi.h"
-#include "simulator/plugin/call_tree.h"
 #include "simulator/plugin/simt.h"
+#include "simulator/plugin/values.h"
 
 namespace npusan::plugin {
 namespace {
@@ -70,6 +71,50 @@ void FlagPolls(llvm::Function& function, Flags& flags) {
       builder.CreateCall(function.getParent()->getOrInsertFunction(
           "__npusan_simt_enter_polling_loop", builder.getVoidTy()));
     }
+  }
+}
+
+// Whether a store may hand its value to a later load: it goes to a variable or to UB, or its
+// function loads from the same array.
+bool MayBeReadBack(const llvm::StoreInst& store) {
+  const llvm::Value* array = llvm::getUnderlyingObject(store.getPointerOperand());
+  const auto* parameter = llvm::dyn_cast<llvm::Argument>(array);
+  const auto is_entry = [](const llvm::User* user) {
+    const auto* call = llvm::dyn_cast<llvm::CallBase>(user);
+    return call != nullptr && call->getFunction()->hasFnAttribute("npusan.entry");
+  };
+  return parameter == nullptr || parameter->hasByValAttr() ||
+         llvm::none_of(parameter->getParent()->users(), is_entry) ||
+         llvm::any_of(llvm::instructions(*store.getFunction()),
+                      [&](const llvm::Instruction& other) {
+                        const auto* load = llvm::dyn_cast<llvm::LoadInst>(&other);
+                        return load != nullptr &&
+                               llvm::getUnderlyingObject(load->getPointerOperand()) == array;
+                      });
+}
+
+// Whether a value may decide what a thread does, or where. One that only ends in GM does not.
+bool MayDecide(llvm::Instruction& read) {
+  llvm::SetVector<llvm::Value*> values;
+  values.insert(&read);
+  for (size_t next = 0; next < values.size(); ++next) {
+    for (const llvm::Use& use : values[next]->uses()) {
+      auto* user = llvm::cast<llvm::Instruction>(use.getUser());
+      if (auto* store = llvm::dyn_cast<llvm::StoreInst>(user)) {
+        if (use.getOperandNo() != 0 || MayBeReadBack(*store)) return true;
+      } else if (user->isTerminator() || user->mayReadOrWriteMemory()) {
+        return true;
+      } else {
+        values.insert(user);
+      }
+    }
+  }
+  return false;
+}
+
+void FlagBlindReads(llvm::Function& function, Flags& flags) {
+  for (llvm::Instruction& read : llvm::instructions(function)) {
+    if (SeesOthers(read) && !MayDecide(read)) flags[&read] |= kBlind;
   }
 }
 
@@ -180,8 +225,7 @@ void Instrument(llvm::Instruction& access, uint32_t flags) {
     RouteResults(llvm::cast<llvm::CallBase>(access));
   } else if (IsAtomic(access)) {
     llvm::IRBuilder<> builder(&access);
-    access.setOperand(
-        1, builder.CreateOr(access.getOperand(1), flags | (access.use_empty() ? kBlind : 0)));
+    access.setOperand(1, builder.CreateOr(access.getOperand(1), flags));
   } else if (llvm::isa<llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(access) &&
              !IsPrivate(access.getOperand(0))) {
     access.getContext().emitError(&access, "a SIMT kernel's atomics are the asc_atomic_ functions");
@@ -195,6 +239,7 @@ void InstrumentSimtAccesses(llvm::Module& module) {
     if (function.isDeclaration() || function.hasFnAttribute("npusan.entry")) continue;
     Flags flags;
     FlagPolls(function, flags);
+    FlagBlindReads(function, flags);
     for (llvm::BasicBlock& block : function) FlagCopies(block, flags);
     for (llvm::Instruction& access : llvm::instructions(function)) {
       Instrument(access, flags.lookup(&access));

@@ -140,7 +140,9 @@ void GuardSharedVariables(llvm::Module& module) {
       if (const llvm::Value* pointer = PointerOf(access); pointer == nullptr || !IsShared(pointer))
         continue;
       llvm::IRBuilder<> builder(&access);
-      builder.CreateCall(module.getOrInsertFunction("__npusan_rejoin", builder.getVoidTy()));
+      builder.CreateCall(
+          module.getOrInsertFunction("__npusan_rejoin", builder.getVoidTy(), builder.getInt32Ty()),
+          builder.getInt32(llvm::isa<llvm::LoadInst>(access) ? 0 : 1));
     }
   }
 }

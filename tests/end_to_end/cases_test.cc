@@ -51,6 +51,7 @@ const std::vector<Lack> kLacks{
     {"race_read_ahead_of_soft_barrier", "master", {"warning race"}, {"error race", "warning race"}},
     // ld_dev, st_dev and st_atomic have no probes.
     {"race_counter_bumped_early", "master", {"error race"}, {"error race"}},
+    {"race_flag_of_another_stream", "master", {"error race"}, {"error race"}},
     {"race_loops_that_do_not_poll", "master", {}, {"incomplete"}},
     {"race_poll_without_dcci", "master", {}, {}},
     {"sync_endless_poll", "master", {}, {"incomplete"}},

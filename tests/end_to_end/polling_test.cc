@@ -88,7 +88,7 @@ int main(int, char** argv) {
   EXPECT_TRUE(races("elsewhere"));
   EXPECT_TRUE(races("in place"));
   EXPECT_TRUE(races("copied and used"));
-  EXPECT_FALSE(races("unused but for the test"));
+  EXPECT_TRUE(races("unused but for the test"));
 }
 
 TEST_F(Polling, EndsBehindAFunctionPointerUnlessItGetsSomewhere) {

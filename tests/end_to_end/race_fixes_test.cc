@@ -27,6 +27,10 @@ class Editor {
   bool Apply(const Json& finding) {
     fix_ = std::regex_replace(finding["fix"].get<std::string>(), std::regex(R"(\w+\.asc:)"), "@");
     if (Says("^give each (core|thread) its own bytes|make these two separate calls")) return false;
+    // With the fence in its place, what is missing is the test of the flag.
+    if (Says(R"(asc_threadfence\(\) after @(\d+))") &&
+        lines_[Line(1)].find("asc_threadfence") != std::string::npos)
+      return false;
     EXPECT_TRUE(ApplyInKernel() || ApplyOnHost(finding)) << "cannot apply: " << fix_;
     return true;
   }

@@ -18,7 +18,10 @@ struct Mutant {
   std::set<uint64_t> dropped;
   uint32_t dropped_call = kNoCall;
   uint32_t shrunk = kNoCall;
+  std::optional<uint64_t> without_unit_flag;
 };
+
+bool IsPollNote(Op op) { return op == Op::npusan_poll || op == Op::npusan_poll_test; }
 
 // Calls visit(chunk, number, event) for every instruction.
 template <typename Visit>
@@ -29,6 +32,19 @@ void ForEachNumbered(const Trace& trace, Visit&& visit) {
     reader.Start(chunk);
     for (ColumnDecoder::Event event; reader.Next(event);) visit(chunk, number++, event);
   }
+}
+
+// The new id of each record that stays, by its launch and its old id.
+std::map<std::pair<uint64_t, uint64_t>, uint64_t> NewIds(const Mutant& mutant, const Trace& trace) {
+  std::map<std::pair<uint64_t, uint64_t>, uint64_t> ids;
+  std::map<std::pair<uint64_t, uint32_t>, std::array<uint64_t, 2>> counts;
+  ForEachNumbered(trace, [&](const InstructionChunk& chunk, uint64_t number, const auto&) {
+    auto& [before, after] = counts[{chunk.launch, chunk.core}];
+    const uint64_t old = InstructionId{chunk.core, before++}.Packed();
+    if (mutant.dropped.contains(number)) return;
+    ids[{chunk.launch, old}] = InstructionId{chunk.core, after++}.Packed();
+  });
+  return ids;
 }
 
 std::shared_ptr<const Trace> Apply(const Mutant& mutant, const Trace& trace) {
@@ -50,6 +66,7 @@ std::shared_ptr<const Trace> Apply(const Mutant& mutant, const Trace& trace) {
     if (call.index != mutant.dropped_call) events.Add(call.site->id, operands, call.list);
     writer.AddCalls(call.process, call.thread, events);
   }
+  const auto ids = NewIds(mutant, trace);
   std::optional<InstructionChunk> open;
   const auto close = [&] {
     if (open) writer.AddInstructions(open->launch, open->core, open->number, events);
@@ -57,8 +74,18 @@ std::shared_ptr<const Trace> Apply(const Mutant& mutant, const Trace& trace) {
   ForEachNumbered(trace, [&](const InstructionChunk& chunk, uint64_t number, const auto& event) {
     if (open && (open->item != chunk.item || open->offset != chunk.offset)) close();
     open = chunk;
-    if (!mutant.dropped.contains(number))
-      events.Add(event.site, {event.operands, event.operand_count}, event.list);
+    if (mutant.dropped.contains(number)) return;
+    const InstructionInfo& info = *trace.sites[event.site]->instruction;
+    std::vector<uint64_t> operands(event.operands, event.operands + event.operand_count);
+    std::vector<uint64_t> list(event.list.begin(), event.list.end());
+    if (mutant.without_unit_flag == number) {
+      operands[std::ranges::find(info.operands, std::string_view("unit_flag"), &Operand::name) -
+               info.operands.begin()] = 0;
+    }
+    for (uint64_t& id : list) {
+      if (IsPollNote(info.op) && id != forms::kNoWrite) id = ids.at({chunk.launch, id});
+    }
+    events.Add(event.site, operands, list);
   });
   close();
   writer.Finish(0);
@@ -70,6 +97,7 @@ std::map<std::string, std::vector<Mutant>> AllMutants(const Trace& trace) {
   std::map<std::pair<uint32_t, size_t>, uint64_t> latest_set;         // By core and flag.
   std::map<std::pair<uint64_t, uint64_t>, Mutant> uses_of_core_flag;  // By launch and flag.
   std::set<uint64_t> tensor_notes;
+  bool follows_poll = false;
   ForEachNumbered(trace, [&](const InstructionChunk& chunk, uint64_t number, const auto& event) {
     const Instruction instruction{trace.sites[event.site]->instruction, {}, event.operands};
     const Op op = instruction.op();
@@ -85,11 +113,16 @@ std::map<std::string, std::vector<Mutant>> AllMutants(const Trace& trace) {
       uses_of_core_flag[{chunk.launch, flag % 16}].dropped.insert(number);
       mutants["drop a cross-core sync"].push_back({{number}});
     }
+    if (IsPollNote(op)) mutants["drop the wait of a poll"].push_back({{number}});
+    if (UnitFlagOf(instruction) >= 2)
+      mutants["turn a unit flag off"].push_back({.without_unit_flag = number});
+    const bool polls = std::exchange(follows_poll, op == Op::npusan_poll);
     tensor_notes.insert(number);
-    if (instruction.info->effect == Effect::kCopy && instruction.info->source == Space::kGm) {
+    if (!polls && instruction.info->effect == Effect::kCopy &&
+        instruction.info->source == Space::kGm) {
       mutants["drop an input copy"].push_back({tensor_notes});
     }
-    if (op != Op::npusan_tensor) tensor_notes.clear();
+    if (op != Op::npusan_tensor && op != Op::npusan_view) tensor_notes.clear();
   });
   for (const auto& [flag, mutant] : uses_of_core_flag)
     mutants["drop a cross-core sync"].push_back(mutant);

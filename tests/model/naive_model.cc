@@ -6,6 +6,7 @@
 
 #include "common/isa/constant_result.h"
 #include "common/isa/cube_forms.h"
+#include "common/isa/pipe_queues.h"
 #include "tests/model/naive_memory.h"
 #include "tests/model/naive_order.h"
 #include "tests/support/all_calls.h"
@@ -37,6 +38,58 @@ bool IsBeyondTheModel(Call id) {
   return id == Call::aclmdlRICaptureBegin || id == Call::aclrtWaitAndResetNotify ||
          id == Call::aclrtMapMem || id == Call::aclrtIpcMemImportByKey ||
          id == Call::__sanitizer_report_malloc || id == Call::mstxMemRegionsRegister;
+}
+
+bool IsIgnored(Op op) {
+  return op == Op::npusan_end || op == Op::npusan_tensor || op == Op::npusan_buffer ||
+         (op >= Op::npusan_view && op <= Op::npusan_free_tensor);
+}
+
+// A fractal of 16 by 16 words has two of the hardware's units, which always go together.
+std::set<uint64_t> UnitsOf(const Footprint& footprint) {
+  std::set<uint64_t> units;
+  for (const Access& access : footprint.accesses) {
+    if (access.space != Space::kL0C) continue;
+    ForEachByte(footprint, access,
+                [&](uint64_t address, Content) { units.insert(address / 1024); });
+  }
+  return units;
+}
+
+// Gives each poll's writes to the step that acts on them. Returns false for a flag that has been
+// right before.
+bool ResolvePolls(std::vector<Step>& steps) {
+  std::set<uint32_t> tested;
+  for (const Step& step : steps) {
+    if (step.op() == Op::npusan_poll_test) tested.insert(step.site->place);
+  }
+  std::map<uint32_t, std::vector<uint64_t>> untested;  // By core.
+  for (size_t i = 0; i < steps.size(); ++i) {
+    Step& step = steps[i];
+    if (step.op() == Op::npusan_poll_test) {
+      step.seen_writes = std::exchange(untested[step.core], {});
+      for (size_t k = 0; k + 1 < step.list.size(); k += 2) {
+        if (step.list[k + 1] != forms::kNoWrite) return false;
+        step.seen_writes.push_back(step.list[k]);
+      }
+    }
+    if (step.op() != Op::npusan_poll || i + 1 == steps.size()) continue;
+    Step& read = steps[i + 1];
+    read.polls = read.pipe == Pipe::kScalar || tested.contains(read.site->place);
+    if (!read.polls) continue;
+    std::ranges::copy(
+        step.list,
+        std::back_inserter(read.pipe == Pipe::kScalar ? read.seen_writes : untested[step.core]));
+  }
+  return true;
+}
+
+// A poll races only as a copy of what its own core has just written.
+bool IsExcusedAsPoll(const Step& earlier, const Access& old, const Step& later, const Access& now) {
+  if (now.space != Space::kGm) return false;
+  return earlier.polls ||
+         (later.polls && (earlier.core != later.core || later.pipe == Pipe::kScalar ||
+                          old.kind == AccessKind::kAtomic || !old.hull.Contains(now.hull)));
 }
 
 // The model does not follow where bytes come from, and the analyzer reports some at their origin.
@@ -109,33 +162,40 @@ class Model {
 
   bool ReadSteps(const HostCall& call) {
     steps_.clear();
-    InstructionCursor cursor;
     const std::vector<InstructionChunk> all = trace_.ChunksOf(call.entry_number());
     for (uint32_t core = 0; core < shape_.cores(); ++core) {
       const auto chunks = std::ranges::equal_range(all, core, {}, &InstructionChunk::core);
-      cursor.Start(trace_.sites, {chunks.begin(), chunks.end()});
-      Registers registers;
-      for (Instruction instruction; const Site* site = cursor.Next(instruction);) {
-        const InstructionInfo& info = *instruction.info;
-        if (info.effect == Effect::kRegister) registers.Apply(instruction);
-        if (info.effect == Effect::kRegister || info.op == Op::npusan_end ||
-            info.op == Op::npusan_tensor)
-          continue;
-        if (!info.touches_memory() && (info.effect != Effect::kSync || info.op > Op::dcci))
-          return false;
-        Step& step = steps_.emplace_back(
-            Step{site,
-                 core,
-                 info.pipe,
-                 {instruction.operands, instruction.operands + info.operands.size()}});
-        step.list.assign(instruction.list.begin(), instruction.list.end());
-        if (info.pipe == Pipe::kAll)
-          step.pipe = PipeFromOperand(step.operands[info.op == Op::wait_flag ? 1 : 0]);
-        if (info.touches_memory()) ComputeFootprint(instruction, registers, step.footprint);
-        for (const Piece& piece : step.footprint.pieces) bytes_ += piece.box.bytes();
-        if (UnitFlagOf(instruction) != 0 || steps_.size() > kMostSteps || bytes_ > kMostBytes)
-          return false;
-      }
+      if (!ReadCore(core, {chunks.begin(), chunks.end()})) return false;
+    }
+    return ResolvePolls(steps_);
+  }
+
+  bool ReadCore(uint32_t core, std::span<const InstructionChunk> chunks) {
+    InstructionCursor cursor;
+    cursor.Start(trace_.sites, chunks);
+    Registers registers;
+    uint64_t record = 0;
+    for (Instruction instruction; const Site* site = cursor.Next(instruction); ++record) {
+      const InstructionInfo& info = *instruction.info;
+      if (ClearsUnitFlags(instruction)) return false;
+      if (info.effect == Effect::kRegister) registers.Apply(instruction);
+      if (info.effect == Effect::kRegister || IsIgnored(info.op)) continue;
+      const bool is_poll = info.op == Op::npusan_poll || info.op == Op::npusan_poll_test;
+      if (!info.touches_memory() && !is_poll &&
+          (info.effect != Effect::kSync || info.op > Op::dcci))
+        return false;
+      Step& step = steps_.emplace_back(
+          Step{site,
+               core,
+               PipeOf(instruction),
+               {instruction.operands, instruction.operands + info.operands.size()}});
+      step.list.assign(instruction.list.begin(), instruction.list.end());
+      step.record = record;
+      if (info.touches_memory()) ComputeFootprint(instruction, registers, step.footprint);
+      for (const Piece& piece : step.footprint.pieces) bytes_ += piece.box.bytes();
+      if (steps_.size() > kMostSteps || bytes_ > kMostBytes) return false;
+      step.unit_flag = UnitFlagOf(instruction);
+      step.units = UnitsOf(step.footprint);
     }
     return true;
   }
@@ -194,7 +254,12 @@ class Model {
       const bool interlocked = step.pipe == Pipe::kMatrix && earlier.pipe == Pipe::kMatrix &&
                                access.kind == AccessKind::kUpdate &&
                                (m + 15) / 16 * ((n + 15) / 16) >= 10;
-      return entry.step != index && !both_scalar && !harmless && !interlocked &&
+      const bool take_turns =
+          access.space == Space::kL0C && std::ranges::all_of(step.units, [&](uint64_t unit) {
+            return !earlier.units.contains(unit) || order.TakeTurns(entry.step, index, unit);
+          });
+      return entry.step != index && !both_scalar && !harmless && !interlocked && !take_turns &&
+             !IsExcusedAsPoll(earlier, *entry.access, step, access) &&
              !order.CompletesBefore(entry.step, index);
     };
     std::set<Pipe> assumed;

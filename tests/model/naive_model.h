@@ -19,8 +19,8 @@ using Fault = std::tuple<std::string, uint32_t, uint32_t>;
 using Faults = std::set<Fault>;
 
 // Takes the host's calls as happening one after another. Gives nothing for a trace that is too
-// large for it, or that uses graphs, notifies, pools, mapped or imported memory, polling,
-// hset_flag, unit flags or mstx annotations.
+// large for it, or that uses graphs, notifies, pools, mapped or imported memory, hset_flag,
+// mstx annotations, polls of other tasks or of reused flags, or that clears the unit flags.
 std::optional<Faults> NaiveFaults(const Trace& trace);
 
 // The findings of the kinds that the model knows, in its form.

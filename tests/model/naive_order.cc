@@ -3,16 +3,21 @@
 #include <algorithm>
 #include <queue>
 
+#include "common/isa/control_forms.h"
+
 namespace npusan::testing {
 
 NaiveOrder::NaiveOrder(const std::vector<Step>& steps, const LaunchShape& shape, Faults& faults)
     : steps_(steps),
       successors_(steps.size() * kMoments),
+      gated_(successors_.size()),
       blockers_(successors_.size()),
       ancestors_(successors_.size(), Bits(successors_.size() / 64 + 1)) {
   AddProgramOrder();
   AddPipeFlags(faults);
   AddCoreFlags(shape);
+  AddPolls();
+  AddUnitFlags();
 }
 
 void NaiveOrder::AddEdge(size_t from, size_t to) {
@@ -112,6 +117,61 @@ void NaiveOrder::AddCoreFlags(const LaunchShape& shape) {
   }
 }
 
+void NaiveOrder::AddPolls() {
+  std::map<uint64_t, size_t> by_id;
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    by_id[InstructionId{steps_[i].core, steps_[i].record}.Packed()] = i;
+  }
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    for (const uint64_t id : steps_[i].seen_writes) {
+      const size_t write = by_id.at(id);
+      // Scalar accesses are in order among themselves, but copies are not.
+      AddEdge(Node(write, steps_[write].pipe == Pipe::kScalar ? kDrained : kDone),
+              Node(i, kStarted));
+    }
+  }
+}
+
+void NaiveOrder::AddUnitFlags() {
+  std::map<std::pair<uint32_t, uint64_t>, std::vector<size_t>> users;  // By core and unit.
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    if (steps_[i].unit_flag < 2) continue;
+    for (const uint64_t unit : steps_[i].units) users[{steps_[i].core, unit}].push_back(i);
+  }
+  for (const auto& [where, list] : users) {
+    const auto side_of = [&](size_t i) { return steps_[i].pipe == Pipe::kFix ? 1 : 0; };
+    std::array<std::vector<size_t>, 2> flips;
+    for (const size_t i : list) {
+      if (steps_[i].unit_flag == 3) flips[side_of(i)].push_back(i);
+    }
+    std::array<size_t, 2> rounds{};
+    for (const size_t i : list) {
+      const int side = side_of(i);
+      // The mmads have the first turn.
+      const size_t needed = rounds[side] + side;
+      rounds[side] += steps_[i].unit_flag == 3 ? 1 : 0;
+      if (needed == 0) continue;
+      ++blockers_[Node(i, kStarted)];
+      if (needed > flips[1 - side].size()) continue;
+      gated_[Node(flips[1 - side][needed - 1], kStarted)].push_back(Node(i, kStarted));
+      turns_.emplace(where.second, std::pair(flips[1 - side][needed - 1], i));
+    }
+  }
+}
+
+bool NaiveOrder::TakeTurns(size_t earlier, size_t later, uint64_t unit) const {
+  const auto [first, end] = turns_.equal_range(unit);
+  return std::any_of(first, end, [&](const auto& turn) {
+    const auto [giver, taker] = turn.second;
+    if (giver < earlier || steps_[giver].core != steps_[earlier].core ||
+        steps_[giver].pipe != steps_[earlier].pipe) {
+      return false;
+    }
+    return taker == later || (steps_[taker].pipe == Pipe::kFix &&
+                              (CompletesBefore(taker, later) || TakeTurns(taker, later, unit)));
+  });
+}
+
 void NaiveOrder::Merge(size_t from, size_t to) {
   for (size_t word = 0; word < ancestors_[to].size(); ++word)
     ancestors_[to][word] |= ancestors_[from][word];
@@ -143,6 +203,9 @@ bool NaiveOrder::Run(const std::function<void(size_t)>& run) {
     if (node % kMoments == kStarted) run(node / kMoments);
     for (const size_t next : successors_[node]) {
       Merge(node, next);
+      if (--blockers_[next] == 0) ready.push(next);
+    }
+    for (const size_t next : gated_[node]) {
       if (--blockers_[next] == 0) ready.push(next);
     }
   }

@@ -15,6 +15,11 @@ struct Step {
   std::vector<uint64_t> operands;
   Footprint footprint;
   std::vector<uint64_t> list;
+  uint64_t record = 0;                // Its number among its core's records.
+  bool polls = false;                 // Its read of GM is a wait.
+  std::vector<uint64_t> seen_writes;  // The packed ids of those that it follows.
+  uint32_t unit_flag = 0;
+  std::set<uint64_t> units;  // Of L0C.
 
   Op op() const { return site->instruction->op; }
 };
@@ -35,6 +40,8 @@ class NaiveOrder {
   bool IsIssuedBefore(size_t earlier, size_t later) const {
     return Reaches(earlier, kIssued, later);
   }
+  // Whether unit flags order the two in one unit of L0C.
+  bool TakeTurns(size_t earlier, size_t later, uint64_t unit) const;
   // Makes `later` wait for all that has started on its core's `pipe`.
   void Drain(Pipe pipe, size_t later);
 
@@ -47,11 +54,16 @@ class NaiveOrder {
   void AddProgramOrder();
   void AddPipeFlags(Faults& faults);
   void AddCoreFlags(const LaunchShape& shape);
+  void AddPolls();
+  void AddUnitFlags();
   bool Reaches(size_t step, Moment moment, size_t later) const;
   void Merge(size_t from, size_t to);
 
   const std::vector<Step>& steps_;
   std::vector<std::vector<size_t>> successors_;
+  // These wait for a node too, but learn nothing from it.
+  std::vector<std::vector<size_t>> gated_;
+  std::multimap<uint64_t, std::pair<size_t, size_t>> turns_;  // By unit: who hands it to whom.
   std::vector<size_t> blockers_;
   std::vector<Bits> ancestors_;  // Each node is among its own.
 };

@@ -27,6 +27,7 @@ CoreBuilder& CoreBuilder::Issue(Op op, std::span<const uint64_t> operands, Types
   const auto [site, is_new] = trace_.sites_.try_emplace({op, types, stack_});
   if (is_new) site->second = trace_.writer_.AddInstructionSite(Index(op), types, count, stack_);
   events_.Add(site->second, {all.data(), count}, list);
+  ++records_;
   return *this;
 }
 

@@ -76,6 +76,7 @@ class CoreBuilder {
   void Finish(bool returns);
 
   uint64_t launch() const { return launch_; }
+  uint64_t records() const { return records_; }
   TraceWriter& writer() const;
 
   const LaunchShape shape;
@@ -86,6 +87,7 @@ class CoreBuilder {
   TraceBuilder& trace_;
   uint64_t launch_;
   uint32_t stack_ = 0;
+  uint64_t records_ = 0;
   CoreWriter events_;
 };
 

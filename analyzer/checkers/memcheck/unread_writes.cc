@@ -8,12 +8,6 @@ namespace {
 
 constexpr Kind kUnreadWrite{"memcheck", "unread-write", Severity::kWarning};
 
-bool AreOfOneCall(const Site& a, const Site& b) {
-  if (&a == &b) return false;
-  const Frame *first = UserFrame(a), *second = UserFrame(b);
-  return first != nullptr && second != nullptr && first->line == second->line && *first == *second;
-}
-
 class UnreadWrites : public Shard {
  public:
   explicit UnreadWrites(Findings& findings) : findings_(findings) {}
@@ -23,7 +17,7 @@ class UnreadWrites : public Shard {
     // Sources come last, and are read first.
     for (size_t i = accesses.size(); i-- > 0 && !writes_.empty();) Forget(event, i);
     const Site* previous = std::exchange(previous_, event.site);
-    if (previous != nullptr && AreOfOneCall(*previous, *event.site)) {
+    if (previous != nullptr && AreInOneLibraryCall(*previous, *event.site)) {
       // What a call such as Sort leaves in its scratch tensor is not meant to be read.
       if (!writes_.empty() && writes_.back().site == previous) writes_.pop_back();
       return;

@@ -70,6 +70,10 @@ class Racecheck : public Checker {
   void OnConflict(const Conflict& conflict) override {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
+    // The library's own polling loops test a value before they fetch the next.
+    if (conflict.kind == Conflict::Kind::kOvertakenLoad &&
+        AreInOneLibraryCall(*earlier.site, *later.site))
+      return;
     Finding& finding = findings_.Report(KindOf(conflict), later.actor, earlier.site, later.site);
     if (!InOneCore(conflict) || earlier.actor.lanes != 0) finding.Affects(earlier.actor);
     if (finding.Outranks(RaceCauses::RankOf(conflict))) {
@@ -90,6 +94,10 @@ class Racecheck : public Checker {
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
     if (conflict.root[0] != nullptr) return RaceCauses::AddInCore(conflict, finding);
+    if (conflict.signal != nullptr && conflict.signal->instruction != nullptr &&
+        earlier.actor.launch != nullptr) {
+      return RaceCauses::AddBehindSignal(conflict, finding);
+    }
     if (!InOneLaunch(conflict)) {
       finding.fix = MissingOrder(conflict);
       return causes_.AddBetweenTasks(conflict, finding);
@@ -99,8 +107,6 @@ class Racecheck : public Checker {
       if (is_copy_) throw NeedsFullReplay();  // Their causes are found at the end of the launch.
       if (IsBeyondBarriers(conflict)) return causes_.SetApart(finding);
       if (InOneCore(conflict)) causes_.AddInLaunch(earlier, later, finding);
-    } else if (conflict.signal != nullptr) {
-      RaceCauses::AddBehindSignal(conflict, finding);
     } else if (!InOneCore(conflict) && is_one_place) {
       finding.fix =
           "give each core its own bytes, or order the cores with a barrier, or accumulate in "
@@ -149,7 +155,11 @@ class Racecheck : public Checker {
     if (!InOneLaunch(conflict)) CiteTasks(conflict, finding);
     CiteLifetime(conflict.buffer, finding);
     if (conflict.may_be_ordered_by == nullptr) return;
-    finding.message += ". The vendor's records cannot show whether a poll or a barrier does";
+    finding.message +=
+        conflict.may_be_ordered_by->instruction != nullptr &&
+                conflict.may_be_ordered_by->instruction->op == Op::npusan_outside_wait
+            ? ". A wait on a flag may, but the trace cannot show which write it needs"
+            : ". The vendor's records cannot show whether a poll or a barrier does";
     finding.Cite("may be ordered", conflict.may_be_ordered_by);
   }
 

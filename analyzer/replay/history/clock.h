@@ -20,6 +20,7 @@ struct Clock {
 
   uint32_t& operator[](Pipe pipe) { return entries[Index(pipe)]; }
   uint32_t operator[](Pipe pipe) const { return entries[Index(pipe)]; }
+  bool operator==(const Clock&) const = default;
   uint32_t scalar_issued() const { return entries[kScalarIssued]; }
   void Join(const Clock& other) {
     const auto theirs = other.entries;
@@ -31,6 +32,7 @@ struct Clock {
 class View {
  public:
   bool empty() const { return known_.empty(); }
+  bool operator==(const View&) const = default;
   const Clock& Of(uint32_t core) const {
     static constexpr Clock kNothing;
     const auto found = std::ranges::lower_bound(known_, core, {}, &Entry::core);
@@ -60,6 +62,8 @@ class View {
   struct Entry {
     uint32_t core;
     Clock clock;
+
+    bool operator==(const Entry&) const = default;
   };
   absl::InlinedVector<Entry, 3> known_;  // By core.
 };

@@ -43,6 +43,7 @@ void HostReplay::Survey(const HostCall& call) {
   history_.keeps_clocks |= call.meaning == Call::aclrtValueWait;
   if (call.site->call == nullptr || call.status() != 0) return;
   functions_.Survey(call);
+  if (history_.awaited) history_.awaited->Survey(call);
   call.Match(
       [&](aclrtLaunchKernelWithHostArgs) { kernels_.Expect(call); },
       [&](aclrtIpcMemGetExportKey row) { allocations_.ExpectExport(call.process, row.memory); },
@@ -135,6 +136,7 @@ void HostReplay::Finish() {
   const bool has_ended = trace.gaps.empty() && trace.signal == 0;
   hangs_.Report(order_.host(), callers_);
   const StreamOrder::Deadlock deadlock = order_.Finish(!has_ended);
+  if (history_.awaited) history_.awaited->Settle();
   context_.caller = deadlock.caller;
   context_.call = deadlock.call;
   if (!deadlock.waits.empty() && history_.knows_order) {

@@ -4,6 +4,7 @@ namespace npusan {
 
 void TaskHistory::Start(const Task& task, uint32_t launch, Agent& agent) {
   tasks_.push_back({task, launch, agent.id});
+  if (awaited) awaited->Start(count(), agent);
   agent.clock.Set(agent.id, tasks_.back().number = count());
   if (keeps_clocks) clocks_.push_back(agent.clock);
   agent_ = &agent;
@@ -16,6 +17,10 @@ bool TaskHistory::Follows(const Epoch& earlier, Space, Range) const {
 }
 
 void TaskHistory::ForgetComplete(const HostClock& clock) {
+  if (awaited) {
+    if (!awaited->IsIdle(clock)) return;
+    awaited->Settle();
+  }
   // A wait on memory asks for its writers, however old.
   if (keeps_clocks) return;
   for (; !tasks_.empty() && tasks_.front().number <= clock[tasks_.front().agent]; ++forgotten_) {
@@ -42,7 +47,7 @@ void TaskHistory::ForEachUnordered(const Block& block, AccessKind kind, const Bo
 }
 
 void TaskHistory::Check(const Block& block, const Touch& touch, const Box& box,
-                        const Agent& agent) const {
+                        const Agent& agent) {
   if (!knows_order) return;
   const Entry& current = tasks_.back();
   const uint32_t own = current.launch != 0 ? current.number : current.number - 1;
@@ -58,7 +63,7 @@ void TaskHistory::Check(const Block& block, const Touch& touch, const Box& box,
     const auto found = FirstEndingAfter(retired, bytes.begin);
     if (found == retired.end() || found->first >= bytes.end ||
         found->second.tasks_before < task.number) {
-      if (!polls_.contains({task.number, earlier.site}))
+      if (!polls_.contains({task.number, earlier.site}) && !(awaited && awaited->Defer(conflict)))
         context_.Tell(&Checker::OnConflict, conflict);
     } else if (!found->second.was_checked) {
       conflict.buffer = &found->second;
@@ -76,7 +81,8 @@ Track& TaskHistory::TrackOf(const Block& block, const Touch& touch) const {
   return *track;
 }
 
-void TaskHistory::Record(const Block& block, const Touch& touch, const Box& box) const {
+void TaskHistory::Record(const Block& block, const Touch& touch, const Box& box) {
+  if (awaited) awaited->Add(block, touch, box);
   block.history->accesses.Record(TrackOf(block, touch), box, touch.hull, count(), true);
 }
 
@@ -110,12 +116,12 @@ void TaskHistory::Take(LaunchHistory::SharedTrack& shared, const Launch& launch,
 }
 
 void TaskHistory::CheckFree(const Block& block, Range range, const Buffer& buffer,
-                            const Agent& agent,
-                            const std::function<bool(const Entry&)>& counts) const {
+                            const Agent& agent, const std::function<bool(const Entry&)>& counts) {
   if (!knows_order) return;
   ForEachUnordered(
       block, AccessKind::kWrite, Box::Of(range), [&](uint32_t other) { return agent.clock[other]; },
       [&](const Entry& task, const Touch& touch, Range) {
+        if (awaited && awaited->IsOver(task.number, touch, block, range, agent.clock)) return;
         if (!counts || counts(task)) context_.Tell(&Checker::OnFreeInFlight, buffer, touch);
       });
 }

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "analyzer/replay/context.h"
+#include "analyzer/replay/host/awaited_tasks.h"
 #include "analyzer/replay/host/stream_order.h"
 #include "analyzer/replay/launch/launch_history.h"
 
@@ -23,7 +24,10 @@ class TaskHistory : public Ordering {
     uint32_t agent = 0;
   };
 
-  explicit TaskHistory(ReplayContext& context) : context_(context) { context.task_order = this; }
+  explicit TaskHistory(ReplayContext& context) : context_(context) {
+    context.task_order = this;
+    if (context.info.Has(Op::npusan_outside_wait)) awaited.emplace(context);
+  }
 
   Epoch Now() const override { return {.task = count()}; }
   bool Follows(const Epoch& earlier, Space, Range) const override;
@@ -36,15 +40,15 @@ class TaskHistory : public Ordering {
 
   // These two are for accesses of the current task. Those of a launch do not conflict with each
   // other here, but those of a batch of copies do.
-  void Check(const Block& block, const Touch& touch, const Box& box, const Agent& agent) const;
-  void Record(const Block& block, const Touch& touch, const Box& box) const;
+  void Check(const Block& block, const Touch& touch, const Box& box, const Agent& agent);
+  void Record(const Block& block, const Touch& touch, const Box& box);
   // Checks and records one track of the current launch, and may empty it.
   void Take(LaunchHistory::SharedTrack& shared, const Launch& launch, const Agent& agent);
 
   // Reports the accesses to `range` of `block` that are not ordered before `agent`, which frees
   // `buffer`. If given, `counts` selects tasks.
   void CheckFree(const Block& block, Range range, const Buffer& buffer, const Agent& agent,
-                 const std::function<bool(const Entry&)>& counts = nullptr) const;
+                 const std::function<bool(const Entry&)>& counts = nullptr);
   // Notes that `range` of `block` was given back as `buffer`, whose addresses are the program's.
   void Retire(const Block& block, Range range, const Buffer& buffer, uint64_t shift,
               bool was_checked) const;
@@ -56,6 +60,7 @@ class TaskHistory : public Ordering {
   // Needs `keeps_clocks` from the start.
   const HostClock& ClockOf(const Task& task) const { return clocks_[task.number - 1]; }
 
+  std::optional<AwaitedTasks> awaited;
   bool keeps_clocks = false;
   // Cleared by a call that orders work in a way that replay does not follow.
   bool knows_order = true;

@@ -118,13 +118,17 @@ void TransferReplay::Run(const Transfer& transfer, const Transfer::Item& item, P
   ShiftFootprint(footprint_, placements);
   // The two ends of one copy are not checked against each other.
   for (const bool records : {false, true}) {
-    for (size_t i = 0; i < placements.size() && !transfer.is_signal; ++i) {
+    for (size_t i = 0; i < placements.size(); ++i) {
       if (placements[i].block == nullptr || placements[i].fault != Placement::Fault::kNone)
         continue;
       const Block& block = Block::Of(*placements[i].block);
       const Touch touch{site, {}, footprint_.accesses[i].kind, footprint_.accesses[i].hull};
       const Box& box = footprint_.pieces[i].extent;
-      records ? history_.Record(block, touch, box) : history_.Check(block, touch, box, agent);
+      if (!transfer.is_signal) {
+        records ? history_.Record(block, touch, box) : history_.Check(block, touch, box, agent);
+      } else if (records && history_.awaited) {
+        history_.awaited->Add(block, touch, box);
+      }
     }
   }
   context_.Tell(&Checker::OnTransfer, Event{.site = site,

@@ -4,8 +4,8 @@
 #include <set>
 #include <tuple>
 
-#include "analyzer/replay/kernel/fallback.h"
 #include "analyzer/replay/kernel/speculation.h"
+#include "analyzer/replay/launch/fallback.h"
 #include "analyzer/wording.h"
 #include "common/trace/reasons.h"
 
@@ -18,7 +18,9 @@ bool LaunchReplay::Run(const Launch& launch, const KernelInfo& kernel,
   if (!chunks.empty() && chunks.back().core >= launch.shape.cores()) {
     context_.NoteGap(reason::kTooManyCores());
   }
-  const char* cause = speculation_->TryRun(launch, kernel, placer, history_);
+  const bool may_raise_flags = context_.wait_log != nullptr && context_.wait_log->has_peers;
+  const char* cause =
+      may_raise_flags ? fallback::kWaits : speculation_->TryRun(launch, kernel, placer, history_);
   const bool finished =
       cause == nullptr || RunBlocks(launch, kernel, chunks, placer, {0, launch.shape.blocks});
   if (cause != nullptr) context_.launches.Keep(launch.number);
@@ -51,6 +53,10 @@ bool LaunchReplay::RunBlocks(const Launch& launch, const KernelInfo& kernel,
   const uint32_t count = blocks.end - blocks.first;
   LaunchState state{context_, launch, kernel, placer, sites_, history_, count != shape.blocks};
   if (has_polls_ && !state.is_partial) state.polled.Scan(context_.trace.sites, chunks);
+  if (WaitLog* log = context_.wait_log;
+      log != nullptr && (log->has_peers || state.polled.has_outside_waits())) {
+    state.wait_log = log;
+  }
   history_.Start(launch, !state.polled.empty());
   held_bytes_ = 0;
   if (cores_.size() < shape.cores()) cores_.resize(shape.cores());

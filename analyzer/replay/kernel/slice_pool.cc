@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/replay/kernel/fallback.h"
+#include "analyzer/replay/launch/fallback.h"
 #include "common/host/launch_facts.h"
 
 namespace npusan {

@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "analyzer/replay/definedness/definedness.h"
-#include "analyzer/replay/kernel/fallback.h"
+#include "analyzer/replay/launch/fallback.h"
 
 namespace npusan {
 namespace {

@@ -10,6 +10,7 @@
 #include "analyzer/replay/launch/scalar_cache.h"
 #include "analyzer/replay/launch/signal_counters.h"
 #include "analyzer/replay/launch/site_states.h"
+#include "analyzer/replay/launch/wait_log.h"
 #include "analyzer/replay/memory/placer.h"
 #include "analyzer/text.h"
 #include "common/isa/core_flags.h"
@@ -29,6 +30,8 @@ struct LaunchState {
   CoreFlags<Signal> flags{launch.shape};
   SignalCounters counters{launch.shape};
   PolledWrites polled{};
+  WaitLog* wait_log = nullptr;      // If its accesses belong there.
+  bool has_waited_outside = false;  // For a flag that another task may have raised.
   AnnotatedSync annotations{launch.shape};
   CachedStores cached_stores{};
   std::vector<uint32_t> woken;  // Cores that may be able to go on.

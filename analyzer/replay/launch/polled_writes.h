@@ -31,14 +31,19 @@ class PolledWrites {
       Instruction instruction;
       while (const Site* site = cursor.Next(instruction)) {
         if (instruction.info == nullptr) continue;
-        if (instruction.op() == Op::npusan_poll_test) tested_stacks_.insert(site->frames.data());
-        if (instruction.op() != Op::npusan_poll) continue;
-        for (const uint64_t id : instruction.list) writes_[id];
+        const Op op = instruction.op();
+        has_outside_waits_ |= op == Op::npusan_outside_wait;
+        if (op == Op::npusan_poll_test) tested_stacks_.insert(site->frames.data());
+        if (op != Op::npusan_poll && op != Op::npusan_poll_test) continue;
+        for (const uint64_t id : instruction.list) {
+          if (id != forms::kNoWrite) writes_[id];
+        }
       }
     }
   }
 
   bool empty() const { return writes_.empty(); }
+  bool has_outside_waits() const { return has_outside_waits_; }
 
   // The number of the core's next record that a poll sees, from `number` on.
   uint64_t NextSeen(uint32_t core, uint64_t number) const {
@@ -47,13 +52,14 @@ class PolledWrites {
     return InstructionId::Unpack(next->first).number;
   }
 
-  // Whether a scalar load of this launch tests bytes that the copy at `site` brought.
+  // Whether a core of this launch acts on bytes that the copy at `site` brought.
   bool IsTested(const Site& site) const { return tested_stacks_.contains(site.frames.data()); }
 
   // `id` is from a poll's list.
   Write& operator[](uint64_t id) { return writes_.at(id); }
 
  private:
+  bool has_outside_waits_ = false;
   absl::btree_map<uint64_t, Write> writes_;
   absl::flat_hash_set<const Frame*> tested_stacks_;  // Sites with one call stack share its frames.
 };

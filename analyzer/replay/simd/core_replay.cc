@@ -175,7 +175,10 @@ void CoreReplay::Note() {
       TryWait();
       return;
     case Op::npusan_poll_test:
-      return Observe(untested_writes_);
+      note.list.empty() ? Observe(untested_writes_) : void(TryWait());
+      return;
+    case Op::npusan_outside_wait:
+      return WaitOutside();
     case Op::npusan_endless_poll:
       state_ = State::kEndlessPoll;
       return;
@@ -282,6 +285,7 @@ inline void CoreReplay::Order(const Event& event, const SiteState& site, Role ro
                 !(view_.empty() && cache_.TryRepeat(event, order_.Known(Pipe::kScalar)));
   if (concerns_caches) CheckCaches(event, number, role.polls);
   if (role.is_seen) ShowToPolls(event, role.record, number);
+  if (launch_->wait_log != nullptr) LogForOtherTasks(event, number);
 }
 
 void CoreReplay::RunSync(const Queues::Slot& slot, const Event& event) {

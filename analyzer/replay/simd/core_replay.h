@@ -110,6 +110,11 @@ class CoreReplay {
   bool TryStartPoll();
   Role TakeRole();
   void FinishPoll();
+  void FinishTest();
+  void WaitOutside();
+  // What is complete when a write of `pipe`, which has this number, is seen.
+  Clock ShownBy(Pipe pipe, uint32_t number) const;
+  void LogForOtherTasks(const Event& event, uint32_t number);
   void Observe(std::vector<uint64_t>& writes);
   void ShowToPolls(const Event& event, uint64_t record, uint32_t number);
   void FlushCache(const Event& event);

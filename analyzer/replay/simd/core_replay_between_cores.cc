@@ -1,4 +1,5 @@
 // How the replay of one core meets the others: signals, polls, annotations and the scalar cache.
+#include "analyzer/replay/launch/fallback.h"
 #include "analyzer/replay/simd/core_replay.h"
 
 namespace npusan {
@@ -43,9 +44,9 @@ bool CoreReplay::TryWait() {
     state_ = State::kCutOff;
     return false;
   }
-  const bool passes = op == Op::wait_flag_dev ? TryTakeSignal()
-                      : op == Op::npusan_poll ? TryStartPoll()
-                                              : TryTakeAnnotation();
+  const bool passes = op == Op::wait_flag_dev                               ? TryTakeSignal()
+                      : op == Op::npusan_poll || op == Op::npusan_poll_test ? TryStartPoll()
+                                                                            : TryTakeAnnotation();
   state_ = passes ? State::kRunning : State::kWaiting;
   return passes;
 }
@@ -86,14 +87,68 @@ bool CoreReplay::SkipAnnotatedWait() {
 bool CoreReplay::TryStartPoll() {
   const std::span<const uint64_t> writes = event_.instruction.list;
   for (const uint64_t id : writes) {
+    if (id == forms::kNoWrite) continue;
     PolledWrites::Write& write = launch_->polled[id];
     if (write.touch.site != nullptr) continue;
     write.waiting_cores.push_back(core());
     return false;
   }
+  if (event_.instruction.op() == Op::npusan_poll_test) {
+    FinishTest();
+    return true;
+  }
   poll_ = event_.instruction.As<forms::Poll>();
   poll_writes_.assign(writes.begin(), writes.end());
+  std::erase(poll_writes_, forms::kNoWrite);
   return true;
+}
+
+// A flag that has been right before may pass the wait on its old value, unless the core knows that
+// this is gone.
+void CoreReplay::FinishTest() {
+  const std::span<const uint64_t> list = event_.instruction.list;
+  const auto is_known = [&](const PolledWrites::Write& write) {
+    const Actor& writer = write.touch.actor;
+    return view_.Of(writer.core)[writer.pipe] >= write.number ||
+           launch_->history.IsSeenComplete(writer, write.number, core(), view_);
+  };
+  for (size_t i = 0; i + 1 < list.size(); i += 2) {
+    if (list[i] != forms::kNoWrite &&
+        (list[i + 1] == forms::kNoWrite || is_known(launch_->polled[list[i + 1]]))) {
+      untested_writes_.push_back(list[i]);
+    }
+  }
+  Observe(untested_writes_);
+}
+
+void CoreReplay::WaitOutside() {
+  WaitLog* log = launch_->wait_log;
+  if (launch_->context.task_order == nullptr) throw NeedsFullReplay{fallback::kWaits};
+  forms::OutsideWait word = event_.instruction.As<forms::OutsideWait>();
+  const Placement placement =
+      launch_->placer.Find(word.address, RangeAt(word.address, 1), AccessKind::kRead).placement;
+  if (log == nullptr || placement.block == nullptr) return;
+  word.address += placement.shift;
+  log->waits.push_back({log->MomentOf(launch_->task(), core(), ShownBy(Pipe::kScalar, 0), view_),
+                        event_.site, placement.block, word, log->uses.size()});
+  order_.Number(Pipe::kScalar);
+  launch_->has_waited_outside |= word.value != 0;
+}
+
+void CoreReplay::LogForOtherTasks(const Event& event, uint32_t number) {
+  const auto is_in_gm = [](const Placement& placement) { return placement.block != nullptr; };
+  if (std::ranges::none_of(event.placements, is_in_gm)) return;
+  WaitLog& log = *launch_->wait_log;
+  log.Add(part_inside_.Of(event),
+          log.MomentOf(launch_->task(), core(), ShownBy(event.actor.pipe, number), view_), number);
+  // The task that it has waited for may be replayed later, and may write what it reads.
+  for (size_t i = 0; i < event.placements.size() && launch_->has_waited_outside; ++i) {
+    const Access& access = event.footprint->accesses[i];
+    const Placement& placement = event.placements[i];
+    if (is_in_gm(placement) && placement.fault == Placement::Fault::kNone && access.reads()) {
+      launch_->context.Tell(&Checker::OnUnseenWrite, *placement.block, access.hull);
+    }
+  }
 }
 
 CoreReplay::Role CoreReplay::TakeRole() {
@@ -151,17 +206,20 @@ void CoreReplay::Observe(std::vector<uint64_t>& writes) {
 
 // What was complete when a write started is complete when it is seen. Earlier work of its own pipe
 // need not be, and then the write is an exception that no clock can state.
-void CoreReplay::ShowToPolls(const Event& event, uint64_t record, uint32_t number) {
-  const Pipe pipe = event.actor.pipe;
+Clock CoreReplay::ShownBy(Pipe pipe, uint32_t number) const {
   Clock clock = order_.Release(pipe);
   const uint32_t complete = order_.Known(pipe)[pipe];
   if (pipe != Pipe::kScalar && complete + 1 < number) clock[pipe] = complete;
+  return clock;
+}
+
+void CoreReplay::ShowToPolls(const Event& event, uint64_t record, uint32_t number) {
   const Access& target = event.footprint->accesses[0];
   PolledWrites::Write& write = launch_->polled[InstructionId{core(), record}.Packed()];
   write.touch = {event.site, event.actor, target.kind, target.hull};
   write.number = number;
   write.cached = target.cached;
-  write.view = Export(clock, event.site);
+  write.view = Export(ShownBy(event.actor.pipe, number), event.site);
   Wake(write.waiting_cores);
 }
 
@@ -173,7 +231,13 @@ void CoreReplay::FlushCache(const Event& event) {
     shift = line.placement.shift;
     if (line.is_uniform) unshifted_ = line.placement.bounds;
   }
-  cache_.Flush(event, order_.Number(Pipe::kScalar), view_, shift);
+  const uint32_t tick = order_.Number(Pipe::kScalar);
+  cache_.Flush(event, tick, view_, shift);
+  if (launch_->wait_log == nullptr) return;
+  const Range line =
+      RangeAt((address + shift) / kCacheLineBytes * kCacheLineBytes, kCacheLineBytes);
+  const bool is_entire = event.instruction.As<forms::CacheFlush>().entire != 0;
+  launch_->wait_log->Flush(launch_->task(), core(), is_entire ? Range{0, UINT64_MAX} : line, tick);
 }
 
 void CoreReplay::CheckCaches(const Event& event, uint32_t number, bool polls) {

@@ -45,7 +45,8 @@ class ThreadOrder {
   Strength StrengthOf(const WarpAccess& access, uint32_t lane) const;
   // Whether Synchronize could change anything.
   bool MaySynchronize(const WarpAccess& access, const SimtFlags& flags) const {
-    return (access.kind != AccessKind::kRead || (access.form.traits & kVolatile) != 0) &&
+    return (access.kind != AccessKind::kRead ||
+            (access.form.traits & (kVolatile | kBlind)) == kVolatile) &&
            (!threads_.empty() || !flags.empty() || !all_.known.empty());
   }
   // Lets a thread learn from the flag at `address`, or publish through it.

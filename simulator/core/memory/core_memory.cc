@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 #include "simulator/core/numbers/numbers.h"
 
@@ -127,6 +128,15 @@ Bytes CoreMemory::Read(const Footprint& footprint, const Access& access,
     return reinterpret_cast<const std::byte*>(address + window.offset);
   };
   const bool inside = !access.hull.empty() && window.range.Contains(access.hull);
+  if (lens != nullptr && access.space == Space::kGm && inside &&
+      access.data_bytes <= kMostPolledBytes) {
+    buffer.resize(access.data_bytes);
+    std::byte* next = buffer.data();
+    footprint.ForEachDataRun(access, [&](uint64_t address, uint64_t bytes) {
+      lens->Read({address, address + bytes}, std::exchange(next, next + bytes));
+    });
+    return buffer;
+  }
   if (inside && access.piece_count == 1 && footprint.PiecesOf(access)[0].box.depth == 0) {
     return {at(access.hull.begin), access.data_bytes};
   }
@@ -148,6 +158,12 @@ void CoreMemory::Scatter(const Footprint& footprint, const Access& access, const
   const auto at = [&](uint64_t address) {
     return reinterpret_cast<std::byte*>(address + window.offset);
   };
+  if (lens != nullptr && lens->in_trial() && access.space == Space::kGm) {
+    if (!window.range.Contains(access.hull)) return;
+    return footprint.ForEachDataRun(access, [&](uint64_t address, uint64_t bytes) {
+      lens->Write({address, address + bytes}, std::exchange(data, data + bytes));
+    });
+  }
   const uint64_t element = std::max(access.element_bits / 8, 1);
   for (const Piece& piece : footprint.PiecesOf(access)) {
     if (piece.content != Content::kPadding) continue;

@@ -12,6 +12,7 @@
 #include "common/isa/footprint.h"
 #include "simulator/core/memory/deferred_writes.h"
 #include "simulator/core/memory/global_memory.h"
+#include "simulator/core/memory/lens.h"
 
 namespace npusan::simulator {
 
@@ -33,11 +34,7 @@ class CoreMemory {
   // The host address of a range, or null unless all of it exists.
   std::byte* Find(Space space, Range range);
 
-  // Where the host keeps an on-chip memory.
-  Range OnHost(Space space) const {
-    const auto start = reinterpret_cast<uint64_t>(on_chip_[Index(space)].data());
-    return {start, start + on_chip_[Index(space)].size()};
-  }
+  uint64_t capacity(Space space) const { return capacity_[Index(space)]; }
 
   // The data of an access, packed in footprint order. May use `buffer` to hold it.
   Bytes Read(const Footprint& footprint, const Access& access, std::vector<std::byte>& buffer);
@@ -62,6 +59,8 @@ class CoreMemory {
     sparse_indices_.resize(capacity_[Index(Space::kL0B)]);
     return sparse_indices_;
   }
+
+  Lens* lens = nullptr;  // If set, GM is read through it.
 
  private:
   // The addresses around `address` that exist, and what to add to get their host address.

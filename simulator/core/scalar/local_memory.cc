@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstdio>
 #include <cstdlib>
@@ -37,6 +38,22 @@ size_t LocalMemory::mapped_bytes() const {
 std::span<uint32_t> LocalMemory::OriginsOf(Range bytes) const {
   if (bytes.empty() || !stack_.Contains(bytes)) return {};
   return {shared_->origins + (bytes.begin - stack_.begin), bytes.size()};
+}
+
+LocalMemory::Checkpoint LocalMemory::Save(uint64_t bytes) const {
+  const uint64_t end = stack_.size(), first = end - bytes;
+  return {*shared_,
+          {shared_->origins + first, shared_->origins + end},
+          {shared_->is_variable + first, shared_->is_variable + end},
+          cuts};
+}
+
+void LocalMemory::Restore(const Checkpoint& checkpoint) {
+  const uint64_t first = stack_.size() - checkpoint.origins.size();
+  *shared_ = checkpoint.shared;
+  std::ranges::copy(checkpoint.origins, shared_->origins + first);
+  std::ranges::copy(checkpoint.is_variable, shared_->is_variable + first);
+  cuts = checkpoint.cuts;
 }
 
 void* LocalMemory::Nowhere(uint64_t bytes) {

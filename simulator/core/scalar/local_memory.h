@@ -39,6 +39,16 @@ class LocalMemory {
   // Zeros, where an access that is skipped can go.
   void* Nowhere(uint64_t bytes);
 
+  // What is known of the last `bytes` of the stack, to be put back after a trial.
+  struct Checkpoint {
+    abi::Locals shared;
+    std::vector<uint32_t> origins;
+    std::vector<uint8_t> is_variable;
+    std::unordered_map<uint32_t, Cut> cuts;
+  };
+  Checkpoint Save(uint64_t bytes) const;
+  void Restore(const Checkpoint& checkpoint);
+
   // The latest value that each conversion has cut, by origin.
   std::unordered_map<uint32_t, Cut> cuts;
 

@@ -11,8 +11,6 @@ enum Query : uint32_t { kBlockIndex, kBlockCount, kSubblockIndex, kSubblockCount
 constexpr uint32_t kStore = 1 << 8;
 constexpr uint32_t kUncached = 1 << 9;
 constexpr uint32_t kAtomic = 1 << 10;
-constexpr uint32_t kPolls = 1 << 11;      // From UB: it tests what a polling copy brought.
-constexpr uint32_t kRefreshed = 1 << 12;  // The polling loop has a dcci.
 constexpr uint32_t kWidthShift = 16;
 
 // On-chip qualifiers are the address spaces from 2 up, in the order of npusan::Space.
@@ -55,17 +53,8 @@ constexpr uint32_t kGenerations = 8;
 // Set in the configuration of a cross-core signal that st_dev sends.
 constexpr uint64_t kStoredSignal = uint64_t{1} << 63;
 
-// An image has this section if it has a polling loop.
+// An image has this section if one of its loops may wait.
 constexpr char kPollsSection[] = ".npusan.polls";
-
-// What the simulator keeps about one run of a polling loop, on the kernel's stack.
-struct PollLoop {
-  uint64_t turns;
-  uint64_t inputs_before;
-  uint64_t sample;
-  uint64_t matches;
-  uint64_t matched_at;
-};
 
 // A kernel `K` has the entry `K` + suffix for each kind of core that it runs on.
 constexpr char kVectorSuffix[] = "_mix_aiv";
@@ -80,12 +69,10 @@ extern "C" {
 void __npusan_issue(uint32_t code, ...) noexcept;
 // Records a scalar load or store, and returns the host address to carry it out at.
 void* __npusan_access(uint64_t address, uint64_t bytes, uint32_t flags) noexcept;
-// At the head of a polling loop. `again` is 0 on the way in.
-void __npusan_poll_turn(npusan::abi::PollLoop* loop, uint32_t again) noexcept;
-// Reports a value that the exit of a polling loop depends on.
-void __npusan_poll_input(uint64_t value, uint32_t number) noexcept;
-// The next instruction is a copy that polls.
-void __npusan_poll_copy() noexcept;
+// On the way into a loop that may wait, with 1, and out of it, with -1.
+void __npusan_nest(int32_t change) noexcept;
+// Reports what a loop's exit compares, but only while some core runs a trial.
+void __npusan_test(uint32_t number, uint64_t first, uint64_t second) noexcept;
 // Records that some bytes of an on-chip memory are set aside, and returns their origin. `record`
 // is where the library keeps them. `pool` is null, or the address and size of their pool.
 uint32_t __npusan_declare(const void* record, uint32_t kind, uint32_t space, uint64_t address,

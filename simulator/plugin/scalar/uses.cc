@@ -5,9 +5,9 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "simulator/include/npusan/scalar_abi.h"
-#include "simulator/plugin/call_tree.h"
 #include "simulator/plugin/scalar/marks.h"
 #include "simulator/plugin/scalar/origins.h"
+#include "simulator/plugin/values.h"
 
 namespace npusan::plugin {
 namespace {

@@ -11,6 +11,7 @@ constexpr const char* kNoSlices = "no-slices";
 // Found in one slice. NeedsFullReplay has one more, for the checkers.
 constexpr const char* kUnfinished = "unfinished";
 constexpr const char* kSimt = "simt";
+constexpr const char* kWaits = "waits";
 constexpr const char* kLimit = "limit";
 constexpr const char* kSignals = "signals";
 constexpr const char* kFindingInGm = "finding-in-gm";

@@ -1,0 +1,275 @@
+#include "analyzer/replay/host/wait_order.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace npusan {
+namespace {
+
+constexpr uint64_t kMostWordBytes = 32;
+
+WaitOrder::Word WordOf(const WaitLog::Wait& wait) { return {wait.block, wait.word.address}; }
+
+}  // namespace
+
+void WaitOrder::Known::Join(const Known& other) {
+  tasks.Join(other.tasks);
+  for (const auto& [task, view] : other.launches) launches[task].Join(view);
+  writes.insert(other.writes.begin(), other.writes.end());
+}
+
+WaitOrder::WaitOrder(const WaitLog& log, const Tasks& tasks, const Memory& memory, bool is_lenient)
+    : log_(log), tasks_(tasks), memory_(memory), is_lenient_(is_lenient), known_(log.waits.size()) {
+  for (size_t i = 0; i < log.waits.size(); ++i) {
+    const WaitLog::Moment& at = log.waits[i].at;
+    waits_[tasks.at(at.task).agent][at.task][at.core].push_back(i);
+  }
+  FindWrites();
+  PassAll();
+}
+
+void WaitOrder::FindWrites() {
+  std::map<Word, uint64_t> sizes;
+  for (const auto& [word, contents] : memory_) sizes[word] = 1;
+  for (const WaitLog::Wait& wait : log_.waits) {
+    sizes[WordOf(wait)] = std::clamp<uint64_t>(wait.word.bytes, 1, kMostWordBytes);
+    flags_[WordOf(wait)];
+  }
+  for (size_t i = 0; i < log_.uses.size(); ++i) {
+    const WaitLog::Use& use = log_.uses[i];
+    if (use.kind == AccessKind::kRead) continue;
+    const Range hull = use.box.hull();
+    const auto end = sizes.lower_bound({use.block, hull.end});
+    auto word = sizes.lower_bound({use.block, hull.begin - std::min(hull.begin, kMostWordBytes)});
+    for (; word != end; ++word) {
+      if (Overlap(use.box, {word->first.second, word->second})) {
+        flags_[word->first].writes.push_back(i);
+      }
+    }
+  }
+}
+
+WaitOrder::Indices WaitOrder::WaitsBefore(const HostClock& clock) const {
+  Indices found;
+  for (const auto& [agent, tasks] : waits_) {
+    const auto next = tasks.upper_bound(clock[agent]);
+    if (next == tasks.begin()) continue;
+    for (const auto& [core, waits] : std::prev(next)->second) found.push_back(waits.back());
+  }
+  return found;
+}
+
+WaitOrder::Indices WaitOrder::WaitsBefore(const WaitLog::Moment& at) const {
+  const TaskStart& start = tasks_.at(at.task);
+  Indices found = WaitsBefore(start.clock);
+  const auto agent = waits_.find(start.agent);
+  if (agent == waits_.end() || !agent->second.contains(at.task)) return found;
+  for (const auto& [core, waits] : agent->second.at(at.task)) {
+    const uint32_t issued =
+        (core == at.core ? at.own : log_.views[at.view].Of(core)).scalar_issued();
+    // A wait takes the number after the one in its own clock.
+    const auto next = std::ranges::partition_point(
+        waits, [&](size_t wait) { return log_.waits[wait].at.own.scalar_issued() < issued; });
+    if (next != waits.begin()) found.push_back(next[-1]);
+  }
+  return found;
+}
+
+bool WaitOrder::IsReached(const WaitLog::Moment& at) const {
+  return std::ranges::all_of(WaitsBefore(at),
+                             [&](size_t wait) { return known_[wait].has_value(); });
+}
+
+bool WaitOrder::IsComplete(uint32_t task, const HostClock& clock) const {
+  return clock[tasks_.at(task).agent] >= task;
+}
+
+bool WaitOrder::Has(const Known& known, const WaitLog::Use& use) const {
+  if (IsComplete(use.at.task, known.tasks)) return true;
+  if (use.at.core == Actor::kNoCore) return false;
+  const auto launch = known.launches.find(use.at.task);
+  return known.writes.contains(&use - log_.uses.data()) ||
+         (launch != known.launches.end() &&
+          launch->second.Of(use.at.core).entries[use.entry] >= use.number);
+}
+
+void WaitOrder::Learn(const WaitLog::Moment& at, Known& known) const {
+  for (const size_t wait : WaitsBefore(at)) known.Join(*known_[wait]);
+  const TaskStart& start = tasks_.at(at.task);
+  known.tasks.Join(start.clock);
+  if (at.core == Actor::kNoCore) {
+    return known.tasks.Set(start.agent, std::max(at.task, known.tasks[start.agent]));
+  }
+  View& view = known.launches[at.task];
+  view.Join(log_.views[at.view]);
+  view.Join(at.core, at.own);
+}
+
+// When no wait can go on, one of them must have passed with what its word held already. That is
+// most likely one for a zero.
+void WaitOrder::PassAll() {
+  Indices left(log_.waits.size());
+  std::iota(left.begin(), left.end(), 0);
+  const auto pass = [&](bool must, auto&& selects) {
+    const auto passes = [&](size_t wait) {
+      return selects(log_.waits[wait]) && IsReached(log_.waits[wait].at) && TryPass(wait, must);
+    };
+    return std::erase_if(left, passes) != 0;
+  };
+  const auto any = [](const WaitLog::Wait&) { return true; };
+  const auto is_for_zero = [](const WaitLog::Wait& wait) { return wait.word.value == 0; };
+  const auto has_writes = [&](const WaitLog::Wait& wait) {
+    return std::ranges::any_of(flags_.at(WordOf(wait)).writes, [&](size_t write) {
+      const WaitLog::Moment& at = log_.uses[write].at;
+      return at.task != wait.at.task && !IsComplete(at.task, tasks_.at(wait.at.task).clock) &&
+             IsReached(at);
+    });
+  };
+  const auto pass_one = [&](auto&& selects) {
+    const auto found = std::ranges::find_if(left, [&](size_t wait) {
+      return IsReached(log_.waits[wait].at) && selects(log_.waits[wait]);
+    });
+    if (found == left.end()) return false;
+    TryPass(*found, true);
+    left.erase(found);
+    return true;
+  };
+  while (pass(false, any) || pass_one(is_for_zero) || pass_one(has_writes) || pass_one(any)) {
+  }
+}
+
+WaitOrder::Contents WaitOrder::ContentsAfter(const Word& word, const Indices& writes) const {
+  const auto before = memory_.find(word);
+  Contents contents = before == memory_.end() ? Contents() : before->second;
+  const Flag& flag = flags_.at(word);
+  for (const size_t write : writes) {
+    const auto taken = flag.after.find(write);
+    contents = log_.uses[write].kind == AccessKind::kAtomic ? Contents{{}, contents.count + 1}
+               : taken != flag.after.end()                  ? taken->second
+                                                            : Contents();
+  }
+  return contents;
+}
+
+bool WaitOrder::TryPass(size_t index, bool must) {
+  const WaitLog::Wait& wait = log_.waits[index];
+  Flag& flag = flags_.at(WordOf(wait));
+  Known known;
+  Learn(wait.at, known);
+  Indices earlier, reached;
+  size_t all = 0;
+  bool are_updates = true;
+  for (const size_t write : flag.writes) {
+    const WaitLog::Use& use = log_.uses[write];
+    const bool is_own = use.at.task == wait.at.task;
+    if (Has(known, use) || (is_own && use.at.core == wait.at.core && write < wait.uses_before)) {
+      earlier.push_back(write);
+    } else if ((!is_own || use.kind == AccessKind::kAtomic) &&
+               !IsComplete(wait.at.task, tasks_.at(use.at.task).clock)) {
+      ++all;
+      if (!IsReached(use.at)) continue;
+      reached.push_back(write);
+      are_updates &= use.kind == AccessKind::kAtomic;
+    }
+  }
+  const auto least = static_cast<uint32_t>(wait.word.least);
+  const Contents old = ContentsAfter(WordOf(wait), earlier);
+  const Contents wanted{least != 0 ? least : wait.word.value, least};
+  const bool has_counted = are_updates && !reached.empty() && least != 0 && least <= old.count;
+  std::optional<Indices> needed = Indices();
+  if (old.accepted != wanted.accepted && !has_counted && all != 0) {
+    const uint32_t steps = least > old.count ? least - old.count : 0;
+    needed = are_updates ? ChooseUpdates(reached, all, steps, must)
+                         : ChooseStores(reached, all, steps, must);
+  }
+  if (!needed) return false;
+  for (const size_t write : *needed) {
+    Learn(log_.uses[write].at, known);
+    known.writes.insert(write);
+  }
+  if (const Indices& seen = needed->empty() ? earlier : *needed; !seen.empty()) {
+    flag.after[seen.back()] = wanted;
+  }
+  std::erase_if(known.launches,
+                [&](const auto& own) { return IsComplete(own.first, known.tasks); });
+  std::erase_if(known.writes, [&](size_t write) {
+    const WaitLog::Moment& at = log_.uses[write].at;
+    return at.core != Actor::kNoCore && IsComplete(at.task, known.tasks);
+  });
+  known_[index] = std::move(known);
+  return true;
+}
+
+std::optional<WaitOrder::Indices> WaitOrder::ChooseStores(const Indices& reached, size_t all,
+                                                          uint32_t steps, bool must) const {
+  if (steps > reached.size() && steps <= all && !must) return std::nullopt;
+  const auto is_of_first = [&](size_t write) {
+    const WaitLog::Moment &at = log_.uses[write].at, &first = log_.uses[reached[0]].at;
+    return tasks_.at(at.task).agent == tasks_.at(first.task).agent &&
+           (at.task != first.task || at.core == first.core);
+  };
+  const bool counts = steps != 0 && steps <= reached.size();
+  if (is_lenient_ && !(counts && std::ranges::all_of(reached, is_of_first))) return reached;
+  return Indices(reached.begin(), reached.begin() + (counts ? steps : 1));
+}
+
+// It needs an update if too few are left without that one and those that its core makes later.
+std::optional<WaitOrder::Indices> WaitOrder::ChooseUpdates(const Indices& reached, size_t all,
+                                                           uint32_t steps, bool must) const {
+  if (reached.size() < (steps != 0 ? std::min<size_t>(steps, all) : all) && !must) {
+    return std::nullopt;
+  }
+  if (steps == 0 || steps >= reached.size()) return reached;
+  Indices needed;
+  for (const size_t write : reached) {
+    const WaitLog::Moment& own = log_.uses[write].at;
+    const size_t lost = std::ranges::count_if(reached, [&](size_t other) {
+      const WaitLog::Moment& at = log_.uses[other].at;
+      return at.task == own.task ? at.core == own.core && other >= write
+                                 : IsComplete(own.task, tasks_.at(at.task).clock);
+    });
+    if (reached.size() - lost < steps) needed.push_back(write);
+  }
+  return needed;
+}
+
+bool WaitOrder::Precedes(const WaitLog::Use& use, const WaitLog::Moment& later) const {
+  return IsComplete(use.at.task, tasks_.at(later.task).clock) ||
+         std::ranges::any_of(WaitsBefore(later),
+                             [&](size_t wait) { return known_[wait] && Has(*known_[wait], use); });
+}
+
+bool WaitOrder::Precedes(const WaitLog::Use& use, const HostClock& clock) const {
+  return IsComplete(use.at.task, clock) ||
+         std::ranges::any_of(WaitsBefore(clock),
+                             [&](size_t wait) { return known_[wait] && Has(*known_[wait], use); });
+}
+
+const Site* WaitOrder::FlagBetween(const WaitLog::Use& use, const WaitLog::Moment& later) const {
+  const WaitLog::Use* flag = nullptr;
+  for (const size_t wait : WaitsBefore(later)) {
+    if (!known_[wait]) continue;
+    for (const size_t write : known_[wait]->writes) {
+      const WaitLog::Use& seen = log_.uses[write];
+      if (tasks_.at(seen.at.task).agent == tasks_.at(use.at.task).agent &&
+          seen.at.core == use.at.core && seen.site != use.site &&
+          (flag == nullptr || &seen > flag)) {
+        flag = &seen;
+      }
+    }
+  }
+  return flag == nullptr ? nullptr : flag->site;
+}
+
+void WaitOrder::Update(Memory& memory) const {
+  for (const auto& [word, flag] : flags_) {
+    const Contents contents = ContentsAfter(word, flag.writes);
+    if (contents.accepted || contents.count != 0) {
+      memory[word] = contents;
+    } else {
+      memory.erase(word);
+    }
+  }
+}
+
+}  // namespace npusan

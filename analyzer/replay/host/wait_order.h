@@ -1,0 +1,88 @@
+// The order that waits on flags give between tasks.
+//
+// A trace says what value a wait needed, but not what each write stored. So a wait is taken to need
+// the next writes to its word, as many as its count has gone up, out of those that do not depend on
+// it. A wait for the value that an earlier wait left there needs none. Where that leaves a choice,
+// a strict order takes the first write and a lenient one takes all.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "analyzer/replay/host/stream_order.h"
+#include "analyzer/replay/launch/wait_log.h"
+
+namespace npusan {
+
+class WaitOrder {
+ public:
+  struct TaskStart {
+    uint32_t agent;
+    HostClock clock;  // Without the task itself.
+  };
+  using Tasks = std::map<uint32_t, TaskStart>;
+  using Word = std::pair<const Buffer*, uint64_t>;
+  // What a word is known to hold.
+  struct Contents {
+    std::optional<uint32_t> accepted;  // The least count that a wait took there, or else the value.
+    uint32_t count = 0;
+  };
+  using Memory = std::map<Word, Contents>;
+
+  // `memory` is as the tasks before these left it.
+  WaitOrder(const WaitLog& log, const Tasks& tasks, const Memory& memory, bool is_lenient);
+
+  // `use` may be one that the log lacks, if it has no core.
+  bool Precedes(const WaitLog::Use& use, const WaitLog::Moment& later) const;
+  bool Precedes(const WaitLog::Use& use, const HostClock& clock) const;
+  // A write by the agent of `use` that `later` has waited for.
+  const Site* FlagBetween(const WaitLog::Use& use, const WaitLog::Moment& later) const;
+  // Enters what all tasks have left in the words that were waited for.
+  void Update(Memory& memory) const;
+
+ private:
+  struct Known {
+    void Join(const Known& other);
+
+    HostClock tasks;
+    std::map<uint32_t, View> launches;  // Those that are not complete.
+    std::set<size_t> writes;            // That were seen, and that no clock covers.
+  };
+  struct Flag {
+    std::vector<size_t> writes;
+    std::map<size_t, Contents> after;  // By write.
+  };
+  using Indices = std::vector<size_t>;
+
+  // The latest waits that come before a place.
+  Indices WaitsBefore(const HostClock& clock) const;
+  Indices WaitsBefore(const WaitLog::Moment& at) const;
+  bool IsReached(const WaitLog::Moment& at) const;
+  bool IsComplete(uint32_t task, const HostClock& clock) const;
+  bool Has(const Known& known, const WaitLog::Use& use) const;
+  void Learn(const WaitLog::Moment& at, Known& known) const;
+
+  void FindWrites();
+  void PassAll();
+  bool TryPass(size_t index, bool must);
+  // These two choose from the writes that have been `reached`, and give nothing if more are to
+  // come.
+  std::optional<Indices> ChooseStores(const Indices& reached, size_t all, uint32_t steps,
+                                      bool must) const;
+  std::optional<Indices> ChooseUpdates(const Indices& reached, size_t all, uint32_t steps,
+                                       bool must) const;
+  Contents ContentsAfter(const Word& word, const Indices& writes) const;
+
+  const WaitLog& log_;
+  const Tasks& tasks_;
+  Memory memory_;
+  bool is_lenient_;
+  std::map<Word, Flag> flags_;
+  // By agent, task and core.
+  std::map<uint32_t, std::map<uint32_t, std::map<uint32_t, Indices>>> waits_;
+  std::vector<std::optional<Known>> known_;  // After each wait that has passed.
+};
+
+}  // namespace npusan
