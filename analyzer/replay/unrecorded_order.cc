@@ -74,14 +74,12 @@ void ForEachGmUse(const Trace& trace, uint64_t records, Visit&& visit) {
   ForEachInstruction(trace, records, follow);
 }
 
-// The locations that a core of one launch reads again without having written them itself. A poll
-// may pass at once, so a single read counts too if the core has waited for no other so far.
+// The locations that a core of one launch reads again without having written them itself.
 class Rereads {
  public:
   struct Location {
     uint64_t end = 0;
     std::set<uint32_t> readers;
-    std::set<uint32_t> rereaders;
     std::set<const Site*> sites;  // That read it again.
     bool is_polled = false;       // Another core writes it.
   };
@@ -116,27 +114,18 @@ class Rereads {
   void Read(const GmUse& use, const std::set<const Site*>& known_polls) {
     // A loop that reads more than this is no poll.
     constexpr size_t kMostPerTurn = 1 << 12;
-    const bool is_new_core = std::exchange(core_, use.core) != use.core;
-    if (is_new_core || read_.size() > kMostPerTurn) read_.clear();
-    const Op op = use.instruction->op();
-    has_waited_ =
-        (has_waited_ && !is_new_core) || op == Op::wait_flag_dev || op == Op::npusan_core_barrier;
-    if (op == Op::npusan_store) read_.erase(use.written.begin);
+    if (std::exchange(core_, use.core) != use.core || read_.size() > kMostPerTurn) read_.clear();
+    if (use.instruction->op() == Op::npusan_store) read_.erase(use.written.begin);
     if (use.reader == nullptr) return;
-    const bool repeats = !read_.insert(use.tested.begin).second || known_polls.contains(use.reader);
-    if (!repeats && has_waited_) return;
+    if (read_.insert(use.tested.begin).second && !known_polls.contains(use.reader)) return;
     Location& location = locations_[use.tested.begin];
     location.end = std::max(location.end, use.tested.end);
     location.readers.insert(use.core);
-    if (repeats) {
-      location.rereaders.insert(use.core);
-      location.sites.insert(use.reader);
-    }
+    location.sites.insert(use.reader);
     widest_ = std::max(widest_, use.tested.size());
   }
 
   uint32_t core_ = 0;
-  bool has_waited_ = false;
   absl::flat_hash_set<uint64_t> read_;
   std::map<uint64_t, Location> locations_;  // By start.
   uint64_t widest_ = 0;
@@ -182,7 +171,7 @@ UnrecordedOrder::Doubts UnrecordedOrder::Survey(const Launch& launch) {
     if (use.reader != nullptr) {
       rereads.ForEachIn(use.tested, [&](const Rereads::Location& location) {
         if (location.is_polled) causes[use.core] = use.reader;
-        if (location.is_polled || location.rereaders.contains(use.core)) {
+        if (location.is_polled || location.readers.contains(use.core)) {
           doubts[{use.reader->id, use.core}] = {use.reader, true};
         }
       });

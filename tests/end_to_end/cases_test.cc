@@ -46,9 +46,10 @@ const std::vector<Lack> kLacks{
     // The argument that an address came from.
     {"mem_tile_in_next_argument", "master", {}, {}},
     // The values that polls read.
-    {"race_flag_overtakes_data", "master", {"warning race"}, {"warning race"}},
     {"race_message_freed_early", "master", {"warning race"}, {"warning race"}},
-    {"race_read_ahead_of_soft_barrier", "master", {"warning race"}, {"error race", "warning race"}},
+    // That a read is a poll at all, where each passes at once.
+    {"race_flag_overtakes_data", "master", {"error race"}, {"error race"}},
+    {"race_read_ahead_of_soft_barrier", "master", {"error race"}, {"error race"}},
     // ld_dev, st_dev and st_atomic have no probes.
     {"race_counter_bumped_early", "master", {"error race"}, {"error race"}},
     {"race_flag_of_another_stream", "master", {"error race"}, {"error race"}},
