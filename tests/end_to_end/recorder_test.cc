@@ -321,7 +321,7 @@ using HookLibraryTest = ToolTest;
 TEST_F(HookLibraryTest, IsSmallAndExportsOnlyItsHooks) {
   const std::string library = BuildPath("lib/libnpusan_recorder.so");
   ASSERT_EQ(Shell({"strip", library, "-o", "stripped.so"}).status, 0);
-  EXPECT_LT(fs::file_size(Path("stripped.so")), 750'000);
+  EXPECT_LT(fs::file_size(Path("stripped.so")), 500'000);
   EXPECT_THAT(
       Shell({"readelf", "-d", library}).out,
       ::testing::AllOf(HasSubstr("libc.so"), Not(::testing::ContainsRegex("protobuf|absl|zstd"))));
