@@ -31,6 +31,8 @@ struct Command {
   std::function<int()> run;
   // If set and true of the rest's first word, more options may follow that word.
   std::function<bool(const std::string& first)> options_may_follow;
+  // If set, runs when the command line is refused. Each option that is valid has its value.
+  std::function<void()> on_refusal;
 };
 
 Command CcCommand();

@@ -81,6 +81,19 @@ std::vector<std::string> TakeRest(const Command& command, const CLI::App& parser
   return rest;
 }
 
+// The parser stops at the first error, before it has stored the values of other options.
+void Refuse(const Command& command, CLI::App& parser) {
+  if (!command.on_refusal) return;
+  for (CLI::Option* option : parser.get_options()) {
+    try {
+      if (!option->empty()) option->run_callback();
+    } catch (const CLI::ParseError&) {
+      continue;
+    }
+  }
+  command.on_refusal();
+}
+
 int Main(std::vector<std::string> words) {
   CLI::App app(
       "Records Ascend NPU programs, and checks the traces for memory errors, races,\n"
@@ -108,6 +121,7 @@ int Main(std::vector<std::string> words) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
+    if (chosen != nullptr) Refuse(*chosen, *app.get_subcommand(chosen->name));
     const bool may_be_the_programs = dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr &&
                                      chosen != nullptr && chosen->options_may_follow;
     return Fail(absl::InvalidArgumentError(
@@ -143,6 +157,8 @@ int main(int argc, char** argv) {
       cause = lacks_room ? "out of memory or threads; use fewer --jobs" : error.what();
     } catch (const std::exception& error) {
       cause = error.what();
+    } catch (...) {
+      cause = "a plug-in threw something that is no std::exception";
     }
     std::fprintf(stderr, "npusan: %s\n", cause);
     std::_Exit(npusan::cli::kBadUsage);

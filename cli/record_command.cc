@@ -22,7 +22,8 @@ Command RecordCommand() {
                    "Record the instructions of at most this many launches"}});
   return {"record",
           "Record a program and its children: npusan record [-o TRACE] [--] PROGRAM [ARGS]",
-          options, &arguments->command, [arguments] {
+          options, &arguments->command,
+          [arguments] {
             if (arguments->command.empty()) {
               return Fail(absl::InvalidArgumentError("name the program to record"));
             }
@@ -34,7 +35,10 @@ Command RecordCommand() {
             // A script must not go on to check another run's trace in place of this one.
             const bool has_its_name = (*recorder)->options().trace == arguments->trace;
             return result->exit_status == 0 && !has_its_name ? kBadUsage : result->exit_status;
-          }};
+          },
+          nullptr,
+          // A script must not go on to check an earlier trace either.
+          [arguments] { OpenAloud({.trace = arguments->output}).IgnoreError(); }};
 }
 
 }  // namespace npusan::cli

@@ -30,12 +30,19 @@ struct RunArguments : CheckArguments {
   std::string outputs;
 };
 
+// The reports are written even so, lest an earlier pass be taken for this run's.
+int FailInReports(const RunArguments& arguments, const absl::Status& status) {
+  const auto reporter = Reporter::Make(arguments, {}, "text");
+  if (!reporter.ok()) return Fail(status);
+  return reporter->Finish(Unreadable(arguments.command[0], std::string(status.message())));
+}
+
 int RecordAndCheck(const RunArguments& arguments, recorder::Recorder& recorder,
                    const std::vector<std::string>& command,
                    const std::function<void(Results&)>& amend) {
   const fs::path input = arguments.command[0];
   const auto result = RecordAloud(recorder, command);
-  if (!result.ok()) return Fail(result.status());
+  if (!result.ok()) return FailInReports(arguments, result.status());
   // An empty trace is checked too, lest an earlier report be taken for this run's.
   const std::string trace = recorder.options().trace;
   if (result->saw_work) std::cerr << "npusan: the trace is in " << trace << '\n';
@@ -99,18 +106,26 @@ int Run(const RunArguments& arguments) {
   if (const absl::Status status = CheckUsage(arguments); !status.ok()) return Fail(status);
   const fs::path input = arguments.command[0];
   const auto scratch = ScratchFolder::Make();
-  if (!scratch.ok()) return Fail(scratch.status());
+  if (!scratch.ok()) return FailInReports(arguments, scratch.status());
   // The trace is this run's from before the compiler starts until the check has ended.
   recorder::RecordOptions options = arguments.recording;
   options.trace = arguments.trace.empty() ? input.stem().string() + ".npt" : arguments.trace;
   const auto recorder = OpenAloud(options);
-  if (!recorder.ok()) return Fail(recorder.status());
-  if (!arguments.case_file.empty()) return RunCase(arguments, **recorder, scratch->path());
+  if (!recorder.ok()) return FailInReports(arguments, recorder.status());
+  if (!arguments.case_file.empty()) {
+    try {
+      return RunCase(arguments, **recorder, scratch->path());
+    } catch (const std::runtime_error& refusal) {
+      return FailInReports(arguments, absl::InvalidArgumentError(refusal.what()));
+    }
+  }
   std::vector<std::string> words = arguments.command;
   if (words.size() > 1 && words[1] == "--") words.erase(words.begin() + 1);
   if (IsSourceFile(input)) {
     words[0] = scratch->path() / input.stem();
-    if (const absl::Status status = Compile(arguments, words[0]); !status.ok()) return Fail(status);
+    if (const absl::Status status = Compile(arguments, words[0]); !status.ok()) {
+      return FailInReports(arguments, status);
+    }
   }
   return RecordAndCheck(arguments, **recorder, words, nullptr);
 }

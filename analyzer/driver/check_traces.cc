@@ -69,6 +69,8 @@ Results CheckFile(const std::string& path, const CheckOptions& options, const Ch
                 "--kernel-name or --launch-count");
   } catch (const std::exception& error) {
     cause = Cat("cannot check ", path, ": ", error.what());
+  } catch (...) {
+    cause = Cat("cannot check ", path, ": a plug-in threw something that is no std::exception");
   }
   return Unreadable(path, cause);
 }

@@ -16,6 +16,10 @@ std::vector<std::string> CaveatsOf(const Trace& trace) {
                           ", so fields that version ", kFormatVersion,
                           " does not know were skipped"));
   }
+  for (const std::string& program : trace.trusted_programs) {
+    caveats.push_back(Cat("the recording had --trust ", program,
+                          ", so what that program did with the NPU may be missing"));
+  }
   std::set<std::string> layouts;
   const auto add_layout = [&](const HostCall& call) {
     if (!call.is_launch() || call.status() != 0) return;

@@ -39,6 +39,7 @@ struct Trace {
   }
 
   std::string label;
+  std::vector<std::string> trusted_programs;  // The user vouched that they hid no use of the NPU.
   std::map<std::string, RecordedSource> sources;  // By the path that frames have.
   std::string chip_name;
   std::optional<Chip> chip;

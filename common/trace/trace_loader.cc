@@ -229,6 +229,8 @@ class Loader {
         if (chunk.end().frames() != frames_) return false;
         trace_.exit_status = chunk.end().exit_status();
         trace_.signal = SignalOf(chunk.end());
+        for (const std::string& name : chunk.end().trusted_programs())
+          trace_.trusted_programs.push_back(name);
         return true;
       default:
         ++unknown_;

@@ -218,12 +218,14 @@ void TraceWriter::EndFrame() {
   ++frames_;
 }
 
-void TraceWriter::Finish(uint32_t exit_status, uint32_t signal) {
+void TraceWriter::Finish(uint32_t exit_status, uint32_t signal,
+                         const std::vector<std::string>& trusted_programs) {
   bundler_.Flush();
   if (frame_.size() >= kFrameBytes) EndFrame();
   proto::Chunk chunk;
   chunk.mutable_end()->set_exit_status(exit_status);
   chunk.mutable_end()->set_signal(signal);
+  for (const std::string& name : trusted_programs) chunk.mutable_end()->add_trusted_programs(name);
   chunk.mutable_end()->set_frames(frames_ + 1);
   Add(chunk);
   EndFrame();

@@ -61,7 +61,8 @@ class TraceWriter {
 
   // Puts all that was added into the file.
   void Flush();
-  void Finish(uint32_t exit_status, uint32_t signal = 0);
+  void Finish(uint32_t exit_status, uint32_t signal = 0,
+              const std::vector<std::string>& trusted_programs = {});
 
  private:
   void Add(const proto::Chunk& chunk);

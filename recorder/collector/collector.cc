@@ -45,7 +45,7 @@ RecordResult Collector::Follow(const RecordOptions& options) {
   if (options.check_nan && !pages_.saw_nan_check()) {
     losses_.emplace_back("--check-nan checked nothing, because no kernel ran on the simulator");
   }
-  return Finish();
+  return Finish(options);
 }
 
 void Collector::AwaitDescendants(std::chrono::seconds limit) {
@@ -157,7 +157,7 @@ Collector::Clock::duration Collector::Standstill() {
   return Clock::now() - std::max(launch_ended_, calls_.OldestWait());
 }
 
-RecordResult Collector::Finish() {
+RecordResult Collector::Finish(const RecordOptions& options) {
   pages_.Finish();
   std::ranges::copy(calls_.losses(), std::back_inserter(losses_));
   std::ranges::copy(buffers_.Finish(), std::back_inserter(losses_));
@@ -171,7 +171,7 @@ RecordResult Collector::Finish() {
                                  SharedMemory::kRings, " threads made NPU calls at once"));
   }
   const ProcessEnd end = descendants_.end();
-  writer_.Finish(end.exit_status, end.signal);
+  writer_.Finish(end.exit_status, end.signal, options.trusted_programs);
   file_.Finish();
   return {end.exit_status, calls_.saw_work(), file_.status(), calls_.pools(), losses_};
 }

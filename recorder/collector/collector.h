@@ -31,7 +31,7 @@ class Collector {
   void SignalAll(int number);
   // How long some thread has waited while no launch ended.
   Clock::duration Standstill();
-  RecordResult Finish();
+  RecordResult Finish(const RecordOptions& options);
 
   SharedMemory& shared_;
   TraceFile& file_;

@@ -14,7 +14,8 @@ namespace {
 
 Readers ReadersOfTrace(const RecordOptions& options) {
   const bool has_contents = std::ranges::any_of(options.watches, [](const std::string& watch) {
-    return WatchRequest::Parse(watch)->keeps_content;
+    const auto request = WatchRequest::Parse(watch);
+    return request && request->keeps_content;
   });
   return has_contents ? Readers::kOwnerOnly : Readers::kUsual;
 }
@@ -34,6 +35,11 @@ Recorder::~Recorder() = default;
 
 absl::StatusOr<std::unique_ptr<Recorder>> Recorder::Open(const RecordOptions& options) {
   std::unique_ptr<Recorder> recorder(new Recorder(options));
+  // This comes first, so that no failure leaves an earlier trace under the name.
+  auto file = TraceFile::Create(options.trace, ReadersOfTrace(options));
+  if (!file.ok()) return file.status();
+  recorder->file_ = *std::move(file);
+  recorder->options_.trace = recorder->file_->name();
   auto session = Session::Open(options);
   if (!session.ok()) return session.status();
   recorder->session_ = *std::move(session);
@@ -48,10 +54,6 @@ absl::StatusOr<std::unique_ptr<Recorder>> Recorder::Open(const RecordOptions& op
     }
     recorder->options_.capture_folder = folder;
   }
-  auto file = TraceFile::Create(options.trace, ReadersOfTrace(options));
-  if (!file.ok()) return file.status();
-  recorder->file_ = *std::move(file);
-  recorder->options_.trace = recorder->file_->name();
   return recorder;
 }
 

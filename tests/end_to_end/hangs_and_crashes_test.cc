@@ -52,6 +52,7 @@ TEST_F(Hangs, AreDeclaredOnlyWhenNothingCanGoOn) {
   EXPECT_THAT(Run("sleeper", "1").out, ends("0 "));
   EXPECT_THAT(Run("value and sleeper", "1").out, ends("0 "));
   EXPECT_THAT(Run("stopped peer", "1").out, ends("0 0 "));
+  EXPECT_THAT(Run("alarm").out, ends("0 "));
   EXPECT_THAT(Run("timeout").out, ends("507046 0 "));
   EXPECT_THAT(Run("destructor").out, ends(""));
 

@@ -75,6 +75,22 @@ TEST_F(OwnVerdict, ARecorderThatDiesLeavesNoEarlierPassAndLosesNone) {
   }
 }
 
+TEST_F(OwnVerdict, ARefusedRunLeavesNoEarlierPass) {
+  for (const std::string option : {"--child-timeout x", "--no-such-option", "--watch ,,,"}) {
+    Bash("$record -o t.npt $good");
+    const std::string earlier = Read("t.npt");
+    EXPECT_EQ(Bash("$record " + option + " -o t.npt $good").status, 2) << option;
+    EXPECT_EQ(Npusan({"check", "t.npt"}).status, 2) << option;
+    EXPECT_EQ(Read("t.npt.previous"), earlier) << option;
+  }
+  Write("broken.asc", "int main( {");
+  for (const std::string program : {"./absent", "broken.asc", "broken.asc --case absent.json"}) {
+    EXPECT_EQ(Bash("$run -o report.json $good").status, 0);
+    EXPECT_EQ(Bash("$run -o report.json " + program).status, 2) << program;
+    EXPECT_EQ(Npusan({"merge", "report.json"}).status, 2) << program;
+  }
+}
+
 TEST_F(OwnVerdict, ATraceThatTheProgramReplacesComesBack) {
   Bash("$record $good");
   EXPECT_EQ(AfterGood("$bad; rm bash.npt; cp trace.npt bash.npt").status, 1);
@@ -128,6 +144,7 @@ TEST_F(OwnVerdict, AChildThatOutlivesTheProgramIsRecordedOrNamed) {
       "tail -s 0.05 -f --pid=$PPID /dev/null & until [ $(</proc/$!/comm) = tail ]; do :; done";
   ExpectIncomplete(daemon, "tail outlived the program by the --child-timeout", "--child-timeout 0");
   EXPECT_EQ(AfterGood(daemon, "--trust tail").status, 0);
+  EXPECT_THAT(Npusan({"check", "bash.npt"}).out, HasSubstr("--trust tail"));
   // The shell's own child is none of the program's.
   EXPECT_EQ(Bash("exec $run --child-timeout 0 $good 2> >(cat)").status, 0);
 }

@@ -2,8 +2,11 @@
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -23,6 +26,7 @@ struct Status {
       if (line.starts_with("Name:")) name = value;
       if (line.starts_with("State:")) state = value[0];
       if (line.starts_with("SigBlk:")) blocks_signals = value.starts_with("fffffff");
+      if (line.starts_with("SigCgt:")) caught_signals = std::stoull(value, nullptr, 16);
       if (line.find("ctxt_switches:") != std::string::npos) switches += std::stoull(value);
     }
   }
@@ -30,8 +34,22 @@ struct Status {
   std::string name;
   char state = 'X';
   bool blocks_signals = false;
+  uint64_t caught_signals = 0;  // The lowest bit is for signal 1.
   uint64_t switches = 0;
 };
+
+// A timer or a child may send a signal whose handler wakes a thread, as with sem_post.
+bool MayHandleSignal(const Status& status) {
+  constexpr uint64_t kRealTime = ~uint64_t{0} << 33;
+  const auto bit = [](int signal) { return uint64_t{1} << (signal - 1); };
+  const uint64_t wakers = bit(SIGALRM) | bit(SIGUSR1) | bit(SIGUSR2) | bit(SIGCHLD) | kRealTime;
+  if ((status.caught_signals & wakers) == 0) return false;
+  itimerval alarm{};
+  getitimer(ITIMER_REAL, &alarm);
+  siginfo_t child{};
+  return timerisset(&alarm.it_value) || std::ifstream("/proc/self/timers").peek() != EOF ||
+         waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
 
 bool OnlyWatches(const Status& status) {
 #ifdef __SANITIZE_THREAD__
@@ -70,7 +88,8 @@ Threads Scan(const fs::path& process, const std::set<pid_t>* skipped) {
       continue;
     }
     threads.history += Scramble(status.switches, id) + (status.state == 'R' ? ++scans : 0);
-    threads.all_blocked = threads.all_blocked && skipped != nullptr && IsBlocked(*task);
+    threads.all_blocked =
+        threads.all_blocked && skipped != nullptr && IsBlocked(*task) && !MayHandleSignal(status);
   }
   threads.all_blocked &= !error;
   return threads;
