@@ -16,7 +16,8 @@ enum class BufferKind : uint8_t {
 };
 
 // How often a queue has given a buffer out is counted modulo this, so that a loop's records repeat.
-constexpr uint32_t kGenerations = 8;
+// It is prime, because a tensor that is stale by a multiple of it passes, and loops count in twos.
+constexpr uint32_t kGenerations = 13;
 
 // The operand of a view whose address reaches its instruction in a register or in memory.
 constexpr uint64_t kIndirectTarget = 254;

@@ -105,7 +105,7 @@ NPUSAN_FORM(Select, NPUSAN_SELECT);
 #define NPUSAN_COMPACT(F)                                                             \
   F(dst, kAddress) F(src, kAddress) F(bits, kAddress)                                 \
   F(repeats, kU16.Packed(0, 7, 0).Upper(63, 56)) F(src_block, kU8.Packed(0, 15, 8))   \
-  F(pattern, kU8.Enumerated().Packed(0, 23, 16))                                      \
+  F(pattern, kU8.Enumerated().Packed(0, 23, 16).AtMost(7))                            \
   F(src_repeat, kU16.Packed(0, 39, 24)) F(bits_repeat, kU16.Packed(0, 55, 40))
 NPUSAN_FORM(Compact, NPUSAN_COMPACT);
 

@@ -151,6 +151,8 @@ void Provenance::MatchExposed(const Instruction& instruction, const Registers& r
       if (view != nullptr && base > view->address + view->bytes) view = nullptr;
     } else {
       view = Exposed(access.space, {access.address, access.address + 1});
+      // The end of one tensor is the start of the next, which the number may well be meant for.
+      if (view != nullptr && view->bytes == 0) view = nullptr;
     }
     if (view != nullptr) Add(*view, access);
   }

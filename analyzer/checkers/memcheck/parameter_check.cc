@@ -8,10 +8,13 @@
 #include "common/isa/lanes.h"
 #include "common/isa/operand_limits.h"
 #include "common/isa/scalar_forms.h"
+#include "common/isa/vector_forms.h"
 #include "common/trace/limits.h"
 
 namespace npusan {
 namespace {
+
+constexpr Kind kUndocumented{"memcheck", "invalid-parameter", Severity::kWarning};
 
 // A count can be spread over several calls. A stride cannot, but one row at a time needs none.
 std::string FixFor(const Instruction& instruction, size_t position, uint64_t most) {
@@ -44,6 +47,26 @@ void DescribeInvalid(const Event& event, size_t position, Finding& finding) {
   }
 }
 
+// The fields are wider than what the vendor documents, so such a merge may well work.
+void CheckMerge(const Event& event, Findings& findings) {
+  constexpr uint64_t kLongestList = 4095;
+  const auto merge = event.instruction.As<forms::Merge>();
+  const uint64_t valid = merge.config >> 8 & 15;
+  uint64_t longest = 0;
+  for (int list = 0; list < 4; ++list) {
+    longest = std::max(longest, (valid >> list & 1) * (merge.lengths >> 16 * list & 0xffff));
+  }
+  const bool has_usual_lists = valid == 3 || valid == 7 || valid == 15;
+  if ((has_usual_lists && longest <= kLongestList) || IsInHighLevelApi(*event.site)) return;
+  Finding& finding = findings.Report(kUndocumented, event.actor, event.site);
+  if (!finding.is_new()) return;
+  finding.message = Cat(
+      Operation(*event.site), " is given ",
+      has_usual_lists ? Cat("a list of ", longest, " elements, but Ascend C allows ", kLongestList)
+                      : Cat("the validBit ", valid, ", but Ascend C allows 3, 7 or 15"));
+  finding.Cite("issued", event.site);
+}
+
 void ReportPosition(const Event& note, Findings& findings) {
   if (IsInHighLevelApi(*note.site)) return;
   Finding& finding = findings.Report(kInvalidParameter, note.actor, note.site);
@@ -69,6 +92,7 @@ std::string OperandName(const Instruction& instruction, size_t position) {
 bool CheckParameters(const Event& event, Findings& findings) {
   // The vendor's records hold the fields themselves, and what they are lowered to may need more.
   if (event.site->record != nullptr) return false;
+  if (event.instruction.op() == Op::vmrgsort4) CheckMerge(event, findings);
   const std::optional<size_t> position = InvalidOperand(event.instruction, *event.registers);
   if (!position) return false;
   Finding& finding = findings.Report(kInvalidParameter, event.actor, event.site);

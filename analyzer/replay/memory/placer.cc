@@ -99,6 +99,9 @@ Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind, uint32_
   if (!hull.empty() && reach_.argument_block.Contains(hull)) return {};
   const Block* block = BlockOf(start);
   if (block == nullptr) return FindOutside(start, hull, kind);
+  if (const Block* own = BlockThatWasLeft(*block, start, argument)) {
+    return {{Bound::kAllocation, Fault::kOutOfBounds, own->range, nullptr, own}};
+  }
   const bool is_freed = block->freed != nullptr;
   if (is_freed && (memory_.IsInWindow(start) ||
                    (reach_.has_peer_context && !reach_.PointsInto(block->range)))) {
@@ -132,6 +135,20 @@ Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind, uint32_
                       placement.fault == Fault::kNone && !result.violation &&
                       std::ranges::none_of(reach_.pins, was_freed_here);
   return result;
+}
+
+// Only mappings and the windows of other ranks lie at distances that a program can count on.
+const Block* Placer::BlockThatWasLeft(const Block& reached, uint64_t start,
+                                      uint32_t position) const {
+  if (position == 0 || reached.is_view || reach_.has_peer_context) return nullptr;
+  const auto argument = std::ranges::find(reach_.arguments, position, &Argument::position);
+  if (argument == reach_.arguments.end() || reached.range.Contains(argument->address)) {
+    return nullptr;
+  }
+  const Block* own = BlockOf(argument->address);
+  const bool is_plain = own != nullptr && own->freed == nullptr && !own->is_view &&
+                        own->device == reached.device && !memory_.IsInWindow(start);
+  return is_plain ? own : nullptr;
 }
 
 Placer::Result Placer::FindOutside(uint64_t start, Range hull, AccessKind kind) {

@@ -68,6 +68,8 @@ class Placer {
 
  private:
   const Block* BlockOf(uint64_t address) const;
+  // The allocation of the argument that an access came from, if it has strayed into `reached`.
+  const Block* BlockThatWasLeft(const Block& reached, uint64_t start, uint32_t position) const;
   Result FindOutside(uint64_t start, Range hull, AccessKind kind);
   void NarrowToRegion(const Block& block, uint64_t start, Placement& placement) const;
   bool NarrowToTensor(const Block& block, uint64_t start, Placement& placement) const;

@@ -237,7 +237,14 @@ bool CoreBuffers::AdmitUnusual(const Event& event, const Access& access, const f
       std::ranges::any_of(event.footprint->PiecesOf(access), meets)) {
     TensorFault fault = fault_of(Cause::kReadsScratch, clobbered_by_);
     fault.bytes = std::exchange(clobbered_, {});
-    if (access.reads()) Tell(fault);
+    if (access.reads()) {
+      Tell(fault);
+    } else {
+      // Of the two parts that a write may leave, the longer is still watched.
+      const Range written = Common(access.hull, fault.bytes);
+      clobbered_ = std::ranges::max(Range{fault.bytes.begin, written.begin},
+                                    Range{written.end, fault.bytes.end}, {}, &Range::size);
+    }
   }
   return true;
 }

@@ -48,7 +48,7 @@ constexpr Tag kViewTag{1, 40};
 constexpr Tag kArgumentTag{2, 48};
 
 // A tensor's origin is its buffer's number times this, plus its generation.
-constexpr uint32_t kGenerations = 8;
+constexpr uint32_t kGenerations = 13;
 
 // Set in the configuration of a cross-core signal that st_dev sends.
 constexpr uint64_t kStoredSignal = uint64_t{1} << 63;

@@ -112,9 +112,12 @@ void MarkConversions(llvm::Function& function) {
     }
   }
   for (llvm::Instruction* conversion : conversions) {
-    // Code that takes several fields from one word means to drop the other bits.
+    // Code that takes several fields from one word means to drop the other bits. But `n >> 6`
+    // beside `n & 63` is a quotient.
     llvm::Value* wide = conversion->getOperand(0);
-    if (fields[FieldOf(*conversion).first].size() > 1) continue;
+    const auto [word, shift] = FieldOf(*conversion);
+    const bool is_quotient = shift % 8 != 0 && fields[word] == std::set<uint64_t>{0, shift};
+    if (fields[word].size() > 1 && !is_quotient) continue;
     if (wide->getType()->getIntegerBitWidth() > 64) continue;
     BuilderAt builder(*conversion);
     llvm::Type* type = conversion->getType();

@@ -76,6 +76,8 @@ class Follower {
         name == "__npusan_simt_atomic") {
       Check(call.getArgOperand(0), call, forms::kInAddress);
       if (name == "__npusan_simt_atomic") Check(call.getArgOperand(3), call, forms::kInStore);
+    } else if (name == "__npusan_declare") {
+      Check(call.getArgOperand(4), call, forms::kInAddress);
     } else if (name == "__npusan_simt_meet") {
       if (llvm::Value* origin = origins_.Of(call.getArgOperand(1))) {
         BuilderAt builder(call);
