@@ -10,8 +10,8 @@
 
 namespace npusan::cli {
 
-void AddCaseResults(const operators::OperatorRun& run, const std::string& case_file, const std::string& folder,
-                    Results& results) {
+void AddCaseResults(const operators::OperatorRun& run, const std::string& case_file,
+                    const std::string& folder, Results& results) {
   using Output = operators::OperatorRun::Output;
   const std::vector<Output> outputs = run.CollectOutputs();
   TraceResult& trace = results.traces.at(0);
@@ -29,8 +29,9 @@ void AddCaseResults(const operators::OperatorRun& run, const std::string& case_f
   if (outputs.empty()) return;
   const size_t compared = std::ranges::count(outputs, true, &Output::was_compared);
   std::cerr << "npusan: saved " << Count(outputs.size(), "output") << " in " << folder << "; "
-            << (compared == 0 ? "the case has no \"expected\" values to compare with"
-                              : Cat(compared - wrong, " of ", Count(compared, "expected output"), " matched"))
+            << (compared == 0
+                    ? "the case has no \"expected\" values to compare with"
+                    : Cat(compared - wrong, " of ", Count(compared, "expected output"), " matched"))
             << '\n';
 }
 

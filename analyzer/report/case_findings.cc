@@ -12,18 +12,19 @@ void AddWrongOutput(const WrongOutput& output, const std::string& case_file, Res
   frame.file = case_file;
   frame.line = output.line;
   const std::string fingerprint = "wrong-output:" + output.kernel + ":" + output.name;
-  results.findings.insert(std::ranges::find(results.findings, Severity::kWarning, &Result::severity),
-         Result{.checker = "case",
-          .kind = "wrong-output",
-          .message = output.difference,
-          .fix = "fix any other error first, then check the tiling against the shapes",
-          .count = 1,
-          .kernels = {output.kernel},
-          .launches = {1},
-          .locations = {{.role = "expected", .at_fault = true, .frames = {frame}}},
-          .fingerprint = fingerprint,
-          .loose_fingerprint = fingerprint,
-          .traces = {results.traces.at(0).name}});
+  results.findings.insert(
+      std::ranges::find(results.findings, Severity::kWarning, &Result::severity),
+      Result{.checker = "case",
+             .kind = "wrong-output",
+             .message = output.difference,
+             .fix = "fix any other error first, then check the tiling against the shapes",
+             .count = 1,
+             .kernels = {output.kernel},
+             .launches = {1},
+             .locations = {{.role = "expected", .at_fault = true, .frames = {frame}}},
+             .fingerprint = fingerprint,
+             .loose_fingerprint = fingerprint,
+             .traces = {results.traces.at(0).name}});
 }
 
 void QuoteCase(const std::string& case_file, Results& results) {

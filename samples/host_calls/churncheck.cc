@@ -68,6 +68,7 @@ std::unique_ptr<Checker> Make(Findings& findings, const Settings& settings) {
 // It looks at no instruction, so it need not keep launches from being checked in parallel.
 NPUSAN_PLUGIN({.name = "churncheck",
                .help = "Lines that allocate device memory again and again",
-               .options = {{"ratio", "100", "How many allocations for each live block are too many"}},
+               .options = {{"ratio", "100",
+                            "How many allocations for each live block are too many"}},
                .make = Make,
                .is_parallel = true})
