@@ -62,7 +62,8 @@ std::map<uint32_t, uint32_t> StreamLog::Draw(const std::map<uint32_t, std::strin
   std::map<uint32_t, const Entry*> chosen;
   const auto choose = [&](uint32_t from, uint32_t to, size_t most) {
     for (auto it = at(to), first = at(from); it != first && most > 0;) {
-      if ((--it)->synchronizes && chosen.emplace(it->call, &*it).second) --most;
+      --it;
+      if (it->synchronizes && chosen.emplace(it->call, &*it).second) --most;
     }
   };
   choose(0, faults.begin()->first, kBefore);

@@ -17,6 +17,7 @@ class PartInside {
     }
     return event;
   }
+  const Event& Of(Event&&) = delete;
 
  private:
   static bool Strays(const Placement& placement) {

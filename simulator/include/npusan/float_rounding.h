@@ -35,7 +35,7 @@ template <typename Real>
 // `Real` must hold `value` exactly.
 template <typename Real>
 float InFormat(Real value, int fraction_bits, Mode mode, bool saturates = false) {
-  if (value == 0 || value != value) return value;
+  if (value == 0 || __builtin_isnan(value)) return value;
   const int top_exponent = fraction_bits == 10 ? 15 : 127;
   const Real largest = std::ldexp(2 - std::ldexp(Real{1}, -fraction_bits), top_exponent);
   if (__builtin_isinf(value)) return saturates ? std::copysign(largest, value) : value;
