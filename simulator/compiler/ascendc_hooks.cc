@@ -168,7 +168,7 @@ size_t EndOf(std::string_view code, std::string_view text, size_t from) {
     const auto follows = [&](char letter) {
       if (letter == ' ') return true;
       while (at < text.size() && absl::ascii_isspace(text[at])) ++at;
-      return at < text.size() && text[at++] == letter;
+      return text.substr(std::min(at++, text.size())).starts_with(letter);
     };
     if (std::ranges::all_of(code, follows)) return at;
   }

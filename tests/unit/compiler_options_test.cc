@@ -43,8 +43,8 @@ TEST(CompilerOptions, TellsTheGoalAndEachLanguage) {
   const Options linked = ParseOptions({"a.c", "b.cpp", "-xc++", "c.c", "d.o", "-s"}).value();
   EXPECT_EQ(linked.goal, Goal::kLinked);
   EXPECT_THAT(linked.link_words, ElementsAre("d.o"));
-  std::vector<Language> languages;
-  for (const Source& source : linked.sources) languages.push_back(source.language);
+  std::vector<Language> languages(linked.sources.size());
+  std::ranges::transform(linked.sources, languages.begin(), &Source::language);
   EXPECT_THAT(languages, ElementsAre(Language::kC, Language::kByContents, Language::kCpp));
   EXPECT_EQ(ParseOptions({"-dc", "k.asc", "-o", "k.o"})->goal, Goal::kObjects);
   EXPECT_EQ(ParseOptions({"--cce-aicore-only", "-c", "k.asc"})->goal, Goal::kImage);

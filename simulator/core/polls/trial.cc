@@ -86,7 +86,8 @@ size_t Trial::InstructionsBeforeDecision(const Trial* other) const {
   for (const Step& step : steps().subspan(1)) {
     if (!step.is_instruction()) continue;
     theirs = std::ranges::find_if(theirs, others.end(), &Step::is_instruction);
-    if (step.rereads || theirs == others.end() || theirs++->key != step.key) break;
+    if (step.rereads || theirs == others.end() || theirs->key != step.key) break;
+    ++theirs;
     ++count;
   }
   return count;
