@@ -63,9 +63,12 @@ class QueueCheck : public Checker {
   void OnTensorFault(const TensorFault& fault) override {
     const std::optional<Wording> wording = WordingOf(fault);
     if (!wording) return;
+    // The queue's flags never cover a scalar store, so racecheck tells whether its own do.
+    const bool is_harmless =
+        fault.cause == Cause::kOtherQueue ||
+        (fault.cause == Cause::kUsedInQueue && fault.site->instruction->pipe == Pipe::kScalar);
     Finding& finding =
-        findings_.Report(fault.cause == Cause::kOtherQueue ? kHarmlessMisuse : kQueueMisuse,
-                         fault.actor, fault.site);
+        findings_.Report(is_harmless ? kHarmlessMisuse : kQueueMisuse, fault.actor, fault.site);
     if (!finding.is_new()) return;
     finding.message = Cat(Operation(*fault.site), " ", wording->message);
     finding.fix = wording->fix;
@@ -74,8 +77,8 @@ class QueueCheck : public Checker {
     finding.Cite("enqueued", fault.earlier);
     finding.Cite("allocated", fault.allocated);
     finding.Cite("set aside", fault.declared);
-    // The calls that pass one tensor through the wrong queue are one mistake.
-    if (fault.cause == Cause::kOtherQueue) finding.cause = fault.declared->place + uint64_t{1};
+    // The calls that treat one queue's tensors in such a way are one mistake.
+    if (is_harmless) finding.cause = fault.declared->place + uint64_t{1};
   }
 
  private:

@@ -225,8 +225,10 @@ bool CoreBuffers::AdmitUnusual(const Event& event, const Access& access, const f
   }
   // The pipe that made the data may go on reading it, and the scalar unit has flags of its own.
   const Pipe pipe = event.instruction.info->pipe;
-  if (entry->state == State::kQueued &&
-      (access.writes() || (pipe != Pipe::kScalar && (entry->pipes >> Index(pipe) & 1) == 0))) {
+  if (entry->state == State::kQueued && pipe == Pipe::kScalar) {
+    if (access.writes()) Tell(fault_of(Cause::kUsedInQueue, entry->queued));
+  } else if (entry->state == State::kQueued &&
+             (access.writes() || (entry->pipes >> Index(pipe) & 1) == 0)) {
     Break(fault_of(Cause::kUsedInQueue, entry->queued));
     return false;
   }
