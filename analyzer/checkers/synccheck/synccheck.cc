@@ -172,9 +172,10 @@ class SynccheckShard : public Shard {
       finding.message = Cat("pipe ", NameOf(repeat.waits ? repeat.flag.to : repeat.flag.from),
                             repeat.waits ? " waits for " : " sets ", FlagName(repeat.flag),
                             " twice with nothing in between");
-      finding.fix = Cat("drop the set and wait pair at ",
-                        repeat.waits ? Before(*repeat.second, *repeat.first)
-                                     : Before(*repeat.first, *repeat.second),
+      const Site& spare = repeat.waits ? *repeat.first : *repeat.second;
+      const std::string call = Before(repeat.waits ? *repeat.second : *repeat.first, spare);
+      finding.fix = Cat("drop the set and wait pair at ", Where(spare),
+                        call == Where(spare) ? "" : " for the call at " + call,
                         ", or check that it names the pipes that you mean");
       finding.Cite("first", repeat.first);
       finding.Cite("repeated", repeat.second);
