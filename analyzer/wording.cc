@@ -65,6 +65,7 @@ std::string Operation(const Site& site) {
   if (site.instruction->op == Op::npusan_store_atomic) return "st_atomic";
   if (site.instruction->op == Op::npusan_simt_load) return "a load";
   if (site.instruction->op == Op::npusan_simt_store) return "a store";
+  if (site.instruction->op == Op::npusan_simt_endless_poll) return "a loop";
   return std::string(site.name());
 }
 

@@ -27,6 +27,9 @@ enum SimtTrait : uint8_t {
   kBlind = 8,     // An atomic or a volatile load whose result decides nothing.
 };
 
+// A poll may read a value that is older than so many atomics and flag stores to its address.
+constexpr uint32_t kMostUnseenWrites = 128;
+
 // Calls visit(lane) for each bit of `lanes`, lowest first.
 template <typename Visit>
 void ForEachLane(uint32_t lanes, Visit&& visit) {
@@ -60,7 +63,7 @@ NPUSAN_CONTROL_FORM(SimtMeet, NPUSAN_SIMT_MEET);
 
 // The i-th of the lanes has address + i % row * stride + i / row * row_stride. If `row` is 0, the
 // list has each lane's distance from `address`. An atomic's `operation` is add, sub, exch, max, min,
-// inc, dec, cas, and, or or xor, as 1 to 11.
+// inc, dec, cas, and, or or xor, as 1 to 11. A poll's is the number of writes that it has not seen.
 #define NPUSAN_SIMT_ACCESS(F) NPUSAN_WARP(F) \
   F(address, kAddress) F(stride, kU64) F(row, kU8) F(row_stride, kU64) \
   F(space, kU8) F(bytes, kU32) F(alignment, kU8) F(traits, kU8) F(operation, kU8)
@@ -86,6 +89,9 @@ struct WarpAccess {
   void Measure();
 
   Space space() const { return static_cast<Space>(form.space); }
+  uint32_t unseen_writes() const {
+    return kind == AccessKind::kRead && (form.traits & kPolling) != 0 ? form.operation : 0;
+  }
   Use use() const { return (form.traits & kCopying) != 0 ? Use::kFlows : Use::kDecides; }
   // Needs a form with rows.
   Box box() const {

@@ -86,6 +86,8 @@ Instructions Slice(llvm::Value* root, const llvm::Loop* loop, const llvm::Domina
       continue;
     const llvm::DomTreeNode* join = tree.getNode(choice->getParent());
     for (const llvm::BasicBlock* from : choice->blocks()) {
+      // What an inner loop counts depends on when that ends.
+      if (tree.dominates(choice->getParent(), from)) add(ConditionOf(*choice->getParent()));
       for (const auto* at = tree.getNode(from); at != nullptr && at != join; at = at->getIDom()) {
         add(ConditionOf(*at->getBlock()));
         if (at == join->getIDom()) break;
@@ -292,6 +294,10 @@ void ReportTests(llvm::Module& module, const LoopTests& tests) {
          {builder.getInt32(++number), bits(test->getOperand(0)),
           llvm::isa<llvm::CmpInst>(test) ? bits(test->getOperand(1)) : builder.getInt64(0)});
   }
+  MarkAsPolling(module);
+}
+
+void MarkAsPolling(llvm::Module& module) {
   llvm::Constant* byte = llvm::ConstantInt::get(llvm::Type::getInt8Ty(module.getContext()), 1);
   auto* marker =
       llvm::cast<llvm::GlobalVariable>(module.getOrInsertGlobal("npusan.polls", byte->getType()));

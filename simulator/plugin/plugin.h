@@ -91,6 +91,8 @@ void InstrumentAccesses(llvm::Module& module);
 using LoopTests = std::vector<llvm::WeakVH>;
 LoopTests MarkLoops(llvm::Module& module);
 void ReportTests(llvm::Module& module, const LoopTests& tests);
+// Tells the simulator to log the writes of the image's kernels.
+void MarkAsPolling(llvm::Module& module);
 
 // Device pass, after that: a core is alone when it uses a variable that all cores share, and gets
 // its thread-locals from the simulator.

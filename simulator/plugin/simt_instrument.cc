@@ -26,6 +26,27 @@ bool SeesOthers(const llvm::Instruction& instruction) {
   return IsAtomic(instruction) || (load != nullptr && !load->isSimple());
 }
 
+// The polls whose values are all that a loop stores at the address of `load`. One thread shares
+// what it has read in this way.
+std::vector<llvm::Value*> SharedPolls(const llvm::LoadInst& load, const llvm::Loop& loop) {
+  std::vector<llvm::Value*> polls;
+  for (llvm::BasicBlock* block : loop.blocks()) {
+    for (llvm::Instruction& other : *block) {
+      auto* store = llvm::dyn_cast<llvm::StoreInst>(&other);
+      if (store == nullptr || store->getPointerOperand() != load.getPointerOperand()) continue;
+      auto* source = llvm::dyn_cast<llvm::Instruction>(store->getValueOperand());
+      while (source != nullptr &&
+             (source->isCast() ||
+              (llvm::isa<llvm::CmpInst>(source) && loop.isLoopInvariant(source->getOperand(1))))) {
+        source = llvm::dyn_cast<llvm::Instruction>(source->getOperand(0));
+      }
+      if (source == nullptr || !SeesOthers(*source)) return {};
+      polls.push_back(source);
+    }
+  }
+  return polls;
+}
+
 // The instructions of a loop that decide when it ends, as far back as its polls.
 llvm::SetVector<llvm::Instruction*> Deciders(const llvm::Loop& loop,
                                              const llvm::DominatorTree& tree) {
@@ -39,6 +60,9 @@ llvm::SetVector<llvm::Instruction*> Deciders(const llvm::Loop& loop,
   for (llvm::BasicBlock* block : exiting) add(block->getTerminator());
   for (size_t next = 0; next < found.size(); ++next) {
     llvm::Instruction* instruction = found[next];
+    if (const auto* load = llvm::dyn_cast<llvm::LoadInst>(instruction)) {
+      llvm::for_each(SharedPolls(*load, loop), add);
+    }
     if (SeesOthers(*instruction)) continue;
     for (llvm::Value* operand : instruction->operands()) add(operand);
     if (llvm::isa<llvm::PHINode>(instruction)) {
@@ -93,15 +117,29 @@ bool MayBeReadBack(const llvm::StoreInst& store) {
                       });
 }
 
-// Whether a value may decide what a thread does, or where. One that only ends in GM does not.
+bool DrawsTicket(const llvm::Instruction& read) {
+  if (!IsAtomic(read)) return false;
+  const auto* flags = llvm::dyn_cast<llvm::ConstantInt>(read.getOperand(1));
+  const auto* step = llvm::dyn_cast<llvm::ConstantInt>(read.getOperand(3));
+  if (flags == nullptr) return false;
+  const auto operation = abi::Atomic(flags->getZExtValue() >> abi::kSimtOperationShift & 0xf);
+  return operation == abi::Atomic::kInc ||
+         (operation == abi::Atomic::kAdd && step != nullptr && !step->isZero());
+}
+
+// Whether a value may decide what a thread does, or where. One that only ends in GM does not, nor
+// does a ticket that only picks a place, since the thread goes on whichever it has drawn.
 bool MayDecide(llvm::Instruction& read) {
+  const bool is_ticket = DrawsTicket(read);
   llvm::SetVector<llvm::Value*> values;
   values.insert(&read);
   for (size_t next = 0; next < values.size(); ++next) {
     for (const llvm::Use& use : values[next]->uses()) {
       auto* user = llvm::cast<llvm::Instruction>(use.getUser());
       if (auto* store = llvm::dyn_cast<llvm::StoreInst>(user)) {
-        if (use.getOperandNo() != 0 || MayBeReadBack(*store)) return true;
+        if (use.getOperandNo() != 0 ? !is_ticket : MayBeReadBack(*store)) return true;
+      } else if (llvm::isa<llvm::LoadInst>(user)) {
+        if (!is_ticket) return true;
       } else if (user->isTerminator() || user->mayReadOrWriteMemory()) {
         return true;
       } else {
@@ -235,16 +273,19 @@ void Instrument(llvm::Instruction& access, uint32_t flags) {
 }  // namespace
 
 void InstrumentSimtAccesses(llvm::Module& module) {
+  bool polls = false;
   for (llvm::Function& function : module) {
     if (function.isDeclaration() || function.hasFnAttribute("npusan.entry")) continue;
     Flags flags;
     FlagPolls(function, flags);
+    polls |= !flags.empty();
     FlagBlindReads(function, flags);
     for (llvm::BasicBlock& block : function) FlagCopies(block, flags);
     for (llvm::Instruction& access : llvm::instructions(function)) {
       Instrument(access, flags.lookup(&access));
     }
   }
+  if (polls) MarkAsPolling(module);
 }
 
 }  // namespace npusan::plugin

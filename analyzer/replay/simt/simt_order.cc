@@ -4,6 +4,16 @@
 
 namespace npusan {
 
+const SimtFlag* SimtFlags::Before(uint64_t address, uint32_t writes) const {
+  if (writes == 0) {
+    const auto flag = latest.find(address);
+    return flag != latest.end() ? &flag->second : nullptr;
+  }
+  const auto past = earlier.find(address);
+  if (past == earlier.end() || writes > past->second.size()) return nullptr;
+  return &past->second[past->second.size() - writes];
+}
+
 void ThreadOrder::Holdings::Join(const Holdings& other) {
   const bool are_alike = known.IsSameAs(published) && other.known.IsSameAs(other.published);
   known.Join(other.known);
@@ -91,28 +101,35 @@ Strength ThreadOrder::StrengthOf(const WarpAccess& access, uint32_t lane) const 
 }
 
 void ThreadOrder::Synchronize(uint32_t thread, Strength strength, SimtFlags& flags,
-                              uint64_t address) {
+                              uint64_t address, uint32_t unseen) {
   const bool is_atomic = strength >= Strength::kAtomic;
+  if (strength >= Strength::kVolatileWrite && !flags.earlier.empty()) {
+    if (const auto past = flags.earlier.find(address); past != flags.earlier.end()) {
+      const SimtFlag* flag = flags.Before(address, 0);
+      past->second.push_back(flag != nullptr ? *flag : SimtFlag());
+      if (past->second.size() > kMostUnseenWrites) past->second.pop_front();
+    }
+  }
   if (strength >= Strength::kWrite && !is_atomic) {
     warps_[thread / kWarpSize].fenced &= ~(1U << thread % kWarpSize);
-    if (!flags.empty()) flags.erase(address);
+    if (!flags.latest.empty()) flags.latest.erase(address);
     if (strength != Strength::kFlagWrite) return;
   }
   // What is learned here need not go back into the flag.
   Holdings given = strength >= Strength::kFlagWrite ? all_ : Holdings();
   if (strength >= Strength::kFlagWrite && !threads_.empty()) given.Join(threads_[thread]);
   if (strength != Strength::kFlagWrite && strength != Strength::kBlindAtomic) {
-    if (const auto flag = flags.find(address); flag != flags.end()) {
+    if (const SimtFlag* flag = flags.Before(address, unseen)) {
       Holdings& own = HoldingsOf(thread);
-      own.Join({flag->second.for_all, flag->second.for_all});
-      const auto& for_block = flag->second.for_block;
+      own.Join({flag->for_all, flag->for_all});
+      const auto& for_block = flag->for_block;
       if (const auto near = for_block.find(block_); near != for_block.end()) {
         own.known.Join(near->second);
       }
     }
   }
   if (given.known.empty()) return;
-  SimtFlag& flag = flags[address];
+  SimtFlag& flag = flags.latest[address];
   flag.for_all.Join(given.published);
   if (!given.known.IsSameAs(given.published)) flag.for_block[block_].Join(given.known);
 }

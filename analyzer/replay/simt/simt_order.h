@@ -1,6 +1,7 @@
 // Happens-before among the threads of a SIMT launch. docs/simt.md gives the rules.
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -25,7 +26,16 @@ struct SimtFlag {
   KnownAccesses for_all;
   absl::flat_hash_map<uint32_t, KnownAccesses> for_block;
 };
-using SimtFlags = absl::flat_hash_map<uint64_t, SimtFlag>;  // By address.
+// The flags of one memory, by address.
+struct SimtFlags {
+  bool empty() const { return latest.empty() && earlier.empty(); }
+  // Null if it holds nothing to learn.
+  const SimtFlag* Before(uint64_t address, uint32_t writes) const;
+
+  absl::flat_hash_map<uint64_t, SimtFlag> latest;
+  // Ahead of each of the last writes, only where some poll reads an old value.
+  absl::flat_hash_map<uint64_t, std::deque<SimtFlag>> earlier;
+};
 
 // What the threads of one block know.
 class ThreadOrder {
@@ -49,8 +59,10 @@ class ThreadOrder {
             (access.form.traits & (kVolatile | kBlind)) == kVolatile) &&
            (!threads_.empty() || !flags.empty() || !all_.known.empty());
   }
-  // Lets a thread learn from the flag at `address`, or publish through it.
-  void Synchronize(uint32_t thread, Strength strength, SimtFlags& flags, uint64_t address);
+  // Lets a thread learn from the flag at `address`, or publish through it. A poll learns nothing
+  // from the last `unseen` writes.
+  void Synchronize(uint32_t thread, Strength strength, SimtFlags& flags, uint64_t address,
+                   uint32_t unseen);
 
   bool AllKnow(const ThreadTime& access) const {
     return (access.block == block_ && access.time <= barrier_) || all_.known.Has(access);

@@ -67,7 +67,8 @@ class BlockReplay : Ordering {
     turn_ = reader_.begin().turn;
     order_.Start(block, reader_.threads(), time);
     ub_races_.Start(context_, grid_.launch.launch);
-    ub_flags_.clear();
+    ub_flags_ = {};
+    for (const uint64_t flag : grid_.survey.OldReads(Space::kUb)) ub_flags_.earlier[flag];
     arrivals_.clear();
     polls_.clear();
     event_ = {.actor = {&grid_.launch.launch, block, Pipe::kVector},
@@ -170,7 +171,8 @@ class BlockReplay : Ordering {
       access.ForEach([&](uint32_t lane, uint64_t address) {
         const Strength strength = order_.StrengthOf(access, lane);
         if (may_race) races.Check(lane, address, strength);
-        order_.Synchronize(access.form.warp * kWarpSize + lane, strength, flags, address);
+        order_.Synchronize(access.form.warp * kWarpSize + lane, strength, flags, address,
+                           access.unseen_writes());
       });
     } else if (may_race) {
       const Strength strength = order_.StrengthOf(access, 0);
@@ -332,6 +334,7 @@ class GridReplay : public SimtReplay {
       if (records == 0) break;
     }
     grid_.survey.Finish(state.history);
+    for (const uint64_t flag : grid_.survey.OldReads(Space::kGm)) grid_.flags.earlier[flag];
   }
 
   Grid grid_;

@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace npusan {
+namespace {
+
+void AddOldReads(const WarpAccess& access, absl::flat_hash_set<uint64_t>& addresses) {
+  if (access.unseen_writes() == 0) return;
+  addresses.insert(access.addresses.begin(), access.addresses.begin() + access.count);
+}
+
+}  // namespace
 
 bool ByteSet::Add(uint64_t address, uint64_t bytes) {
   uint64_t repeated = 0;
@@ -75,11 +83,13 @@ void SimtSurvey::Add(uint32_t block, BlockReader& reader, bool is_alone) {
       if (NeedOrder(has_ub ? ub_kind : kind, kind)) phases.back() = true;
       has_ub = true;
       ub_kind = kind;
+      AddOldReads(reader.access(), old_in_ub_);
     } else if (IsWarpAccess(instruction.op())) {
       reader.ForEachGroup(*site, [&](const WarpAccess& access, const Placer::Result& result) {
         const Placement& placement = result.placement;
         if (placement.block != nullptr && placement.fault == Placement::Fault::kNone) {
           AddToGm(*site, access, *placement.block);
+          AddOldReads(access, old_in_gm_);
         }
       });
     }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
 #include "analyzer/replay/simt/simt_reader.h"
 
 namespace npusan {
@@ -42,6 +43,10 @@ class SimtSurvey {
   }
   // Whether a block's accesses to UB may race, after that many barriers.
   bool MayRaceInUb(uint32_t block, size_t barriers) const { return ub_phases_[block][barriers]; }
+  // The addresses at which some poll reads an old value.
+  const absl::flat_hash_set<uint64_t>& OldReads(Space space) const {
+    return space == Space::kUb ? old_in_ub_ : old_in_gm_;
+  }
 
  private:
   struct Track {
@@ -55,6 +60,7 @@ class SimtSurvey {
   std::vector<std::unique_ptr<Track>> tracks_;
   absl::flat_hash_map<std::pair<const Site*, const Buffer*>, Track*> by_origin_;
   std::vector<std::vector<bool>> ub_phases_;
+  absl::flat_hash_set<uint64_t> old_in_ub_, old_in_gm_;
   bool summarizes_ = false;
 };
 

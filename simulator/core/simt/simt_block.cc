@@ -44,6 +44,7 @@ void SimtBlock::Start(SimtLaunch& launch, uint32_t number) {
   launch_ = &launch;
   state_ = State::kRunning;
   index_ = IndexIn(grid, number);
+  reader_ = {number};
   image_ = launch.function.image->addresses();
   shape_variables_ = {};
   for (const dim3* variable :
@@ -60,7 +61,7 @@ void SimtBlock::Start(SimtLaunch& launch, uint32_t number) {
     thread.state = i < size_ ? ThreadState::kRunnable : ThreadState::kDone;
     thread.index = IndexIn(block, i);
     thread.has_fenced = false;
-    thread.clock = thread.offered_origin = 0;
+    thread.clock = thread.offered_origin = thread.old_reads = 0;
     thread.locals = nullptr;
     thread.watch = {};
     thread.place.clear();
@@ -98,6 +99,7 @@ void SimtBlock::Resume(bool wakes_all) {
     if (done_ == size_) state_ = State::kFinished;
     if (at_barrier_ == size_) {
       at_barrier_ = 0;
+      NoteMeeting();
       for (uint32_t i = 0; i < size_; ++i) threads_[i].state = ThreadState::kRunnable;
     }
   }
@@ -209,6 +211,7 @@ bool SimtBlock::ReleaseMeeting(uint32_t warp) {
 void SimtBlock::Release(uint32_t warp, uint32_t lanes, uint32_t missing) {
   if (const SimtSite* site = warp_[std::countr_zero(lanes)].meeting) {
     OpenTurn();
+    NoteMeeting();
     recorder_->Record(Op::npusan_simt_meet, site->frames, {warp, lanes, missing});
   }
   ForEachLane(lanes, [&](uint32_t lane) {

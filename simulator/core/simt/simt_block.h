@@ -10,6 +10,7 @@
 #include "simulator/core/crash.h"
 #include "simulator/core/kernel_image.h"
 #include "simulator/core/memory/global_memory.h"
+#include "simulator/core/simt/flag_log.h"
 #include "simulator/core/simt/simt_recorder.h"
 
 namespace npusan::simulator {
@@ -35,6 +36,7 @@ struct SimtLaunch {
   // Goes up whenever a thread does something other than to poll in vain.
   uint64_t progress = 0;
   uint64_t idle_polls = 0;
+  std::optional<FlagLog> flags;                  // From the first fence on, if the image has polls.
   std::unordered_map<uint64_t, SimtSite> sites;  // By hash.
   std::array<std::pair<uint64_t, SimtSite*>, 256> recent_sites{};
 };
@@ -99,14 +101,18 @@ class SimtBlock final : public KernelHost {
   uint32_t LanesIn(uint32_t warp, ThreadState state) const;
   void Pause(ThreadState state);
   void OpenTurn();
+  void NoteMeeting() { reader_.met = launch_->flags ? launch_->flags->time() : 0; }
+  uint32_t thread_number() const { return thread_ - threads_.data(); }
 
   // See simt_calls.cc.
   SimtSite& SiteOf(Op op, uint32_t flags, uint64_t bytes, Space space, const void* frame);
   void* Locate(SimtSite& site, uint64_t address);
   bool PollsInVain(const SimtSite& site, const void* host, bool changes_nothing);
+  uint32_t ReadOldValue(const FlagLog::Flag& flag);
   template <typename Test>
-  void StepInOrder(const SimtSite& site, uint64_t address, const void* host,
+  bool StepInOrder(const SimtSite& site, uint64_t address, const void* host, bool only_reads,
                    Test&& changes_nothing);
+  const SimtSite& SiteOfOldRead(const SimtSite& site, uint32_t unseen);
   void AddStep(const SimtSite& site, uint64_t address);
 
   SimtLaunch* launch_ = nullptr;
@@ -116,6 +122,7 @@ class SimtBlock final : public KernelHost {
   Range shape_variables_;
   std::optional<SimtRecorder> recorder_;
   uint64_t turn_ = 0;
+  FlagLog::Reader reader_;
   std::vector<std::byte> ub_;
   std::vector<std::vector<std::byte>> nowhere_;  // Where skipped accesses go.
   std::vector<SimtThread> threads_;  // Whole warps. Lanes past the block's end are done.

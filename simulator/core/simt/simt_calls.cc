@@ -11,6 +11,7 @@ namespace {
 
 // A thread gives way after this many steps, so that its warp's records stay in the cache.
 constexpr size_t kMostSteps = 512;
+constexpr uint32_t kMostOldReads = 64;
 
 Space SpaceOf(uint64_t address) {
   return address - abi::kUbWindow < abi::kUbWindowBytes ? Space::kUb : Space::kGm;
@@ -100,12 +101,48 @@ bool SimtBlock::PollsInVain(const SimtSite& site, const void* host, bool changes
   return in_vain;
 }
 
+// Returns how many writes are later than the value that the poll reads.
+uint32_t SimtBlock::ReadOldValue(const FlagLog::Flag& flag) {
+  SimtThread& thread = *thread_;
+  auto unseen = launch_->flags->ReadOldest(flag, reader_, thread_number());
+  if (unseen.empty()) return 0;
+  // A loop around the polling one may be what waits, so no thread stays behind for long.
+  if (std::ranges::count(thread.refused, unseen.front().time) != 0 ||
+      ++thread.old_reads % kMostOldReads == 0) {
+    reader_.horizon = unseen.front().time;
+    unseen = unseen.subspan(1);
+    if (unseen.empty()) return 0;
+  }
+  if (thread.refused.size() == kMostOldReads) thread.refused.clear();
+  thread.refused.push_back(unseen.front().time);
+  thread.old_value = unseen.front().before;
+  return unseen.size();
+}
+
+// An atomic that reads an old value changes nothing, and is recorded as a load.
+const SimtSite& SimtBlock::SiteOfOldRead(const SimtSite& site, uint32_t unseen) {
+  const auto [found, is_new] =
+      launch_->sites.try_emplace(Scramble(reinterpret_cast<uint64_t>(&site), unseen), site);
+  if (is_new) {
+    found->second.op = Op::npusan_simt_load;
+    found->second.flags = (site.flags | kVolatile) & ~(0xfU << abi::kSimtOperationShift);
+    found->second.unseen = unseen;
+  }
+  return found->second;
+}
+
 // Waits until the thread may make an access whose order matters. A poll in vain gets no record.
+// Returns whether it reads the thread's `old_value` instead of memory.
 template <typename Test>
-void SimtBlock::StepInOrder(const SimtSite& site, uint64_t address, const void* host,
-                            Test&& changes_nothing) {
+bool SimtBlock::StepInOrder(const SimtSite& site, uint64_t address, const void* host,
+                            bool only_reads, Test&& changes_nothing) {
+  const FlagLog::Flag flag{host, site.bytes, site.space == Space::kUb};
+  std::optional<FlagLog>& log = launch_->flags;
+  uint32_t unseen = 0;
   const auto in_vain = [&] {
-    return (site.flags & abi::kSimtMayNeverEnd) != 0 && PollsInVain(site, host, changes_nothing());
+    if (log && only_reads && (site.flags & kPolling) != 0) unseen = ReadOldValue(flag);
+    return unseen == 0 && (site.flags & abi::kSimtMayNeverEnd) != 0 &&
+           PollsInVain(site, host, changes_nothing());
   };
   SimtThread& thread = *thread_;
   Pause(ThreadState::kRunnable);
@@ -115,10 +152,18 @@ void SimtBlock::StepInOrder(const SimtSite& site, uint64_t address, const void* 
     is_news = !in_vain();
   }
   thread.starts_in_order = is_news;
-  if (is_news) AddStep(site, address);
-  if (thread.watch.site != &site) return;
-  thread.trail = 0;
-  ++(is_news ? launch_->progress : launch_->idle_polls);
+  if (is_news) AddStep(unseen != 0 ? SiteOfOldRead(site, unseen) : site, address);
+  if (log && is_news && unseen == 0) {
+    if (site.op != Op::npusan_simt_store && (site.flags & kBlind) == 0)
+      log->ReadLatest(flag, reader_);
+    if (site.op != Op::npusan_simt_load)
+      log->Add(flag, Load(host, site.bytes), reader_.block, thread_number());
+  }
+  if (thread.watch.site == &site) {
+    thread.trail = 0;
+    ++(is_news ? launch_->progress : launch_->idle_polls);
+  }
+  return unseen != 0;
 }
 
 void* SimtBlock::Access(uint64_t address, uint64_t bytes, uint32_t flags, const void* frame) {
@@ -137,8 +182,7 @@ void* SimtBlock::Access(uint64_t address, uint64_t bytes, uint32_t flags, const 
   }
   thread.has_fenced &= !stores;
   void* host = Locate(site, address);
-  StepInOrder(site, address, host, [] { return true; });
-  return host;
+  return StepInOrder(site, address, host, !stores, [] { return true; }) ? &thread.old_value : host;
 }
 
 uint64_t SimtBlock::Update(uint64_t address, uint32_t flags, abi::Combine combine, uint64_t value,
@@ -148,10 +192,12 @@ uint64_t SimtBlock::Update(uint64_t address, uint32_t flags, abi::Combine combin
   if (!IsPrivate(address)) {
     SimtSite& site = SiteOf(Op::npusan_simt_atomic, flags, bytes, SpaceOf(address), frame);
     host = Locate(site, address);
-    const auto changes_nothing = [&] {
-      return combine(Load(host, bytes), value, compare) == Load(host, bytes);
-    };
-    StepInOrder(site, address, host, changes_nothing);
+    const auto keeps = [&](uint64_t old) { return combine(old, value, compare) == old; };
+    const bool only_reads = (flags & kPolling) != 0 && keeps(0) && keeps(compare) &&
+                            keeps(UINT64_MAX >> (64 - 8 * bytes)) && keeps(1);
+    if (StepInOrder(site, address, host, only_reads, [&] { return keeps(Load(host, bytes)); })) {
+      return thread_->old_value;
+    }
   }
   while (true) {
     const uint64_t old = Load(host, bytes);
@@ -166,7 +212,7 @@ LocalMemory& SimtBlock::Locals() {
 
 std::pair<uint32_t, uint32_t> SimtBlock::PrepareNote() {
   if (!thread_->steps.empty()) Pause(ThreadState::kRunnable);
-  const uint32_t number = thread_ - threads_.data();
+  const uint32_t number = thread_number();
   return {number / kWarpSize, 1U << number % kWarpSize};
 }
 
@@ -181,6 +227,7 @@ void SimtBlock::Fence(abi::Scope scope, const void* frame) {
   if (thread_->steps.size() >= kMostSteps) Pause(ThreadState::kRunnable);
   AddStep(SiteOf(op, 0, Index(scope), Space::kNone, frame), 0);
   thread_->has_fenced = true;
+  if (!launch_->flags && launch_->function.image->polls()) launch_->flags.emplace();
 }
 
 uint32_t SimtBlock::Meet(uint32_t members, uint64_t value, const void* frame) {
@@ -227,7 +274,11 @@ void __npusan_simt_enter(uint32_t place) noexcept {
 
 void __npusan_simt_leave() noexcept { SimtBlock::Current().thread().place.pop_back(); }
 
-void __npusan_simt_enter_polling_loop() noexcept { SimtBlock::Current().thread().watch = {}; }
+void __npusan_simt_enter_polling_loop() noexcept {
+  npusan::simulator::SimtThread& thread = SimtBlock::Current().thread();
+  thread.watch = {};
+  thread.refused.clear();
+}
 
 bool __npusan_simt_is_private(uint64_t address) noexcept {
   return SimtBlock::Current().IsPrivate(address);

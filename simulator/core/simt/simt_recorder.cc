@@ -20,7 +20,7 @@ void SimtRecorder::RecordTogether(const SimtSite& site, uint32_t warp, uint32_t 
                   .bytes = site.bytes,
                   .alignment = site.flags >> abi::kSimtAlignmentShift & 0xff,
                   .traits = site.flags & 0xff,
-                  .operation = site.flags >> abi::kSimtOperationShift & 0xf};
+                  .operation = site.unseen + (site.flags >> abi::kSimtOperationShift & 0xf)};
   std::array<uint64_t, kWarpSize> storage;
   const std::span<const uint64_t> list = access_.Encode(storage);
   const auto operands = std::bit_cast<std::array<uint64_t, sizeof access_.form / 8>>(access_.form);

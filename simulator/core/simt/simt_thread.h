@@ -20,7 +20,8 @@ struct SimtSite {
   uint64_t bytes;
   Space space;
   std::vector<uint64_t> frames;
-  Range block;  // The block of GM that it reached last.
+  Range block;          // The block of GM that it reached last.
+  uint32_t unseen = 0;  // For a poll that reads an old value, the number of later writes.
 };
 
 struct SimtThread {
@@ -54,6 +55,9 @@ struct SimtThread {
   uint64_t trail = 0;  // A sum over its accesses since the watched poll.
   uint64_t clock = 0;
   Watch watch;
+  uint64_t old_value = 0;  // Where a poll reads one.
+  uint32_t old_reads = 0;
+  std::vector<uint64_t> refused;  // In its polling loop, the times of writes that it did not see.
 
   std::vector<uint32_t> place;        // Where it is in the source, outermost first.
   const SimtSite* meeting = nullptr;  // Null if it only converges.
