@@ -9,11 +9,16 @@ template <typename Form>
 void DescribeScalar(const Form& form, AccessKind kind, FootprintBuilder& out) {
   const Space space = form.space < kSpaceCount ? static_cast<Space>(form.space) : Space::kNone;
   Access& access = out.Begin(kind, space, form.address, 8);
-  access.alignment = form.width == 0 ? 1 : form.width;
+  const uint8_t width = form.width, unused = form.width >> 8;
+  access.alignment = width == 0 ? 1 : width;
   access.cached = space == Space::kGm && out.info().op <= Op::npusan_store;
   // A block copy may carry a struct's padding along; a plain load uses every byte.
-  if (kind == AccessKind::kRead && form.width != 0) access.use = Use::kDecides;
-  out.Add({form.address, form.bytes});
+  if (kind == AccessKind::kRead && width != 0) access.use = Use::kDecides;
+  if (unused == 0 || form.bytes > 8) return out.Add({form.address, form.bytes});
+  out.Add({form.address, form.bytes}, Content::kFiller);
+  for (uint64_t byte = 0; byte < form.bytes; ++byte) {
+    if ((unused >> byte & 1) == 0) out.Add({form.address + byte, 1});
+  }
 }
 
 }  // namespace

@@ -49,8 +49,9 @@ NPUSAN_CONTROL_FORM(CoreWait, NPUSAN_CORE_WAIT);
 #define NPUSAN_CACHE_FLUSH(F) F(address, kAddress) F(entire, kU8) F(destination, kU8.Optional())
 NPUSAN_CONTROL_FORM(CacheFlush, NPUSAN_CACHE_FLUSH);
 
-// `width` is what the address must be a multiple of. It is 0 for a block copy or fill.
-#define NPUSAN_SCALAR_ACCESS(F) F(address, kAddress) F(space, kU8) F(bytes, kU64) F(width, kU8)
+// `width` is what the address must be a multiple of. It is 0 for a block copy or fill. From bit 8 on
+// it has a bit for each byte of a load that the code masks or shifts away.
+#define NPUSAN_SCALAR_ACCESS(F) F(address, kAddress) F(space, kU8) F(bytes, kU64) F(width, kU16)
 NPUSAN_FORM(ScalarLoad, NPUSAN_SCALAR_ACCESS);
 NPUSAN_FORM(ScalarStore, NPUSAN_SCALAR_ACCESS);
 
@@ -64,9 +65,12 @@ NPUSAN_CONTROL_FORM(Poll, NPUSAN_POLL);
 // In the list of npusan_poll_test, for a flag that has not been right before.
 constexpr uint64_t kNoWrite = ~uint64_t{0};
 
-// `value` is what the word held. `least` is the least count that would have done, or 0 if unknown.
+// `value` is what the word held. All numbers from `least` to that would have done.
 #define NPUSAN_OUTSIDE_WAIT(F) F(address, kAddress) F(bytes, kU8) F(value, kU32) F(least, kU32)
 NPUSAN_CONTROL_FORM(OutsideWait, NPUSAN_OUTSIDE_WAIT);
+
+#define NPUSAN_STORED(F) F(address, kAddress)
+NPUSAN_CONTROL_FORM(Stored, NPUSAN_STORED);
 
 // `instruction` is its id, or 0 for scalar code. Its results form rows of `row_length`, which are a
 // vector instruction's repeats, unless that is 0.

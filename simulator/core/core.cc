@@ -48,7 +48,10 @@ void Core::Start(LaunchState& launch, uint32_t number) {
     (kind_ == CoreKind::kVector ? function.vector_entry : function.cube_entry)(launch_->arguments);
     if (nan_watch_) nan_watch_->LeaveKernel({});
     frames_ = {};
-    if (may_wait_ && !in_trial()) NoteDecisions();
+    if (may_wait_ && !in_trial()) {
+      SettleStore();
+      NoteDecisions();
+    }
     recorder_->Note(Op::npusan_end, {});
     Halt(queues_.idle() ? State::kFinished : State::kStuck);
   });
@@ -73,7 +76,11 @@ void* Core::BlockLocals(Bytes initial) {
   return reinterpret_cast<void*>(block_locals_.begin);
 }
 
-void Core::Retire(const std::optional<std::string>& limit) {
+void Core::Retire(std::optional<std::string> limit) {
+  if (!limit && state_ == State::kPolling && polls_.is_restless()) {
+    limit = "the simulator's limit of " + std::to_string(kMostStirredTurns) +
+            " turns in which polling loops only change what each other reads";
+  }
   if (state_ == State::kPolling && limit) {
     recorder_->Note(Op::trap, polls_.frames, std::vector<uint64_t>(limit->begin(), limit->end()));
   } else if (state_ == State::kPolling) {
@@ -293,11 +300,9 @@ void* Core::AccessScalar(const forms::ScalarLoad& access, uint32_t flags, const 
   if (stores && is_global && may_wait_) {
     const bool adds = op == Op::npusan_store_atomic;
     const Type whole = access.bytes == 1 ? Type::kS8 : access.bytes == 2 ? Type::kS16 : Type::kS32;
+    const InstructionId id{number_, recorder_->last_number()};
     SettleStore();
-    OpenWrite({Box::Of(range),
-               {number_, recorder_->last_number()},
-               adds,
-               adds ? whole : Type::kNone,
+    OpenWrite({Box::Of(range), id, adds, adds ? whole : Type::kNone,
                op == Op::npusan_store ? cache_epoch_ : 0});
   }
   std::byte* host = stores && is_global ? memory_.FindForStore(range) : memory_.Find(space, range);

@@ -70,7 +70,7 @@ class Core final : public KernelHost {
   void Announce();
   // Ends the core's records, wherever it is. `limit` is why its launch was given up, unless it
   // hung.
-  void Retire(const std::optional<std::string>& limit = {});
+  void Retire(std::optional<std::string> limit = {});
   // Adds the addresses in GM that it has read lately.
   void ListWatched(std::set<uint64_t>& addresses) const;
   Range stack() const override { return fiber_.stack(); }
@@ -82,6 +82,10 @@ class Core final : public KernelHost {
   }
   void Note(const Instruction& note, std::span<const uint64_t> frames) override {
     recorder_->Record(note, frames);
+  }
+  bool PreparePrint() override {
+    Rejoin();
+    return !in_trial();
   }
   bool IsStray(uint64_t address, uint64_t bytes) const {
     return locals_ && locals_->IsStray(address, bytes);
@@ -172,6 +176,7 @@ class Core final : public KernelHost {
   void NoteDecisions();
   void OpenWrite(WriteLog::Write write);
   void CloseWrites();
+  void NoteValues(const WriteLog::Write& write);
   // The kernel's code carries out a scalar store after the core has returned its address.
   void SettleStore() {
     if (!open_writes_.empty()) CloseWrites();

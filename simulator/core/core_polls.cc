@@ -1,6 +1,7 @@
 // How a core polls GM: which reads it examines, what it notes of them, and when it gives way.
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <string_view>
 
 #include "npusan/device_abi.h"
@@ -18,6 +19,8 @@ constexpr uint32_t kTurnsOfProof = 1024;
 // A site that is read so often is examined in full.
 constexpr uint64_t kManyReads = 1024;
 constexpr uint64_t kManyLoadsFromUb = 1 << 14;
+// A site that writes more often than this is taken to write data.
+constexpr uint32_t kMostNotedWrites = 1024;
 
 }  // namespace
 
@@ -114,8 +117,10 @@ bool Core::StartTurn() {
   SettleStore();
   recorder_->EndTurn(registers_, queues_.idle());
   const bool is_in_vain = polls_.is_in_vain();
+  if (!is_in_vain) polls_.stirred_turns = 0;
+  const uint64_t progress = polls_.is_restless() ? 0 : 1;
   // Only a core that has been shown to go round for ever lets its launch rest.
-  if (!polls_.circle || !polls_.circle->is_endless) ++launch_->progress;
+  if (!polls_.circle || !polls_.circle->is_endless) launch_->progress += progress;
   const bool goes_round = polls_.is_in_turn;
   GiveWay(is_in_vain ? State::kPolling : State::kRunnable);
   const bool has_changed = !goes_round || polls_.lens.HasChanged();
@@ -123,11 +128,12 @@ bool Core::StartTurn() {
     polls_.lens.Clear();
     polls_.circle.reset();
     polls_.trial_turns = polls_.searches_skipped = 0;
-    ++launch_->progress;
+    launch_->progress += progress;
   } else if (polls_.circle && !polls_.circle->is_endless && --polls_.circle->turns_left == 0) {
     polls_.circle.reset();
     polls_.searches_skipped = polls_.trial_turns;
   }
+  polls_.stirred_turns = has_changed ? polls_.stirred_turns + 1 : 0;
   polls_.turn.clear();
   polls_.watched.clear();
   polls_.is_in_turn = true;
@@ -242,13 +248,27 @@ void Core::OpenWrite(WriteLog::Write write) {
   if (memory_.Find(Space::kGm, write.extent.hull()) == nullptr) return;
   write.horizon = polls_.horizon;
   if (is_apart()) return uncommitted_.push_back(std::move(write));
+  write.may_be_flag = write.extent.depth == 0 && write.extent.run <= kGranuleBytes &&
+                      (write.extent.base | write.extent.run) % sizeof(uint32_t) == 0 &&
+                      !recorder_->holds_back() &&
+                      polls_.noted_writes[HashFrames()]++ < kMostNotedWrites;
   write.Capture();
   open_writes_.push_back(std::move(write));
+}
+
+void Core::NoteValues(const WriteLog::Write& write) {
+  const size_t count = write.extent.run / sizeof(uint32_t);
+  std::array<uint32_t, 2 * kGranuleBytes / sizeof(uint32_t)> words;
+  std::memcpy(words.data(), write.contents.data(), write.contents.size());
+  std::array<uint64_t, words.size() / 2> list;
+  for (size_t i = 0; i < count; ++i) list[i] = uint64_t{words[i]} << 32 | words[count + i];
+  recorder_->Note(Op::npusan_stored, {}, std::span(list).first(count), &write.extent.base);
 }
 
 void Core::CloseWrites() {
   for (WriteLog::Write& write : open_writes_) {
     write.Capture();
+    if (write.may_be_flag) NoteValues(write);
     polls_.lens.Update(write.extent);
     // A polling loop may write its own flag again and again. That is no news to anyone.
     if (!recorder_->holds_back() || write.changed()) recorder_->Log(std::move(write));

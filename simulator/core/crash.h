@@ -31,6 +31,8 @@ class KernelHost {
   // Records all that the code has done so far. Returns its warp and its lane's bit, or zeros.
   virtual std::pair<uint32_t, uint32_t> PrepareNote() { return {}; }
   virtual void Note(const Instruction& note, std::span<const uint64_t> frames) = 0;
+  // Waits until the code may write to the program's output. False if it is only being tried.
+  virtual bool PreparePrint() { return true; }
 
  protected:
   ~KernelHost() = default;

@@ -10,7 +10,7 @@
 
 #include "npusan/device_abi.h"
 #include "npusan/print_abi.h"
-#include "simulator/core/core.h"
+#include "simulator/core/crash.h"
 #include "simulator/core/numbers/numbers.h"
 
 namespace npusan::simulator {
@@ -105,10 +105,8 @@ std::string Elements(const abi::DumpedTensor& tensor, std::span<const uint32_t> 
 
 // Flushed at once, because a kernel often prints just before it fails.
 int Write(const std::string& text) {
-  if (Core* core = Core::Current()) {
-    if (core->in_trial()) return text.size();
-    core->Rejoin();
-  }
+  KernelHost* host = KernelHost::Current();
+  if (host != nullptr && !host->PreparePrint()) return text.size();
   std::fwrite(text.data(), 1, text.size(), stdout);
   std::fflush(stdout);
   return text.size();

@@ -1,5 +1,8 @@
 // Routes scalar accesses to device memory through the simulator, each with its source line.
 #include "common/isa/hardware.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/DemandedBits.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -61,6 +64,27 @@ class Router {
   llvm::IRBuilder<> builder_;
 };
 
+// For each integer load of which the code uses only some bytes, the flags that name the others.
+llvm::DenseMap<const llvm::Value*, uint32_t> FindUnusedBytes(llvm::Function& function) {
+  llvm::DenseMap<const llvm::Value*, uint32_t> flags;
+  llvm::AssumptionCache assumptions(function);
+  llvm::DominatorTree tree(function);
+  llvm::DemandedBits demanded(function, assumptions, tree);
+  for (llvm::Instruction& load : llvm::instructions(function)) {
+    if (!llvm::isa<llvm::LoadInst>(load) || !load.getType()->isIntegerTy() ||
+        IsPrivate(load.getOperand(0))) {
+      continue;
+    }
+    const llvm::APInt used = demanded.getDemandedBits(&load);
+    if (used.isZero() || used.getBitWidth() > 64) continue;
+    for (unsigned byte = 0; byte < used.getBitWidth() / 8; ++byte) {
+      if (used.extractBits(8, 8 * byte).isZero())
+        flags[&load] |= 1U << (abi::kUnusedBytesShift + byte);
+    }
+  }
+  return flags;
+}
+
 }  // namespace
 
 llvm::DebugLoc LocationOf(const llvm::Instruction& access) {
@@ -87,10 +111,11 @@ void KeepCallsApart(llvm::Module& module) {
 
 void InstrumentAccesses(llvm::Module& module) {
   for (llvm::Function& function : module) {
-    if (function.hasFnAttribute("npusan.entry")) continue;
+    if (function.isDeclaration() || function.hasFnAttribute("npusan.entry")) continue;
+    const auto unused = FindUnusedBytes(function);
     for (llvm::Instruction& access : llvm::make_early_inc_range(llvm::instructions(function))) {
       if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&access)) {
-        Router(access).Value(0, load->getType(), load->getAlign(), 0);
+        Router(access).Value(0, load->getType(), load->getAlign(), unused.lookup(load));
       } else if (auto* store = llvm::dyn_cast<llvm::StoreInst>(&access)) {
         Router(access).Value(1, store->getValueOperand()->getType(), store->getAlign(),
                              abi::kStore);

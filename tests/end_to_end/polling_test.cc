@@ -1,13 +1,65 @@
 // Which loops poll, and what they cost in a trace.
 #include <algorithm>
 
-#include "gmock/gmock.h"
-#include "tests/support/tools.h"
+#include "tests/end_to_end/report_fixture.h"
 
 namespace npusan::testing {
 namespace {
 
-using Polling = ToolTest;
+class Polling : public ReportTest {
+ protected:
+  // The program is clean for `protocol`, and with its fault gives only errors of one kind.
+  void ExpectTwins(const std::string& protocol, const std::string& kind = "race") const {
+    SCOPED_TRACE(protocol);
+    const Outcome correct = Npusan({"run", "--fail-on=warning", "./program", protocol});
+    EXPECT_EQ(correct.status, 0) << correct;
+    const Outcome faulty = Npusan({"run", "-o", "r.json", "./program", protocol, "bug"});
+    EXPECT_EQ(faulty.status, 1) << faulty;
+    const Json report = JsonIn("r.json");
+    EXPECT_FALSE(report["findings"].empty()) << faulty;
+    for (const Json& finding : report["findings"]) {
+      EXPECT_EQ(finding["kind"], kind) << faulty;
+      EXPECT_EQ(finding["severity"], "error") << faulty;
+    }
+  }
+};
+
+TEST_F(Polling, OrdersTasksByTheValuesOfTheirFlags) {
+  const Outcome built = Compile(SourcePath("tests/programs/simulator/waits-between-tasks.asc"));
+  ASSERT_EQ(built.status, 0) << built;
+  for (const char* protocol : {"stores-in-steps", "stores-from-zero", "adds-in-steps", "toggle",
+                               "flag-left-set", "host-polls"}) {
+    ExpectTwins(protocol);
+  }
+}
+
+TEST_F(Polling, OrdersThreadsOnlyAfterTheWritesThatTheyNeed) {
+  const Outcome built =
+      Compile(SourcePath("tests/programs/simulator/simt-waits.asc"), {"--npu-arch=dav-3510"});
+  ASSERT_EQ(built.status, 0) << built;
+  for (const char* protocol :
+       {"consumer-first", "consumer-last", "atomic-poll", "warps", "rounds", "ticket"}) {
+    ExpectTwins(protocol);
+  }
+  ExpectTwins("shared-poll", "deadlock");
+}
+
+TEST_F(Polling, IsGivenUpWhenLoopsOnlyStirEachOther) {
+  Write("stir.asc", R"(
+#include "case.h"
+
+__global__ __vector__ void Kernel(__gm__ int32_t* flags) {
+  for (int beats = 1; ld_dev(flags, 0) == 0; ++beats) st_dev(beats, flags + 1 + get_block_idx(), 0);
+}
+
+int main() {
+  Device device;
+  Kernel<<<2, nullptr, device.stream>>>(device.Zeroed<int32_t>(16));
+})");
+  const Outcome ran = Npusan({"run", "stir.asc", "-I", SourcePath("tests/programs/cases")});
+  EXPECT_EQ(ran.status, 3) << ran;
+  EXPECT_THAT(ran.out + ran.err, HasSubstr("only change what each other reads"));
+}
 
 TEST_F(Polling, TakesTheSameRoomHoweverLongItSpins) {
   Write("spin.asc", R"(

@@ -42,7 +42,7 @@ bool IsBeyondTheModel(Call id) {
 
 bool IsIgnored(Op op) {
   return op == Op::npusan_end || op == Op::npusan_tensor || op == Op::npusan_buffer ||
-         (op >= Op::npusan_view && op <= Op::npusan_free_tensor);
+         op == Op::npusan_stored || (op >= Op::npusan_view && op <= Op::npusan_free_tensor);
 }
 
 // A fractal of 16 by 16 words has two of the hardware's units, which always go together.

@@ -156,7 +156,7 @@ class Racecheck : public Checker {
     CiteLifetime(conflict.buffer, finding);
     if (conflict.may_be_ordered_by == nullptr) return;
     finding.message +=
-        conflict.may_be_ordered_by->instruction != nullptr &&
+        conflict.may_be_ordered_by->instruction == nullptr ||
                 conflict.may_be_ordered_by->instruction->op == Op::npusan_outside_wait
             ? ". A wait on a flag may, but the trace cannot show which write it needs"
             : ". The vendor's records cannot show whether a poll or a barrier does";

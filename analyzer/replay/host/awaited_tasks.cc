@@ -50,6 +50,17 @@ void AwaitedTasks::Add(const Buffer& block, const Touch& touch, const Box& box) 
   log_.Add({{tasks_.rbegin()->first}, touch.site, &block, touch.kind, box});
 }
 
+void AwaitedTasks::AddWaits(const Buffer& block, const Touch& read) {
+  constexpr uint64_t kWordBytes = 4;
+  for (uint64_t word = read.hull.begin; word < read.hull.end; word += kWordBytes) {
+    log_.waits.push_back({{tasks_.rbegin()->first},
+                          read.site,
+                          &block,
+                          {word, std::min(kWordBytes, read.hull.end - word)},
+                          log_.uses.size()});
+  }
+}
+
 bool AwaitedTasks::Defer(const Conflict& conflict) {
   const uint32_t earlier = conflict.earlier_task->number, later = conflict.later_task->number;
   if ((!log_.has_peers && log_.waits.empty()) || earlier == later || !tasks_.contains(earlier)) {

@@ -17,6 +17,8 @@ class AwaitedTasks {
   void Start(uint32_t task, const Agent& agent);
   // An access of the current task that has no place within it.
   void Add(const Buffer& block, const Touch& touch, const Box& box);
+  // The current task is the last read of a host's polling loop.
+  void AddWaits(const Buffer& block, const Touch& read);
 
   // Returns whether it will tell the checkers itself. The two tasks must last until Settle().
   bool Defer(const Conflict& conflict);

@@ -144,6 +144,7 @@ bool HostReplay::EnterTransfer(const KeptCall& call, Awaited& awaited) {
   const std::optional<uint64_t> handle = call.Argument("stream");
   Stream* stream = handle ? &streams_.TargetOf(call, *handle) : nullptr;
   Transfer transfer = transfers_.Describe(call);
+  transfer.poll = host_polls_.Of(call);
   if (stream == nullptr) {
     transfers_.Run(transfer, {0, call.index, call.site, context_.caller}, order_.host());
     return true;

@@ -23,6 +23,7 @@ void ForEachHostEvent(const Trace& trace, const std::function<void(const HostEve
 
 void HostReplay::Run() {
   context_.trace.ForEachCall([&](const HostCall& call) { Survey(call); });
+  if (host_polls_.any()) history_.ExpectHostPolls();
   const auto leave_before = [&](uint64_t number) {
     for (; !open_calls_.empty() && open_calls_.top().call.return_number() <= number;
          open_calls_.pop()) {
@@ -43,6 +44,7 @@ void HostReplay::Survey(const HostCall& call) {
   history_.keeps_clocks |= call.meaning == Call::aclrtValueWait;
   if (call.site->call == nullptr || call.status() != 0) return;
   functions_.Survey(call);
+  host_polls_.Survey(call);
   if (history_.awaited) history_.awaited->Survey(call);
   call.Match(
       [&](aclrtLaunchKernelWithHostArgs) { kernels_.Expect(call); },

@@ -12,6 +12,7 @@
 #include "analyzer/replay/host/aliases.h"
 #include "analyzer/replay/host/hangs.h"
 #include "analyzer/replay/host/host_functions.h"
+#include "analyzer/replay/host/host_polls.h"
 #include "analyzer/replay/host/kernel_tasks.h"
 #include "analyzer/replay/host/regions.h"
 #include "analyzer/replay/host/stream_signals.h"
@@ -75,6 +76,7 @@ class HostReplay {
   StreamSignals signals_{context_, order_, streams_, history_, allocations_, transfers_};
   HostFunctions functions_{order_, streams_};
   Hangs hangs_{context_};
+  HostPolls host_polls_;
   std::map<uint32_t, const Caller*> callers_;             // By process.
   absl::flat_hash_map<uint64_t, Range> argument_blocks_;  // By launch.
   std::priority_queue<OpenCall> open_calls_;

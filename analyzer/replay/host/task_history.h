@@ -29,6 +29,11 @@ class TaskHistory : public Ordering {
     if (context.info.Has(Op::npusan_outside_wait)) awaited.emplace(context);
   }
 
+  void ExpectHostPolls() {
+    if (!awaited) awaited.emplace(context_);
+    context_.wait_log->has_peers = true;
+  }
+
   Epoch Now() const override { return {.task = count()}; }
   bool Follows(const Epoch& earlier, Space, Range) const override;
 

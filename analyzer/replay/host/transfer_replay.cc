@@ -124,7 +124,10 @@ void TransferReplay::Run(const Transfer& transfer, const Transfer::Item& item, P
       const Block& block = Block::Of(*placements[i].block);
       const Touch touch{site, {}, footprint_.accesses[i].kind, footprint_.accesses[i].hull};
       const Box& box = footprint_.pieces[i].extent;
-      if (!transfer.is_signal) {
+      if (transfer.poll != HostPolls::Poll::kNone && touch.kind == AccessKind::kRead) {
+        if (records && transfer.poll == HostPolls::Poll::kLast)
+          history_.awaited->AddWaits(block, touch);
+      } else if (!transfer.is_signal) {
         records ? history_.Record(block, touch, box) : history_.Check(block, touch, box, agent);
       } else if (records && history_.awaited) {
         history_.awaited->Add(block, touch, box);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/replay/host/allocations.h"
+#include "analyzer/replay/host/host_polls.h"
 #include "analyzer/replay/memory/placer.h"
 #include "common/host/memory_calls.h"
 
@@ -22,6 +23,7 @@ struct Transfer {
   absl::InlinedVector<Item, 1> items;  // Nothing orders them.
   TaskMemory reach;
   bool is_signal = false;  // Others are meant to watch its target, so it races with nothing.
+  HostPolls::Poll poll = HostPolls::Poll::kNone;
 
   bool has_pageable_end() const;
 };

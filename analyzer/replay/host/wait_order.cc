@@ -10,6 +10,24 @@ constexpr uint64_t kMostWordBytes = 32;
 
 WaitOrder::Word WordOf(const WaitLog::Wait& wait) { return {wait.block, wait.word.address}; }
 
+// A value above the one that it saw may be another state of the flag, and need not do.
+bool Accepts(const WaitLog::Wait& wait, uint32_t value) {
+  return wait.has_value() && wait.word.least <= value && value <= wait.word.value;
+}
+
+// How many of the `updates` take a count to `least`, or 0 unless they all add the same.
+uint32_t UpdatesToReach(uint32_t least, uint32_t count,
+                        const std::map<size_t, WaitLog::Change>& changes,
+                        const std::vector<size_t>& updates) {
+  const WaitLog::Change& first = changes.at(updates.front());
+  const uint32_t step = first.after - first.before;
+  for (const size_t update : updates) {
+    const WaitLog::Change& change = changes.at(update);
+    if (change.after - change.before != step) return 0;
+  }
+  return step == 0 || least <= count ? 0 : (least - count - 1) / step + 1;
+}
+
 }  // namespace
 
 void WaitOrder::Known::Join(const Known& other) {
@@ -19,7 +37,12 @@ void WaitOrder::Known::Join(const Known& other) {
 }
 
 WaitOrder::WaitOrder(const WaitLog& log, const Tasks& tasks, const Memory& memory, bool is_lenient)
-    : log_(log), tasks_(tasks), memory_(memory), is_lenient_(is_lenient), known_(log.waits.size()) {
+    : log_(log),
+      tasks_(tasks),
+      memory_(memory),
+      is_lenient_(is_lenient),
+      known_(log.waits.size()),
+      ranks_(log.waits.size()) {
   for (size_t i = 0; i < log.waits.size(); ++i) {
     const WaitLog::Moment& at = log.waits[i].at;
     waits_[tasks.at(at.task).agent][at.task][at.core].push_back(i);
@@ -47,6 +70,37 @@ void WaitOrder::FindWrites() {
       }
     }
   }
+  for (auto& [word, flag] : flags_) FindChanges(word.second, flag);
+}
+
+// A core's values belong to its writes only if it has noted them for all.
+void WaitOrder::FindChanges(uint64_t address, Flag& flag) const {
+  std::map<std::tuple<uint32_t, uint32_t, uint64_t>, Indices> by_core;
+  for (const size_t write : flag.writes) {
+    const WaitLog::Moment& at = log_.uses[write].at;
+    by_core[{at.task, at.core, address}].push_back(write);
+  }
+  for (const auto& [key, writes] : by_core) {
+    const auto noted = log_.changes.find(key);
+    if (noted == log_.changes.end() || noted->second.size() != writes.size()) continue;
+    for (size_t i = 0; i < writes.size(); ++i) {
+      const WaitLog::Change change = flag.changes[writes[i]] = noted->second[i];
+      if (log_.uses[writes[i]].kind != AccessKind::kAtomic) continue;
+      flag.first_count = std::min(flag.first_count.value_or(UINT32_MAX), change.before);
+    }
+  }
+}
+
+WaitOrder::Indices WaitOrder::InCausalOrder(Indices writes) const {
+  std::vector<std::pair<size_t, size_t>> ranked;
+  for (const size_t write : writes) {
+    size_t rank = 0;
+    for (const size_t wait : WaitsBefore(log_.uses[write].at)) rank = std::max(rank, ranks_[wait]);
+    ranked.emplace_back(rank, write);
+  }
+  std::ranges::sort(ranked);
+  for (size_t i = 0; i < ranked.size(); ++i) writes[i] = ranked[i].second;
+  return writes;
 }
 
 WaitOrder::Indices WaitOrder::WaitsBefore(const HostClock& clock) const {
@@ -117,7 +171,7 @@ void WaitOrder::PassAll() {
     return std::erase_if(left, passes) != 0;
   };
   const auto any = [](const WaitLog::Wait&) { return true; };
-  const auto is_for_zero = [](const WaitLog::Wait& wait) { return wait.word.value == 0; };
+  const auto is_for_zero = [](const WaitLog::Wait& wait) { return Accepts(wait, 0); };
   const auto has_writes = [&](const WaitLog::Wait& wait) {
     return std::ranges::any_of(flags_.at(WordOf(wait)).writes, [&](size_t write) {
       const WaitLog::Moment& at = log_.uses[write].at;
@@ -142,11 +196,20 @@ WaitOrder::Contents WaitOrder::ContentsAfter(const Word& word, const Indices& wr
   const auto before = memory_.find(word);
   Contents contents = before == memory_.end() ? Contents() : before->second;
   const Flag& flag = flags_.at(word);
+  contents.count = flag.first_count.value_or(contents.count);
   for (const size_t write : writes) {
+    const auto change = flag.changes.find(write);
     const auto taken = flag.after.find(write);
-    contents = log_.uses[write].kind == AccessKind::kAtomic ? Contents{{}, contents.count + 1}
-               : taken != flag.after.end()                  ? taken->second
-                                                            : Contents();
+    const bool is_known = change != flag.changes.end();
+    if (log_.uses[write].kind == AccessKind::kAtomic) {
+      contents = {{},
+                  contents.count + (is_known ? change->second.after - change->second.before : 1)};
+    } else if (is_known) {
+      contents = {change->second.after, change->second.after};
+    } else {
+      contents =
+          taken != flag.after.end() ? taken->second : Contents{{}, flag.first_count.value_or(0)};
+    }
   }
   return contents;
 }
@@ -172,23 +235,32 @@ bool WaitOrder::TryPass(size_t index, bool must) {
       are_updates &= use.kind == AccessKind::kAtomic;
     }
   }
+  earlier = InCausalOrder(std::move(earlier));
   const auto least = static_cast<uint32_t>(wait.word.least);
   const Contents old = ContentsAfter(WordOf(wait), earlier);
-  const Contents wanted{least != 0 ? least : wait.word.value, least};
+  const bool has_values =
+      wait.has_value() && !reached.empty() &&
+      std::ranges::all_of(reached, [&](size_t write) { return flag.changes.contains(write); });
   const bool has_counted = are_updates && !reached.empty() && least != 0 && least <= old.count;
   std::optional<Indices> needed = Indices();
-  if (old.accepted != wanted.accepted && !has_counted && all != 0) {
-    const uint32_t steps = least > old.count ? least - old.count : 0;
-    needed = are_updates ? ChooseUpdates(reached, all, steps, must)
-                         : ChooseStores(reached, all, steps, must);
+  if (!(old.accepted && Accepts(wait, *old.accepted)) && !has_counted && all != 0) {
+    uint32_t steps = least > old.count ? least - old.count : 0;
+    if (are_updates) {
+      if (has_values) steps = UpdatesToReach(least, old.count, flag.changes, reached);
+      needed = ChooseUpdates(reached, all, steps, must);
+    } else {
+      needed = has_values ? ChooseByValue(wait, reached, all > reached.size() && !must)
+                          : ChooseStores(reached, all, steps, must);
+    }
   }
   if (!needed) return false;
   for (const size_t write : *needed) {
     Learn(log_.uses[write].at, known);
     known.writes.insert(write);
   }
-  if (const Indices& seen = needed->empty() ? earlier : *needed; !seen.empty()) {
-    flag.after[seen.back()] = wanted;
+  if (const Indices& seen = needed->empty() ? earlier : *needed;
+      !seen.empty() && wait.has_value()) {
+    flag.after[seen.back()] = {least, least};
   }
   std::erase_if(known.launches,
                 [&](const auto& own) { return IsComplete(own.first, known.tasks); });
@@ -197,20 +269,39 @@ bool WaitOrder::TryPass(size_t index, bool must) {
     return at.core != Actor::kNoCore && IsComplete(at.task, known.tasks);
   });
   known_[index] = std::move(known);
+  ranks_[index] = ++passed_;
   return true;
 }
 
+std::optional<WaitOrder::Indices> WaitOrder::ChooseByValue(const WaitLog::Wait& wait,
+                                                           const Indices& reached,
+                                                           bool may_get_more) const {
+  const auto& changes = flags_.at(WordOf(wait)).changes;
+  // By agent and core, whether one of its writes will do.
+  std::map<std::pair<uint32_t, uint32_t>, bool> writers;
+  bool held_already = true;
+  Indices enough;
+  for (const size_t write : reached) {
+    const WaitLog::Moment& at = log_.uses[write].at;
+    const auto [writer, is_first] = writers.try_emplace({tasks_.at(at.task).agent, at.core}, false);
+    if (is_first) held_already &= Accepts(wait, changes.at(write).before);
+    if (writer->second || !Accepts(wait, changes.at(write).after)) continue;
+    writer->second = true;
+    enough.push_back(write);
+  }
+  if (held_already) return Indices();
+  if (enough.empty()) return may_get_more ? std::nullopt : std::optional(reached);
+  if (!is_lenient_) enough.resize(1);
+  return enough;
+}
+
+// The likeliest flag counts 1, 2, 3.
 std::optional<WaitOrder::Indices> WaitOrder::ChooseStores(const Indices& reached, size_t all,
                                                           uint32_t steps, bool must) const {
   if (steps > reached.size() && steps <= all && !must) return std::nullopt;
-  const auto is_of_first = [&](size_t write) {
-    const WaitLog::Moment &at = log_.uses[write].at, &first = log_.uses[reached[0]].at;
-    return tasks_.at(at.task).agent == tasks_.at(first.task).agent &&
-           (at.task != first.task || at.core == first.core);
-  };
-  const bool counts = steps != 0 && steps <= reached.size();
-  if (is_lenient_ && !(counts && std::ranges::all_of(reached, is_of_first))) return reached;
-  return Indices(reached.begin(), reached.begin() + (counts ? steps : 1));
+  if (is_lenient_) return reached;
+  return Indices(reached.begin(),
+                 reached.begin() + (steps != 0 && steps <= reached.size() ? steps : 1));
 }
 
 // It needs an update if too few are left without that one and those that its core makes later.

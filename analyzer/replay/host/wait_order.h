@@ -1,9 +1,9 @@
 // The order that waits on flags give between tasks.
 //
-// A trace says what value a wait needed, but not what each write stored. So a wait is taken to need
-// the next writes to its word, as many as its count has gone up, out of those that do not depend on
-// it. A wait for the value that an earlier wait left there needs none. Where that leaves a choice,
-// a strict order takes the first write and a lenient one takes all.
+// A wait needs nothing if its word already holds a value that will do. Otherwise it needs the first
+// write that stores such a value, or the updates without which a count stays too low, out of the
+// writes that do not depend on it. Where that leaves a choice, or the trace lacks the values, a
+// strict order takes the likeliest write and a lenient one takes all.
 #pragma once
 
 #include <map>
@@ -26,7 +26,7 @@ class WaitOrder {
   using Word = std::pair<const Buffer*, uint64_t>;
   // What a word is known to hold.
   struct Contents {
-    std::optional<uint32_t> accepted;  // The least count that a wait took there, or else the value.
+    std::optional<uint32_t> accepted;  // Its value, or the least that a wait took there.
     uint32_t count = 0;
   };
   using Memory = std::map<Word, Contents>;
@@ -52,7 +52,10 @@ class WaitOrder {
   };
   struct Flag {
     std::vector<size_t> writes;
-    std::map<size_t, Contents> after;  // By write.
+    // These are by write. The second has what waits have shown, where the first has nothing.
+    std::map<size_t, WaitLog::Change> changes;
+    std::map<size_t, Contents> after;
+    std::optional<uint32_t> first_count;  // The lowest that an update has found there.
   };
   using Indices = std::vector<size_t>;
 
@@ -65,10 +68,15 @@ class WaitOrder {
   void Learn(const WaitLog::Moment& at, Known& known) const;
 
   void FindWrites();
+  void FindChanges(uint64_t address, Flag& flag) const;
+  // Puts each write after those that it has waited for.
+  Indices InCausalOrder(Indices writes) const;
   void PassAll();
   bool TryPass(size_t index, bool must);
-  // These two choose from the writes that have been `reached`, and give nothing if more are to
+  // These three choose from the writes that have been `reached`, and give nothing if more are to
   // come.
+  std::optional<Indices> ChooseByValue(const WaitLog::Wait& wait, const Indices& reached,
+                                       bool may_get_more) const;
   std::optional<Indices> ChooseStores(const Indices& reached, size_t all, uint32_t steps,
                                       bool must) const;
   std::optional<Indices> ChooseUpdates(const Indices& reached, size_t all, uint32_t steps,
@@ -83,6 +91,8 @@ class WaitOrder {
   // By agent, task and core.
   std::map<uint32_t, std::map<uint32_t, std::map<uint32_t, Indices>>> waits_;
   std::vector<std::optional<Known>> known_;  // After each wait that has passed.
+  std::vector<size_t> ranks_;                // The order in which they have, from 1.
+  size_t passed_ = 0;
 };
 
 }  // namespace npusan

@@ -53,6 +53,7 @@ void WaitLog::Flush(uint32_t task, uint32_t core, Range lines, uint32_t tick) {
 void WaitLog::Clear() {
   uses.clear();
   waits.clear();
+  changes.clear();
   views.resize(1);
   is_full = false;
   latest_views_.clear();

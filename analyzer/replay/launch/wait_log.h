@@ -36,6 +36,13 @@ class WaitLog {
     const Buffer* block;
     forms::OutsideWait word;
     size_t uses_before;
+
+    // The host's copies have no values in the trace.
+    bool has_value() const { return at.core != Actor::kNoCore; }
+  };
+  struct Change {
+    uint32_t before;
+    uint32_t after;
   };
 
   Moment MomentOf(uint32_t task, uint32_t core, const Clock& own, const View& view);
@@ -48,6 +55,8 @@ class WaitLog {
 
   std::vector<Use> uses;
   std::vector<Wait> waits;
+  // What short writes did to a word, in their order. By task, core and address.
+  std::map<std::tuple<uint32_t, uint32_t, uint64_t>, std::vector<Change>> changes;
   std::vector<View> views{1};
   // Launches may run side by side. Otherwise only those that wait need their accesses listed.
   bool has_peers = false;

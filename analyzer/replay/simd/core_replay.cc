@@ -179,6 +179,8 @@ void CoreReplay::Note() {
       return;
     case Op::npusan_outside_wait:
       return WaitOutside();
+    case Op::npusan_stored:
+      return NoteStored();
     case Op::npusan_endless_poll:
       state_ = State::kEndlessPoll;
       return;

@@ -112,6 +112,7 @@ class CoreReplay {
   void FinishPoll();
   void FinishTest();
   void WaitOutside();
+  void NoteStored();
   // What is complete when a write of `pipe`, which has this number, is seen.
   Clock ShownBy(Pipe pipe, uint32_t number) const;
   void LogForOtherTasks(const Event& event, uint32_t number);

@@ -135,6 +135,18 @@ void CoreReplay::WaitOutside() {
   launch_->has_waited_outside |= word.value != 0;
 }
 
+void CoreReplay::NoteStored() {
+  WaitLog* log = launch_->wait_log;
+  if (log == nullptr || log->is_full) return;
+  uint64_t address = event_.instruction.As<forms::Stored>().address;
+  address += launch_->placer.Find(address, RangeAt(address, 1), AccessKind::kWrite).placement.shift;
+  for (const uint64_t word : event_.instruction.list) {
+    log->changes[{launch_->task(), core(), address}].push_back(
+        {static_cast<uint32_t>(word >> 32), static_cast<uint32_t>(word)});
+    address += sizeof(uint32_t);
+  }
+}
+
 void CoreReplay::LogForOtherTasks(const Event& event, uint32_t number) {
   const auto is_in_gm = [](const Placement& placement) { return placement.block != nullptr; };
   if (std::ranges::none_of(event.placements, is_in_gm)) return;

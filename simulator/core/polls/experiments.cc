@@ -152,6 +152,8 @@ void Experiments::NeedWritesOfOneCore(std::span<const size_t> writes) {
     if (rest.empty() || !matters(rest.front())) return;
     count = std::ranges::partition_point(rest.subspan(1), matters) - rest.begin();
   }
+  // The core acts on the first of them sooner than on the last.
+  if (count > 1) matters(writes.front());
   // The flag may have had a good value before, and lost it.
   const size_t last = writes[count - 1];
   if (const WriteLog::Write& write = reader_.log[last]; !write.atomic) {
@@ -172,20 +174,21 @@ void Experiments::NeedWritesOfOneCore(std::span<const size_t> writes) {
   }
 }
 
-uint32_t Experiments::LeastThatDoes(Range part) {
-  constexpr uint32_t kMostCounted = 1 << 20;
-  Granule bytes = reader_.lens.Seen(GranuleOf(part));
-  std::byte* word = &bytes[part.begin % kGranuleBytes];
-  uint32_t least = 0;
-  if (part.size() >= sizeof least) std::memcpy(&least, word, sizeof least);
+uint32_t Experiments::LeastThatDoes(const Needs::Outside& word) {
+  constexpr uint32_t kMostCounted = 1 << 20, kMostTried = 64;
+  Granule bytes = reader_.lens.Seen(GranuleOf(word.bytes));
   const auto does = [&](uint32_t number) {
-    std::memcpy(word, &number, sizeof number);
-    return !Matters(Holding(part, bytes), false);
+    std::memcpy(&bytes[word.bytes.begin % kGranuleBytes], &number, word.bytes.size());
+    return !Matters(Holding(word.bytes, bytes), false);
   };
-  if (least == 0 || least > kMostCounted) return 0;
-  if (!does(least - 1)) return least;
-  if (does(0)) return 0;
+  uint32_t least = word.value;
+  if (least > kMostCounted || !does(least - 1)) return least;
   --least;
+  // It may wait for a change, so that only one value between these two will not do.
+  if (does(0)) {
+    while (least != 0 && word.value - least < kMostTried && does(least - 1)) --least;
+    return least;
+  }
   for (uint32_t too_few = 0; too_few + 1 < least;) {
     const uint32_t middle = (too_few + least) / 2;
     (does(middle) ? least : too_few) = middle;
@@ -199,7 +202,7 @@ bool Experiments::MattersOutside(Range part) {
   const auto matters = [&](Guess guess) { return Matters(Guessing(Box::Of(part), guess), false); };
   return Matters(Guessing(Box::Of(part), is_zero ? Guess::kOne : Guess::kZero), !is_zero) ||
          (refused != reader_.refused.end() && Matters(Holding(part, refused->second), false)) ||
-         matters(is_zero ? Guess::kAllBits : Guess::kOneLess);
+         (!is_zero && matters(Guess::kOneLess)) || matters(Guess::kAllBits);
 }
 
 std::vector<Needs::Outside> Experiments::SetWords(Range part) const {
@@ -208,6 +211,7 @@ std::vector<Needs::Outside> Experiments::SetWords(Range part) const {
     Needs::Outside word{{at, std::min(at + kWordBytes, part.end)}};
     std::memcpy(&word.value, &reader_.lens.Seen(GranuleOf(part))[at % kGranuleBytes],
                 word.bytes.size());
+    word.least = word.value;
     if (word.value != 0) words.push_back(word);
   }
   return words;
@@ -220,7 +224,7 @@ void Experiments::NeedOutside(Range part) {
   if (words.empty()) outcome_.needs.outside.push_back({part});
   for (Needs::Outside word : words) {
     if (words.size() > 1 && !MattersOutside(word.bytes)) continue;
-    word.least = LeastThatDoes(word.bytes);
+    word.least = LeastThatDoes(word);
     outcome_.needs.outside.push_back(word);
   }
 }

@@ -45,7 +45,7 @@ struct Needs {
   struct Outside {
     Range bytes;
     uint32_t value = 0;
-    uint32_t least = 0;  // The least number there that would do, or 0 if that is not known.
+    uint32_t least = 0;  // All numbers from this one to `value` would do.
   };
 
   bool empty() const { return writes.empty() && outside.empty(); }
@@ -101,7 +101,7 @@ class Experiments {
   bool MattersOutside(Range part);
   void NeedOutside(Range part);
   std::vector<Needs::Outside> SetWords(Range part) const;
-  uint32_t LeastThatDoes(Range part);
+  uint32_t LeastThatDoes(const Needs::Outside& word);
   bool Remembers(const Needs& seen);
   std::vector<Range> UnexplainedParts() const;
 

@@ -14,6 +14,9 @@ namespace npusan::simulator {
 // By the hash of a call stack. Only a core that is alone changes it.
 using ReadSites = std::unordered_map<uint64_t, ReadSite>;
 
+// Polling loops that keep changing what each other reads are given up after so many turns.
+constexpr uint32_t kMostStirredTurns = 1 << 15;
+
 struct PollState {
   struct RecentSite {
     uint64_t hash = 0;
@@ -35,6 +38,7 @@ struct PollState {
   };
 
   bool is_in_vain() const { return circle || is_stuck; }
+  bool is_restless() const { return stirred_turns >= kMostStirredTurns; }
   // Others may have run, or the core has gone on to something else.
   void Leave() {
     is_in_turn = is_stuck = false;
@@ -55,6 +59,8 @@ struct PollState {
   std::optional<Circle> circle;
   uint32_t trial_turns = 0;  // Of the last search for a circle.
   uint32_t searches_skipped = 0;
+  // Turns in a row that were in vain, though others had changed what it reads.
+  uint32_t stirred_turns = 0;
 
   std::unordered_set<size_t> followed;
   size_t horizon = 0;
@@ -62,6 +68,7 @@ struct PollState {
   // By key, for reads that were stuck: a hash of what each saw, and what it made no use of.
   std::unordered_map<uint64_t, std::pair<uint64_t, Needs>> unused;
   std::vector<Decision> decisions;
+  std::unordered_map<uint64_t, uint32_t> noted_writes;  // By site.
 };
 
 }  // namespace npusan::simulator

@@ -36,7 +36,8 @@ class WriteLog {
     uint64_t cache_epoch = 0;
     // Its core may have learned of the writes before this one in the log.
     size_t horizon = 0;
-    std::string contents;  // The old, then the new.
+    bool may_be_flag = false;  // For another launch, so the trace gets its values.
+    std::string contents;      // The old, then the new.
   };
 
   void Add(Write write);

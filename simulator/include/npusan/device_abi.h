@@ -12,6 +12,7 @@ constexpr uint32_t kStore = 1 << 8;
 constexpr uint32_t kUncached = 1 << 9;
 constexpr uint32_t kAtomic = 1 << 10;
 constexpr uint32_t kWidthShift = 16;
+constexpr uint32_t kUnusedBytesShift = 24;
 
 // On-chip qualifiers are the address spaces from 2 up, in the order of npusan::Space.
 constexpr uint32_t kLastAddressSpace = 8;
