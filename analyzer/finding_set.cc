@@ -8,7 +8,7 @@ Finding& FindingSet::Report(const Kind& kind, const Actor& actor, const Site* si
                             const Site* other) {
   const uint32_t second = other == nullptr ? site->place : other->place;
   const Key key{&kind, std::min(site->place, second), std::max(site->place, second)};
-  Recent& recent = recent_[(3 * site->place + second) % recent_.size()];
+  Recent& recent = recent_[(7 * site->place + second) % recent_.size()];
   if (recent.key != key) recent = {key, &FindOrAdd(key, site, other)};
   const uint32_t launch = actor.launch == nullptr ? 0 : actor.launch->number;
   if (recent.launch != launch || recent.core != actor.core || actor.lanes != 0) {

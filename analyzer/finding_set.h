@@ -44,7 +44,7 @@ class FindingSet : public Findings {
 
   std::deque<std::pair<Key, Finding>> findings_;
   absl::flat_hash_map<Key, Finding*> by_key_;
-  std::array<Recent, 16> recent_{};
+  std::array<Recent, 64> recent_{};
   // All findings of a kind that are beyond the limit share one, which is never described.
   struct Tally {
     Finding sink;

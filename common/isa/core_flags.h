@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <unordered_map>
 #include <utility>
@@ -91,7 +92,7 @@ class CoreFlags {
     if (++meeting.rounds[round].arrived < parties.senders.count) return;
     for (uint32_t i = 0; i < parties.receivers.count; ++i) {
       const uint32_t receiver = parties.receivers.first + i;
-      pending_[Key(receiver, flag.id)].push_back(meeting.rounds.front().token);
+      Pending(receiver, flag.id).push_back(meeting.rounds.front().token);
       wake(receiver, meeting.rounds.front().token);
     }
     meeting.rounds.pop_front();
@@ -100,22 +101,24 @@ class CoreFlags {
 
   // Takes one signal from the core's counter, unless that is zero.
   std::optional<Token> TryWait(uint32_t core, uint64_t id) {
-    std::deque<Token>& tokens = pending_[Key(core, id % CoreFlag::kCount)];
+    std::deque<Token>& tokens = Pending(core, id % CoreFlag::kCount);
     if (tokens.empty()) return std::nullopt;
     std::optional<Token> token = std::move(tokens.front());
     tokens.pop_front();
     return token;
   }
 
-  // Calls visit(core, id, tokens) for each counter that is not zero, in no fixed order.
+  // Calls visit(core, id, tokens) for each counter that is not zero.
   template <typename Visit>
   void ForEachPending(Visit&& visit) const {
-    for (const auto& [key, tokens] : pending_) {
-      if (!tokens.empty()) visit(key / CoreFlag::kCount, key % CoreFlag::kCount, tokens);
+    for (uint64_t key = 0; key < pending_.size(); ++key) {
+      if (pending_[key] == nullptr || pending_[key]->empty()) continue;
+      visit(key / CoreFlag::kCount, key % CoreFlag::kCount, *pending_[key]);
     }
   }
 
-  // Calls visit(meeting) for each one that some senders have reached and others not, likewise.
+  // Calls visit(meeting) for each one that some senders have reached and others not, in no fixed
+  // order.
   template <typename Visit>
   void ForEachOpenMeeting(Visit&& visit) const {
     for (const auto& [key, meeting] : meetings_) {
@@ -125,10 +128,16 @@ class CoreFlags {
 
  private:
   static uint64_t Key(uint64_t core, uint64_t id) { return core * CoreFlag::kCount + id; }
+  std::deque<Token>& Pending(uint64_t core, uint64_t id) {
+    const uint64_t key = Key(core, id);
+    if (key >= pending_.size()) pending_.resize(Key(core + 1, 0));
+    if (pending_[key] == nullptr) pending_[key] = std::make_unique<std::deque<Token>>();
+    return *pending_[key];
+  }
 
   LaunchShape shape_;
   std::unordered_map<uint64_t, Meeting> meetings_;
-  std::unordered_map<uint64_t, std::deque<Token>> pending_;
+  std::vector<std::unique_ptr<std::deque<Token>>> pending_;
 };
 
 }  // namespace npusan

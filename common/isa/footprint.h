@@ -93,6 +93,8 @@ struct Footprint {
   bool refused = false;
   // How many repeats a vector instruction makes, if each has the same shape. Otherwise 0.
   uint64_t repeats = 0;
+  // A check sets this, and it lasts while a FootprintCache only moves the footprint.
+  mutable bool has_valid_operands = false;
 
   std::span<const Piece> PiecesOf(const Access& access) const {
     return {pieces.data() + access.first_piece, access.piece_count};

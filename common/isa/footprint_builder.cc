@@ -20,7 +20,7 @@ FootprintBuilder::FootprintBuilder(const Instruction& instruction, const Registe
   out.pieces.clear();
   out.groups.clear();
   out.padding = 0;
-  out.refused = false;
+  out.refused = out.has_valid_operands = false;
   out.repeats = 0;
 }
 

@@ -164,10 +164,14 @@ class MemcheckShard : public Shard {
       if (!scalars_.Explains(*event.site)) CheckAccesses(event, findings_);
       return;
     }
-    if (scalars_.Explains(*event.site) || CheckParameters(event, findings_)) return;
+    if (scalars_.Explains(*event.site)) return;
+    if (!event.footprint->has_valid_operands && CheckParameters(event, findings_)) return;
     CheckAccesses(event, findings_);
-    event.actor.pipe == Pipe::kVector ? CheckOverlap(event, findings_)
-                                      : CheckWrittenTwice(event, findings_);
+    if (event.actor.pipe == Pipe::kVector) {
+      CheckOverlap(event, findings_);
+    } else if (event.footprint->accesses[0].runs > 1) {
+      CheckWrittenTwice(event, findings_);
+    }
   }
   void OnControl(const Event& event) override {
     if (event.effect == Effect::kRegister) registers_.OnWrite(event);

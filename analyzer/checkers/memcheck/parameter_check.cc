@@ -94,7 +94,10 @@ bool CheckParameters(const Event& event, Findings& findings) {
   if (event.site->record != nullptr) return false;
   if (event.instruction.op() == Op::vmrgsort4) CheckMerge(event, findings);
   const std::optional<size_t> position = InvalidOperand(event.instruction, *event.registers);
-  if (!position) return false;
+  if (!position) {
+    event.footprint->has_valid_operands = event.instruction.op() != Op::vmrgsort4;
+    return false;
+  }
   Finding& finding = findings.Report(kInvalidParameter, event.actor, event.site);
   if (!finding.is_new()) return true;
   DescribeInvalid(event, *position, finding);

@@ -125,17 +125,21 @@ void CoreHistory::Inspect(const Event& event, size_t index, const Track& track,
       hit = FindInUnits(event, track, piece, known);
     }
     if (!hit || (IsPoll(access) && MayAwait(event, access, track, hit->hull))) continue;
-    const Actor earlier{event.actor.launch, core_, static_cast<Pipe>(track.agent), 0, 0};
-    const bool is_load = earlier.pipe == Pipe::kScalar && track.kind == AccessKind::kRead;
-    const Conflict conflict{is_load ? Conflict::Kind::kOvertakenLoad : Conflict::Kind::kRace,
-                            {track.site, earlier, track.kind, hit->hull},
-                            {event.site, event.actor, access.kind, access.hull},
-                            access.space,
-                            hit->bytes,
-                            event.placements[index].buffer,
-                            nullptr,
-                            nullptr};
-    conflicts_.push_back({conflict, &track, &piece.extent, hit->number});
+    const auto pipe = static_cast<Pipe>(track.agent);
+    // It is filled in place, since a copy of what was just written stalls the processor.
+    PipeConflict& found = conflicts_.emplace_back();
+    found.track = &track;
+    found.bytes = &piece.extent;
+    found.number = hit->number;
+    Conflict& conflict = found.conflict;
+    if (pipe == Pipe::kScalar && track.kind == AccessKind::kRead) {
+      conflict.kind = Conflict::Kind::kOvertakenLoad;
+    }
+    conflict.earlier = {track.site, {event.actor.launch, core_, pipe, 0, 0}, track.kind, hit->hull};
+    conflict.later = {event.site, event.actor, access.kind, access.hull};
+    conflict.space = access.space;
+    conflict.bytes = hit->bytes;
+    conflict.buffer = event.placements[index].buffer;
     return;
   }
 }

@@ -44,7 +44,11 @@ class MissingSyncs {
     bool is_for_warning;  // Its race is only a warning, so it is no root of errors.
 
     bool Covers(const PipeConflict& found, bool as_barrier = false) const;
+    // Becomes the root of a conflict that it covers, and returns whether it does.
+    bool Adopt(PipeConflict& found, bool as_barrier) const;
   };
+
+  bool FindEarlierRoot(PipeConflict& found, Pipe pipe, const Clock& known) const;
 
   std::deque<Sync> syncs_;  // The latest few, newest first.
 };
