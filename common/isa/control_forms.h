@@ -65,8 +65,10 @@ NPUSAN_CONTROL_FORM(Poll, NPUSAN_POLL);
 // In the list of npusan_poll_test, for a flag that has not been right before.
 constexpr uint64_t kNoWrite = ~uint64_t{0};
 
-// `value` is what the word held. All numbers from `least` to that would have done.
-#define NPUSAN_OUTSIDE_WAIT(F) F(address, kAddress) F(bytes, kU8) F(value, kU32) F(least, kU32)
+// All values from `least` to `most`, as signed numbers, would have ended the wait. If others would
+// too, `small` has a bit for each below 32 that would, and nothing is known of the rest.
+#define NPUSAN_OUTSIDE_WAIT(F) F(address, kAddress) F(bytes, kU8) F(least, kU32) F(most, kU32) \
+  F(has_others, kBool) F(small, kU32)
 NPUSAN_CONTROL_FORM(OutsideWait, NPUSAN_OUTSIDE_WAIT);
 
 #define NPUSAN_STORED(F) F(address, kAddress)

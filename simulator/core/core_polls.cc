@@ -19,7 +19,8 @@ constexpr uint32_t kTurnsOfProof = 1024;
 // A site that is read so often is examined in full.
 constexpr uint64_t kManyReads = 1024;
 constexpr uint64_t kManyLoadsFromUb = 1 << 14;
-// A site that writes more often than this is taken to write data.
+// A longer write, or a site that writes more often, is taken to write data.
+constexpr uint64_t kMostFlagBytes = 64;
 constexpr uint32_t kMostNotedWrites = 1024;
 
 }  // namespace
@@ -230,8 +231,13 @@ void Core::NoteDecisions() {
   std::erase_if(polls_.decisions, [this](const PollState::Decision& decision) {
     if (decision.instructions_left != 0) return false;
     recorder_->Note(Op::npusan_poll_test, decision.frames, decision.writes);
-    for (const auto& [bytes, value, least] : decision.outside) {
-      const forms::OutsideWait wait{bytes.begin, bytes.size(), value, least};
+    for (const auto& [bytes, least, most, small] : decision.outside) {
+      const forms::OutsideWait wait{bytes.begin,
+                                    bytes.size(),
+                                    static_cast<uint32_t>(least),
+                                    static_cast<uint32_t>(most),
+                                    small ? 1U : 0U,
+                                    small.value_or(0)};
       recorder_->Note(Op::npusan_outside_wait, decision.frames, {}, &wait.address);
     }
     return true;
@@ -248,7 +254,7 @@ void Core::OpenWrite(WriteLog::Write write) {
   if (memory_.Find(Space::kGm, write.extent.hull()) == nullptr) return;
   write.horizon = polls_.horizon;
   if (is_apart()) return uncommitted_.push_back(std::move(write));
-  write.may_be_flag = write.extent.depth == 0 && write.extent.run <= kGranuleBytes &&
+  write.may_be_flag = write.extent.depth == 0 && write.extent.run <= kMostFlagBytes &&
                       (write.extent.base | write.extent.run) % sizeof(uint32_t) == 0 &&
                       !recorder_->holds_back() &&
                       polls_.noted_writes[HashFrames()]++ < kMostNotedWrites;
@@ -258,7 +264,7 @@ void Core::OpenWrite(WriteLog::Write write) {
 
 void Core::NoteValues(const WriteLog::Write& write) {
   const size_t count = write.extent.run / sizeof(uint32_t);
-  std::array<uint32_t, 2 * kGranuleBytes / sizeof(uint32_t)> words;
+  std::array<uint32_t, 2 * kMostFlagBytes / sizeof(uint32_t)> words;
   std::memcpy(words.data(), write.contents.data(), write.contents.size());
   std::array<uint64_t, words.size() / 2> list;
   for (size_t i = 0; i < count; ++i) list[i] = uint64_t{words[i]} << 32 | words[count + i];

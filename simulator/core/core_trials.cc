@@ -129,7 +129,13 @@ void Core::EndTrial() {
 }
 
 void Core::Test(uint32_t number, uint64_t first, uint64_t second) {
-  if (trial_ != nullptr) Add({Step::Kind::kTest, 0, Scramble(Scramble(first, number) + second)});
+  constexpr size_t kMostCompared = 4;
+  if (trial_ == nullptr) return;
+  if (trial_->compared.size() < kMostCompared) {
+    for (const uint64_t side : {first, second})
+      trial_->compared.push_back(static_cast<int32_t>(side));
+  }
+  Add({Step::Kind::kTest, 0, Scramble(Scramble(first, number) + second)});
 }
 
 void Core::KeepForUndo(Space space, Range range) {

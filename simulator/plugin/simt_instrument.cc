@@ -128,7 +128,7 @@ bool DrawsTicket(const llvm::Instruction& read) {
 }
 
 // Whether a value may decide what a thread does, or where. One that only ends in GM does not, nor
-// does a ticket that only picks a place, since the thread goes on whichever it has drawn.
+// does a ticket that only picks a place to write, since the thread goes on whichever it has drawn.
 bool MayDecide(llvm::Instruction& read) {
   const bool is_ticket = DrawsTicket(read);
   llvm::SetVector<llvm::Value*> values;
@@ -138,8 +138,6 @@ bool MayDecide(llvm::Instruction& read) {
       auto* user = llvm::cast<llvm::Instruction>(use.getUser());
       if (auto* store = llvm::dyn_cast<llvm::StoreInst>(user)) {
         if (use.getOperandNo() != 0 ? !is_ticket : MayBeReadBack(*store)) return true;
-      } else if (llvm::isa<llvm::LoadInst>(user)) {
-        if (!is_ticket) return true;
       } else if (user->isTerminator() || user->mayReadOrWriteMemory()) {
         return true;
       } else {

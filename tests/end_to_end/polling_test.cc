@@ -27,8 +27,9 @@ class Polling : public ReportTest {
 TEST_F(Polling, OrdersTasksByTheValuesOfTheirFlags) {
   const Outcome built = Compile(SourcePath("tests/programs/simulator/waits-between-tasks.asc"));
   ASSERT_EQ(built.status, 0) << built;
-  for (const char* protocol : {"stores-in-steps", "stores-from-zero", "adds-in-steps", "toggle",
-                               "flag-left-set", "host-polls"}) {
+  for (const char* protocol :
+       {"stores-in-steps", "stores-from-zero", "adds-in-steps", "counts-down", "bits", "changes",
+        "toggle", "flag-left-set", "host-polls"}) {
     ExpectTwins(protocol);
   }
 }
@@ -37,11 +38,12 @@ TEST_F(Polling, OrdersThreadsOnlyAfterTheWritesThatTheyNeed) {
   const Outcome built =
       Compile(SourcePath("tests/programs/simulator/simt-waits.asc"), {"--npu-arch=dav-3510"});
   ASSERT_EQ(built.status, 0) << built;
-  for (const char* protocol :
-       {"consumer-first", "consumer-last", "atomic-poll", "warps", "rounds", "ticket"}) {
+  for (const char* protocol : {"consumer-first", "consumer-last", "atomic-poll", "warps", "rounds",
+                               "ticket", "exclusion"}) {
     ExpectTwins(protocol);
   }
   ExpectTwins("shared-poll", "deadlock");
+  EXPECT_EQ(Shell({"./program", "minimum"}).status, 0);
 }
 
 TEST_F(Polling, IsGivenUpWhenLoopsOnlyStirEachOther) {

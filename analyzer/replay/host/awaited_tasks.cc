@@ -142,6 +142,9 @@ bool AwaitedTasks::Races(Conflict& conflict) {
     if (swaps) conflict.signal = Order(false).FlagBetween(b, a.at);
     return is_sure;
   });
+  // A long read that the host repeats may or may not be a poll.
+  is_sure &= conflict.later.site->call == nullptr ||
+             std::ranges::count(log_.waits, conflict.later.site, &WaitLog::Wait::site) == 0;
   if (!is_sure || log_.is_full) conflict.may_be_ordered_by = log_.waits.front().site;
   if (swaps && conflict.signal != nullptr) {
     std::swap(conflict.earlier, conflict.later);

@@ -125,8 +125,11 @@ void TransferReplay::Run(const Transfer& transfer, const Transfer::Item& item, P
       const Touch touch{site, {}, footprint_.accesses[i].kind, footprint_.accesses[i].hull};
       const Box& box = footprint_.pieces[i].extent;
       if (transfer.poll != HostPolls::Poll::kNone && touch.kind == AccessKind::kRead) {
-        if (records && transfer.poll == HostPolls::Poll::kLast)
+        if (records && transfer.poll == HostPolls::Poll::kLast) {
           history_.awaited->AddWaits(block, touch);
+        }
+        // A longer read may as well be of a result that nothing has waited for.
+        if (!records && box.bytes() > kCacheLineBytes) history_.Check(block, touch, box, agent);
       } else if (!transfer.is_signal) {
         records ? history_.Record(block, touch, box) : history_.Check(block, touch, box, agent);
       } else if (records && history_.awaited) {

@@ -10,25 +10,22 @@ constexpr uint64_t kMostWordBytes = 32;
 
 WaitOrder::Word WordOf(const WaitLog::Wait& wait) { return {wait.block, wait.word.address}; }
 
-// A value above the one that it saw may be another state of the flag, and need not do.
-bool Accepts(const WaitLog::Wait& wait, uint32_t value) {
-  return wait.has_value() && wait.word.least <= value && value <= wait.word.value;
-}
-
-// How many of the `updates` take a count to `least`, or 0 unless they all add the same.
-uint32_t UpdatesToReach(uint32_t least, uint32_t count,
-                        const std::map<size_t, WaitLog::Change>& changes,
-                        const std::vector<size_t>& updates) {
-  const WaitLog::Change& first = changes.at(updates.front());
-  const uint32_t step = first.after - first.before;
-  for (const size_t update : updates) {
-    const WaitLog::Change& change = changes.at(update);
-    if (change.after - change.before != step) return 0;
-  }
-  return step == 0 || least <= count ? 0 : (least - count - 1) / step + 1;
+// `in_doubt` is the answer for a value that the simulator has not tried.
+bool Accepts(const WaitLog::Wait& wait, int64_t value, bool in_doubt) {
+  const forms::OutsideWait& word = wait.word;
+  const int64_t least = static_cast<int32_t>(word.least), most = static_cast<int32_t>(word.most);
+  if (!wait.has_value()) return false;
+  if (least <= value && value <= most) return true;
+  if (word.has_others == 0 || value < 0 || value == least - 1 || value == most + 1) return false;
+  return value < 32 ? (word.small >> value & 1) != 0 : in_doubt;
 }
 
 }  // namespace
+
+int64_t WaitOrder::Flag::StepOf(size_t update) const {
+  const auto change = changes.find(update);
+  return change == changes.end() ? 1 : int64_t{change->second.after} - change->second.before;
+}
 
 void WaitOrder::Known::Join(const Known& other) {
   tasks.Join(other.tasks);
@@ -83,12 +80,18 @@ void WaitOrder::FindChanges(uint64_t address, Flag& flag) const {
   for (const auto& [key, writes] : by_core) {
     const auto noted = log_.changes.find(key);
     if (noted == log_.changes.end() || noted->second.size() != writes.size()) continue;
-    for (size_t i = 0; i < writes.size(); ++i) {
-      const WaitLog::Change change = flag.changes[writes[i]] = noted->second[i];
-      if (log_.uses[writes[i]].kind != AccessKind::kAtomic) continue;
-      flag.first_count = std::min(flag.first_count.value_or(UINT32_MAX), change.before);
-    }
+    for (size_t i = 0; i < writes.size(); ++i) flag.changes[writes[i]] = noted->second[i];
   }
+  // A count begins at a value that more updates find than leave, or else at the lowest.
+  std::map<int32_t, int> surplus;
+  for (const auto& [write, change] : flag.changes) {
+    if (log_.uses[write].kind != AccessKind::kAtomic) continue;
+    ++surplus[change.before];
+    --surplus[change.after];
+  }
+  if (surplus.empty()) return;
+  const auto start = std::ranges::find_if(surplus, [](const auto& one) { return one.second > 0; });
+  flag.first_count = (start != surplus.end() ? start : surplus.begin())->first;
 }
 
 WaitOrder::Indices WaitOrder::InCausalOrder(Indices writes) const {
@@ -171,7 +174,7 @@ void WaitOrder::PassAll() {
     return std::erase_if(left, passes) != 0;
   };
   const auto any = [](const WaitLog::Wait&) { return true; };
-  const auto is_for_zero = [](const WaitLog::Wait& wait) { return Accepts(wait, 0); };
+  const auto is_for_zero = [](const WaitLog::Wait& wait) { return Accepts(wait, 0, false); };
   const auto has_writes = [&](const WaitLog::Wait& wait) {
     return std::ranges::any_of(flags_.at(WordOf(wait)).writes, [&](size_t write) {
       const WaitLog::Moment& at = log_.uses[write].at;
@@ -202,8 +205,7 @@ WaitOrder::Contents WaitOrder::ContentsAfter(const Word& word, const Indices& wr
     const auto taken = flag.after.find(write);
     const bool is_known = change != flag.changes.end();
     if (log_.uses[write].kind == AccessKind::kAtomic) {
-      contents = {{},
-                  contents.count + (is_known ? change->second.after - change->second.before : 1)};
+      contents = {{}, contents.count + flag.StepOf(write)};
     } else if (is_known) {
       contents = {change->second.after, change->second.after};
     } else {
@@ -236,22 +238,23 @@ bool WaitOrder::TryPass(size_t index, bool must) {
     }
   }
   earlier = InCausalOrder(std::move(earlier));
-  const auto least = static_cast<uint32_t>(wait.word.least);
-  const Contents old = ContentsAfter(WordOf(wait), earlier);
+  Contents old = ContentsAfter(WordOf(wait), earlier);
+  const auto is_known = [&](size_t write) { return flag.changes.contains(write); };
+  const auto is_of_host = [&](size_t write) { return log_.uses[write].at.core == Actor::kNoCore; };
   const bool has_values =
-      wait.has_value() && !reached.empty() &&
-      std::ranges::all_of(reached, [&](size_t write) { return flag.changes.contains(write); });
-  const bool has_counted = are_updates && !reached.empty() && least != 0 && least <= old.count;
+      wait.has_value() && !reached.empty() && std::ranges::all_of(reached, is_known);
+  // Flags mostly start as zeros.
+  if (!has_values && !is_lenient_ && !old.accepted && old.count == 0 && !flag.first_count &&
+      !reached.empty() && std::ranges::all_of(earlier, is_of_host)) {
+    old.accepted = 0;
+  }
+  const bool may_get_more = all > reached.size() && !must;
   std::optional<Indices> needed = Indices();
-  if (!(old.accepted && Accepts(wait, *old.accepted)) && !has_counted && all != 0) {
-    uint32_t steps = least > old.count ? least - old.count : 0;
-    if (are_updates) {
-      if (has_values) steps = UpdatesToReach(least, old.count, flag.changes, reached);
-      needed = ChooseUpdates(reached, all, steps, must);
-    } else {
-      needed = has_values ? ChooseByValue(wait, reached, all > reached.size() && !must)
-                          : ChooseStores(reached, all, steps, must);
-    }
+  if (all != 0 && !(old.accepted && Accepts(wait, *old.accepted, !is_lenient_))) {
+    needed = reached.empty() ? (may_get_more ? std::nullopt : needed)
+             : are_updates   ? ChooseUpdates(wait, old.count, reached, has_values, may_get_more)
+             : has_values    ? ChooseByValue(wait, reached, may_get_more)
+                             : ChooseStores(wait, old.count, reached, must ? 0 : all);
   }
   if (!needed) return false;
   for (const size_t write : *needed) {
@@ -260,6 +263,7 @@ bool WaitOrder::TryPass(size_t index, bool must) {
   }
   if (const Indices& seen = needed->empty() ? earlier : *needed;
       !seen.empty() && wait.has_value()) {
+    const int32_t least = std::max(static_cast<int32_t>(wait.word.least), 0);
     flag.after[seen.back()] = {least, least};
   }
   std::erase_if(known.launches,
@@ -284,8 +288,8 @@ std::optional<WaitOrder::Indices> WaitOrder::ChooseByValue(const WaitLog::Wait& 
   for (const size_t write : reached) {
     const WaitLog::Moment& at = log_.uses[write].at;
     const auto [writer, is_first] = writers.try_emplace({tasks_.at(at.task).agent, at.core}, false);
-    if (is_first) held_already &= Accepts(wait, changes.at(write).before);
-    if (writer->second || !Accepts(wait, changes.at(write).after)) continue;
+    if (is_first) held_already &= Accepts(wait, changes.at(write).before, !is_lenient_);
+    if (writer->second || !Accepts(wait, changes.at(write).after, !is_lenient_)) continue;
     writer->second = true;
     enough.push_back(write);
   }
@@ -296,30 +300,48 @@ std::optional<WaitOrder::Indices> WaitOrder::ChooseByValue(const WaitLog::Wait& 
 }
 
 // The likeliest flag counts 1, 2, 3.
-std::optional<WaitOrder::Indices> WaitOrder::ChooseStores(const Indices& reached, size_t all,
-                                                          uint32_t steps, bool must) const {
-  if (steps > reached.size() && steps <= all && !must) return std::nullopt;
+std::optional<WaitOrder::Indices> WaitOrder::ChooseStores(const WaitLog::Wait& wait, int64_t count,
+                                                          const Indices& reached,
+                                                          size_t to_come) const {
+  const size_t steps = std::max<int64_t>(static_cast<int32_t>(wait.word.least) - count, 1);
+  if (steps > reached.size() && steps <= to_come) return std::nullopt;
   if (is_lenient_) return reached;
-  return Indices(reached.begin(),
-                 reached.begin() + (steps != 0 && steps <= reached.size() ? steps : 1));
+  return Indices(reached.begin(), reached.begin() + (steps <= reached.size() ? steps : 1));
 }
 
-// It needs an update if too few are left without that one and those that its core makes later.
-std::optional<WaitOrder::Indices> WaitOrder::ChooseUpdates(const Indices& reached, size_t all,
-                                                           uint32_t steps, bool must) const {
-  if (reached.size() < (steps != 0 ? std::min<size_t>(steps, all) : all) && !must) {
-    return std::nullopt;
-  }
-  if (steps == 0 || steps >= reached.size()) return reached;
+// It needs an update if the count falls short without that one and those that its core makes later.
+std::optional<WaitOrder::Indices> WaitOrder::ChooseUpdates(const WaitLog::Wait& wait, int64_t count,
+                                                           const Indices& reached, bool has_values,
+                                                           bool may_get_more) const {
+  const std::optional<Indices> all = may_get_more ? std::nullopt : std::optional(reached);
+  if (!wait.has_value()) return all;
+  if (Accepts(wait, count, !is_lenient_)) return has_values || !is_lenient_ ? Indices() : all;
+  const Flag& flag = flags_.at(WordOf(wait));
+  const int64_t least = static_cast<int32_t>(wait.word.least);
+  const auto is_enough = [&](int64_t sum) {
+    return Accepts(wait, sum, !is_lenient_) ||
+           (count < least ? sum > least : sum < static_cast<int32_t>(wait.word.most));
+  };
+  // Updates that lead away from its value may come after the wait.
+  const auto step_of = [&](size_t write) {
+    return count < least ? std::max<int64_t>(flag.StepOf(write), 0)
+                         : std::min<int64_t>(flag.StepOf(write), 0);
+  };
+  int64_t total = count;
+  for (const size_t write : reached) total += step_of(write);
+  if (!is_enough(total)) return all;
+  if (is_lenient_ && !has_values) return reached;
   Indices needed;
   for (const size_t write : reached) {
     const WaitLog::Moment& own = log_.uses[write].at;
-    const size_t lost = std::ranges::count_if(reached, [&](size_t other) {
+    int64_t rest = total;
+    for (const size_t other : reached) {
       const WaitLog::Moment& at = log_.uses[other].at;
-      return at.task == own.task ? at.core == own.core && other >= write
-                                 : IsComplete(own.task, tasks_.at(at.task).clock);
-    });
-    if (reached.size() - lost < steps) needed.push_back(write);
+      const bool is_lost = at.task == own.task ? at.core == own.core && other >= write
+                                               : IsComplete(own.task, tasks_.at(at.task).clock);
+      if (is_lost) rest -= step_of(other);
+    }
+    if (!is_enough(rest)) needed.push_back(write);
   }
   return needed;
 }

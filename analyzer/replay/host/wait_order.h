@@ -26,8 +26,8 @@ class WaitOrder {
   using Word = std::pair<const Buffer*, uint64_t>;
   // What a word is known to hold.
   struct Contents {
-    std::optional<uint32_t> accepted;  // Its value, or the least that a wait took there.
-    uint32_t count = 0;
+    std::optional<int32_t> accepted;  // Its value, or the least that a wait took there.
+    int64_t count = 0;
   };
   using Memory = std::map<Word, Contents>;
 
@@ -51,11 +51,14 @@ class WaitOrder {
     std::set<size_t> writes;            // That were seen, and that no clock covers.
   };
   struct Flag {
+    // An update whose values are unknown is taken to add 1.
+    int64_t StepOf(size_t update) const;
+
     std::vector<size_t> writes;
     // These are by write. The second has what waits have shown, where the first has nothing.
     std::map<size_t, WaitLog::Change> changes;
     std::map<size_t, Contents> after;
-    std::optional<uint32_t> first_count;  // The lowest that an update has found there.
+    std::optional<int32_t> first_count;  // What the first update found there.
   };
   using Indices = std::vector<size_t>;
 
@@ -77,10 +80,11 @@ class WaitOrder {
   // come.
   std::optional<Indices> ChooseByValue(const WaitLog::Wait& wait, const Indices& reached,
                                        bool may_get_more) const;
-  std::optional<Indices> ChooseStores(const Indices& reached, size_t all, uint32_t steps,
-                                      bool must) const;
-  std::optional<Indices> ChooseUpdates(const Indices& reached, size_t all, uint32_t steps,
-                                       bool must) const;
+  std::optional<Indices> ChooseStores(const WaitLog::Wait& wait, int64_t count,
+                                      const Indices& reached, size_t to_come) const;
+  std::optional<Indices> ChooseUpdates(const WaitLog::Wait& wait, int64_t count,
+                                       const Indices& reached, bool has_values,
+                                       bool may_get_more) const;
   Contents ContentsAfter(const Word& word, const Indices& writes) const;
 
   const WaitLog& log_;

@@ -41,8 +41,8 @@ class WaitLog {
     bool has_value() const { return at.core != Actor::kNoCore; }
   };
   struct Change {
-    uint32_t before;
-    uint32_t after;
+    int32_t before;
+    int32_t after;
   };
 
   Moment MomentOf(uint32_t task, uint32_t core, const Clock& own, const View& view);

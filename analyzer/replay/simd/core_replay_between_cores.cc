@@ -132,7 +132,7 @@ void CoreReplay::WaitOutside() {
   log->waits.push_back({log->MomentOf(launch_->task(), core(), ShownBy(Pipe::kScalar, 0), view_),
                         event_.site, placement.block, word, log->uses.size()});
   order_.Number(Pipe::kScalar);
-  launch_->has_waited_outside |= word.value != 0;
+  launch_->has_waited_outside |= word.least != 0 || word.most != 0;
 }
 
 void CoreReplay::NoteStored() {
@@ -142,7 +142,7 @@ void CoreReplay::NoteStored() {
   address += launch_->placer.Find(address, RangeAt(address, 1), AccessKind::kWrite).placement.shift;
   for (const uint64_t word : event_.instruction.list) {
     log->changes[{launch_->task(), core(), address}].push_back(
-        {static_cast<uint32_t>(word >> 32), static_cast<uint32_t>(word)});
+        {static_cast<int32_t>(word >> 32), static_cast<int32_t>(word)});
     address += sizeof(uint32_t);
   }
 }

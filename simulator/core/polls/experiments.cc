@@ -30,6 +30,14 @@ Lens::Supposition Holding(Range part, const Granule& contents) {
   };
 }
 
+Lens::Supposition Filling(Range part, uint32_t word) {
+  Granule contents{};
+  for (uint64_t at = part.begin; at < part.end; at += kWordBytes) {
+    std::memcpy(&contents[at % kGranuleBytes], &word, std::min(kWordBytes, part.end - at));
+  }
+  return Holding(part, contents);
+}
+
 }  // namespace
 
 std::vector<size_t> Experiments::News(const Reader& reader, const Box& extent) {
@@ -174,45 +182,61 @@ void Experiments::NeedWritesOfOneCore(std::span<const size_t> writes) {
   }
 }
 
-uint32_t Experiments::LeastThatDoes(const Needs::Outside& word) {
-  constexpr uint32_t kMostCounted = 1 << 20, kMostTried = 64;
-  Granule bytes = reader_.lens.Seen(GranuleOf(word.bytes));
-  const auto does = [&](uint32_t number) {
-    std::memcpy(&bytes[word.bytes.begin % kGranuleBytes], &number, word.bytes.size());
-    return !Matters(Holding(word.bytes, bytes), false);
+// Tries the values around the one that the word holds, and around those that its loop compares.
+void Experiments::FindBounds(Needs::Outside& word) {
+  constexpr int64_t kMostCounted = 1 << 20, kSmall = 32;
+  const int64_t value = word.least;
+  if (std::abs(value) > kMostCounted) return;
+  const auto does = [&](int64_t number) {
+    return !Matters(Filling(word.bytes, static_cast<uint32_t>(number)), false);
   };
-  uint32_t least = word.value;
-  if (least > kMostCounted || !does(least - 1)) return least;
-  --least;
-  // It may wait for a change, so that only one value between these two will not do.
-  if (does(0)) {
-    while (least != 0 && word.value - least < kMostTried && does(least - 1)) --least;
-    return least;
+  std::map<int64_t, bool> tried{{value, true}};
+  std::vector<int64_t> numbers{INT32_MIN, -1, 0, 1, value - 1, value + 1, value + 2, INT32_MAX};
+  for (const int64_t compared : real_->compared) {
+    if (std::abs(compared) > kMostCounted) continue;
+    numbers.insert(numbers.end(), {compared - 1, compared, compared + 1});
   }
-  for (uint32_t too_few = 0; too_few + 1 < least;) {
-    const uint32_t middle = (too_few + least) / 2;
-    (does(middle) ? least : too_few) = middle;
+  for (const int64_t number : numbers) {
+    if (!tried.contains(number)) tried[number] = does(number);
   }
-  return least;
+  const auto edge = [&](auto from, auto end) {
+    const auto refused = std::find_if(from, end, [](const auto& one) { return !one.second; });
+    int64_t good = std::prev(refused)->first;
+    for (int64_t bad = refused == end ? good : refused->first; std::abs(good - bad) > 1;) {
+      const int64_t middle = (good + bad) / 2;
+      (does(middle) ? good : bad) = middle;
+    }
+    return static_cast<int32_t>(good);
+  };
+  word.most = edge(tried.find(value), tried.end());
+  word.least = edge(std::make_reverse_iterator(tried.upper_bound(value)), tried.rend());
+  const auto is_other = [&](const auto& one) {
+    return one.second && one.first >= 0 && (one.first < word.least || one.first > word.most);
+  };
+  if (std::ranges::none_of(tried, is_other)) return;
+  word.small = 0;
+  for (int64_t number = 0; number < kSmall; ++number)
+    *word.small |= (does(number) ? 1U : 0U) << number;
 }
 
 bool Experiments::MattersOutside(Range part) {
   const bool is_zero = IsZero(part, reader_.lens.Seen(GranuleOf(part)));
   const auto refused = reader_.refused.find(GranuleOf(part));
-  const auto matters = [&](Guess guess) { return Matters(Guessing(Box::Of(part), guess), false); };
-  return Matters(Guessing(Box::Of(part), is_zero ? Guess::kOne : Guess::kZero), !is_zero) ||
+  const auto matters = [&](uint32_t number) { return Matters(Filling(part, number), false); };
+  return Matters(Filling(part, is_zero ? 1 : 0), !is_zero) ||
          (refused != reader_.refused.end() && Matters(Holding(part, refused->second), false)) ||
-         (!is_zero && matters(Guess::kOneLess)) || matters(Guess::kAllBits);
+         (!is_zero && Matters(Guessing(Box::Of(part), Guess::kOneLess), false)) ||
+         matters(UINT32_MAX) || matters(INT32_MAX) || std::ranges::any_of(real_->compared, matters);
 }
 
-std::vector<Needs::Outside> Experiments::SetWords(Range part) const {
+std::vector<Needs::Outside> Experiments::WordsOf(Range part, bool with_zeros) const {
   std::vector<Needs::Outside> words;
   for (uint64_t at = part.begin; at < part.end; at += kWordBytes) {
     Needs::Outside word{{at, std::min(at + kWordBytes, part.end)}};
-    std::memcpy(&word.value, &reader_.lens.Seen(GranuleOf(part))[at % kGranuleBytes],
+    std::memcpy(&word.least, &reader_.lens.Seen(GranuleOf(part))[at % kGranuleBytes],
                 word.bytes.size());
-    word.least = word.value;
-    if (word.value != 0) words.push_back(word);
+    word.most = word.least;
+    if (word.least != 0 || with_zeros) words.push_back(word);
   }
   return words;
 }
@@ -220,13 +244,16 @@ std::vector<Needs::Outside> Experiments::SetWords(Range part) const {
 // Each word may have a writer of its own.
 void Experiments::NeedOutside(Range part) {
   if (!MattersOutside(part)) return;
-  const std::vector<Needs::Outside> words = SetWords(part);
-  if (words.empty()) outcome_.needs.outside.push_back({part});
+  const bool is_zero = IsZero(part, reader_.lens.Seen(GranuleOf(part)));
+  const std::vector<Needs::Outside> words = WordsOf(part, is_zero);
+  std::vector<Needs::Outside>& needed = outcome_.needs.outside;
+  const size_t before = needed.size();
   for (Needs::Outside word : words) {
     if (words.size() > 1 && !MattersOutside(word.bytes)) continue;
-    word.least = LeastThatDoes(word);
-    outcome_.needs.outside.push_back(word);
+    FindBounds(word);
+    needed.push_back(word);
   }
+  if (is_zero && needed.size() == before) needed.push_back({part});
 }
 
 std::vector<Range> Experiments::UnexplainedParts() const {
@@ -262,7 +289,7 @@ Experiments::Outcome Experiments::FindNeeds() {
   if (outcome_.is_stuck) {
     for (const size_t index : news) outcome_.unused.writes.push_back({index});
     for (const Range part : UnexplainedParts()) {
-      std::ranges::copy(SetWords(part), std::back_inserter(outcome_.unused.outside));
+      std::ranges::copy(WordsOf(part, false), std::back_inserter(outcome_.unused.outside));
     }
     if (!outcome_.unused.empty() && Remembers(outcome_.unused)) {
       std::swap(outcome_.needs, outcome_.unused);

@@ -44,8 +44,10 @@ struct Needs {
   // A word that was written from outside the launch.
   struct Outside {
     Range bytes;
-    uint32_t value = 0;
-    uint32_t least = 0;  // All numbers from this one to `value` would do.
+    // The values that would do, as in forms::OutsideWait.
+    int32_t least = 0;
+    int32_t most = 0;
+    std::optional<uint32_t> small = {};
   };
 
   bool empty() const { return writes.empty() && outside.empty(); }
@@ -100,8 +102,8 @@ class Experiments {
   void NeedWritesOfOneCore(std::span<const size_t> writes);
   bool MattersOutside(Range part);
   void NeedOutside(Range part);
-  std::vector<Needs::Outside> SetWords(Range part) const;
-  uint32_t LeastThatDoes(const Needs::Outside& word);
+  std::vector<Needs::Outside> WordsOf(Range part, bool with_zeros) const;
+  void FindBounds(Needs::Outside& word);
   bool Remembers(const Needs& seen);
   std::vector<Range> UnexplainedParts() const;
 

@@ -77,7 +77,8 @@ class Trial {
   // One turn of a loop that reads again because of what made this differ from `other`, if any.
   std::span<const Step> FindWaitingTurn(const Trial& other) const;
 
-  uint64_t state = 0;  // A hash of the core's own at the end, if it is stuck.
+  uint64_t state = 0;             // A hash of the core's own at the end, if it is stuck.
+  std::vector<int32_t> compared;  // The first few numbers that its tests have compared.
 
  private:
   size_t FirstDifference(const Trial& other) const;

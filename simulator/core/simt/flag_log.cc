@@ -12,7 +12,7 @@ constexpr size_t kMostFlags = 1 << 16;
 
 }  // namespace
 
-void FlagLog::Add(const Flag& flag, uint64_t before, uint32_t block, uint32_t thread) {
+void FlagLog::Add(const Flag& flag, uint64_t before, uint32_t block) {
   if (flags_.size() == kMostFlags) {
     flags_.clear();
     forgotten_ = time_;
@@ -25,11 +25,10 @@ void FlagLog::Add(const Flag& flag, uint64_t before, uint32_t block, uint32_t th
     history.forgotten = kept[-1].time;
     writes.erase(writes.begin(), kept);
   }
-  writes.push_back({++time_, before, block, thread});
+  writes.push_back({++time_, before, block});
 }
 
-std::span<const FlagLog::Write> FlagLog::ReadOldest(const Flag& flag, Reader& reader,
-                                                    uint32_t thread) const {
+std::span<const FlagLog::Write> FlagLog::ReadOldest(const Flag& flag, Reader& reader) const {
   const auto found = flags_.find(flag.host);
   if (found == flags_.end() || found->second.bytes != flag.bytes || flag.bytes > sizeof(uint64_t)) {
     ReadLatest(flag, reader);
@@ -37,10 +36,8 @@ std::span<const FlagLog::Write> FlagLog::ReadOldest(const Flag& flag, Reader& re
   }
   const std::vector<Write>& writes = found->second.writes;
   const auto seen = std::find_if(writes.rbegin(), writes.rend(), [&](const Write& write) {
-    if (write.time <= reader.horizon) return true;
     // Another block's write to UB is from before this block had that storage.
-    if (write.block != reader.block) return flag.is_in_ub;
-    return write.thread == thread || write.time <= reader.met;
+    return write.time <= reader.horizon || (flag.is_in_ub && write.block != reader.block);
   });
   reader.horizon =
       std::max(reader.horizon, seen != writes.rend() ? seen->time : found->second.forgotten);

@@ -2,7 +2,8 @@
 //
 // A poll reads the oldest value that its block may still see, and a newer one on each turn. So it
 // ends at the first write that will do, however far the writers have got, and follows no later one.
-// A block that has seen a write also sees all that were made before it, so cause precedes effect.
+// A thread sees all writes that were made before one that it has seen, and before its own last
+// write or fence. So the run is still one that a single order of all accesses explains.
 #pragma once
 
 #include <cstdint>
@@ -18,13 +19,12 @@ class FlagLog {
     uint64_t time;
     uint64_t before;  // What the flag held.
     uint32_t block;
-    uint32_t thread;
   };
   // What a block has seen.
   struct Reader {
     uint32_t block = 0;
     uint64_t horizon = 0;  // It sees all writes up to this time.
-    uint64_t met = 0;      // And its own up to this one, when its threads last met.
+    uint64_t acted = 0;    // When one of its threads last made a write or a fence.
   };
   struct Flag {
     const void* host;
@@ -34,9 +34,9 @@ class FlagLog {
 
   uint64_t time() const { return time_; }
   // Call just before the write.
-  void Add(const Flag& flag, uint64_t before, uint32_t block, uint32_t thread);
-  // The writes that a thread does not have to see. It reads the one before them.
-  std::span<const Write> ReadOldest(const Flag& flag, Reader& reader, uint32_t thread) const;
+  void Add(const Flag& flag, uint64_t before, uint32_t block);
+  // The writes that a block does not have to see. It reads the one before them.
+  std::span<const Write> ReadOldest(const Flag& flag, Reader& reader) const;
   void ReadLatest(const Flag& flag, Reader& reader) const;
 
  private:

@@ -61,7 +61,8 @@ void SimtBlock::Start(SimtLaunch& launch, uint32_t number) {
     thread.state = i < size_ ? ThreadState::kRunnable : ThreadState::kDone;
     thread.index = IndexIn(block, i);
     thread.has_fenced = false;
-    thread.clock = thread.offered_origin = thread.old_reads = 0;
+    thread.clock = thread.acted = 0;
+    thread.offered_origin = thread.old_reads = 0;
     thread.locals = nullptr;
     thread.watch = {};
     thread.place.clear();

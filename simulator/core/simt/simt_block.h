@@ -101,8 +101,7 @@ class SimtBlock final : public KernelHost {
   uint32_t LanesIn(uint32_t warp, ThreadState state) const;
   void Pause(ThreadState state);
   void OpenTurn();
-  void NoteMeeting() { reader_.met = launch_->flags ? launch_->flags->time() : 0; }
-  uint32_t thread_number() const { return thread_ - threads_.data(); }
+  void NoteMeeting() { reader_.horizon = std::max(reader_.horizon, reader_.acted); }
 
   // See simt_calls.cc.
   SimtSite& SiteOf(Op op, uint32_t flags, uint64_t bytes, Space space, const void* frame);

@@ -44,6 +44,15 @@ bool Replace(void* host, uint64_t bytes, uint64_t old, uint64_t value) {
                       : Replace<uint16_t>(host, old, value);
 }
 
+// Whether an atomic leaves any value as it is.
+bool OnlyReads(uint32_t flags, uint64_t value, uint64_t compare) {
+  using enum abi::Atomic;
+  const auto operation = static_cast<abi::Atomic>(flags >> abi::kSimtOperationShift & 0xf);
+  if (operation == kCas) return value == compare;
+  return value == 0 &&
+         (operation == kAdd || operation == kSub || operation == kOr || operation == kXor);
+}
+
 }  // namespace
 
 SimtSite& SimtBlock::SiteOf(Op op, uint32_t flags, uint64_t bytes, Space space, const void* frame) {
@@ -104,7 +113,8 @@ bool SimtBlock::PollsInVain(const SimtSite& site, const void* host, bool changes
 // Returns how many writes are later than the value that the poll reads.
 uint32_t SimtBlock::ReadOldValue(const FlagLog::Flag& flag) {
   SimtThread& thread = *thread_;
-  auto unseen = launch_->flags->ReadOldest(flag, reader_, thread_number());
+  reader_.horizon = std::max(reader_.horizon, thread.acted);
+  auto unseen = launch_->flags->ReadOldest(flag, reader_);
   if (unseen.empty()) return 0;
   // A loop around the polling one may be what waits, so no thread stays behind for long.
   if (std::ranges::count(thread.refused, unseen.front().time) != 0 ||
@@ -156,8 +166,10 @@ bool SimtBlock::StepInOrder(const SimtSite& site, uint64_t address, const void* 
   if (log && is_news && unseen == 0) {
     if (site.op != Op::npusan_simt_store && (site.flags & kBlind) == 0)
       log->ReadLatest(flag, reader_);
-    if (site.op != Op::npusan_simt_load)
-      log->Add(flag, Load(host, site.bytes), reader_.block, thread_number());
+    if (site.op != Op::npusan_simt_load) {
+      log->Add(flag, Load(host, site.bytes), reader_.block);
+      reader_.acted = thread.acted = log->time();
+    }
   }
   if (thread.watch.site == &site) {
     thread.trail = 0;
@@ -192,10 +204,10 @@ uint64_t SimtBlock::Update(uint64_t address, uint32_t flags, abi::Combine combin
   if (!IsPrivate(address)) {
     SimtSite& site = SiteOf(Op::npusan_simt_atomic, flags, bytes, SpaceOf(address), frame);
     host = Locate(site, address);
-    const auto keeps = [&](uint64_t old) { return combine(old, value, compare) == old; };
-    const bool only_reads = (flags & kPolling) != 0 && keeps(0) && keeps(compare) &&
-                            keeps(UINT64_MAX >> (64 - 8 * bytes)) && keeps(1);
-    if (StepInOrder(site, address, host, only_reads, [&] { return keeps(Load(host, bytes)); })) {
+    const auto changes_nothing = [&] {
+      return combine(Load(host, bytes), value, compare) == Load(host, bytes);
+    };
+    if (StepInOrder(site, address, host, OnlyReads(flags, value, compare), changes_nothing)) {
       return thread_->old_value;
     }
   }
@@ -212,7 +224,7 @@ LocalMemory& SimtBlock::Locals() {
 
 std::pair<uint32_t, uint32_t> SimtBlock::PrepareNote() {
   if (!thread_->steps.empty()) Pause(ThreadState::kRunnable);
-  const uint32_t number = thread_number();
+  const uint32_t number = thread_ - threads_.data();
   return {number / kWarpSize, 1U << number % kWarpSize};
 }
 
@@ -228,6 +240,7 @@ void SimtBlock::Fence(abi::Scope scope, const void* frame) {
   AddStep(SiteOf(op, 0, Index(scope), Space::kNone, frame), 0);
   thread_->has_fenced = true;
   if (!launch_->flags && launch_->function.image->polls()) launch_->flags.emplace();
+  if (launch_->flags) reader_.acted = thread_->acted = launch_->flags->time();
 }
 
 uint32_t SimtBlock::Meet(uint32_t members, uint64_t value, const void* frame) {

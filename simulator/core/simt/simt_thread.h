@@ -55,6 +55,7 @@ struct SimtThread {
   uint64_t trail = 0;  // A sum over its accesses since the watched poll.
   uint64_t clock = 0;
   Watch watch;
+  uint64_t acted = 0;      // The time in the FlagLog of its last write or fence.
   uint64_t old_value = 0;  // Where a poll reads one.
   uint32_t old_reads = 0;
   std::vector<uint64_t> refused;  // In its polling loop, the times of writes that it did not see.
