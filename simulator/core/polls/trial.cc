@@ -1,6 +1,7 @@
 #include "simulator/core/polls/trial.h"
 
 #include <algorithm>
+#include <array>
 
 #include "common/isa/scramble.h"
 
@@ -9,6 +10,7 @@ namespace {
 
 // So many bytes moved count as one step.
 constexpr uint64_t kWorkPerStep = 1024;
+constexpr uint32_t kStepsToRepeat = 256;
 
 bool StaysInLoop(std::span<const Step> steps) {
   return std::ranges::count(steps, 0U, &Step::depth) == 0;
@@ -27,7 +29,7 @@ bool Trial::Add(const Step& step, uint64_t work) {
   steps_.push_back(step);
   if (step.rereads) {
     const bool follows_deed = !deeds_.empty();
-    work_ = 0;
+    work_ = since_read_ = 0;
     if (++reads_[step.key] > plan_.turns) anchor_ = step.key;
     if (anchor_ || follows_deed) return false;
   } else if (step.kind >= Step::Kind::kOnChip && plan_.waiting != nullptr &&
@@ -38,8 +40,16 @@ bool Trial::Add(const Step& step, uint64_t work) {
   if (step.depth == 0) outside_loops_ += 1 + work / kWorkPerStep;
   is_cut_short_ = deeds_.size() >= plan_.deeds || work_ / kWorkPerStep > plan_.steps_to_return ||
                   outside_loops_ > plan_.steps_outside_loops ||
-                  (step.is_bulk && plan_.ends_at_bulk);
+                  (step.is_bulk && plan_.ends_at_bulk) ||
+                  (++since_read_ % kStepsToRepeat == 0 && RepeatsItself());
   return !is_cut_short_;
+}
+
+// It has gone on to another wait, which nothing ends during a trial.
+bool Trial::RepeatsItself() const {
+  std::array<uint64_t, kStepsToRepeat> keys;
+  std::ranges::transform(steps().last(kStepsToRepeat), keys.begin(), &Step::key);
+  return IsPeriodic(keys);
 }
 
 std::optional<Trial::Circle> Trial::FindCircle() const {

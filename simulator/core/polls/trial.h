@@ -82,6 +82,7 @@ class Trial {
 
  private:
   size_t FirstDifference(const Trial& other) const;
+  bool RepeatsItself() const;
 
   Plan plan_;
   std::vector<Step> steps_;
@@ -89,7 +90,8 @@ class Trial {
   std::unordered_map<uint64_t, uint32_t> reads_;  // Of its bytes, by key.
   std::optional<uint64_t> anchor_;                // The key that it came back to for all its turns.
   uint32_t outside_loops_ = 0;
-  uint64_t work_ = 0;
+  uint64_t work_ = 0;  // This and the next count from its last read.
+  uint32_t since_read_ = 0;
   bool is_cut_short_ = false;
 };
 
