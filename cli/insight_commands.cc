@@ -75,7 +75,13 @@ int DiffRuns(const DiffArguments& arguments) {
   const auto& [first_path, second_path] = arguments.traces;
   if (const absl::Status status = arguments.Protect({first_path, second_path}); !status.ok())
     return Fail(status);
-  const auto first = Trace::Open(first_path), second = Trace::Open(second_path);
+  // A comparison reads no instructions, and their index is much of a long trace's memory.
+  const auto open = [](const std::string& path) {
+    auto trace = Trace::Open(path);
+    if (trace.ok()) (*trace)->index = std::vector<IndexEntry>();
+    return trace;
+  };
+  const auto first = open(first_path), second = open(second_path);
   if (!first.ok() || !second.ok()) return Fail(first.ok() ? second.status() : first.status());
   const Diff diff = Compare(**first, **second, arguments.traces);
   return arguments.Write(arguments.Format() == "json" ? JsonOf(diff) : TextOf(diff),

@@ -16,24 +16,38 @@ void CallCursor::Push(Source source) {
   std::push_heap(sources_.begin(), sources_.end());
 }
 
+CallCursor::Source CallCursor::Pop() {
+  std::pop_heap(sources_.begin(), sources_.end());
+  Source first = std::move(sources_.back());
+  sources_.pop_back();
+  return first;
+}
+
 const KeptCall* CallCursor::Next() {
   while (!sources_.empty()) {
-    std::pop_heap(sources_.begin(), sources_.end());
-    Source& first = sources_.back();
+    Source& first = sources_.front();
     if (first.page == nullptr) {
-      Source rest = std::move(first);
-      sources_.pop_back();
-      DecodePage(std::move(rest));
+      DecodePage(Pop());
       continue;
     }
     Page& page = *first.page;
     static_cast<HostCall&>(current_) = page.calls[page.next++];
     if (current_.storage != page.words) current_.storage = page.words;
     if (page.next == page.calls.size()) {
-      sources_.pop_back();
+      Pop();
     } else {
-      first.entry_number = page.calls[page.next].entry_number();
-      std::push_heap(sources_.begin(), sources_.end());
+      const uint64_t next = page.calls[page.next].entry_number();
+      // Mostly the same thread goes on, and stays ahead of its two children in the heap.
+      const auto is_later = [&](size_t i) {
+        return i >= sources_.size() || sources_[i].entry_number > next;
+      };
+      if (is_later(1) && is_later(2)) {
+        first.entry_number = next;
+      } else {
+        Source moved = Pop();
+        moved.entry_number = next;
+        Push(std::move(moved));
+      }
     }
     if (current_.return_number() > log_.last_return) continue;
     current_.index = count_++;

@@ -66,6 +66,7 @@ class CallCursor {
   };
 
   void Push(Source source);
+  Source Pop();
   void DecodePage(Source rest);
 
   const CallLog& log_;
