@@ -7,7 +7,6 @@
 
 #include "absl/strings/str_format.h"
 #include "simulator/core/numbers/short_floats.h"
-#include "simulator/include/npusan/float_rounding.h"
 
 namespace npusan::operators {
 namespace {
@@ -33,10 +32,14 @@ constexpr std::pair<std::string_view, uint32_t> kFormats[] = {
     {"NDHWC", 27},        {"FRACTAL_ZZ", 28}, {"FRACTAL_NZ", 29}, {"NCDHW", 30},  {"NDC1HWC0", 32},
     {"FRACTAL_Z_3D", 33}, {"NCL", 47}};
 
-// Rounding to float first would round some numbers twice.
+// The float in between is rounded to odd, so that no number is in effect rounded twice.
 uint16_t ShortBits(Number value, uint32_t fraction_bits) {
-  const float exact = floats::InFormat(value, fraction_bits, floats::Mode::rn);
-  return fraction_bits == 10 ? simulator::ToHalf(exact) : simulator::ToBfloat(exact);
+  auto single = static_cast<float>(value);
+  if (single != value && !std::isnan(single)) {
+    const uint32_t excess = std::abs(single) > std::abs(value) ? 1 : 0;
+    single = std::bit_cast<float>((std::bit_cast<uint32_t>(single) - excess) | 1);
+  }
+  return fraction_bits == 10 ? simulator::ToHalf(single) : simulator::ToBfloat(single);
 }
 
 }  // namespace
