@@ -34,7 +34,7 @@ TEST_F(Polling, OrdersTasksByTheValuesOfTheirFlags) {
   }
 }
 
-TEST_F(Polling, OrdersThreadsOnlyAfterTheWritesThatTheyNeed) {
+TEST_F(Polling, InSimtFollowsOnlyTheWritesThatItNeeds) {
   const Outcome built =
       Compile(SourcePath("tests/programs/simulator/simt-waits.asc"), {"--npu-arch=dav-3510"});
   ASSERT_EQ(built.status, 0) << built;
@@ -42,8 +42,14 @@ TEST_F(Polling, OrdersThreadsOnlyAfterTheWritesThatTheyNeed) {
                                "ticket", "exclusion"}) {
     ExpectTwins(protocol);
   }
-  ExpectTwins("shared-poll", "deadlock");
   EXPECT_EQ(Shell({"./program", "minimum"}).status, 0);
+}
+
+TEST_F(Polling, IsGivenUpThoughABlockSharesItThroughUb) {
+  const Outcome built =
+      Compile(SourcePath("tests/programs/simulator/simt-waits.asc"), {"--npu-arch=dav-3510"});
+  ASSERT_EQ(built.status, 0) << built;
+  ExpectTwins("shared-poll", "deadlock");
 }
 
 TEST_F(Polling, IsGivenUpWhenLoopsOnlyStirEachOther) {

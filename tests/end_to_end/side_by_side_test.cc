@@ -32,6 +32,10 @@ TEST_F(SideBySide, GivesTheSameValuesAndReportOnAnyNumberOfThreads) {
                                             {"endless-poll", "status 507014", "deadlock"},
                                             {"missed-meeting", "status 507014", "deadlock"}}) {
     SCOPED_TRACE(name);
+#ifdef NPUSAN_SANITIZE_FLAG
+    // ThreadSanitizer has a thread of its own that never blocks, so no hang can be proved.
+    if (kind == "deadlock") continue;
+#endif
     const auto run = [&, name = name](const std::string& threads) {
       return Shell({"env", "NPUSAN_SIMULATOR_THREADS=" + threads, BuildPath("bin/npusan"), "run",
                     "--format=json", "--fail-on=warning", "./program", name});

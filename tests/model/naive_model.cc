@@ -419,7 +419,8 @@ Faults FaultsOf(const Report& report) {
     }
     // A pair of one place in one role is cited once.
     const bool has_second = is_pair && finding.locations.size() > 1 &&
-                            finding.locations[1].site->instruction != nullptr;
+                            finding.locations[1].site->instruction != nullptr &&
+                            finding.locations[1].site->instruction->op != Op::npusan_buffer;
     faults.insert(Pair(finding.kind->severity == Severity::kError ? kind : kind + " (w)", first,
                        has_second ? finding.locations[1].site : first));
   }
