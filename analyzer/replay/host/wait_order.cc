@@ -313,7 +313,7 @@ std::optional<WaitOrder::Indices> WaitOrder::ChooseStores(const WaitLog::Wait& w
 std::optional<WaitOrder::Indices> WaitOrder::ChooseUpdates(const WaitLog::Wait& wait, int64_t count,
                                                            const Indices& reached, bool has_values,
                                                            bool may_get_more) const {
-  const std::optional<Indices> all = may_get_more ? std::nullopt : std::optional(reached);
+  std::optional<Indices> all = may_get_more ? std::nullopt : std::optional(reached);
   if (!wait.has_value()) return all;
   if (Accepts(wait, count, !is_lenient_)) return has_values || !is_lenient_ ? Indices() : all;
   const Flag& flag = flags_.at(WordOf(wait));

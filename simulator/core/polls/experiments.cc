@@ -199,7 +199,7 @@ void Experiments::FindBounds(Needs::Outside& word) {
   for (const int64_t number : numbers) {
     if (!tried.contains(number)) tried[number] = does(number);
   }
-  const auto edge = [&](auto from, auto end) {
+  const auto edge = [&](const auto& from, const auto& end) {
     const auto refused = std::find_if(from, end, [](const auto& one) { return !one.second; });
     int64_t good = std::prev(refused)->first;
     for (int64_t bad = refused == end ? good : refused->first; std::abs(good - bad) > 1;) {
