@@ -228,6 +228,40 @@ std::map<std::string, uint64_t, std::less<>> Symbolizer::FindCodeOf(std::string_
   return found;
 }
 
+std::set<std::string> Symbolizer::SourceFiles() {
+  std::set<std::string> names;
+  for (Unit& unit : state_->units) {
+    Dwarf_Files* files = nullptr;
+    size_t count = 0;
+    if (dwarf_getsrcfiles(&unit.die, &files, &count) != 0) continue;
+    for (size_t i = 0; i < count; ++i) {
+      names.insert(FullPath(unit, dwarf_filesrc(files, i, nullptr, nullptr)));
+    }
+  }
+  return names;
+}
+
+std::map<std::string, uint64_t, std::less<>> Symbolizer::FindCodeAt(
+    const std::set<std::pair<std::string, uint32_t>>& lines) {
+  std::map<std::string, uint64_t, std::less<>> found;
+  for (Unit& unit : state_->units) {
+    Dwarf_Lines* rows = nullptr;
+    size_t count = 0;
+    if (lines.empty() || dwarf_getsrclines(&unit.die, &rows, &count) != 0) continue;
+    for (size_t i = 0; i < count; ++i) {
+      Dwarf_Addr address = 0;
+      dwarf_lineaddr(dwarf_onesrcline(rows, i), &address);
+      const auto symbol = state_->symbol_index.Find(address);
+      if (!symbol || found.contains(state_->symbols[*symbol])) continue;
+      for (const SourceFrame& frame : Resolve(address + 1)) {
+        if (lines.contains({frame.file, frame.line}))
+          found.emplace(state_->symbols[*symbol], address);
+      }
+    }
+  }
+  return found;
+}
+
 std::vector<SourceFrame> Symbolizer::Resolve(uint64_t return_address) {
   const uint64_t address = return_address - 1;
   std::vector<SourceFrame> frames(1);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,11 @@ class Symbolizer {
   // One address in the code of each function whose name holds `text`, wherever it was inlined. They
   // are listed by the symbol that they lie in.
   std::map<std::string, uint64_t, std::less<>> FindCodeOf(std::string_view text);
+  // The files that the debug information names.
+  std::set<std::string> SourceFiles();
+  // As FindCodeOf, for the code that some lines of some files made or called inline.
+  std::map<std::string, uint64_t, std::less<>> FindCodeAt(
+      const std::set<std::pair<std::string, uint32_t>>& lines);
   // The name of the section that holds an address. Empty if there is none.
   std::string_view SectionOf(uint64_t address) const;
   std::string BuildId() const;

@@ -6,6 +6,7 @@
 
 #include "common/vendor/unrecorded_access.h"
 #include "probes/page_pool.h"
+#include "recorder/collector/unprobed_builtins.h"
 
 namespace npusan::recorder {
 
@@ -26,9 +27,14 @@ ProbedImage::ProbedImage(std::string_view elf, TraceWriter& writer)
       manifest_(Manifest::FromText(FindSection(elf, probes::kManifestSection).value_or(""))),
       device_(ParseDeviceImage(elf)),
       symbolizer_(Symbolizer::ForImage(std::string(elf))) {
-  if (has_vendor_probes() && elf.find(vendor::kBypassingFunction) != std::string_view::npos) {
+  if (!has_vendor_probes()) return;
+  if (elf.find(vendor::kBypassingFunction) != std::string_view::npos) {
     unrecorded_accesses_ = symbolizer_.FindCodeOf(vendor::kBypassingFunction);
   }
+  // The library's own uses are in calls that have records of their own.
+  std::set<std::string> files = symbolizer_.SourceFiles();
+  std::erase_if(files, [&](const std::string& file) { return FrameOf({"", file}).library; });
+  unrecorded_accesses_.merge(symbolizer_.FindCodeAt(FindUnprobedBuiltins(files)));
 }
 
 std::optional<uint32_t> ProbedImage::FindUnrecordedAccess(std::string_view kernel) {
