@@ -24,6 +24,7 @@ using namespace abi::profile;
 constinit thread_local uint64_t current_call = 0;
 constinit std::atomic<decltype(&profSetProfCommand)> send_command;
 constinit std::atomic<decltype(&MsprofSysCycleTime)> read_ticks;
+constinit std::atomic<decltype(&MsprofGetHashId)> get_hash;
 
 struct Profiled {
   std::unordered_set<uint64_t> names;
@@ -175,12 +176,18 @@ int32_t OnTypeName(uint16_t level, uint32_t type, const char* name, size_t lengt
   return 0;
 }
 
-// Equal in all processes, so a trace needs one table.
+// Once the profiler has started, its own hash overrides this one. So each name is filed under what
+// the library answers.
 uint64_t OnHash(const char* name, size_t length) {
+  static constinit thread_local bool is_asking = false;
   const std::string_view text = TextOf(name, length);
-  const uint64_t hash = std::hash<std::string_view>()(text);
-  if (Locked<Profiled>()->names.insert(hash).second) Note(Call::ProfilerNameNote, {hash, 0}, text);
-  return hash;
+  const uint64_t own = std::hash<std::string_view>()(text);
+  if (is_asking || !Locked<Profiled>()->names.insert(own).second) return own;
+  is_asking = true;
+  const uint64_t hash = get_hash == nullptr ? own : get_hash.load()(name, length);
+  is_asking = false;
+  Note(Call::ProfilerNameNote, {hash, 0}, text);
+  return own;
 }
 
 int8_t OnAskForCycles() { return 0; }
@@ -200,6 +207,8 @@ void SetProfiling(uint32_t device, bool is_on) {
                   .model = UINT32_MAX,
                   .type = is_on ? Command::kStart : Command::kStop};
   const auto result = static_cast<uint32_t>(send_command.load()(&command, sizeof command));
+  // The first command loads the profiler, and so changes the hashes.
+  Locked<Profiled>()->names.clear();
   NoteClock();
   Note(Call::ProfilerDeviceNote, {device, is_on, result});
 }
@@ -220,6 +229,7 @@ bool Register() {
       dlsym(library, "MsprofRegisterProfileCallback"));
   read_ticks =
       reinterpret_cast<decltype(&MsprofSysCycleTime)>(dlsym(library, "MsprofSysCycleTime"));
+  get_hash = reinterpret_cast<decltype(&MsprofGetHashId)>(dlsym(library, "MsprofGetHashId"));
   const auto command =
       reinterpret_cast<decltype(&profSetProfCommand)>(dlsym(library, "profSetProfCommand"));
   if (add == nullptr || command == nullptr || read_ticks == nullptr) return false;

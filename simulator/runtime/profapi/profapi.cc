@@ -16,6 +16,7 @@ namespace npusan::abi::profile {
 namespace {
 
 constinit std::array<std::atomic<void*>, kDeviceCallback + 1> callbacks;
+constinit std::atomic<bool> has_started;
 
 struct Registry {
   // Never destroyed, because destructors of the program may still call in.
@@ -68,6 +69,7 @@ int32_t profSetProfCommand(void* data, uint32_t bytes) {
       command->device_count > Command::kMostDevices) {
     return -1;
   }
+  has_started = true;
   Registry& registry = Registry::Get();
   const std::lock_guard lock(registry.mutex);
   for (uint32_t i = 0; i < command->device_count; ++i) {
@@ -119,8 +121,9 @@ int32_t MsprofRegTypeInfo(uint16_t level, uint32_t type, const char* name) {
 
 uint64_t MsprofGetHashId(const char* text, size_t bytes) {
   if (text == nullptr) return UINT64_MAX;
-  return Tell<uint64_t>(kHashCallback, text, bytes)
-      .value_or(std::hash<std::string_view>()({text, bytes}));
+  const std::optional<uint64_t> tools = Tell<uint64_t>(kHashCallback, text, bytes);
+  // As in the vendor's, the profiler's own hash overrides the tool's once it has had a command.
+  return tools && !has_started ? *tools : ~std::hash<std::string_view>()({text, bytes});
 }
 
 uint64_t MsprofStr2Id(const char* text, size_t bytes) { return MsprofGetHashId(text, bytes); }
