@@ -100,6 +100,9 @@ class Checker {
   virtual void OnDeadlock(std::span<const BlockedWait>) {}
   // The waits of streams that are blocked for good, the likely cause first.
   virtual void OnStreamDeadlock(std::span<const BlockedWait>) {}
+  virtual void OnLostRecord(const LostRecord&) {}
+  virtual void OnCrowdedBarriers(const CrowdedBarriers&) {}
+  virtual void OnRacingUpdate(const RacingUpdate&) {}
   virtual void OnStuckThreads(const StuckThreads&) {}
   virtual void OnLeftoverSignal(const LeftoverSignal&) {}
   virtual void OnFlagOverflow(const FlagOverflow&) {}

@@ -196,6 +196,9 @@ struct Touch {
   Actor actor;
   AccessKind kind = AccessKind::kRead;
   Range hull;
+
+  // It stands for a whole tensor of a kernel that has no probes, which may touch less of it.
+  bool is_assumed() const { return actor.launch != nullptr && site->call != nullptr; }
 };
 
 // Two accesses that nothing orders, or whose order the scalar cache breaks.
@@ -217,7 +220,7 @@ struct Conflict {
   // Set if the two belong to different tasks.
   const Task* earlier_task = nullptr;
   const Task* later_task = nullptr;
-  // The trace cannot show whether this poll or barrier orders the two.
+  // The trace cannot show whether this poll, barrier or collective orders the two.
   const Site* may_be_ordered_by = nullptr;
   // Within one core: the earlier and the later site of the conflict whose missing synchronization
   // would order this one. That may be this one itself.
@@ -233,13 +236,19 @@ struct Conflict {
 
 // An access within its bounds that the memory does not allow.
 struct Violation {
-  enum class Cause : uint8_t { kNotReadable, kNotWritable, kOtherDevice };
+  enum class Cause : uint8_t {
+    kNotReadable,
+    kNotWritable,
+    kOtherDevice,
+    kPastInput,  // It is past the size of an input, which is right if that is a strided view.
+  };
 
   Cause cause = Cause::kNotReadable;
   Touch touch;
   const Buffer* buffer = nullptr;
   const Site* restricted = nullptr;  // The call that set the permissions.
   uint32_t owner_device = 0;
+  Range input;  // For kPastInput.
 };
 
 // A wait that nothing can release.
@@ -255,6 +264,33 @@ struct BlockedWait {
   const Site* signal = nullptr;
   std::vector<uint32_t> missing_cores;
   Space memory = Space::kNone;  // For an hwait_flag.
+};
+
+// A stream waits for a record of an event, and nothing orders that record after the event's reset.
+struct LostRecord {
+  const Site* wait = nullptr;
+  const Site* record = nullptr;
+  const Site* reset = nullptr;
+};
+
+// Launches that may run at once and that each wait for all their blocks. Together they can fill the
+// chip before any of them has all its cores.
+struct CrowdedBarriers {
+  struct Barrier {
+    const Site* site;
+    Actor actor;
+  };
+
+  std::vector<Barrier> barriers;
+  CoreKind kind = CoreKind::kVector;
+  uint32_t needed = 0;
+  uint32_t available = 0;
+};
+
+// Nothing orders the update of a graph's task with an execution of that graph.
+struct RacingUpdate {
+  const Site* update = nullptr;
+  const Site* execution = nullptr;
 };
 
 // Threads of one SIMT block that wait for others in vain.

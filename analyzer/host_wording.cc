@@ -24,7 +24,7 @@ std::string WaitForStream(const Task& queued, const Task& at_once) {
 }
 
 // Says what is wrong with the event that `second` has waited for, if it was meant for `first`.
-std::string MendEvent(const Task& first, const Task& second) {
+std::string FixEvent(const Task& first, const Task& second) {
   const StreamState& waiter = *second.stream;
   if (waiter.wait == nullptr) return "";
   if (waiter.awaited_record == nullptr) {
@@ -56,8 +56,8 @@ std::string WaitBetweenStreams(const Task& first, const Task& second) {
                Where(*first.call), " and in the other process an aclrtWaitAndResetNotify before ",
                Where(*second.call));
   }
-  if (std::string fix = MendEvent(first, second); !fix.empty()) return fix;
-  if (stream.wait != nullptr && stream.awaited_record == nullptr) return MendEvent(second, first);
+  if (std::string fix = FixEvent(first, second); !fix.empty()) return fix;
+  if (stream.wait != nullptr && stream.awaited_record == nullptr) return FixEvent(second, first);
   if (stream.device != second.stream->device) {
     return Cat(
         "add an aclrtRecordNotify on the first device's stream and an "
@@ -106,6 +106,12 @@ std::string MissingOrder(const Conflict& conflict) {
   if (earlier.call != later.call) return WaitBetweenStreams(earlier, later);
   return WaitBetweenStreams(AsCaptured(earlier, conflict.earlier),
                             AsCaptured(later, conflict.later));
+}
+
+std::string Assumption(const Touch& touch) {
+  if (!touch.is_assumed()) return "";
+  return Cat(". ", touch.actor.launch->kernel, " has no probes, so npusan assumes that it ",
+             Verb(touch.kind), " the whole tensor");
 }
 
 std::string OrderBeforeFree(const Site& free) {

@@ -11,6 +11,8 @@ namespace npusan {
 std::string Whereabouts(const Conflict& conflict, const Touch& side);
 // The event or wait that would order the two tasks of a conflict.
 std::string MissingOrder(const Conflict& conflict);
+// A sentence to add to a message if `touch` is assumed, and otherwise nothing.
+std::string Assumption(const Touch& touch);
 // What makes the call at `free` wait for an access that is still in flight.
 std::string OrderBeforeFree(const Site& free);
 // Cites the calls that submitted the two tasks of a conflict.

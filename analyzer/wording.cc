@@ -51,6 +51,9 @@ std::string Operation(const Site& site) {
   if (site.call != nullptr && site.call->role == CallInfo::Role::kLaunch) {
     return "the launch";
   }
+  if (site.call != nullptr && site.call->call == Call::__sanitizer_report_access) {
+    return "the program";
+  }
   if (site.instruction == nullptr) return std::string(site.name());
   const Frame* user = UserFrame(site);
   if (user != nullptr && user != site.frames.data()) {

@@ -12,7 +12,7 @@ void ReplayContext::TellOfVendorRecords(void (Checker::*method)(const Conflict&)
       conflict.kind == Conflict::Kind::kStaleLine) {
     const vendor::RecordSite* record = conflict.later.site->record;
     if (record != nullptr && !record->layout->records_dcci) return;
-  } else if (unrecorded_order != nullptr) {
+  } else if (unrecorded_order != nullptr && conflict.may_be_ordered_by == nullptr) {
     conflict.may_be_ordered_by = unrecorded_order->Find(conflict);
   }
   Tell<const Conflict&>(method, conflict);

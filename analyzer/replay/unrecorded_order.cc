@@ -5,7 +5,8 @@
 #include <set>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/container/flat_hash_set.h"
+#include "common/host/launch_facts.h"
+#include "common/host/memory_calls.h"
 #include "common/isa/control_forms.h"
 #include "common/trace/instruction_walk.h"
 #include "common/vendor/unrecorded_access.h"
@@ -74,33 +75,31 @@ void ForEachGmUse(const Trace& trace, uint64_t records, Visit&& visit) {
   ForEachInstruction(trace, records, follow);
 }
 
-// The locations that a core of one launch reads again without having written them itself.
-class Rereads {
+// A flag, or a row of flags, is no longer than this.
+constexpr uint64_t kMostFlagBytes = 4096;
+
+// The locations that the cores of one launch may be polling.
+class TestedReads {
  public:
   struct Location {
     uint64_t end = 0;
     std::set<uint32_t> readers;
-    std::set<const Site*> sites;  // That read it again.
-    bool is_polled = false;       // Another core writes it.
+    bool has_core_writer = false;  // Another core of the launch.
+    bool has_task_writer = false;  // Or it is read again, which nothing else would explain.
   };
 
-  // For one of the `known_polls`, a single read counts too.
-  Rereads(const Trace& trace, uint64_t records, const std::set<const Site*>& known_polls) {
-    ForEachGmUse(trace, records, [&](const GmUse& use) { Read(use, known_polls); });
+  TestedReads(const Trace& trace, uint64_t records) {
+    ForEachGmUse(trace, records, [&](const GmUse& use) { Read(use); });
     if (locations_.empty()) return;
     ForEachGmUse(trace, records, [&](const GmUse& use) {
       if (use.written.empty()) return;
       ForEachIn(use.written, [&](Location& location) {
-        location.is_polled |= location.readers.size() > location.readers.count(use.core);
+        location.has_core_writer |= location.readers.size() > location.readers.count(use.core);
       });
     });
   }
 
-  void AddPollsTo(std::set<const Site*>& polls) const {
-    for (const auto& [begin, location] : locations_) {
-      if (location.is_polled) polls.insert(location.sites.begin(), location.sites.end());
-    }
-  }
+  bool empty() const { return locations_.empty(); }
 
   template <typename Visit>
   void ForEachIn(Range range, Visit&& visit) {
@@ -111,35 +110,22 @@ class Rereads {
   }
 
  private:
-  void Read(const GmUse& use, const std::set<const Site*>& known_polls) {
-    // A loop that reads more than this is no poll.
-    constexpr size_t kMostPerTurn = 1 << 12;
-    if (std::exchange(core_, use.core) != use.core || read_.size() > kMostPerTurn) read_.clear();
-    if (use.instruction->op() == Op::npusan_store) read_.erase(use.written.begin);
-    if (use.reader == nullptr) return;
-    if (read_.insert(use.tested.begin).second && !known_polls.contains(use.reader)) return;
+  void Read(const GmUse& use) {
+    if (use.reader == nullptr || use.tested.size() > kMostFlagBytes) return;
     Location& location = locations_[use.tested.begin];
     location.end = std::max(location.end, use.tested.end);
     location.readers.insert(use.core);
-    location.sites.insert(use.reader);
+    // Only a loop makes one site read the same bytes twice in a row.
+    const std::pair read(use.core, use.tested.begin);
+    const auto [last, is_first] = last_reads_.try_emplace(use.reader, read);
+    location.has_task_writer |= !is_first && std::exchange(last->second, read) == read;
     widest_ = std::max(widest_, use.tested.size());
   }
 
-  uint32_t core_ = 0;
-  absl::flat_hash_set<uint64_t> read_;
+  absl::flat_hash_map<const Site*, std::pair<uint32_t, uint64_t>> last_reads_;
   std::map<uint64_t, Location> locations_;  // By start.
   uint64_t widest_ = 0;
 };
-
-// A poll may pass at its first read, and then only its other runs show what it is.
-std::set<const Site*> PollsOf(const Trace& trace, std::string_view kernel) {
-  std::set<const Site*> polls;
-  trace.ForEachCall([&](const HostCall& call) {
-    if (!call.is_launch() || trace.KernelOf(call).name != kernel) return;
-    Rereads(trace, call.entry_number(), {}).AddPollsTo(polls);
-  });
-  return polls;
-}
 
 // A barrier is recorded with the number of its members, or 0 for all cores.
 std::optional<size_t> MembersOf(const Instruction& instruction) {
@@ -150,10 +136,49 @@ std::optional<size_t> MembersOf(const Instruction& instruction) {
 
 }  // namespace
 
+std::vector<Range> UnrecordedOrder::WritesAround(const Launch& launch) {
+  constexpr ptrdiff_t kReach = 64;
+  if (writers_.empty()) {
+    trace_.ForEachCall([&](const HostCall& call) {
+      std::vector<Range> written;
+      ForEachCopy(call, [&](const Copy& copy) {
+        written.push_back({copy.target.address, copy.target.address + copy.target.width});
+      });
+      if (written.empty() && !call.is_launch()) return;
+      writers_.push_back({call.entry_number(), call.process, call.Argument("stream"),
+                          call.is_launch(), std::move(written)});
+    });
+  }
+  const auto own =
+      std::ranges::lower_bound(writers_, EntryOf(launch.records), {}, &Writer::entry_number);
+  std::vector<Range> ranges;
+  if (own == writers_.end()) return ranges;
+  for (auto other = own - std::min(kReach, own - writers_.begin());
+       other != own + std::min(kReach, writers_.end() - own); ++other) {
+    const bool is_ordered = other->stream ? other->stream == own->stream : other < own;
+    if (other->process != own->process || is_ordered) continue;
+    if (std::exchange(other->has_unread_records, false)) {
+      ForEachGmUse(trace_, other->entry_number, [&](const GmUse& use) {
+        if (use.written.empty() || use.written.size() > kMostFlagBytes) return;
+        std::vector<Range>& written = other->written;
+        if (written.empty() || written.back().end != use.written.begin)
+          written.push_back(use.written);
+        written.back().end = use.written.end;
+      });
+    }
+    ranges.insert(ranges.end(), other->written.begin(), other->written.end());
+  }
+  return ranges;
+}
+
 UnrecordedOrder::Doubts UnrecordedOrder::Survey(const Launch& launch) {
-  const auto [polls, is_new] = polls_.try_emplace(launch.kernel);
-  if (is_new) polls->second = PollsOf(trace_, launch.kernel);
-  Rereads rereads(trace_, launch.records, polls->second);
+  using Location = TestedReads::Location;
+  TestedReads reads(trace_, launch.records);
+  if (!reads.empty()) {
+    for (const Range written : WritesAround(launch)) {
+      reads.ForEachIn(written, [](Location& location) { location.has_task_writer = true; });
+    }
+  }
   std::map<size_t, std::set<uint32_t>> arrivals;  // By the number of members.
   ForEachGmUse(trace_, launch.records, [&](const GmUse& use) {
     if (const auto members = MembersOf(*use.instruction)) arrivals[*members].insert(use.core);
@@ -164,21 +189,22 @@ UnrecordedOrder::Doubts UnrecordedOrder::Survey(const Launch& launch) {
   });
 
   Doubts doubts;
-  std::map<uint32_t, const Site*> causes;  // The latest of each core.
+  std::map<uint32_t, Doubt> latest;  // By core.
   const Site* unrecorded = vendor::UnrecordedAccessIn(trace_, launch.records);
   ForEachGmUse(trace_, launch.records, [&](const GmUse& use) {
-    if (unrecorded != nullptr) causes.try_emplace(use.core, unrecorded);
+    Doubt& doubt =
+        latest.try_emplace(use.core, Doubt{unrecorded, unrecorded, unrecorded}).first->second;
     if (use.reader != nullptr) {
-      rereads.ForEachIn(use.tested, [&](const Rereads::Location& location) {
-        if (location.is_polled) causes[use.core] = use.reader;
-        if (location.is_polled || location.readers.contains(use.core)) {
-          doubts[{use.reader->id, use.core}] = {use.reader, true};
-        }
+      reads.ForEachIn(use.tested, [&](const Location& location) {
+        if (location.has_core_writer) doubt.between_cores = use.reader;
+        if (location.has_task_writer) doubt.between_tasks = use.reader;
+        doubt.between_processes = use.reader;
+        doubts[{use.reader->id, use.core}] = doubt;
       });
     }
-    if (arrivals.contains(MembersOf(*use.instruction).value_or(0))) causes[use.core] = use.site;
-    if (const auto cause = causes.find(use.core); cause != causes.end()) {
-      doubts.try_emplace({use.site->id, use.core}, Doubt{cause->second});
+    if (arrivals.contains(MembersOf(*use.instruction).value_or(0))) doubt.between_cores = use.site;
+    if (doubt.between_cores != nullptr || doubt.between_processes != nullptr) {
+      doubts[{use.site->id, use.core}] = doubt;
     }
   });
   return doubts;
@@ -187,8 +213,14 @@ UnrecordedOrder::Doubts UnrecordedOrder::Survey(const Launch& launch) {
 const Site* UnrecordedOrder::Find(const Conflict& conflict) {
   if (conflict.space != Space::kGm) return nullptr;
   const Actor& earlier = conflict.earlier.actor;
-  const bool between_cores =
-      earlier.launch == conflict.later.actor.launch && earlier.core != conflict.later.actor.core;
+  const bool in_one_launch = earlier.launch == conflict.later.actor.launch;
+  if (in_one_launch && earlier.core == conflict.later.actor.core) return nullptr;
+  const bool in_one_process =
+      conflict.earlier_task == nullptr ||
+      conflict.earlier_task->caller->process == conflict.later_task->caller->process;
+  const auto cause = in_one_launch    ? &Doubt::between_cores
+                     : in_one_process ? &Doubt::between_tasks
+                                      : &Doubt::between_processes;
   for (const Touch* touch : {&conflict.later, &conflict.earlier}) {
     const Launch* launch = touch->actor.launch;
     if (launch == nullptr || touch->site->record == nullptr) continue;
@@ -200,7 +232,7 @@ const Site* UnrecordedOrder::Find(const Conflict& conflict) {
          next != entry->second.end() && next->first.first == touch->site->id &&
          next->first.second <= touch->actor.core;
          ++next) {
-      if (next->second.is_poll || between_cores) return next->second.cause;
+      if (const Site* site = next->second.*cause) return site;
     }
   }
   return nullptr;

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <type_traits>
 
 #include "common/host/calls.h"
@@ -32,6 +33,10 @@ struct OutNumericKey {
 
 struct EventKey {  // aclrtIpcEventHandle
   char bytes[64];
+};
+
+struct OutEventKey {
+  EventKey* value;
 };
 
 struct Dim3 {  // dim3
@@ -86,6 +91,61 @@ struct SizeTable {  // rtArgsSizeInfo_t
   uint32_t index;
 };
 
+struct CpuKernelNames {  // rtKernelLaunchNames_t
+  const char* library;
+  const char* kernel;
+  const char* operation;
+};
+
+struct Condition {  // aclmdlRICondTaskParams
+  void* handle;
+  uint32_t type;
+  uint32_t count;
+  void** models;
+};
+
+struct CountInfo {  // aclrtCntNotifyWaitInfo. That of a record has only the first two.
+  uint32_t mode;
+  uint32_t value;
+  uint32_t timeout;
+  uint8_t clears;
+};
+
+struct RandomTask {  // aclrtRandomNumTaskInfo
+  struct Number {
+    uint8_t is_address;
+    uint8_t value[8];
+    uint8_t bytes;
+    uint8_t reserved[6];
+  };
+
+  uint32_t type;
+  uint32_t distribution;  // 0 is a dropout mask, which has a bit for each number.
+  Number parameters[2];
+  void* table;
+  void* result;
+  void* counter;
+  Number seed;
+  Number count;
+  uint8_t reserved[8];
+};
+
+// An entry of a launch's configuration, or an option for the loading of a binary.
+struct Attribute {  // aclrtLaunchKernelAttr, aclrtBinaryLoadOption
+  uint32_t id;
+  uint8_t value[16];
+};
+struct Attributes {  // aclrtLaunchKernelCfg, aclrtBinaryLoadOptions
+  const Attribute* items;
+  size_t count;
+};
+
+struct TaskConfig {  // The start of rtTaskCfgInfo_t.
+  uint8_t quality;
+  uint8_t partition;
+  uint8_t schedule_mode;
+};
+
 // What a row's function returns: a status, but for these.
 template <Call kCall>
 using Result =
@@ -111,6 +171,12 @@ constexpr uint32_t AclCopyKind(uint32_t rt_kind) {
          : rt_kind == 6 ? kToDevice
          : rt_kind == 7 ? kToHost
                         : kByAddress;
+}
+
+// From an rtDataType_t to an aclDataType.
+constexpr uint32_t AclTypeOfReduce(uint32_t rt_type) {
+  constexpr uint32_t kTypes[] = {0, 1, 6, 29, 2, 3, 27, UINT32_MAX, 4, 7, 8};
+  return rt_type < std::size(kTypes) ? kTypes[rt_type] : UINT32_MAX;
 }
 
 }  // namespace npusan::abi

@@ -22,7 +22,7 @@ constexpr int32_t kNeverReturned = -1;
 
 // Whether the mstx domain of this name belongs to a framework's allocator.
 constexpr bool IsAllocatorDomain(std::string_view name) {
-  return name == "ptaCaching" || name == "msleaks" || name == "ptaWorkspace" || name == "atb" ||
+  return name == "ptaCaching" || name == "msleaks" || name == "ptaWorkspace" ||
          name == "mindsporeMemPool";
 }
 

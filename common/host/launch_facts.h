@@ -28,6 +28,9 @@ struct LaunchFacts {
     // --kernel-name, --launch-skip or --launch-count left out the kernel's instructions, or its
     // arguments could not be read.
     kLeftOut,
+    kOnAiCpu,
+    // The launch starts only when cores are free for all its blocks.
+    kBatchMode,
   };
   struct Fact {
     Kind kind;
@@ -83,5 +86,6 @@ struct LaunchFacts {
 constexpr uint64_t ExecutionOf(uint64_t entry_number, uint64_t execution) {
   return entry_number | execution << 40;
 }
+constexpr uint64_t EntryOf(uint64_t execution) { return execution % ExecutionOf(0, 1); }
 
 }  // namespace npusan

@@ -37,6 +37,7 @@ inline std::optional<Allocation> AllocationOf(const TypedCall& call) {
       [&](aclrtMemPoolMallocAsync row) { found = {kStreamOrdered, row.memory, row.bytes, row.stream}; },
       [&](aclrtMallocPhysical row) { found = {kPhysical, row.physical, row.bytes}; },
       [&](aclrtMemAllocManaged row) { found = {kUnowned, row.memory, row.bytes}; },
+      [&](aclrtBinaryGetGlobal row) { found = {kUnowned, row.memory, row.bytes}; },
       [&](aclrtCtxGetFloatOverflowAddr row) { found = {kUnowned, row.memory, kOverflowBytes}; },
       [&](aclrtGetSymbolAddress row) { found = {kUnowned, row.memory, call.list.empty() ? 0 : call.list[0]}; });
   // clang-format on
@@ -90,6 +91,7 @@ struct Copy {
   Rows target;
   std::optional<Rows> source;  // A fill has none.
   uint64_t kind = kDefault;
+  bool accumulates = false;  // It combines its source with what the target holds.
 };
 
 // Calls visit(copy) for each copy or fill of the call. Returns false for a call of another kind.
@@ -120,6 +122,11 @@ bool ForEachCopy(const TypedCall& call, Visit&& visit) {
       [&](aclrtMemcpyBatchAsync) { batch(); },
       [&](aclrtMemset row) { fill(row.target, row.bytes); },
       [&](aclrtMemsetAsync row) { fill(row.target, row.bytes); },
+      [&](aclrtReduceAsync row) { visit(Copy{{row.target, row.bytes}, Rows{row.source, row.bytes}, Copy::kDeviceToDevice, true}); },
+      [&](aclrtRandomNumAsync) { call.ForEachItem<RandomItem>([&](RandomItem item) { fill(item.memory, item.bytes); }); },
+      [&](aclrtGetOverflowStatus row) { fill(row.target, row.bytes); },
+      [&](aclrtGetFloatOverflowStatus row) { fill(row.target, row.bytes); },
+      [&](aclrtNpuGetFloatOverFlowStatus row) { fill(row.target, row.bytes); },
       [&](aclrtValueWrite row) { fill(row.memory, sizeof(uint64_t)); });
   // clang-format on
 }

@@ -8,6 +8,7 @@ namespace npusan {
 enum class StatusKind : uint8_t {
   kSuccess,
   kRefused,      // The call did nothing, and the device is unharmed.
+  kNotReady,     // A query has found work that is not complete.
   kWaitTimeout,  // A wait gave up, and the work goes on.
   kOverflow,     // The work ran to its end, and some arithmetic overflowed.
   kTaskTimeout,  // The device stopped a task that ran for too long, so its cores are at rest.
@@ -30,6 +31,9 @@ inline constexpr StatusInfo kStatuses[] = {
     {207003, StatusKind::kOverflow},                                         // AICORE_OVER_FLOW
     {207016, StatusKind::kOverflow},                                         // AIVEC_OVER_FLOW
     {207017, StatusKind::kOverflow},                                         // OVER_FLOW
+    {507004, StatusKind::kNotReady},                                         // STREAM_NOT_COMPLETE
+    {507006, StatusKind::kNotReady},                                         // EVENT_NOT_COMPLETE
+    {507009, StatusKind::kRefused},      // TASK_TYPE_NOT_SUPPORT
     {507011, StatusKind::kTaskFault},    // MODEL_EXECUTE, which is a fault inside a graph
     {507012, StatusKind::kWaitTimeout},  // REPORT_TIMEOUT
     {507013, StatusKind::kTaskFault},    // SYS_DMA

@@ -43,6 +43,13 @@ struct LocationItem {
 
   uint64_t location, device;
 };
+struct CountItem {
+  uint64_t mode, value, clears;
+};
+// If only the device knows the count, `bytes` is that of one number.
+struct RandomItem {
+  uint64_t memory, bytes, has_count;
+};
 }  // namespace calls
 
 struct TypedCall {
@@ -68,6 +75,11 @@ struct TypedCall {
          rest = rest.subspan(sizeof(Item) / sizeof(uint64_t))) {
       visit(Read<Item>(rest));
     }
+  }
+
+  template <typename Item>
+  std::optional<Item> FirstItem() const {
+    return list.size_bytes() >= sizeof(Item) ? std::optional(Read<Item>(list)) : std::nullopt;
   }
 
  private:

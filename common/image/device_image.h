@@ -46,6 +46,8 @@ struct DeviceKernel {
   std::vector<Parameter> parameters;
   // In an instrumented kernel, the last parameter that the metadata lists is the probes' buffer.
   std::optional<uint32_t> buffer_offset;
+  std::optional<uint64_t> listed_key;  // Its tiling key, which its symbol then need not end in.
+  bool has_batch_mode = false;
 };
 
 struct DeviceImage {
@@ -106,7 +108,14 @@ inline BlockCores CoresOfType(uint64_t type) {
 
 // A kernel's section is a run of entries, each with a type and a length.
 inline void ReadMetadata(Reader section, DeviceKernel& kernel) {
-  enum Type : uint8_t { kKernelType = 1, kRatio = 3, kArguments = 4, kParameterPlace = 17 };
+  enum Type : uint8_t {
+    kKernelType = 1,
+    kRatio = 3,
+    kArguments = 4,
+    kTilingKey = 14,
+    kParameterPlace = 17,
+    kScheduleMode = 18,
+  };
   while (!section.rest.empty()) {
     const uint64_t type = section.LittleEndian(2);
     Reader entry{section.Take(section.LittleEndian(2))};
@@ -118,6 +127,11 @@ inline void ReadMetadata(Reader section, DeviceKernel& kernel) {
       if (ratio.known() && ratio.cubes <= 1 && ratio.vectors <= 2) kernel.cores = ratio;
     } else if (type == kArguments && kernel.parameters.empty()) {
       kernel.parameters = ReadParameters(entry);
+    } else if (type == kTilingKey) {
+      const bool is_in_use = (entry.LittleEndian(4) & 0xff) == 0;
+      if (is_in_use) kernel.listed_key = entry.LittleEndian(8);
+    } else if (type == kScheduleMode) {
+      kernel.has_batch_mode = entry.LittleEndian(4) == 1;
     } else if (type == kParameterPlace) {
       entry.Take(8);
       kernel.buffer_offset =

@@ -36,17 +36,22 @@ struct Manifest {
     uint32_t argument_bytes = 0;
     std::vector<std::pair<uint32_t, uint32_t>> parameters;  // Offset and size.
     bool has_probes = true;
+    bool has_batch_mode = false;
 
     // As the rest of a line.
     friend std::ostream& operator<<(std::ostream& out, const Kernel& kernel) {
       out << kernel.name << ' ' << kernel.cubes_per_block << ' ' << kernel.vectors_per_block << ' '
-          << kernel.argument_bytes << ' ' << kernel.has_probes;
+          << kernel.argument_bytes << ' '
+          << (kernel.has_probes ? 1 : 0) + (kernel.has_batch_mode ? 2 : 0);
       for (const auto& [offset, size] : kernel.parameters) out << ' ' << offset << ' ' << size;
       return out;
     }
     friend std::istream& operator>>(std::istream& in, Kernel& kernel) {
+      uint32_t flags = 0;
       in >> kernel.name >> kernel.cubes_per_block >> kernel.vectors_per_block >>
-          kernel.argument_bytes >> kernel.has_probes;
+          kernel.argument_bytes >> flags;
+      kernel.has_probes = (flags & 1) != 0;
+      kernel.has_batch_mode = (flags & 2) != 0;
       kernel.parameters.clear();
       for (uint32_t offset = 0, size = 0; in.peek() == ' ' && in >> offset >> size;) {
         kernel.parameters.emplace_back(offset, size);

@@ -108,6 +108,14 @@ NPUSAN_FIELD(ArgumentBlock, placeholder_count, rtArgsEx_t, hostInputInfoNum);
 NPUSAN_FIELD(ArgumentBlock, has_tiling, rtArgsEx_t, hasTiling);
 NPUSAN_FIELD(ArgumentBlock, is_on_device, rtArgsEx_t, isNoNeedH2DCopy);
 NPUSAN_FIELD(SizeTable, index, rtArgsSizeInfo_t, atomicIndex);
+NPUSAN_FIELD(CpuKernelNames, kernel, rtKernelLaunchNames_t, kernelName);
+NPUSAN_FIELD(RandomTask, result, aclrtRandomNumTaskInfo, randomResultAddr);
+NPUSAN_FIELD(RandomTask, count, aclrtRandomNumTaskInfo, randomNum);
+NPUSAN_FIELD(CountInfo, clears, aclrtCntNotifyWaitInfo, isClear);
+NPUSAN_FIELD(Attribute, value, aclrtLaunchKernelAttr, value);
+NPUSAN_FIELD(Attribute, value, aclrtBinaryLoadOption, value);
+NPUSAN_FIELD(Attributes, count, aclrtLaunchKernelCfg, numAttrs);
+static_assert(offsetof(TaskConfig, schedule_mode) == offsetof(rtTaskCfgInfo_t, schemMode));
 
 static_assert(Unsupported<Call::aclInit>() == ACL_ERROR_RT_FEATURE_NOT_SUPPORT);
 static_assert(AclCopyKind(RT_MEMCPY_DEVICE_TO_HOST) == ACL_MEMCPY_DEVICE_TO_HOST &&

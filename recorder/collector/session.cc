@@ -142,6 +142,7 @@ absl::Status Session::Map() {
 absl::Status Session::SetVariables(const RecordOptions& options) {
   using Variable = Inheritance::Variable;
   constexpr char kHooks[] = "libnpusan_recorder.so";
+  constexpr char kDumpVariable[] = "ASCEND_DUMP_SCENE";
   absl::Status status;
   Variable* next = shared_->inheritance.variables;
   const auto add = [&](Variable::Rule rule, const std::string& name, const std::string& value) {
@@ -164,6 +165,8 @@ absl::Status Session::SetVariables(const RecordOptions& options) {
   add(Variable::kPrepend, "ASAN_OPTIONS", "verify_asan_link_order=0");
   // With its task queue, torch_npu frees a tensor on one thread before another launches its kernel.
   if (!options.keep_task_queue) add(Variable::kSet, kTaskQueueVariable, "0");
+  // Without an exception dump, aclnn makes no table of the sizes of dynamic shapes.
+  if (std::getenv(kDumpVariable) == nullptr) add(Variable::kSet, kDumpVariable, "aic_err_brief");
   if (options.check_nan) add(Variable::kSet, "NPUSAN_CHECK_NAN", "1");
   add(Variable::kSet, kProfileVariable, options.profile ? "1" : "");
   std::string watches;

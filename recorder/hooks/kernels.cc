@@ -16,9 +16,12 @@
 namespace npusan::recorder {
 namespace {
 
+constinit std::atomic<bool> has_vendor_probes;
+
 struct Binary {
   uint64_t image = 0;  // The collector's id for it, if it has probes.
   std::optional<Kernel::VendorProbes> vendor;
+  bool is_for_ai_cpu = false;
   // Holds every kernel that the image has, with an id once the collector knows it.
   std::map<std::string, std::shared_ptr<Kernel>, std::less<>> kernels;
   std::unordered_map<uint64_t, KernelRef> by_tiling_key;
@@ -28,6 +31,7 @@ struct Registry {
   std::unordered_map<const void*, std::string_view> created;
   std::unordered_map<const void*, Binary> binaries;
   std::unordered_map<const void*, KernelRef> functions;
+  Binary ai_cpu{.is_for_ai_cpu = true};  // Holds those that are launched by name.
 };
 
 BlockCores CoresOfMagic(uint32_t magic) {
@@ -56,6 +60,7 @@ std::shared_ptr<Kernel> Announce(SharedMemory& shared, const void* handle, Binar
   kernel->is_wanted = shared.capture.name[0] != '\0' &&
                       Demangled(symbol).find(shared.capture.name) != std::string::npos;
   if (!kernel->cores.known()) kernel->cores = cores;
+  kernel->is_for_ai_cpu = binary.is_for_ai_cpu;
   kernel->vendor = binary.vendor;
   if (kernel->vendor) {
     // The runtime gives a kernel that names no kind of core to a cube.
@@ -89,6 +94,7 @@ void NoteBinary(SharedMemory& shared, const void* handle, std::string_view image
                                  kernel);
       kernel.cores = {listed.cubes_per_block, listed.vectors_per_block};
       kernel.auto_sync = manifest.auto_sync;
+      kernel.has_batch_mode |= listed.has_batch_mode;
       if (parsed.has_vendor_probes) continue;
       if (listed.has_probes) kernel.argument_bytes = listed.argument_bytes;
       kernel.places = listed.parameters;
@@ -96,7 +102,10 @@ void NoteBinary(SharedMemory& shared, const void* handle, std::string_view image
   } else {
     for (const auto& entry : parsed.kernels) add(entry.first);
   }
-  if (parsed.has_vendor_probes) binary.vendor = {parsed.loaded_bytes};
+  if (parsed.has_vendor_probes) {
+    binary.vendor = {parsed.loaded_bytes};
+    has_vendor_probes = true;
+  }
   if (text || binary.vendor) {
     binary.image = ++shared.id_counter;
     Send(MessageHeader::kImage, {std::span(&binary.image, 1)}, image);
@@ -108,6 +117,14 @@ void NoteBinaryFile(SharedMemory& shared, const void* binary, const char* path) 
   std::ostringstream contents;
   contents << std::ifstream(path, std::ios::binary).rdbuf();
   NoteBinary(shared, binary, contents.view());
+}
+
+void NoteLoadOptions(const void* binary, const abi::Attributes* options) {
+  constexpr uint32_t kCpuKernelMode = 3;
+  if (options == nullptr || options->items == nullptr) return;
+  const std::span items(options->items, options->count);
+  if (std::ranges::count(items, kCpuKernelMode, &abi::Attribute::id) == 0) return;
+  Locked<Registry>()->binaries[binary].is_for_ai_cpu = true;
 }
 
 void ForgetBinary(const void* handle) {
@@ -129,6 +146,12 @@ KernelRef KernelNamed(SharedMemory& shared, const void* binary, const char* symb
   const Locked<Registry> registry;
   return Announce(shared, binary, registry->binaries[binary],
                   std::string(WithoutHalf(symbol == nullptr ? "" : symbol)), cores);
+}
+
+KernelRef CpuKernelNamed(SharedMemory& shared, const char* symbol) {
+  const Locked<Registry> registry;
+  return Announce(shared, nullptr, registry->ai_cpu,
+                  symbol == nullptr ? "an AI CPU kernel" : symbol, {});
 }
 
 KernelRef KernelOfAnyBinary(SharedMemory& shared, const char* symbol, BlockCores cores) {
@@ -154,8 +177,10 @@ KernelRef KernelWithKey(SharedMemory& shared, const void* handle, uint64_t tilin
   Binary& binary = registry->binaries[handle];
   KernelRef& known = binary.by_tiling_key[tiling_key];
   if (known != nullptr) return known;
-  const auto found = std::ranges::find_if(
-      binary.kernels, [&](const auto& entry) { return HasTilingKey(entry.first, tiling_key); });
+  const auto found = std::ranges::find_if(binary.kernels, [&](const auto& entry) {
+    const std::optional<uint64_t> listed = entry.second->listed_key;
+    return listed ? *listed == tiling_key : HasTilingKey(entry.first, tiling_key);
+  });
   // A binary with one kernel need not name its key.
   const std::string symbol = found != binary.kernels.end() ? found->first
                              : binary.kernels.size() == 1  ? binary.kernels.begin()->first
@@ -164,6 +189,8 @@ KernelRef KernelWithKey(SharedMemory& shared, const void* handle, uint64_t tilin
   keyed->tiling_key = tiling_key;
   return known = keyed;
 }
+
+bool HasVendorProbes() { return has_vendor_probes; }
 
 void NoteFunction(const void* function, KernelRef kernel) {
   Locked<Registry>()->functions[function] = std::move(kernel);

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/host/abi.h"
 #include "common/image/device_image.h"
 #include "recorder/shared_memory.h"
 
@@ -21,7 +22,8 @@ struct Kernel : DeviceKernel {
   uint64_t id = 0;
   std::string symbol;
   const void* binary = nullptr;
-  bool is_selected = true;                 // By --kernel-name.
+  bool is_selected = true;  // By --kernel-name.
+  bool is_for_ai_cpu = false;
   bool is_wanted = false;                  // By --capture-launch.
   std::optional<uint32_t> argument_bytes;  // Known only for a kernel with our probes.
   // From `npusan cc`: each parameter's offset and size, and whether automatic sync is assumed.
@@ -36,6 +38,8 @@ using KernelRef = std::shared_ptr<const Kernel>;
 void NoteBinary(SharedMemory& shared, const void* binary, std::string_view image,
                 uint32_t magic = 0);
 void NoteBinaryFile(SharedMemory& shared, const void* binary, const char* path);
+// `options` are those that the binary was loaded with, which tell code for the AI CPU.
+void NoteLoadOptions(const void* binary, const abi::Attributes* options);
 void ForgetBinary(const void* binary);
 // aclrtCreateBinary only keeps a view of the image, for aclrtBinaryLoad.
 void NoteCreatedBinary(const void* created, std::string_view image);
@@ -47,9 +51,13 @@ KernelRef KernelNamed(SharedMemory& shared, const void* binary, const char* symb
                       BlockCores cores = {});
 KernelRef KernelWithKey(SharedMemory& shared, const void* binary, uint64_t tiling_key,
                         BlockCores cores = {});
+KernelRef CpuKernelNamed(SharedMemory& shared, const char* symbol);
 // For a function that was looked up unseen: the kernel of this name in the one binary that has it.
 KernelRef KernelOfAnyBinary(SharedMemory& shared, const char* symbol, BlockCores cores);
 BlockCores CoresOfFunction(const void* handle);
+
+// Whether the process has loaded an instrumented kernel.
+bool HasVendorProbes();
 
 // A function is a handle, or the address of a stub.
 void NoteFunction(const void* function, KernelRef kernel);

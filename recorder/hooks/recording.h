@@ -79,7 +79,8 @@ class Recording {
     uint32_t blocks = 0;
     void* stream = nullptr;
     KernelRef kernel;
-    bool is_refused = false;  // By the hooks, because its probes would read through null.
+    bool has_batch_mode = false;  // By its configuration.
+    bool is_refused = false;      // By the hooks, because its probes would read through null.
   } launch;
   void* result = nullptr;  // Of a function that returns no status.
 
@@ -101,6 +102,10 @@ class Recording {
     return status_ == 0 && key.value != nullptr ? Word(NumericKey{*key.value}) : 0;
   }
   uint64_t Word(const EventKey& key) const { return Hash({key.bytes, sizeof key.bytes}); }
+  uint64_t Word(OutEventKey key) const {
+    return status_ == 0 && key.value != nullptr ? Word(*key.value) : 0;
+  }
+  uint64_t Word(const Condition& condition) const { return Word(condition.handle); }
   uint64_t Word(InSymbol place);
 
   uint64_t Hash(std::string_view key) const;

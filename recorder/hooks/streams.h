@@ -8,6 +8,7 @@ namespace npusan::recorder {
 // From now on, a graph may store a launch and run it many times.
 void NoteGraph();
 bool HasGraphs();
+// A stream that is bound to a graph, or that is updating one, stores its tasks.
 void NoteBinding(void* stream, bool is_bound);
 // Whether the stream's tasks are stored now, and not run.
 bool IsStoredInGraph(void* stream);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <memory>
@@ -17,6 +18,7 @@ namespace {
 
 constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
 std::array<struct sigaction, NSIG> earlier_actions;
+constinit std::atomic<bool (*)(int, const siginfo_t&, ucontext_t&)> fault_filter;
 
 struct Fault {
   const char* cause;
@@ -67,6 +69,10 @@ void PassOn(int number, siginfo_t* info, void* context) {
 __attribute__((no_sanitize("address"))) void OnSignal(int number, siginfo_t* info, void* context) {
   const KernelHost* host = KernelHost::Current();
   const bool was_sent = info->si_code <= 0;
+  const auto filter = fault_filter.load();
+  if (filter != nullptr && !was_sent && filter(number, *info, *static_cast<ucontext_t*>(context))) {
+    return;
+  }
   if (host == nullptr || was_sent) return PassOn(number, info, context);
   const Range stack = host->stack();
   const uint64_t top = (stack.end - 1024) / 16 * 16;
@@ -104,18 +110,22 @@ class SignalStack {
   stack_t earlier_{};
 };
 
-bool PrepareThread() {
-  thread_local const SignalStack stack;
-  sigset_t faults;
-  sigemptyset(&faults);
-  for (const int number : kSignals) sigaddset(&faults, number);
-  pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+void InstallHandlers() {
   [[maybe_unused]] static const bool installed = std::ranges::all_of(kSignals, [](int number) {
     struct sigaction action{};
     action.sa_sigaction = OnSignal;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
     return sigaction(number, &action, &earlier_actions[number]) == 0;
   });
+}
+
+bool PrepareThread() {
+  thread_local const SignalStack stack;
+  sigset_t faults;
+  sigemptyset(&faults);
+  for (const int number : kSignals) sigaddset(&faults, number);
+  pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
+  InstallHandlers();
   return true;
 }
 
@@ -128,6 +138,15 @@ bool PrepareThread() {
 }
 
 }  // namespace
+
+bool FilterFaults(bool (*filter)(int, const siginfo_t&, ucontext_t&)) {
+  fault_filter = filter;
+  InstallHandlers();
+  return std::ranges::all_of(std::array{SIGSEGV, SIGTRAP}, [](int number) {
+    struct sigaction now{};
+    return sigaction(number, nullptr, &now) == 0 && now.sa_sigaction == OnSignal;
+  });
+}
 
 void KernelHost::CatchCrashes() {
   [[maybe_unused]] thread_local const bool ready = PrepareThread();

@@ -135,6 +135,8 @@ std::vector<Kernel> TakeKernels(llvm::Module& module) {
       candidate.Declare(Rank::kCommandLine, annotation[0], annotation[1]);
     } else if (annotation.text() == "npusan.cores") {
       candidate.Declare(Rank::kAttribute, annotation[0], annotation[1]);
+    } else if (annotation.text() == "npusan.schedule_mode") {
+      candidate.kernel.has_batch_mode = annotation[0] == 1;
     } else if (annotation.text() == "npusan.workspace_from_end") {
       auto* function = llvm::dyn_cast<llvm::Function>(annotation.target());
       if (function == nullptr || function->arg_empty()) continue;
@@ -174,6 +176,7 @@ KernelFacts Describe(const Kernel& kernel) {
   KernelFacts facts{
       {kernel.function->getName().str(), kernel.cubes_per_block, kernel.vectors_per_block, bytes},
       kernel.workspace != nullptr};
+  facts.kernel.has_batch_mode = kernel.has_batch_mode;
   facts.kernel.has_probes =
       !kernel.function->hasFnAttribute(llvm::Attribute::DisableSanitizerInstrumentation);
   for (unsigned index = 0; index < kernel.arguments->getNumElements(); ++index) {

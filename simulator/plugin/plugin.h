@@ -22,6 +22,7 @@ struct Kernel {
   // Both are zero if the source does not say.
   uint32_t cubes_per_block = 0;
   uint32_t vectors_per_block = 0;
+  bool has_batch_mode = false;
   llvm::Argument* workspace = nullptr;  // The parameter marked __kfc_workspace__.
   // How the arguments lie in the block that the host hands to the runtime.
   llvm::StructType* arguments = nullptr;

@@ -1,7 +1,10 @@
 // AscendCL calls on devices, their peers and contexts.
+#include <unistd.h>
+
 #include <utility>
 
 #include "common/host/visible_devices.h"
+#include "runtime/rt.h"
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::Context;
@@ -25,7 +28,8 @@ aclError RemoveContext(Runtime& runtime, std::unique_lock<std::mutex>& lock, acl
 aclError SetPeerAccess(int32_t peer, bool enabled) {
   int32_t device = 0;
   if (const aclError status = aclrtGetDevice(&device); status != ACL_SUCCESS) return status;
-  if (!IsDevice(peer) || peer == device) return ACL_ERROR_RT_INVALID_DEVICEID;
+  if (peer == device) return ACL_ERROR_INVALID_PARAM;
+  if (!IsDevice(peer)) return ACL_ERROR_RT_INVALID_DEVICEID;
   Runtime& runtime = Runtime::Get();
   const auto lock = runtime.Lock();
   runtime.peers.erase({device, peer});
@@ -35,8 +39,24 @@ aclError SetPeerAccess(int32_t peer, bool enabled) {
 
 }  // namespace
 
-aclError aclInit(const char*) { return ACL_SUCCESS; }
-aclError aclFinalize() { return ACL_SUCCESS; }
+aclError aclInit(const char* config) {
+  Runtime& runtime = Runtime::Get();
+  const auto lock = runtime.Lock();
+  if (runtime.phase == Runtime::Phase::kInitialized) return ACL_ERROR_REPEAT_INITIALIZE;
+  if (config != nullptr && *config != '\0' && access(config, R_OK) != 0)
+    return ACL_ERROR_INVALID_FILE;
+  runtime.phase = Runtime::Phase::kInitialized;
+  return ACL_SUCCESS;
+}
+
+aclError aclFinalize() {
+  Runtime& runtime = Runtime::Get();
+  const auto lock = runtime.Lock();
+  return std::exchange(runtime.phase, Runtime::Phase::kFinalized) == Runtime::Phase::kFinalized
+             ? ACL_ERROR_REPEAT_FINALIZE
+             : ACL_SUCCESS;
+}
+
 const char* aclGetRecentErrMsg() { return nullptr; }
 const char* aclrtGetSocName() { return npusan::simulator::kSocName; }
 
@@ -74,7 +94,8 @@ aclError aclrtResetDevice(int32_t device) {
   Runtime& runtime = Runtime::Get();
   auto lock = runtime.Lock();
   const auto found = runtime.contexts.find(runtime.default_contexts[device]);
-  if (found == runtime.contexts.end() || --found->second->references > 0) return ACL_SUCCESS;
+  if (found == runtime.contexts.end()) return ACL_ERROR_RT_CONTEXT_RELEASE_ERROR;
+  if (--found->second->references > 0) return ACL_SUCCESS;
   return RemoveContext(runtime, lock, found->first);
 }
 
@@ -89,21 +110,27 @@ aclError aclrtCreateContext(aclrtContext* context, int32_t device) {
 }
 
 aclError aclrtSetCurrentContext(aclrtContext context) {
+  if (context == nullptr) return ACL_ERROR_INVALID_PARAM;
   Runtime& runtime = Runtime::Get();
   const auto lock = runtime.Lock();
-  if (!runtime.contexts.contains(context)) return ACL_ERROR_RT_CONTEXT_NULL;
+  if (!runtime.contexts.contains(context)) return ACL_ERROR_RT_PARAM_INVALID;
   Runtime::SetCurrentContext(context);
   return ACL_SUCCESS;
 }
 
 aclError aclrtDestroyContext(aclrtContext context) {
+  if (context == nullptr) return ACL_ERROR_INVALID_PARAM;
   const DeviceChange change;
   Runtime& runtime = Runtime::Get();
   auto lock = runtime.Lock();
+  for (const auto& [device, handle] : runtime.default_contexts) {
+    if (handle == context) return ACL_ERROR_RT_CONTEXT_NULL;
+  }
   return RemoveContext(runtime, lock, context);
 }
 
 aclError aclrtSynchronizeDeviceWithTimeout(int32_t milliseconds) {
+  if (!npusan::simulator::IsTimeout(milliseconds)) return ACL_ERROR_RT_PARAM_INVALID;
   Runtime& runtime = Runtime::Get();
   std::shared_ptr<Context> context;  // Outlives the lock.
   auto lock = runtime.Lock();
@@ -162,8 +189,17 @@ aclError aclrtDeviceCanAccessPeer(int32_t* can_access, int32_t device, int32_t p
 }
 
 // All devices share one arena, so a kernel's access works either way. Replay judges it.
-aclError aclrtDeviceEnablePeerAccess(int32_t peer, uint32_t) { return SetPeerAccess(peer, true); }
+aclError aclrtDeviceEnablePeerAccess(int32_t peer, uint32_t flags) {
+  return flags != 0 ? ACL_ERROR_FEATURE_UNSUPPORTED : SetPeerAccess(peer, true);
+}
 aclError aclrtDeviceDisablePeerAccess(int32_t peer) { return SetPeerAccess(peer, false); }
+
+rtError_t rtEnableP2P(uint32_t, uint32_t peer, uint32_t) {
+  return SetPeerAccess(static_cast<int32_t>(peer), true);
+}
+rtError_t rtDisableP2P(uint32_t, uint32_t peer) {
+  return SetPeerAccess(static_cast<int32_t>(peer), false);
+}
 
 aclError aclrtMemP2PMap(void* memory, size_t bytes, int32_t device, uint64_t) {
   if (!IsDevice(device)) return ACL_ERROR_RT_INVALID_DEVICEID;

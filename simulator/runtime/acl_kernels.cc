@@ -18,7 +18,7 @@ namespace {
 // The first function of a binary whose name is wanted.
 template <typename IsWanted>
 aclError FindFunction(aclrtBinHandle handle, aclrtFuncHandle* function, IsWanted is_wanted) {
-  if (function == nullptr) return ACL_ERROR_INVALID_PARAM;
+  if (handle == nullptr || function == nullptr) return ACL_ERROR_INVALID_PARAM;
   const auto lock = Runtime::Get().Lock();
   auto& kernels = Runtime::Get().kernels;
   const auto binary = kernels.binaries.find(handle);
@@ -56,9 +56,9 @@ aclError aclrtBinaryLoadFromData(const void* image, size_t bytes, const aclrtBin
 aclError aclrtBinaryLoadFromFile(const char* path, aclrtBinaryLoadOptions* options,
                                  aclrtBinHandle* binary) {
   std::ostringstream contents;
-  if (path == nullptr || !(contents << std::ifstream(path, std::ios::binary).rdbuf())) {
-    return ACL_ERROR_INVALID_PARAM;
-  }
+  if (path == nullptr) return ACL_ERROR_INVALID_PARAM;
+  if (!(contents << std::ifstream(path, std::ios::binary).rdbuf()))
+    return ACL_ERROR_RT_PARAM_INVALID;
   const std::string image = contents.str();
   return aclrtBinaryLoadFromData(image.data(), image.size(), options, binary);
 }
@@ -86,6 +86,7 @@ aclError aclrtBinaryLoad(aclrtBinary created, aclrtBinHandle* binary) {
 }
 
 aclError aclrtBinaryUnLoad(aclrtBinHandle handle) {
+  if (handle == nullptr) return ACL_ERROR_INVALID_PARAM;
   const auto lock = Runtime::Get().Lock();
   auto& kernels = Runtime::Get().kernels;
   const auto binary = kernels.binaries.extract(handle);
@@ -144,7 +145,8 @@ aclError aclrtGetFunctionAttribute(aclrtFuncHandle handle, aclrtFuncAttribute at
       *value = cubes << 16 | vectors;
       return ACL_SUCCESS;
     case ACL_FUNC_ATTR_KERNEL_SCHED_MODE:
-      break;
+      *value = function->kernel.has_batch_mode ? 1 : 0;
+      return ACL_SUCCESS;
   }
   return ACL_ERROR_INVALID_PARAM;
 }

@@ -66,12 +66,15 @@ template <typename GetArguments>
 aclError Queue(const void* handle, uint32_t blocks, aclrtStream stream,
                const GetArguments& get_arguments) {
   constexpr uint32_t kMostBlocks = 65535;
+  if (handle == nullptr) return ACL_ERROR_INVALID_PARAM;
   const auto function = FunctionOf(handle);
   if (function == nullptr || blocks == 0 || blocks > kMostBlocks) return ACL_ERROR_RT_PARAM_INVALID;
   const ProfiledCall profiled = ProfileLaunch(function->kernel);
-  return npusan::simulator::Submit(stream, {[=](LaunchRunner& runner) {
-                                     return Run(runner, *function, blocks, get_arguments());
-                                   }});
+  return npusan::simulator::Submit(
+      stream,
+      {.work =
+           [=](LaunchRunner& runner) { return Run(runner, *function, blocks, get_arguments()); },
+       .is_kernel = true});
 }
 
 aclError Launch(const void* function, uint32_t blocks, aclrtStream stream,

@@ -4,18 +4,16 @@
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::AddressOf;
+using npusan::simulator::PinnedArena;
 using npusan::simulator::Runtime;
 using npusan::simulator::Submit;
 
 namespace {
 
 aclError Allocate(void** memory, size_t bytes, size_t extra) {
-  if (memory == nullptr || bytes == 0) return ACL_ERROR_INVALID_PARAM;
-  Runtime& runtime = Runtime::Get();
-  if (const auto lock = runtime.Lock(); runtime.CurrentContext() == nullptr) {
-    return ACL_ERROR_RT_CONTEXT_NULL;
-  }
-  *memory = runtime.memory.Allocate(std::max(bytes, npusan::RoundUp(bytes, 32) + extra));
+  if (memory == nullptr || bytes == 0 || bytes > SIZE_MAX - 64) return ACL_ERROR_INVALID_PARAM;
+  if (!Runtime::HasContext()) return ACL_ERROR_RT_CONTEXT_NULL;
+  *memory = Runtime::Get().memory.Allocate(npusan::RoundUp(bytes, 32) + extra);
   return *memory == nullptr ? ACL_ERROR_RT_MEMORY_ALLOCATION : ACL_SUCCESS;
 }
 
@@ -36,6 +34,8 @@ aclError aclrtMallocAlign32(void** memory, size_t bytes, aclrtMemMallocPolicy) {
 
 aclError aclrtFree(void* memory) {
   if (memory == nullptr) return ACL_ERROR_INVALID_PARAM;
+  // The driver has one function for both kinds of memory. Replay reports the misuse.
+  if (PinnedArena().InArena(AddressOf(memory))) return aclrtFreeHost(memory);
   Runtime& runtime = Runtime::Get();
   if (const auto lock = runtime.Lock(); !runtime.exported_blocks.empty()) {
     runtime.exported_blocks.erase(AddressOf(memory));
@@ -43,14 +43,9 @@ aclError aclrtFree(void* memory) {
   return runtime.memory.Free(memory) ? ACL_SUCCESS : ACL_ERROR_RT_PARAM_INVALID;
 }
 
-// Pinned blocks come from an arena of their own, so that a copy in flight survives their free.
-static npusan::simulator::GlobalMemory& PinnedArena() {
-  static auto& arena = *new npusan::simulator::GlobalMemory;
-  return arena;
-}
-
 aclError aclrtMallocHost(void** memory, size_t bytes) {
   if (memory == nullptr || bytes == 0) return ACL_ERROR_INVALID_PARAM;
+  if (!Runtime::HasContext()) return ACL_ERROR_RT_CONTEXT_NULL;
   *memory = PinnedArena().Allocate(bytes);
   if (*memory == nullptr) return ACL_ERROR_BAD_ALLOC;
   Runtime& runtime = Runtime::Get();
@@ -63,7 +58,9 @@ aclError aclrtFreeHost(void* memory) {
   if (memory == nullptr) return ACL_ERROR_INVALID_PARAM;
   Runtime& runtime = Runtime::Get();
   const auto lock = runtime.Lock();
-  runtime.pinned_ends.erase(AddressOf(memory));
+  if (const auto block = runtime.pinned_ends.extract(AddressOf(memory))) {
+    npusan::simulator::Unguard(npusan::Range{block.key(), block.mapped()});
+  }
   return PinnedArena().Free(memory) ? ACL_SUCCESS : ACL_ERROR_RT_PARAM_INVALID;
 }
 
@@ -105,7 +102,9 @@ aclError aclrtHostUnregister(void* memory) {
   Runtime& runtime = Runtime::Get();
   const uint64_t address = AddressOf(memory);
   const auto lock = runtime.Lock();
-  if (!runtime.pinned_ends.contains(address)) return ACL_ERROR_INVALID_PARAM;
+  if (memory == nullptr) return ACL_ERROR_INVALID_PARAM;
+  if (!runtime.pinned_ends.contains(address)) return ACL_ERROR_HOST_MEMORY_NOT_REGISTERED;
+  npusan::simulator::Unguard(npusan::Range{address, runtime.pinned_ends[address]});
   if (!PinnedArena().InArena(address)) runtime.pinned_ends.erase(address);
   runtime.memory.Unmap(address);
   return ACL_SUCCESS;

@@ -4,6 +4,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "common/host/counting_notify.h"
+#include "runtime/rt.h"
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::AddressOf;
@@ -12,6 +14,7 @@ using npusan::simulator::Notify;
 using npusan::simulator::Runtime;
 using npusan::simulator::SharedFile;
 using npusan::simulator::Submit;
+using npusan::simulator::Task;
 using npusan::simulator::WithPeers;
 
 namespace {
@@ -21,6 +24,19 @@ using Count = std::atomic<int64_t>;
 std::shared_ptr<Notify> Find(aclrtNotify handle) {
   const auto lock = Runtime::Get().Lock();
   return Lookup(Runtime::Get().notifies, handle);
+}
+
+aclError Missing(const void* handle) {
+  return handle == nullptr ? ACL_ERROR_INVALID_PARAM : ACL_ERROR_RT_INVALID_HANDLE;
+}
+
+// Queues the task that make(count) gives.
+template <typename Make>
+aclError SubmitForCount(aclrtCntNotify handle, aclrtStream target, Make&& make) {
+  return Runtime::WithStream(target, [&](npusan::simulator::Stream& stream, auto&) {
+    const auto count = Lookup(Runtime::Get().counting_notifies, handle);
+    return count == nullptr ? Missing(handle) : stream.Submit(make(count));
+  });
 }
 
 aclError Add(aclrtNotify* handle, const Notify& notify) {
@@ -48,33 +64,97 @@ bool IsDeviceWord(const void* memory) {
 
 }  // namespace
 
-aclError aclrtCreateNotify(aclrtNotify* notify, uint64_t) {
+aclError aclrtCreateNotify(aclrtNotify* notify, uint64_t flags) {
+  if (flags > ACL_NOTIFY_DEVICE_USE_ONLY) return ACL_ERROR_RT_PARAM_INVALID;
   return Add(notify, {std::make_shared<Count>()});
 }
 
 aclError aclrtDestroyNotify(aclrtNotify notify) {
+  if (Find(notify) == nullptr) return Missing(notify);
+  if (!Runtime::HasContext()) return ACL_ERROR_RT_CONTEXT_NULL;
   const auto lock = Runtime::Get().Lock();
-  return Runtime::Get().notifies.erase(notify) != 0 ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM;
+  Runtime::Get().notifies.erase(notify);
+  return ACL_SUCCESS;
 }
 
 aclError aclrtRecordNotify(aclrtNotify handle, aclrtStream stream) {
   const auto notify = Find(handle);
-  if (notify == nullptr) return ACL_ERROR_INVALID_PARAM;
+  if (notify == nullptr) return Missing(handle);
   return Submit(stream, {.on_done = [notify] { ++*notify->count; }});
 }
 
 aclError aclrtWaitAndResetNotify(aclrtNotify handle, aclrtStream stream, uint32_t) {
   const auto notify = Find(handle);
-  if (notify == nullptr) return ACL_ERROR_INVALID_PARAM;
+  if (notify == nullptr) return Missing(handle);
   return Submit(stream, {.may_start = [notify] { return *notify->count > 0; },
                          .on_done = [notify] { --*notify->count; },
                          .watched = [notify] { return notify->count.get(); }});
+}
+
+aclError aclrtNotifyBatchReset(aclrtNotify* handles, size_t count) {
+  if (handles == nullptr || count == 0) return ACL_ERROR_INVALID_PARAM;
+  for (aclrtNotify handle : std::span(handles, count)) {
+    const auto notify = Find(handle);
+    if (notify == nullptr) return Missing(handle);
+    *notify->count = 0;
+  }
+  return ACL_SUCCESS;
+}
+
+// A kernel of the AI CPU records the notify by writing 1 there.
+rtError_t rtGetNotifyAddress(void* handle, uint64_t* address) {
+  const auto notify = Find(handle);
+  if (notify == nullptr || address == nullptr) return ACL_ERROR_RT_PARAM_INVALID;
+  // On Atlas A2, only a notify that can be shared has an address.
+  if (notify->file == nullptr) return ACL_ERROR_RT_INTERNAL_ERROR;
+  *address = AddressOf(notify->count.get());
+  return RT_ERROR_NONE;
+}
+
+aclError aclrtCntNotifyCreate(aclrtCntNotify* notify, uint64_t) {
+  if (notify == nullptr) return ACL_ERROR_INVALID_PARAM;
+  if (!Runtime::HasContext()) return ACL_ERROR_RT_CONTEXT_NULL;
+  Runtime& runtime = Runtime::Get();
+  const auto lock = runtime.Lock();
+  runtime.counting_notifies[*notify = runtime.NewHandle()] = std::make_shared<uint32_t>();
+  return ACL_SUCCESS;
+}
+
+aclError aclrtCntNotifyDestroy(aclrtCntNotify notify) {
+  const auto lock = Runtime::Get().Lock();
+  return Runtime::Get().counting_notifies.erase(notify) != 0 ? ACL_SUCCESS : Missing(notify);
+}
+
+aclError aclrtCntNotifyRecord(aclrtCntNotify notify, aclrtStream stream,
+                              aclrtCntNotifyRecordInfo* info) {
+  if (info == nullptr) return ACL_ERROR_INVALID_PARAM;
+  return SubmitForCount(notify, stream, [record = *info](const auto& count) {
+    return Task{
+        .on_done = [=] { *count = npusan::CountAfterRecord(*count, record.mode, record.value); }};
+  });
+}
+
+aclError aclrtCntNotifyReset(aclrtCntNotify notify, aclrtStream stream) {
+  aclrtCntNotifyRecordInfo zero{ACL_RT_CNT_NOTIFY_RECORD_SET_VALUE_MODE, 0};
+  return aclrtCntNotifyRecord(notify, stream, &zero);
+}
+
+aclError aclrtCntNotifyWaitWithTimeout(aclrtCntNotify notify, aclrtStream stream,
+                                       aclrtCntNotifyWaitInfo* info) {
+  if (info == nullptr) return ACL_ERROR_INVALID_PARAM;
+  return SubmitForCount(notify, stream, [wait = *info](const auto& count) {
+    return Task{.may_start = [=] { return npusan::CountEndsWait(*count, wait.mode, wait.value); },
+                .on_done = [=] { *count = wait.isClear != 0 ? 0 : *count; }};
+  });
 }
 
 aclError aclrtNotifyGetExportKey(aclrtNotify handle, char* key, size_t length, uint64_t flags) {
   constexpr size_t kKeyBytes = 17;
   const auto notify = Find(handle);
   if (notify == nullptr || key == nullptr || length < kKeyBytes) return ACL_ERROR_INVALID_PARAM;
+  if ((flags & ~ACL_RT_NOTIFY_EXPORT_FLAG_DISABLE_PID_VALIDATION) != 0) {
+    return ACL_ERROR_RT_PARAM_INVALID;
+  }
   const auto lock = Runtime::Get().Lock();
   if (notify->file == nullptr) {
     const Notify shared = InFile(SharedFile::Create(sizeof(Count)));
@@ -101,14 +181,16 @@ aclError aclrtNotifyImportByKey(aclrtNotify* notify, const char* key, uint64_t) 
   return Add(notify, InFile(SharedFile::Open(std::strtoull(key, nullptr, 16))));
 }
 
-aclError aclrtValueWrite(void* memory, uint64_t value, uint32_t, aclrtStream stream) {
+aclError aclrtValueWrite(void* memory, uint64_t value, uint32_t flags, aclrtStream stream) {
   if (!IsDeviceWord(memory)) return ACL_ERROR_INVALID_PARAM;
+  if (flags != 0) return ACL_ERROR_RT_PARAM_INVALID;
   return Submit(stream,
                 {.on_done = [=] { std::atomic_ref(*static_cast<uint64_t*>(memory)) = value; }});
 }
 
 aclError aclrtValueWait(void* memory, uint64_t value, uint32_t mode, aclrtStream stream) {
-  if (!IsDeviceWord(memory) || mode > ACL_STREAM_WAIT_VALUE_NOR) return ACL_ERROR_INVALID_PARAM;
+  if (!IsDeviceWord(memory)) return ACL_ERROR_INVALID_PARAM;
+  if (mode > ACL_STREAM_WAIT_VALUE_NOR) return ACL_ERROR_RT_PARAM_INVALID;
   const auto holds = [=] {
     const uint64_t word = std::atomic_ref(*static_cast<uint64_t*>(memory));
     return mode == ACL_STREAM_WAIT_VALUE_GEQ   ? word >= value

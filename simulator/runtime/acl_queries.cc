@@ -94,7 +94,8 @@ aclError aclrtStreamGetId(aclrtStream stream, int32_t* id) {
   if (id == nullptr) return ACL_ERROR_INVALID_PARAM;
   if (stream == nullptr) aclrtCtxGetCurrentDefaultStream(&stream);
   *id = static_cast<int32_t>(npusan::simulator::AddressOf(stream) / 16);
-  return Runtime::WithStream(stream, [](auto&, auto&) { return ACL_SUCCESS; });
+  return Runtime::WithStream(
+      stream, [](auto&, auto&) { return ACL_SUCCESS; }, Runtime::Reach::kAnyContext);
 }
 
 aclError aclrtStreamGetFlags(aclrtStream handle, uint32_t* flags) {
@@ -157,9 +158,10 @@ aclError aclrtEventElapsedTime(float* milliseconds, aclrtEvent start, aclrtEvent
   const auto lock = runtime.Lock();
   for (aclrtEvent handle : {start, end}) {
     const auto event = npusan::simulator::Lookup(runtime.events, handle);
-    if (event == nullptr) return ACL_ERROR_INVALID_PARAM;
-    const auto& done = event->latest_is_done;
-    if (done == nullptr || !*done) return ACL_ERROR_RT_PARAM_INVALID;
+    if (event == nullptr)
+      return handle == nullptr ? ACL_ERROR_INVALID_PARAM : ACL_ERROR_RT_INVALID_HANDLE;
+    if (event->latest_is_done == nullptr) return ACL_ERROR_RT_INTERNAL_ERROR;
+    if (!*event->latest_is_done) return ACL_ERROR_RT_EVENT_TIMESTAMP_INVALID;
   }
   *milliseconds = 1;
   return ACL_SUCCESS;

@@ -56,29 +56,36 @@ aclError aclrtMemGetAllocationGranularity(aclrtPhysicalMemProp*, aclrtMemGranula
   return ACL_SUCCESS;
 }
 
-aclError aclrtReserveMemAddress(void** memory, size_t bytes, size_t, void*, uint64_t) {
-  if (memory == nullptr || bytes == 0) return ACL_ERROR_INVALID_PARAM;
+aclError aclrtReserveMemAddress(void** memory, size_t bytes, size_t alignment, void*,
+                                uint64_t flags) {
+  if (memory == nullptr || bytes == 0 || flags > 1) return ACL_ERROR_INVALID_PARAM;
+  if (alignment != 0) return ACL_ERROR_RT_PARAM_INVALID;
   *memory = Runtime::Get().memory.Reserve(bytes);
   return *memory == nullptr ? ACL_ERROR_RT_MEMORY_ALLOCATION : ACL_SUCCESS;
 }
 
 aclError aclrtReleaseMemAddress(void* memory) {
+  if (memory == nullptr) return ACL_ERROR_INVALID_PARAM;
   return StatusOf(Runtime::Get().memory.Release(memory));
 }
 
-aclError aclrtMallocPhysical(aclrtDrvMemHandle* physical, size_t bytes, const aclrtPhysicalMemProp*,
-                             uint64_t) {
-  if (bytes == 0) return ACL_ERROR_INVALID_PARAM;
+aclError aclrtMallocPhysical(aclrtDrvMemHandle* physical, size_t bytes,
+                             const aclrtPhysicalMemProp* /*properties*/, uint64_t flags) {
+  if (bytes == 0 || flags != 0) return ACL_ERROR_INVALID_PARAM;
   return AddPhysical(physical, SharedFile::Create(bytes));
 }
 
 aclError aclrtFreePhysical(aclrtDrvMemHandle physical) {
+  if (physical == nullptr) return ACL_ERROR_INVALID_PARAM;
   const auto lock = Runtime::Get().Lock();
   return StatusOf(Runtime::Get().physical.erase(physical) != 0);
 }
 
 aclError aclrtMapMem(void* memory, size_t bytes, size_t offset, aclrtDrvMemHandle physical,
-                     uint64_t) {
+                     uint64_t flags) {
+  if (memory == nullptr || bytes == 0 || physical == nullptr || flags != 0) {
+    return ACL_ERROR_INVALID_PARAM;
+  }
   const auto file = FindPhysical(physical);
   return StatusOf(file != nullptr && offset <= file->bytes() && bytes <= file->bytes() - offset &&
                   Runtime::Get().memory.MapFile({AddressOf(memory), AddressOf(memory) + bytes},
@@ -86,8 +93,11 @@ aclError aclrtMapMem(void* memory, size_t bytes, size_t offset, aclrtDrvMemHandl
 }
 
 aclError aclrtUnmapMem(void* memory) {
+  if (memory == nullptr) return ACL_ERROR_INVALID_PARAM;
   auto& arena = Runtime::Get().memory;
-  return StatusOf(arena.InArena(AddressOf(memory)) && arena.Unmap(AddressOf(memory)));
+  return arena.InArena(AddressOf(memory)) && arena.Unmap(AddressOf(memory))
+             ? ACL_SUCCESS
+             : ACL_ERROR_RT_DRV_INTERNAL_ERROR;
 }
 
 // A forbidden access is carried out like any other. Replay judges it.

@@ -1,4 +1,5 @@
 // AscendCL calls on streams, and host functions that run in their order.
+#include "runtime/rt.h"
 #include "simulator/runtime/runtime.h"
 
 using npusan::simulator::CallWithTimeout;
@@ -7,6 +8,7 @@ using npusan::simulator::Runtime;
 using npusan::simulator::Stream;
 using npusan::simulator::Submit;
 using npusan::simulator::Work;
+using enum Runtime::Reach;
 
 namespace {
 
@@ -17,6 +19,7 @@ aclError Destroy(aclrtStream handle, bool waits) {
     for (const auto& [key, context] : runtime.contexts) {
       if (context->default_stream == handle) return ACL_ERROR_RT_PARAM_INVALID;
     }
+    if (stream.graph != nullptr && stream.graph->capture) return ACL_ERROR_RT_STREAM_CAPTURED;
     if (!waits) stream.Abort();
     runtime.Synchronize(lock, stream);
     for (const auto& [key, context] : runtime.contexts) context->streams.erase(handle);
@@ -24,9 +27,8 @@ aclError Destroy(aclrtStream handle, bool waits) {
   });
 }
 
-aclError CheckStream(aclrtStream stream) {
-  return Runtime::WithStream(stream, [](Stream&, auto&) { return ACL_SUCCESS; });
-}
+// Once a stream calls the program, that knows all that the stream does.
+void UnguardForHostCode() { Unguard(Stream::Current().ended_copies()); }
 
 }  // namespace
 
@@ -67,12 +69,16 @@ aclError aclrtStreamAbort(aclrtStream handle) {
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream handle, int32_t milliseconds) {
   constexpr uint32_t kNeverAwaited =
       ACL_STREAM_PERSISTENT | ACL_STREAM_CPU_SCHEDULE | ACL_STREAM_DEVICE_USE_ONLY;
+  if (!npusan::simulator::IsTimeout(milliseconds)) return ACL_ERROR_RT_PARAM_INVALID;
   const ProfiledCall profiled(ProfiledCall::kSynchronize);
-  return Runtime::WithStream(handle, [&](Stream& stream, auto& lock) {
-    return (stream.flags & kNeverAwaited) != 0
-               ? ACL_SUCCESS
-               : Runtime::Get().Synchronize(lock, stream, CallWithTimeout(milliseconds));
-  });
+  return Runtime::WithStream(
+      handle,
+      [&](Stream& stream, auto& lock) {
+        return (stream.flags & kNeverAwaited) != 0
+                   ? ACL_SUCCESS
+                   : Runtime::Get().Synchronize(lock, stream, CallWithTimeout(milliseconds));
+      },
+      kAnyContext);
 }
 
 aclError aclrtSynchronizeStream(aclrtStream stream) {
@@ -81,25 +87,53 @@ aclError aclrtSynchronizeStream(aclrtStream stream) {
 
 aclError aclrtStreamQuery(aclrtStream handle, aclrtStreamStatus* status) {
   if (status == nullptr) return ACL_ERROR_INVALID_PARAM;
-  return Runtime::WithStream(handle, [status](Stream& stream, auto&) {
-    if (stream.graph != nullptr && stream.graph->capture) return ACL_ERROR_RT_STREAM_CAPTURED;
-    if (!stream.idle()) npusan::simulator::NoteQuery();
-    *status = stream.idle() ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
-    return ACL_SUCCESS;
-  });
+  return Runtime::WithStream(
+      handle,
+      [status](Stream& stream, auto&) {
+        if (stream.graph != nullptr && stream.graph->capture) return ACL_ERROR_RT_STREAM_CAPTURED;
+        stream.idle() ? Unguard(stream.ended_copies()) : npusan::simulator::NoteQuery();
+        *status = stream.idle() ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
+        return ACL_SUCCESS;
+      },
+      kAnyContext);
+}
+
+rtError_t rtStreamQuery(rtStream_t stream) {
+  aclrtStreamStatus state{};
+  const aclError status = aclrtStreamQuery(stream, &state);
+  return status != ACL_SUCCESS || state == ACL_STREAM_STATUS_COMPLETE
+             ? status
+             : ACL_ERROR_RT_STREAM_NOT_COMPLETE;
+}
+
+extern "C" ACL_FUNC_VISIBILITY rtError_t npusan_rtsStreamQuery(rtStream_t stream) {
+  return rtStreamQuery(stream);
 }
 
 aclError aclrtLaunchHostFunc(aclrtStream stream, aclrtHostFunc function, void* data) {
-  if (function == nullptr) return ACL_ERROR_INVALID_PARAM;
+  if (function == nullptr) return ACL_ERROR_RT_PARAM_INVALID;
   return Submit(stream, {[=](auto&) {
+                  UnguardForHostCode();
                   function(data);
                   return ACL_SUCCESS;
                 }});
 }
 
 // A callback runs on whichever thread calls aclrtProcessReport.
-aclError aclrtSubscribeReport(uint64_t, aclrtStream stream) { return CheckStream(stream); }
-aclError aclrtUnSubscribeReport(uint64_t, aclrtStream stream) { return CheckStream(stream); }
+aclError aclrtSubscribeReport(uint64_t thread, aclrtStream handle) {
+  return Runtime::WithStream(handle, [thread](Stream& stream, auto&) {
+    stream.subscriber = thread;
+    return ACL_SUCCESS;
+  });
+}
+
+aclError aclrtUnSubscribeReport(uint64_t thread, aclrtStream handle) {
+  return Runtime::WithStream(handle, [thread](Stream& stream, auto&) {
+    if (stream.subscriber != thread) return ACL_ERROR_RT_STREAM_SUBSCRIBE;
+    stream.subscriber.reset();
+    return ACL_SUCCESS;
+  });
+}
 
 aclError aclrtLaunchCallback(aclrtCallback function, void* data, aclrtCallbackBlockType blocking,
                              aclrtStream handle) {
@@ -107,16 +141,17 @@ aclError aclrtLaunchCallback(aclrtCallback function, void* data, aclrtCallbackBl
   const auto done = std::make_shared<std::atomic<bool>>();
   const auto hand_over = [=] {
     *done = false;
+    UnguardForHostCode();
     Runtime::Get().callbacks.emplace_back([=] {
       function(data);
       *done = true;
     });
   };
   return Runtime::WithStream(handle, [&](Stream& stream, auto&) {
-    stream.Submit({.on_done = hand_over, .is_callback = true});
-    if (blocking == ACL_CALLBACK_BLOCK)
-      stream.Submit({.may_start = [done] { return done->load(); }});
-    return ACL_SUCCESS;
+    if (!stream.subscriber) return ACL_ERROR_RT_STREAM_NO_CB_REG;
+    const aclError status = stream.Submit({.on_done = hand_over, .is_callback = true});
+    if (status != ACL_SUCCESS || blocking != ACL_CALLBACK_BLOCK) return status;
+    return stream.Submit({.may_start = [done] { return done->load(); }});
   });
 }
 
@@ -125,6 +160,10 @@ aclError aclrtProcessReport(int32_t milliseconds) {
   auto lock = runtime.Lock();
   const auto limit = std::chrono::milliseconds(static_cast<uint32_t>(milliseconds));
   const auto has_callback = [&] { return !runtime.callbacks.empty(); };
+  const auto is_subscribed = [](const auto& stream) { return stream->subscriber.has_value(); };
+  if (!has_callback() && std::ranges::none_of(runtime.AllStreams(), is_subscribed)) {
+    return ACL_ERROR_RT_THREAD_SUBSCRIBE;
+  }
   // The time that the simulator needs to get to a callback does not count.
   const auto has_waited_enough = [&] {
     return has_callback() || std::ranges::none_of(runtime.AllStreams(), &Stream::has_callback);

@@ -1,32 +1,50 @@
 // AscendCL calls that copy and fill memory.
 #include <cstring>
+#include <utility>
 
 #include "simulator/core/memory/origin_map.h"
 #include "simulator/runtime/runtime.h"
 
 using npusan::Range;
 using npusan::simulator::AddressOf;
+using npusan::simulator::PinnedArena;
+using npusan::simulator::PinnedUse;
 using npusan::simulator::ProfiledCall;
+using npusan::simulator::Reachable;
 using npusan::simulator::Runtime;
 using npusan::simulator::Stream;
 using npusan::simulator::Submit;
+using npusan::simulator::Task;
 
 namespace {
 
-// How much of a transfer can be carried out. What lies outside a device block is skipped.
-size_t Reachable(const void* pointer, size_t bytes) {
-  const auto& memory = Runtime::Get().memory;
-  if (!memory.InArena(AddressOf(pointer))) return bytes;
-  const Range block = memory.Find(AddressOf(pointer));
-  return block.empty() ? 0 : std::min(bytes, block.end - AddressOf(pointer));
-}
-
-bool IsPageable(const void* pointer) {
+// The pinned block that holds `pointer`, or an empty range.
+Range PinnedBlockOf(const void* pointer) {
   Runtime& runtime = Runtime::Get();
   const auto lock = runtime.Lock();
   const auto after = runtime.pinned_ends.upper_bound(AddressOf(pointer));
-  return !runtime.memory.InArena(AddressOf(pointer)) &&
-         (after == runtime.pinned_ends.begin() || std::prev(after)->second <= AddressOf(pointer));
+  if (after == runtime.pinned_ends.begin() || std::prev(after)->second <= AddressOf(pointer))
+    return {};
+  return {std::prev(after)->first, std::prev(after)->second};
+}
+
+bool IsOnDevice(const void* pointer) { return Runtime::Get().memory.InArena(AddressOf(pointer)); }
+bool IsPageable(const void* pointer) {
+  return !IsOnDevice(pointer) && PinnedBlockOf(pointer).empty();
+}
+
+// Kernels reach mapped memory, so guards would be in their way.
+void AddPinnedRows(const void* first, size_t pitch, size_t width, size_t height, bool is_target,
+                   std::vector<PinnedUse>& uses) {
+  constexpr size_t kMostRows = 256;
+  const Range block = IsOnDevice(first) ? Range() : PinnedBlockOf(first);
+  if (block.empty() || !Runtime::Get().memory.Find(block.begin).empty()) return;
+  if (pitch == width) width *= std::exchange(height, 1);
+  for (size_t row = 0; row < std::min(height, kMostRows); ++row) {
+    const uint64_t begin = AddressOf(first) + row * pitch;
+    const Range bytes{begin, std::min(begin + width, block.end)};
+    if (!bytes.empty()) uses.push_back({bytes, block, PinnedArena().InArena(begin), is_target});
+  }
 }
 
 // Rows of bytes. A plain copy has one, which its pitches bound.
@@ -38,8 +56,10 @@ struct Copy {
   size_t width;
   size_t height = 1;
 
-  bool sound() const {
-    return target != nullptr && source != nullptr && width <= target_pitch && width <= source_pitch;
+  aclError Check() const {
+    return target == nullptr || source == nullptr         ? ACL_ERROR_INVALID_PARAM
+           : width > target_pitch || width > source_pitch ? ACL_ERROR_RT_PARAM_INVALID
+                                                          : ACL_SUCCESS;
   }
 };
 using Copies = std::vector<Copy>;
@@ -54,29 +74,43 @@ aclError Run(const Copies& copies) {
       // A host that reads a few bytes may be polling them.
       if (bytes <= kMostPolledBytes && !Runtime::Get().memory.InArena(AddressOf(target)))
         npusan::simulator::NoteQuery();
-      std::memmove(target, source, bytes);
+      npusan::simulator::MovePastGuards(target, source, bytes);
       npusan::simulator::NoteHostCopy(target, source, bytes);
     }
   }
   return ACL_SUCCESS;
 }
 
+aclError Check(const Copies& copies) {
+  const auto unsound = std::ranges::find_if(copies, &Copy::Check);
+  return unsound == copies.end() ? ACL_SUCCESS : unsound->Check();
+}
+
 aclError CopyNow(const Copies& copies) {
-  if (!std::ranges::all_of(copies, &Copy::sound)) return ACL_ERROR_INVALID_PARAM;
-  return Runtime::Get().CaptureForbidsTransfers() ? ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT
-                                                  : Run(copies);
+  if (const aclError status = Check(copies)) return status;
+  const aclError status = Runtime::Get().CheckImmediateTransfer();
+  return status == ACL_SUCCESS ? Run(copies) : status;
 }
 
 aclError CopyInStream(const Copies& copies, aclrtStream handle) {
-  if (!std::ranges::all_of(copies, &Copy::sound)) return ACL_ERROR_INVALID_PARAM;
+  if (const aclError status = Check(copies)) return status;
   const ProfiledCall profiled(ProfiledCall::kCopy, npusan::abi::profile::kCopy);
   const bool waits = std::ranges::any_of(
       copies, [](const Copy& copy) { return IsPageable(copy.target) || IsPageable(copy.source); });
+  Task task{[copies](auto&) { return Run(copies); }};
+  for (const Copy& copy : waits ? std::span<const Copy>() : copies) {
+    AddPinnedRows(copy.target, copy.target_pitch, copy.width, copy.height, true, task.pinned);
+    AddPinnedRows(copy.source, copy.source_pitch, copy.width, copy.height, false, task.pinned);
+  }
   return Runtime::WithStream(handle, [&](Stream& stream, auto& lock) {
-    if (waits && stream.graph != nullptr) return ACL_ERROR_RT_STREAM_CAPTURED;
-    stream.Submit({[copies](auto&) { return Run(copies); }});
-    return waits ? Runtime::Get().Synchronize(lock, stream) : ACL_SUCCESS;
+    if (waits && stream.graph != nullptr) return ACL_ERROR_RT_PARAM_INVALID;
+    const aclError status = stream.Submit(std::move(task));
+    return waits && status == ACL_SUCCESS ? Runtime::Get().Synchronize(lock, stream) : status;
   });
+}
+
+bool IsKind(aclrtMemcpyKind kind) {
+  return static_cast<uint32_t>(kind) <= ACL_MEMCPY_INTER_DEVICE_TO_DEVICE;
 }
 
 // A batch that lacks an array becomes one unsound copy.
@@ -89,7 +123,7 @@ Copies Batch(void** targets, const size_t* capacities, void** sources, const siz
   for (size_t i = 0; i < count; ++i) {
     copies.push_back({targets[i], capacities[i], sources[i], sizes[i], sizes[i]});
   }
-  const auto unsound = std::ranges::find_if_not(copies, &Copy::sound);
+  const auto unsound = std::ranges::find_if(copies, &Copy::Check);
   if (failed != nullptr) *failed = unsound == copies.end() ? SIZE_MAX : unsound - copies.begin();
   return copies;
 }
@@ -101,10 +135,15 @@ struct Fill {
   Element value;
   size_t count;
 
-  bool sound() const { return target != nullptr && count <= capacity / sizeof value; }
+  aclError Check() const {
+    return target == nullptr                 ? ACL_ERROR_INVALID_PARAM
+           : count > capacity / sizeof value ? ACL_ERROR_RT_PARAM_INVALID
+                                             : ACL_SUCCESS;
+  }
 
   aclError Run() const {
     const size_t bytes = Reachable(target, count * sizeof value) / sizeof value * sizeof value;
+    const npusan::simulator::OwnAccess own;
     if (value == 0) {
       Runtime::Get().memory.Zero({AddressOf(target), AddressOf(target) + bytes});
     } else {
@@ -114,28 +153,40 @@ struct Fill {
     return ACL_SUCCESS;
   }
   aclError Now() const {
-    if (!sound()) return ACL_ERROR_INVALID_PARAM;
-    return Runtime::Get().CaptureForbidsTransfers() ? ACL_ERROR_RT_CAPTURE_MODE_NOT_SUPPORT : Run();
+    if (count == 0) return ACL_SUCCESS;
+    if (const aclError status = Check()) return status;
+    const aclError status = Runtime::Get().CheckImmediateTransfer();
+    return status == ACL_SUCCESS ? Run() : status;
   }
   aclError In(aclrtStream stream) const {
-    return sound() ? Submit(stream, {[*this](auto&) { return Run(); }}) : ACL_ERROR_INVALID_PARAM;
+    if (count == 0) return ACL_SUCCESS;
+    if (const aclError status = Check()) return status;
+    Task task{[*this](auto&) { return Run(); }};
+    AddPinnedRows(target, 0, count * sizeof value, 1, true, task.pinned);
+    return Submit(stream, std::move(task));
   }
 };
 
 }  // namespace
 
 aclError aclrtMemcpy(void* target, size_t capacity, const void* source, size_t bytes,
-                     aclrtMemcpyKind) {
+                     aclrtMemcpyKind kind) {
+  if (bytes == 0) return ACL_SUCCESS;
+  if (!IsKind(kind)) return ACL_ERROR_INVALID_PARAM;
   return CopyNow({{target, capacity, source, bytes, bytes}});
 }
 
 aclError aclrtMemcpyAsync(void* target, size_t capacity, const void* source, size_t bytes,
-                          aclrtMemcpyKind, aclrtStream stream) {
+                          aclrtMemcpyKind kind, aclrtStream stream) {
+  if (bytes == 0) return ACL_SUCCESS;
+  if (!IsKind(kind)) return ACL_ERROR_INVALID_PARAM;
+  if (kind == ACL_MEMCPY_HOST_TO_HOST) return ACL_ERROR_RT_FEATURE_NOT_SUPPORT;
   return CopyInStream({{target, capacity, source, bytes, bytes}}, stream);
 }
 
 aclError aclrtMemcpy2d(void* target, size_t target_pitch, const void* source, size_t source_pitch,
                        size_t width, size_t height, aclrtMemcpyKind) {
+  if (IsOnDevice(target) && IsOnDevice(source)) return ACL_ERROR_RT_FEATURE_NOT_SUPPORT;
   return CopyNow({{target, target_pitch, source, source_pitch, width, height}});
 }
 

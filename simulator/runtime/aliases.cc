@@ -2,6 +2,7 @@
 // that one written out in another file takes its place.
 #include "acl/acl.h"
 #include "common/host/abi.h"
+#include "runtime/rt.h"
 #include "simulator/chip/unsupported.h"
 
 namespace npusan::abi {
@@ -28,8 +29,9 @@ struct Meaning {
 
   template <typename... Operands>
   aclError operator()(Operands... operands) const {
-    // The operands of a launch do not hold its arguments.
-    if constexpr (kMeaning == Call::aclrtLaunchKernelWithHostArgs) {
+    // The operands of a launch do not hold its arguments, and a key cannot be converted.
+    if constexpr (kMeaning == Call::aclrtLaunchKernelWithHostArgs ||
+                  kMeaning == Call::aclrtIpcOpenEventHandle) {
       simulator::ExitForLackOf(name);
     } else if constexpr (sizeof...(Operands) < sizeof...(Parameters)) {
       return (*this)(operands..., 0);

@@ -62,6 +62,7 @@ std::shared_ptr<Context> Runtime::CurrentContext() const {
   return Lookup(contexts, current_context);
 }
 
+aclrtContext Runtime::CurrentHandle() { return current_context; }
 void Runtime::SetCurrentContext(aclrtContext handle) { current_context = handle; }
 
 aclrtContext Runtime::AddContext(int32_t device) {
@@ -82,6 +83,15 @@ std::shared_ptr<Stream> Runtime::FindStream(aclrtStream handle) const {
     if (auto stream = Lookup(context->streams, handle)) return stream;
   }
   return nullptr;
+}
+
+aclError Runtime::CheckStream(aclrtStream handle, Reach reach) const {
+  if (handle != nullptr && FindStream(handle) == nullptr) return ACL_ERROR_RT_INVALID_HANDLE;
+  const std::shared_ptr<Context> context = CurrentContext();
+  if (context == nullptr) return ACL_ERROR_RT_CONTEXT_NULL;
+  return handle == nullptr || reach == Reach::kAnyContext || context->streams.contains(handle)
+             ? ACL_SUCCESS
+             : ACL_ERROR_RT_STREAM_CONTEXT;
 }
 
 std::vector<std::shared_ptr<Stream>> Runtime::AllStreams() const {
@@ -117,7 +127,9 @@ aclError Runtime::Await(std::unique_lock<std::mutex>& lock, const std::function<
 aclError Runtime::Synchronize(std::unique_lock<std::mutex>& lock, Stream& stream, Wait::Kind kind) {
   if (stream.graph != nullptr && stream.graph->capture) return ACL_ERROR_RT_STREAM_CAPTURED;
   const aclError status = Await(lock, [&] { return stream.idle(); }, kind);
-  return status != ACL_SUCCESS ? status : stream.TakeStatus();
+  if (status != ACL_SUCCESS) return status;
+  Unguard(stream.ended_copies());
+  return stream.TakeStatus();
 }
 
 aclError Runtime::Synchronize(std::unique_lock<std::mutex>& lock, const Context& context,
@@ -140,11 +152,21 @@ std::shared_ptr<const KernelFunction> FunctionOf(const void* handle) {
   return Lookup(Runtime::Get().kernels.functions, handle);
 }
 
+GlobalMemory& PinnedArena() {
+  static auto& arena = *new GlobalMemory;
+  return arena;
+}
+
+size_t Reachable(const void* pointer, size_t bytes) {
+  const GlobalMemory& memory = Runtime::Get().memory;
+  if (!memory.InArena(AddressOf(pointer))) return bytes;
+  const Range block = memory.Find(AddressOf(pointer));
+  return block.empty() ? 0 : std::min(bytes, block.end - AddressOf(pointer));
+}
+
 aclError Submit(aclrtStream handle, Task task) {
-  return Runtime::WithStream(handle, [&](Stream& stream, auto&) {
-    stream.Submit(std::move(task));
-    return ACL_SUCCESS;
-  });
+  return Runtime::WithStream(handle,
+                             [&](Stream& stream, auto&) { return stream.Submit(std::move(task)); });
 }
 
 }  // namespace npusan::simulator

@@ -25,6 +25,8 @@ inline Wait::Kind CallWithTimeout(int32_t milliseconds) {
   return milliseconds < 0 ? Wait::Kind::kCall : Wait::Kind::kCallWithTimeout;
 }
 
+inline bool IsTimeout(int32_t milliseconds) { return milliseconds > 0 || milliseconds == -1; }
+
 // The value for `key`, or null.
 template <typename Map>
 typename Map::mapped_type Lookup(const Map& map, const typename Map::key_type& key) {
@@ -40,14 +42,27 @@ struct Context {
 };
 
 struct Event {
+  // The records of an event that processes share are numbered.
+  struct Shared {
+    std::atomic<uint64_t> submitted;
+    std::atomic<uint64_t> done;
+  };
+
+  uint32_t flags = 0;
+  bool is_ex = false;
   // A latch holds a wait until a record sets it. Other events wait for the latest earlier record.
   bool is_latch = false;
-  bool needs_record = false;  // Waiting before any record is an error.
   bool is_set = false;
   std::shared_ptr<bool> latest_is_done;
-  bool is_external = false;  // A capture stores its records and waits as they are.
+  EndedCopies ended_copies;
+  // An event keeps the flag of its first record, and that of its first wait.
+  std::optional<uint32_t> record_flag;
+  std::optional<uint32_t> wait_flag;
   // The graph that holds the latest record. Its tasks own this event, so this does not own it.
   aclmdlRI captured_by = nullptr;
+  std::pair<const Stream*, size_t> captured_at;  // The lane, and its tasks by then.
+  std::shared_ptr<Shared> shared;
+  std::shared_ptr<SharedFile> file;
 };
 
 // Counts the records that no wait has taken yet.
@@ -74,18 +89,27 @@ struct Runtime {
   std::unique_lock<std::mutex> Lock() { return std::unique_lock(monitor.mutex); }
   // The calling thread's context, or null.
   std::shared_ptr<Context> CurrentContext() const;
+  static aclrtContext CurrentHandle();
   static void SetCurrentContext(aclrtContext handle);
   // A null handle names the current context's default stream. Null if there is no such stream.
   std::shared_ptr<Stream> FindStream(aclrtStream handle) const;
   aclrtContext AddContext(int32_t device);
-  // Calls use(stream, lock) with the lock held, or returns why there is no such stream.
+  // Only a wait or a query may name a stream of another context.
+  enum class Reach : uint8_t { kOwnContext, kAnyContext };
+  aclError CheckStream(aclrtStream handle, Reach reach = Reach::kOwnContext) const;
+  // Calls use(stream, lock) with the lock held, or returns why the thread cannot use that stream.
   template <typename Use>
-  static aclError WithStream(aclrtStream handle, Use&& use) {
+  static aclError WithStream(aclrtStream handle, Use&& use, Reach reach = Reach::kOwnContext) {
     std::shared_ptr<Stream> stream;  // Outlives the lock.
     auto lock = Get().Lock();
+    if (const aclError status = Get().CheckStream(handle, reach)) return status;
     stream = Get().FindStream(handle);
-    if (stream != nullptr) return use(*stream, lock);
-    return handle == nullptr ? ACL_ERROR_RT_CONTEXT_NULL : ACL_ERROR_RT_STREAM_CONTEXT;
+    return use(*stream, lock);
+  }
+  // Takes the lock.
+  static bool HasContext() {
+    const auto lock = Get().Lock();
+    return Get().CurrentContext() != nullptr;
   }
   // Handles are never reused, so that a stale one is refused.
   void* NewHandle() { return reinterpret_cast<void*>(++handles * 16); }
@@ -100,8 +124,8 @@ struct Runtime {
   // Blocks until each stream rests, or runs a launch that polls in vain.
   void AwaitStandstill(std::unique_lock<std::mutex>& lock);
   std::vector<std::shared_ptr<Stream>> AllStreams() const;
-  // Whether a capture forbids the calling thread to copy or fill at once. Takes the lock.
-  bool CaptureForbidsTransfers();
+  // Why the calling thread may not copy or fill at once, if it may not. Takes the lock.
+  aclError CheckImmediateTransfer();
 
   Monitor monitor;
   GlobalMemory memory;
@@ -111,6 +135,8 @@ struct Runtime {
   std::map<aclrtEvent, std::shared_ptr<Event>> events;
   std::map<uint64_t, uint64_t> pinned_ends;  // By start.
   std::map<aclrtNotify, std::shared_ptr<Notify>> notifies;
+  std::map<aclrtCntNotify, std::shared_ptr<uint32_t>> counting_notifies;
+  std::map<aclrtTaskGrp, std::pair<aclmdlRI, std::shared_ptr<TaskGroup>>> task_groups;
   std::map<aclmdlRI, std::shared_ptr<Graph>> graphs;
   std::vector<std::shared_ptr<Stream>> graph_runners;
   std::deque<std::function<void()>> callbacks;
@@ -120,6 +146,7 @@ struct Runtime {
   std::multiset<std::string> exported_keys;
   std::multimap<std::string, Import> imports;  // By key.
   std::map<aclrtArgsHandle, ArgumentHandle> argument_handles;
+  enum class Phase : uint8_t { kNew, kInitialized, kFinalized } phase = Phase::kNew;
   void* overflow_memory = nullptr;
   uint64_t reported_devices = 0;  // A bit for each that libprofapi knows to be open.
 
@@ -141,6 +168,12 @@ struct Runtime {
 
 // Null for an unknown handle. Takes the lock.
 std::shared_ptr<const KernelFunction> FunctionOf(const void* handle);
+
+// Pinned blocks come from an arena of their own, so that a copy in flight survives their free.
+GlobalMemory& PinnedArena();
+// How many of `bytes` from `pointer` on a task can touch. What lies outside a device block is
+// skipped.
+size_t Reachable(const void* pointer, size_t bytes);
 
 // Queues a task, or returns why the stream cannot take it.
 aclError Submit(aclrtStream handle, Task task);

@@ -5,4 +5,5 @@
 #define NPUSAN_PRAGMA(text) _Pragma(#text)
 #define NPUSAN_CALL(id, name, ...) NPUSAN_PRAGMA(redefine_extname name npusan_##name)
 #define NPUSAN_ALIAS NPUSAN_CALL
+#define NPUSAN_ANNOTATION(...)
 #include "common/host/calls.def"

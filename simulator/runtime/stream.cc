@@ -22,9 +22,36 @@ Stream::~Stream() {
   if (thread_.joinable()) thread_.join();
 }
 
-void Stream::Submit(Task task) {
+aclError Stream::Submit(Task task) {
   ProfiledCall::NoteTask(device, id_, submitted_++);
-  if (graph != nullptr) return graph->lanes[this].tasks.push_back(std::move(task));
+  if (group != nullptr) return SubmitToGroup(std::move(task));
+  graph != nullptr ? graph->lanes[this].tasks.push_back(std::move(task)) : Queue(std::move(task));
+  return ACL_SUCCESS;
+}
+
+aclError Stream::SubmitToGroup(Task task) {
+  if (!task.is_kernel) {
+    if (!group->updated) group->status = ACL_ERROR_RT_TASK_TYPE_NOT_SUPPORT;
+    return ACL_ERROR_RT_TASK_TYPE_NOT_SUPPORT;
+  }
+  if (!group->updated) {
+    const auto slot = group->launches.emplace_back(std::make_shared<Task>(std::move(task)));
+    graph->lanes[this].tasks.push_back({[slot, &mutex = monitor_.mutex](LaunchRunner& runner) {
+      std::unique_lock lock(mutex);
+      const auto work = slot->work;
+      lock.unlock();
+      return work(runner);
+    }});
+    return ACL_SUCCESS;
+  }
+  if (*group->updated == group->launches.size()) return ACL_ERROR_RT_INTERNAL_ERROR;
+  const auto replace = [slot = group->launches[(*group->updated)++], task] { *slot = task; };
+  idle() ? replace() : Queue({.on_done = replace});
+  return ACL_SUCCESS;
+}
+
+void Stream::Queue(Task task) {
+  task.copy = GuardPinned(task.pinned, this);
   if (!thread_.joinable()) thread_ = std::thread([this] { Serve(); });
   tasks_.push_back(std::move(task));
   monitor_.changed.notify_all();
@@ -62,8 +89,10 @@ void Stream::Serve() {
   pthread_setname_np(pthread_self(), (std::string(kThreadPrefix) + "stream").c_str());
   std::unique_lock lock(monitor_.mutex);
   thread_id_ = gettid();
+  current = this;
   while (AwaitTask(lock)) {
     const Task& task = tasks_.front();
+    if (task.may_start) awaited_copies_ = CopiesEnded();
     if (task.work) {
       const Work work(Work::Kind::kOther);
       running_ = true;
@@ -73,6 +102,7 @@ void Stream::Serve() {
       running_ = false;
       if (status_ == ACL_SUCCESS) status_ = status;
     }
+    NoteCopyEnded(task.copy);
     if (task.on_done) task.on_done();
     tasks_.pop_front();
     monitor_.changed.notify_all();

@@ -40,9 +40,6 @@ struct Lack {
   std::set<std::string> faulty;
 };
 const std::vector<Lack> kLacks{
-    // A launch in a graph gets no buffer.
-    {"host_graph_after_free", "master", {"incomplete"}, {"incomplete"}},
-    {"host_graph_branches", "master", {"incomplete"}, {"incomplete"}},
     // The argument that an address came from.
     {"mem_tile_in_next_argument", "master", {}, {}},
     // The values that polls read.

@@ -57,7 +57,7 @@ TEST_F(NpuHost, EachLaunchFormPassesTheBuffer) {
               ElementsAre(kInert, kPlain, kInert, kInert, kInert, kInert, kInert, "status 0"));
   for (const auto& [steps, options] :
        {std::pair("host inline device wait", "--launch-count 0"),
-        {"capture host inline device graph wait", "--kernel-name x"}}) {
+        {"capture host inline device graph wait", "--kernel-name none"}}) {
     Words lines = received(steps, options);
     EXPECT_EQ(
         std::erase_if(lines, [](const auto& line) { return line.find("inert") != line.npos; }), 15);
@@ -68,10 +68,41 @@ TEST_F(NpuHost, EachLaunchFormPassesTheBuffer) {
       AllOf(HasSubstr("the recording has stopped"), ::testing::ContainsRegex("0\n.*status 0")));
 }
 
-TEST_F(NpuHost, PassesAnInertBlockInAGraphAndWhenUnsure) {
-  EXPECT_THAT(Split(Run("capture plain:1 device graph wait", "", "MOCK_PRINT=1").out, '\n'),
-              ElementsAre("memory 0100000000000000 inert", kInert, kInert, kInert, "status 0"));
-  EXPECT_THAT(Info(), HasSubstr("plain: 4 launches (4 without probes)"));
+TEST_F(NpuHost, ProbesEachExecutionOfAGraph) {
+  // The gate keeps the first execution from ending before the second is submitted.
+  for (const char* steps : {"capture loop:3 graph wait replay wait replay wait",
+                            "gate:0 capture loop:3 graph replay replay open wait"}) {
+    const Outcome outcome = Run(steps);
+    EXPECT_EQ(outcome.err, "");
+    EXPECT_THAT(Info(), HasSubstr("18 instructions"));
+    Check(0);
+  }
+  Run("capture plain:1 overrun:64 graph replay wait");
+  EXPECT_THAT(Check(1), AllOf(HasSubstr("out-of-bounds"), HasSubstr("4 times")));
+
+  Run("capture stuck:1 graph wait", "--launch-timeout 1");
+  EXPECT_THAT(Kinds(), ElementsAre("deadlock"));
+
+  Run("capture loop:1 loop:1 graph wait", "--buffer-budget 3");
+  EXPECT_THAT(Check(3), HasSubstr("launches in graphs held all of --buffer-budget"));
+}
+
+TEST_F(NpuHost, FindsAKernelByTheKeyInItsMetadata) {
+  Run("keyed wait");
+  EXPECT_THAT(Check(1), HasSubstr("kernels checked: overrun"));
+}
+
+TEST_F(NpuHost, TurnsOnTheTablesOfSizesUnlessTheUserChose) {
+  const std::string record = " ./npusan record printenv ASCEND_DUMP_SCENE";
+  EXPECT_EQ(Script("env -u ASCEND_DUMP_SCENE" + record).out, "aic_err_brief\n");
+  EXPECT_EQ(Script("ASCEND_DUMP_SCENE=aic_err_norm" + record).out, "aic_err_norm\n");
+}
+
+TEST_F(NpuHost, PassesAnInertBlockWhenUnsure) {
+  // Each execution of a graph reads its arguments on the device anew.
+  EXPECT_THAT(Split(Run("capture device graph wait", "", "MOCK_PRINT=1").out, '\n'),
+              ElementsAre(kInert, kInert, kInert, "status 0"));
+  EXPECT_THAT(Info(), HasSubstr("plain: 3 launches (3 without probes)"));
   EXPECT_THAT(Check(3), HasSubstr("none of them had probes"));
 
   // The overflow address is a parameter on this chip.
@@ -124,7 +155,8 @@ TEST_F(NpuHost, AKernelThatBypassesTheCacheNeitherPassesNorFailsForIt) {
               AllOf(HasSubstr("bypasses the data cache"), HasSubstr(InKernel("bypasses"))));
   EXPECT_THAT(Kinds(), ElementsAre("race"));
   Run("careless:0 wait free");
-  EXPECT_THAT(Check(1), Not(HasSubstr("bypasses the data cache")));
+  EXPECT_THAT(Check(0), Not(HasSubstr("bypasses the data cache")));
+  EXPECT_THAT(Kinds(), ElementsAre("race"));
 }
 
 TEST_F(NpuHost, SymbolizesAnImageThatStartsAtAddressZero) {

@@ -30,7 +30,7 @@ struct Scenario {
 };
 
 std::vector<Scenario> FaultyScenariosIn(const std::string& source) {
-  const std::regex start(R"(^SCENARIO(?:_ON)?\((\w+))");
+  const std::regex start(R"(^(?:HOST_)?SCENARIO(?:_ON)?\((\w+))");
   const std::regex mark(R"(// (error|warning): ([a-z-]+)( \d)?)");
   const std::regex phrase("// says: (.+)");
   std::vector<Scenario> scenarios;
@@ -92,7 +92,7 @@ TEST_P(Scenarios, GiveExactlyTheirFindings) {
   if (source.find("#include \"ascendc.h\"") != std::string::npos && !HasAscendc()) {
     GTEST_SKIP() << kNeedsAscendc;
   }
-  const Outcome built = Compile(Source());
+  const Outcome built = Compile(Source(), {"-rdynamic"});
   ASSERT_EQ(built.status, 0) << built;
   const Outcome twins = Npusan({"run", "-o", "r.json", "./program"});
   EXPECT_EQ(twins.status, 0) << twins;

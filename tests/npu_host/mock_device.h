@@ -11,6 +11,7 @@ namespace npusan::mock {
 using namespace abi;
 
 constexpr uint64_t kL2Offset = uint64_t{12} << 40;
+constexpr uint64_t kKeyOfOverrun = 12;  // Its metadata says so.
 
 // A kernel takes one of these, and returns how the core ended.
 struct Core {

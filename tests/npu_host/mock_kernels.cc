@@ -24,6 +24,7 @@ asm(R"(
   .section .ascend.meta.tiled_7, ""; .2byte 4, 40; argument 2, 0; argument 7, 8
   .section .ascend.meta.twice, ""; .2byte 4, 60; argument 11, 0; argument 2, 16; argument 3, 16
   .section .ascend.meta.mixed_mix_aic, ""; .2byte 3, 4, 1, 2
+  .section .ascend.meta.overrun, ""; .2byte 14, 12; .4byte 0; .8byte 12
   .popsection
 )");
 
@@ -109,7 +110,7 @@ End ReadAll(const Core& core, size_t buffer_offset) {
 
 // As in Ascend C, where it has no probe.
 [[gnu::always_inline]] inline void WriteGmByPassDCache(volatile int* word, int value) {
-  *word = value;
+  *word = value;  // bypasses
 }
 
 [[gnu::always_inline]] inline void HandOver(const Core& core) {
@@ -174,7 +175,7 @@ KERNEL(fault) {
 // Core 0 gives core 1 a word, with a flag that no record shows and without one.
 KERNEL(relay) {
   HandOver(core);
-  WriteGmByPassDCache(Argument<int*>(core, 0) + 32, 1);  // bypasses
+  WriteGmByPassDCache(Argument<int*>(core, 0) + 32, 1);
   Probes(core, 16).Load(Argument<int*>(core, 0) + 32);
   return End::kReturns;
 }

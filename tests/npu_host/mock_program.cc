@@ -126,6 +126,16 @@ void LaunchWithScalars() {
   Launch("loop", std::array<uint64_t, 5>{address, 0, 0, 0x1234'40490fdb, address - 64});
 }
 
+// The kernel's symbol does not end in its key.
+void LaunchByListedKey() {
+  Arguments plain;
+  void* all = nullptr;
+  const DeviceBinary whole{0x43554245, 0, image.data(), image.size()};
+  rtRegisterAllKernel(&whole, {&all});
+  ArgumentBlock block{&plain, nullptr, sizeof plain};
+  rtKernelLaunchWithHandleV2(all, kKeyOfOverrun, 2, &block, nullptr, stream, nullptr);
+}
+
 void WaitForEvent() {
   void* event = nullptr;
   aclrtCreateEventExWithFlag({&event}, 1);
@@ -155,6 +165,8 @@ void Take(const std::string& step) {
       {"scalars", LaunchWithScalars},
       {"event", WaitForEvent},
       {"graph", RunGraph},
+      {"replay", [] { aclmdlRIExecuteAsync(stream, stream); }},
+      {"keyed", LaunchByListedKey},
       {"capture", [] { aclmdlRICaptureBegin(stream, 0); }},
       {"open", [] { aclrtMemcpy(tensor, sizeof kOpen, &kOpen, sizeof kOpen, kToDevice); }},
       {"wait", [] { std::printf("status %d\n", aclrtSynchronizeStream(stream)); }},  // blocks

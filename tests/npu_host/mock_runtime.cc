@@ -168,7 +168,9 @@ void* Find(void* binary, const std::string& name) {
       Function{cube, half(cube == nullptr ? "" : "_mix_aiv")});
 }
 
-void* FindByKey(void* binary, uint64_t key) { return Find(binary, "tiled_" + std::to_string(key)); }
+void* FindByKey(void* binary, uint64_t key) {
+  return Find(binary, key == kKeyOfOverrun ? "overrun" : "tiled_" + std::to_string(key));
+}
 
 template <typename T>
 int32_t Give(Out<T> out, std::type_identity_t<T> value) {
@@ -242,6 +244,10 @@ int32_t aclrtMemset(void* target, size_t, int32_t value, size_t bytes) {
   return 0;
 }
 
+int32_t aclrtMemsetAsync(void* target, size_t, int32_t value, size_t bytes, void* stream) {
+  return Of(stream).Submit([=] { std::memset(target, value, bytes); });
+}
+
 int32_t aclrtCreateStream(Out<void*> stream) {
   return Give(stream, &TheDevice().streams.emplace_back());
 }
@@ -276,7 +282,8 @@ int32_t aclmdlRICaptureBegin(void* stream, uint32_t) {
   Of(stream).is_capturing = true;
   return 0;
 }
-int32_t aclmdlRICaptureGetInfo(void* stream, Out<uint32_t> status, Out<void*>) {
+int32_t aclmdlRICaptureGetInfo(void* stream, Out<uint32_t> status, Out<void*> model) {
+  Give(model, stream);
   return Give(status, Of(stream).is_capturing ? 1 : 0);
 }
 int32_t aclmdlRICaptureEnd(void* stream, Out<void*> model) {

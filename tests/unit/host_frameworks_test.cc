@@ -77,7 +77,7 @@ TEST_P(HostFrameworks, AKernelWithoutProbesRacesOnlyByItsMetadata) {
   Run(data, kFirst, nullptr);
   facts.clear();
   Read(data, kSecond);
-  Expect("race 2");
+  Expect("race 2 (w)");
 }
 
 TEST_P(HostFrameworks, OnlyAnAllocatorsRegionStartsUninitialized) {

@@ -164,12 +164,82 @@ TEST_P(HostStreams, OnlyABlockingCallbackHoldsBackItsStream) {
   Expect("race 1 3");
 }
 
-TEST_P(HostStreams, ACallThatIsNotModelledIsAGapAndNoRace) {
+// The first traces have counting notifies without their values.
+TEST_P(HostStreams, AWaitThatIsNotModelledIsAGapAndNoRace) {
   Write(data, kFirst);
   Add(bug ? Call::aclrtCntNotifyRecord : Call::aclrtRecordNotify, {kEvent, kFirst});
   Add(bug ? Call::aclrtCntNotifyWaitWithTimeout : Call::aclrtWaitAndResetNotify, {kEvent, kSecond});
   Read(data, kSecond);
-  ExpectGap("aclrtCntNotifyRecord orders work");
+  ExpectGap("what aclrtCntNotifyWaitWithTimeout waits for");
+}
+
+TEST_P(HostStreams, AWaitThatIsNotUnderstoodHidesNoLaterRace) {
+  Add(Call::aclrtIpcOpenEventHandle, {kKey, kOther});
+  Add(Call::aclrtStreamWaitEvent, {kSecond, kOther});
+  Add(Call::aclrtWaitAndResetNotify, {kEvent, kSecond});
+  Add(Call::rtStarsTaskLaunch, {0, 0, kSecond});
+  trace.Synchronize(kSecond);
+  Write(data, kFirst);
+  if (!bug) trace.Synchronize(kFirst);
+  Read(data, kSecond);
+  Check();
+  EXPECT_EQ(Found(report), bug ? std::vector<std::string>{"race 1 2"} : std::vector<std::string>());
+  EXPECT_EQ(report.gaps.size(), 3);
+}
+
+TEST_P(HostStreams, AGraphWithBranchesIsNotChecked) {
+  Add(Call::aclmdlRICaptureBegin, {kFirst});
+  if (bug) Add(Call::aclmdlRIAddCondTask, {0, kFirst});
+  Write(data, kFirst);
+  Add(Call::aclmdlRICaptureEnd, {kFirst, kModel});
+  Add(Call::aclmdlRIExecuteAsync, {kModel, kFirst});
+  Read(data, kFirst);
+  ExpectGap("aclmdlRIAddCondTask changes which of its tasks run");
+}
+
+TEST_P(HostStreams, AListOfTasksMayRecordANotify) {
+  Write(data, kFirst);
+  if (!bug) Add(Call::rtGeneralCtrl, {0, 2, 3}, 0, {0, kFirst});
+  Add(Call::aclrtWaitAndResetNotify, {kEvent, kSecond}, 8);
+  Read(data, kSecond);
+  ExpectGap("ended the wait at test.asc:8");
+}
+
+TEST_P(HostStreams, ResettingANotifyDropsItsRecords) {
+  Add(Call::aclrtRecordNotify, {kEvent, kFirst});
+  trace.Synchronize(kFirst);
+  if (!bug) Add(Call::aclrtNotifyBatchReset, {0, 1}, 0, {kEvent});
+  Write(data, kFirst);
+  Add(Call::aclrtRecordNotify, {kEvent, kFirst});
+  Add(Call::aclrtWaitAndResetNotify, {kEvent, kSecond});
+  Read(data, kSecond);
+  Expect("race 1 2");
+}
+
+// Replay gets to both records first, and the device did not.
+TEST_P(HostStreams, TwoRecordsAheadOfOneResetMayHang) {
+  constexpr uint64_t kExternal = 0x20;
+  Add(Call::aclrtCreateEventWithFlag, {kEvent, kExternal});
+  Add(Call::aclrtRecordEvent, {kEvent, kFirst}, 3);
+  if (bug) Add(Call::aclrtRecordEvent, {kEvent, kFirst}, 3);
+  Add(Call::aclrtStreamWaitEvent, {kSecond, kEvent}, 4);
+  Add(Call::aclrtResetEvent, {kEvent, kSecond}, 5);
+  if (!bug) Add(Call::aclrtRecordEvent, {kEvent, kSecond}, 3);
+  Add(Call::aclrtStreamWaitEvent, {kSecond, kEvent}, 4);
+  Write(data, kSecond);
+  Expect("deadlock 3 4 5", "wipe that record out");
+}
+
+TEST_P(HostStreams, ACollectiveMayOrderTwoDevices) {
+  Add(Call::aclrtSetDevice, {0});
+  Write(data, kFirst);
+  if (!bug) Add(Call::rtFftsPlusTaskLaunch, {0, kFirst});
+  Add(Call::aclrtSetDevice, {1});
+  Add(Call::aclrtDeviceEnablePeerAccess, {0});
+  Read(data, kSecond);
+  trace.Synchronize(kFirst);
+  Check();
+  EXPECT_THAT(Found(report), ElementsAre(bug ? "race 1 2" : "race 1 2 (w)"));
 }
 
 }  // namespace

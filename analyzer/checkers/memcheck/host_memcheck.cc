@@ -1,6 +1,7 @@
 // The part of memcheck that follows the host's calls: accesses that the memory does not allow, and
 // pool memory that is reused too early.
 #include "analyzer/checkers/checkers.h"
+#include "analyzer/checkers/memcheck/kinds.h"
 #include "analyzer/host_wording.h"
 #include "analyzer/text.h"
 #include "analyzer/wording.h"
@@ -9,7 +10,10 @@ namespace npusan {
 namespace {
 
 constexpr Kind kPermission{"memcheck", "permission", Severity::kError};
+constexpr Kind kAssumedPermission{"memcheck", "permission", Severity::kWarning, &kPermission};
+constexpr Kind kPastInput{"memcheck", "out-of-bounds", Severity::kWarning, &kOutOfBounds};
 constexpr Kind kEarlyReuse{"memcheck", "use-after-free", Severity::kError};
+constexpr Kind kAssumedReuse{"memcheck", "use-after-free", Severity::kWarning, &kEarlyReuse};
 
 std::string Who(const Touch& touch) {
   const Launch* launch = touch.actor.launch;
@@ -23,7 +27,9 @@ class HostMemcheck : public Checker {
 
   void OnViolation(const Violation& violation) override {
     const Touch& touch = violation.touch;
-    Finding& finding = findings_.Report(kPermission, touch.actor, touch.site);
+    if (violation.cause == Violation::Cause::kPastInput) return ReportPastInput(violation);
+    Finding& finding = findings_.Report(touch.is_assumed() ? kAssumedPermission : kPermission,
+                                        touch.actor, touch.site);
     if (!finding.is_new()) return;
     finding.extent = ExtentOf(Space::kGm, violation.buffer, touch.hull);
     finding.message =
@@ -39,6 +45,7 @@ class HostMemcheck : public Checker {
       const bool writes = violation.cause == Violation::Cause::kNotWritable;
       finding.message += Cat(" that kernels may not ", writes ? "write" : "read");
     }
+    finding.message += Assumption(touch);
     finding.Cite(Participle(touch.kind), touch.site);
     finding.Cite("restricted", violation.restricted);
     if (violation.restricted != violation.buffer->allocated)
@@ -51,7 +58,9 @@ class HostMemcheck : public Checker {
     const Buffer& region = *conflict.buffer;
     const Touch& earlier = conflict.earlier;
     const Touch& later = conflict.later;
-    Finding& finding = findings_.Report(kEarlyReuse, earlier.actor, region.freed);
+    const Touch& doubtful = earlier.is_assumed() ? earlier : later;
+    Finding& finding = findings_.Report(doubtful.is_assumed() ? kAssumedReuse : kEarlyReuse,
+                                        earlier.actor, region.freed);
     finding.Affects(later.actor);
     for (const Touch* touch : {&earlier, &later}) {
       if (touch->kind != AccessKind::kWrite)
@@ -61,7 +70,7 @@ class HostMemcheck : public Checker {
     finding.extent = ExtentOf(Space::kGm, &region, conflict.bytes);
     finding.message = Cat(Who(earlier), " ", Verb(earlier.kind), " ", Describe(region),
                           " that its pool takes back and gives to ", Who(later),
-                          " without waiting for that stream");
+                          " without waiting for that stream", Assumption(doubtful));
     finding.fix =
         Cat("keep the region until that stream is done with it (in PyTorch, call "
             "record_stream on the tensor), or ",
@@ -73,6 +82,20 @@ class HostMemcheck : public Checker {
   }
 
  private:
+  void ReportPastInput(const Violation& violation) {
+    const Touch& touch = violation.touch;
+    Finding& finding = findings_.Report(kPastInput, touch.actor, touch.site);
+    if (!finding.is_new()) return;
+    finding.extent = ExtentOf(Space::kGm, violation.buffer, touch.hull);
+    finding.message =
+        Cat(Operation(*touch.site), " ", Verb(touch.kind), " up to ",
+            Count(touch.hull.end - violation.input.end, "byte"), " past the end of a ",
+            violation.input.size(), "-byte input, but within ", Describe(*violation.buffer),
+            ". That is right only if the input is a view with strides");
+    finding.Cite(Participle(touch.kind), touch.site);
+    CiteLaunch(touch.actor, finding);
+  }
+
   Findings& findings_;
 };
 

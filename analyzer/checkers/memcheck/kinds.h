@@ -7,6 +7,9 @@ namespace npusan {
 
 inline constexpr Kind kOutOfBounds{"memcheck", "out-of-bounds", Severity::kError};
 inline constexpr Kind kUseAfterFree{"memcheck", "use-after-free", Severity::kError};
+// The access is assumed, and its kernel may not make it.
+inline constexpr Kind kAssumedUseAfterFree{"memcheck", "use-after-free", Severity::kWarning,
+                                           &kUseAfterFree};
 inline constexpr Kind kInvalidFree{"memcheck", "invalid-free", Severity::kError};
 inline constexpr Kind kLeak{"memcheck", "leak", Severity::kWarning};
 inline constexpr Kind kInvalidParameter{"memcheck", "invalid-parameter", Severity::kError};

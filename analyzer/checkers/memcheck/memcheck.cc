@@ -85,14 +85,16 @@ void ReportOutOfBounds(const Event& event, const Access& access, const Placement
 // One early free is one bug, however many accesses it leaves behind.
 void ReportUseAfterFree(const Buffer& buffer, const Touch& touch, bool was_in_flight,
                         Findings& findings) {
-  Finding& finding = findings.Report(kUseAfterFree, touch.actor, buffer.freed);
+  Finding& finding = findings.Report(touch.is_assumed() ? kAssumedUseAfterFree : kUseAfterFree,
+                                     touch.actor, buffer.freed);
   findings.Explain({touch.site, Space::kGm, touch.hull});
   finding.Cite(Participle(touch.kind), touch.site);
   if (!finding.is_new()) return;
   finding.extent = ExtentOf(Space::kGm, &buffer, touch.hull);
   finding.message =
       Cat(Operation(*touch.site), " ", Verb(touch.kind), " ", Describe(buffer),
-          was_in_flight ? " that the host frees without waiting for it" : " after it was freed");
+          was_in_flight ? " that the host frees without waiting for it" : " after it was freed",
+          Assumption(touch));
   if (was_in_flight) {
     finding.fix = OrderBeforeFree(*buffer.freed);
   }
@@ -233,7 +235,9 @@ class Memcheck : public Checker {
       finding.message = Cat(Describe(buffer), " is never freed");
       CiteLifetime(&buffer, finding);
     } else {
-      finding.extent->size += buffer.range.size();
+      Extent& all = *finding.extent;
+      all.buffer_size = all.size += buffer.range.size();
+      all.buffer = Cat(finding.count, " allocations");
       finding.message = Cat(finding.count, " allocations, ", finding.extent->size,
                             " bytes in all, are never freed");
     }

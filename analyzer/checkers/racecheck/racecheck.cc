@@ -14,19 +14,20 @@ constexpr Kind kRace{"racecheck", "race", Severity::kError};
 constexpr Kind kOvertakenLoad{"racecheck", "race", Severity::kWarning, &kRace};
 constexpr Kind kFalseSharing{"racecheck", "false-sharing", Severity::kError, &kRace};
 constexpr Kind kStaleCache{"racecheck", "stale-cache", Severity::kError, &kRace};
-// An order that the vendor's records cannot show may rule these out.
+// An order or an extent that the trace cannot show may rule these out.
 constexpr Kind kPossibleRace{"racecheck", "race", Severity::kWarning, &kRace};
 constexpr Kind kPossibleSharing{"racecheck", "false-sharing", Severity::kWarning, &kPossibleRace};
 
 const Kind& KindOf(const Conflict& conflict) {
-  const bool may_be_ordered = conflict.may_be_ordered_by != nullptr;
+  const bool is_in_doubt = conflict.may_be_ordered_by != nullptr || conflict.earlier.is_assumed() ||
+                           conflict.later.is_assumed();
   switch (conflict.kind) {
     case Conflict::Kind::kRace:
-      return may_be_ordered ? kPossibleRace : kRace;
+      return is_in_doubt ? kPossibleRace : kRace;
     case Conflict::Kind::kOvertakenLoad:
       return kOvertakenLoad;
     case Conflict::Kind::kSharedLine:
-      return may_be_ordered ? kPossibleSharing : kFalseSharing;
+      return is_in_doubt ? kPossibleSharing : kFalseSharing;
     default:
       return kStaleCache;
   }
@@ -58,6 +59,16 @@ std::string_view Hazard(const Conflict& conflict) {
   return conflict.later.kind == AccessKind::kWrite ? "write after write" : "read after write";
 }
 
+std::string_view Doubt(const Site& cause) {
+  if (cause.instruction != nullptr && cause.instruction->op != Op::npusan_outside_wait) {
+    return "The vendor's records cannot show whether a poll or a barrier does";
+  }
+  const bool is_poll = cause.instruction != nullptr || cause.call->call == Call::aclrtMemcpy ||
+                       cause.call->call == Call::aclrtMemcpyAsync;
+  return is_poll ? "A wait on a flag may, but the trace cannot show which write it needs"
+                 : "A collective may, but the trace cannot show what it waits for";
+}
+
 class Racecheck : public Checker {
  public:
   explicit Racecheck(Findings& findings) : findings_(findings) {}
@@ -85,6 +96,19 @@ class Racecheck : public Checker {
       if (touch->kind == AccessKind::kWrite) continue;
       findings_.Explain({touch->site, conflict.space, touch->hull});
     }
+  }
+
+  void OnRacingUpdate(const RacingUpdate& race) override {
+    Finding& finding = findings_.Report(kPossibleRace, {}, race.update, race.execution);
+    if (!finding.is_new()) return;
+    finding.message =
+        "nothing orders the update of a graph's task with an execution of the graph, which may "
+        "run the old launch or the new one";
+    finding.fix =
+        "wait for the last execution before the update, and make the next execution wait for an "
+        "event that is recorded after the update";
+    finding.Cite("updated", race.update);
+    finding.Cite("graph executed", race.execution);
   }
 
   void OnLaunchEnd(const Launch&) override { causes_.FinishLaunch(); }
@@ -154,12 +178,9 @@ class Racecheck : public Checker {
     finding.Cite(Participle(later.kind), later.site);
     if (!InOneLaunch(conflict)) CiteTasks(conflict, finding);
     CiteLifetime(conflict.buffer, finding);
+    finding.message += Assumption(earlier.is_assumed() ? earlier : later);
     if (conflict.may_be_ordered_by == nullptr) return;
-    finding.message +=
-        conflict.may_be_ordered_by->instruction == nullptr ||
-                conflict.may_be_ordered_by->instruction->op == Op::npusan_outside_wait
-            ? ". A wait on a flag may, but the trace cannot show which write it needs"
-            : ". The vendor's records cannot show whether a poll or a barrier does";
+    finding.message += Cat(". ", Doubt(*conflict.may_be_ordered_by));
     finding.Cite("may be ordered", conflict.may_be_ordered_by);
   }
 

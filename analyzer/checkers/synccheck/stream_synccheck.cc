@@ -1,4 +1,4 @@
-// synccheck for streams: waits that nothing releases.
+// synccheck for streams: waits that nothing releases, in this run or in an unlucky one.
 #include <tuple>
 
 #include "analyzer/checkers/checkers.h"
@@ -22,6 +22,8 @@ class StreamSynccheck : public Checker {
     const Call call = cause.site->call->call;
     const auto [awaited, verb, release] =
         call == Call::aclrtValueWait ? std::tuple("a value", "written", "aclrtValueWrite")
+        : call == Call::aclrtCntNotifyWaitWithTimeout
+            ? std::tuple("a count", "recorded", "aclrtCntNotifyRecord")
         : call == Call::aclrtWaitAndResetNotify
             ? std::tuple("a notify", "recorded", "aclrtRecordNotify")
             : std::tuple("an event", "recorded", "aclrtRecordEvent");
@@ -35,6 +37,38 @@ class StreamSynccheck : public Checker {
       finding.fix = Cat("add an ", release, " for the wait at ", Where(*cause.site),
                         ", on a stream that is not waiting itself");
     }
+  }
+
+  void OnLostRecord(const LostRecord& lost) override {
+    Finding& finding = findings_.Report(kStreamDeadlock, {}, lost.wait);
+    if (!finding.is_new()) return;
+    finding.message =
+        "a stream may wait forever for an event, because nothing orders its next record after its "
+        "reset, which can then wipe that record out";
+    finding.fix = Cat("wait for the stream that has the reset at ", Where(*lost.reset),
+                      " before the event is recorded again at ", Where(*lost.record));
+    finding.Cite("waits", lost.wait);
+    finding.Cite("recorded", lost.record);
+    finding.Cite("reset", lost.reset);
+  }
+
+  void OnCrowdedBarriers(const CrowdedBarriers& crowd) override {
+    const auto& first = crowd.barriers.front();
+    Finding& finding =
+        findings_.Report(kStreamDeadlock, first.actor, first.site, crowd.barriers.back().site);
+    for (const auto& barrier : crowd.barriers) finding.Affects(barrier.actor);
+    if (!finding.is_new()) return;
+    finding.message =
+        Cat(crowd.barriers.size(),
+            " launches that may run at once each wait for all their blocks. Together they need ",
+            crowd.needed, crowd.kind == CoreKind::kCube ? " cube" : " vector",
+            " cores and the chip has ", crowd.available,
+            ", so each can hold cores that another waits for");
+    finding.fix =
+        "mark the kernels with __schedmode__(1), or call SetScheduleMode(1) in their tiling, or "
+        "order the launches with an event";
+    for (const auto& barrier : crowd.barriers) finding.Cite("waits", barrier.site);
+    for (const auto& barrier : crowd.barriers) CiteLaunch(barrier.actor, finding);
   }
 
  private:

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "analyzer/replay/context.h"
-#include "analyzer/replay/host/stream_order.h"
+#include "analyzer/replay/host/order/stream_order.h"
 
 namespace npusan {
 

@@ -8,12 +8,14 @@ namespace npusan {
 using namespace calls;
 
 // clang-format off
-bool HostReplay::EnterWork(const KeptCall& call, Awaited& awaited) {
+bool HostReplay::EnterWork(const KeptCall& call) {
   return call.Match(
-      [&](aclrtLaunchKernelWithHostArgs row) { SubmitLaunch(call, row.stream); },
-      [&](aclmdlRIExecuteAsync row) { streams_.ExecuteGraph(call, row.model, streams_.TargetOf(call, row.stream)); },
-      [&](aclmdlRIExecute row) { streams_.ExecuteGraphAndWait(call, row.model, awaited); },
-      [&](aclrtValueWrite row) { signals_.WriteValue(call, row); },
+      [&](aclrtLaunchKernelWithHostArgs row) { launches_.Submit(call, row.stream, kernels_.Describe(call)); },
+      [&](rtFftsPlusTaskLaunch row) { launches_.Submit(call, row.stream, KernelTasks::DescribeTaskList(call)); },
+      [&](rtFftsPlusTaskLaunchWithFlag row) { launches_.Submit(call, row.stream, KernelTasks::DescribeTaskList(call)); },
+      [&](rtGeneralCtrl row) { EnterControl(call, row); },
+      [&](aclrtValueWrite row) { values_.Write(call, row); },
+      [&](__sanitizer_report_access row) { transfers_.RunHostAccess(call, row, order_.host()); },
       [&](mstxDomainMarkA row) { Publish(context_, call, HostEvent::Marked{TextOf(context_.trace, row.message)}); });
 }
 
@@ -26,10 +28,10 @@ bool HostReplay::EnterWait(const HostCall& call, Awaited& awaited) {
       [&](aclrtSynchronizeDevice) { streams_.SynchronizeDevice(call, awaited); },
       [&](aclrtFreeWithDevSync) { streams_.SynchronizeDevice(call, awaited); },
       [&](aclrtFreeHostWithDevSync) { streams_.SynchronizeDevice(call, awaited); },
-      [&](aclrtSynchronizeEvent row) { signals_.SynchronizeEvent(call, row.event, awaited); },
+      [&](aclrtSynchronizeEvent row) { events_.Synchronize(call, row.event, awaited); },
       // The two queries give opposite answers.
-      [&](aclrtQueryEventStatus row) { if (row.status == 1) signals_.SynchronizeEvent(call, row.event, awaited); },
-      [&](aclrtQueryEvent row) { if (row.status == 0) signals_.SynchronizeEvent(call, row.event, awaited); },
+      [&](aclrtQueryEventStatus row) { if (row.status == 1) events_.Synchronize(call, row.event, awaited); },
+      [&](aclrtQueryEvent row) { if (row.status == 0) events_.Synchronize(call, row.event, awaited); },
       [&](HostFunctionNote note) { functions_.Note(note, awaited); });
 }
 
@@ -39,28 +41,56 @@ bool HostReplay::EnterStreamCall(const HostCall& call) {
       [&](aclrtDestroyStreamForce row) { streams_.Destroy(call, row.stream, nullptr); },
       [&](aclrtStreamAbort row) { order_.Abort(streams_.Of(call, row.stream).id); },
       [&](aclrtLaunchHostFunc row) { functions_.Launch(call, row.stream, true); },
-      [&](aclrtLaunchCallback row) { functions_.Launch(call, row.stream, row.blocking != 0); },
+      [&](aclrtLaunchCallback row) { functions_.Launch(call, row.stream, row.blocking != 0); });
+}
+
+bool HostReplay::EnterGraphCall(const KeptCall& call, Awaited& awaited) {
+  // A graph whose tasks are not known may have written anything.
+  const auto executed = [&](bool is_known) { if (!is_known) allocations_.DefineAll(call.process); };
+  return call.Match(
+      [&](aclmdlRIExecuteAsync row) { executed(streams_.ExecuteGraph(call, row.model, streams_.TargetOf(call, row.stream))); },
+      [&](aclmdlRIExecute row) { executed(streams_.ExecuteGraphAndWait(call, row.model, awaited)); },
       [&](aclmdlRICaptureBegin row) { streams_.BeginCapture(call, row.stream); },
-      [&](aclmdlRICaptureEnd row) { streams_.EndCapture(call, row); },
+      [&](aclmdlRICaptureGetInfo row) { streams_.NameCapture(call, row); },
+      [&](rtStreamAddToModel row) { streams_.AddToCapture(call, row); },
+      [&](aclmdlRICaptureTaskGrpBegin row) { launches_.BeginGroup(call, row.stream); },
+      [&](aclmdlRICaptureTaskUpdateBegin row) { if (!launches_.BeginUpdate(call, row)) EnterUnmodelled(call); },
       [&](aclmdlRIBindStream row) { streams_.Bind(call, row.model, row.stream); },
       [&](aclmdlRIUnbindStream row) { streams_.Of(call, row.stream).graph.reset(); },
-      [&](aclmdlRIDestroy row) { streams_.DestroyGraph(call, row.model); });
+      [&](aclrtActiveStream row) { streams_.Activate(call, row); },
+      [&](aclmdlRIDestroy row) {
+        if (const Graph* graph = streams_.FindGraph(call, row.model)) regions_.EndGraph(call, graph->number);
+        streams_.DestroyGraph(call, row.model);
+      });
+}
+
+bool HostReplay::EnterEnding(const HostCall& call) {
+  return call.Match(
+      [&](aclmdlRICaptureEnd row) { streams_.EndCapture(call, row); },
+      [&](aclmdlRICaptureTaskGrpEnd row) { launches_.EndGroup(call, row); },
+      [&](aclmdlRICaptureTaskUpdateEnd row) { launches_.EndUpdate(call, row.stream); });
 }
 
 bool HostReplay::EnterSignalCall(const KeptCall& call) {
   constexpr uint64_t kExternal = 1;
   return call.Match(
-      [&](aclrtRecordEvent row) { signals_.RecordEvent(call, row.event, row.stream, false); },
-      [&](aclrtRecordEventWithFlag row) { signals_.RecordEvent(call, row.event, row.stream, row.flags == kExternal); },
-      [&](aclrtStreamWaitEvent row) { signals_.WaitEvent(call, row.event, row.stream, false); },
-      [&](aclrtStreamWaitEventWithFlag row) { signals_.WaitEvent(call, row.event, row.stream, row.flags == kExternal); },
-      [&](aclrtResetEvent row) { signals_.ResetEvent(call, row); },
-      [&](aclrtDestroyEvent row) { signals_.DestroyEvent(call, row.event); },
-      [&](aclrtDestroyNotify row) { signals_.ForgetNotify(call, row.notify); },
-      [&](aclrtNotifyGetExportKey row) { signals_.ExportNotify(call, row); },
-      [&](aclrtRecordNotify row) { signals_.RecordNotify(call, row); },
-      [&](aclrtWaitAndResetNotify row) { signals_.WaitNotify(call, row); },
-      [&](aclrtValueWait row) { signals_.WaitValue(call, row); });
+      [&](aclrtRecordEvent row) { events_.Record(call, row.event, row.stream, false); },
+      [&](aclrtRecordEventWithFlag row) { events_.Record(call, row.event, row.stream, row.flags == kExternal); },
+      [&](aclrtStreamWaitEvent row) { events_.Wait(call, row.event, row.stream, false); },
+      [&](aclrtStreamWaitEventWithFlag row) { events_.Wait(call, row.event, row.stream, row.flags == kExternal); },
+      [&](aclrtResetEvent row) { events_.Reset(call, row); },
+      [&](aclrtDestroyEvent row) { events_.Destroy(call, row.event); },
+      [&](aclrtDestroyNotify row) { notifies_.Forget(call, row.notify); },
+      [&](aclrtNotifyGetExportKey row) { notifies_.Export(call, row); },
+      [&](aclrtRecordNotify row) { notifies_.Record(call, row); },
+      [&](aclrtWaitAndResetNotify row) { notifies_.Wait(call, row); },
+      [&](aclrtNotifyBatchReset) { for (const uint64_t notify : call.list) notifies_.Reset(call, notify); },
+      [&](rtNotifyReset row) { notifies_.Reset(call, row.notify); },
+      [&](aclrtCntNotifyRecord row) { notifies_.RecordCount(call, row); },
+      [&](aclrtCntNotifyWaitWithTimeout row) { notifies_.WaitCount(call, row); },
+      [&](aclrtCntNotifyReset row) { notifies_.ResetCount(call, row); },
+      [&](aclrtCntNotifyDestroy row) { notifies_.Forget(call, row.notify); },
+      [&](aclrtValueWait row) { values_.Wait(call, row); });
 }
 
 bool HostReplay::EnterDeviceCall(const HostCall& call, OpenCall& open) {
@@ -80,6 +110,8 @@ bool HostReplay::EnterDeviceCall(const HostCall& call, OpenCall& open) {
       [&](aclrtDestroyContext row) { streams_.DestroyContext(call, row.context, open.awaited); },
       [&](aclrtDeviceEnablePeerAccess row) { memory().peers.insert(with(row.peer)); },
       [&](aclrtDeviceDisablePeerAccess row) { memory().peers.erase(with(row.peer)); },
+      [&](rtEnableP2P row) { memory().peers.emplace(streams_.DeviceOf(call, row.device), row.peer); },
+      [&](rtDisableP2P row) { memory().peers.erase({streams_.DeviceOf(call, row.device), row.peer}); },
       [&](rtGetL2CacheOffset row) { memory().cache_alias_offset = row.offset; });
 }
 
@@ -131,16 +163,24 @@ void HostReplay::LeaveWithSuccess(const KeptCall& call) {
       [&](aclrtDestroyStream row) { streams_.Forget(call, row.stream); },
       [&](aclrtDestroyStreamForce row) { streams_.Forget(call, row.stream); },
       // A wait for an event of these two kinds takes only an earlier record, whatever the flags.
-      [&](aclrtCreateEvent row) { signals_.CreateEvent(call, row.event, 0); },
-      [&](aclrtCreateEventExWithFlag row) { signals_.CreateEvent(call, row.event, 0); },
-      [&](aclrtCreateEventWithFlag row) { signals_.CreateEvent(call, row.event, row.flags); },
-      [&](aclrtCreateNotify row) { signals_.ForgetNotify(call, row.notify); },
-      [&](aclrtNotifyImportByKey row) { signals_.ImportNotify(call, row); });
+      [&](aclrtCreateEvent row) { events_.Create(call, row.event, 0); },
+      [&](aclrtCreateEventExWithFlag row) { events_.Create(call, row.event, 0); },
+      [&](aclrtCreateEventWithFlag row) { events_.Create(call, row.event, row.flags); },
+      [&](aclrtCreateNotify row) { notifies_.Forget(call, row.notify); },
+      [&](aclrtNotifyImportByKey row) { notifies_.Import(call, row); },
+      [&](aclrtCntNotifyCreate row) { notifies_.Forget(call, row.notify); },
+      [&](aclrtIpcGetEventHandle row) { events_.Export(call, row); },
+      [&](aclrtIpcOpenEventHandle row) { events_.Import(call, row); });
 }
 // clang-format on
 
 bool HostReplay::EnterTransfer(const KeptCall& call, Awaited& awaited) {
   if (!ForEachCopy(call, [](const Copy&) {})) return false;
+  // The first traces do not say where random numbers go.
+  if (call.meaning == Call::aclrtRandomNumAsync && call.list.empty()) {
+    EnterUnmodelled(call);
+    return true;
+  }
   const std::optional<uint64_t> handle = call.Argument("stream");
   Stream* stream = handle ? &streams_.TargetOf(call, *handle) : nullptr;
   Transfer transfer = transfers_.Describe(call);
@@ -159,29 +199,6 @@ bool HostReplay::EnterTransfer(const KeptCall& call, Awaited& awaited) {
   });
   if (waits) streams_.Await(*stream, awaited);
   return true;
-}
-
-void HostReplay::SubmitLaunch(const HostCall& call, uint64_t stream) {
-  Stream& queue = streams_.TargetOf(call, stream);
-  const auto launch = std::make_shared<LaunchCall>(kernels_.Describe(call));
-  const auto& arguments = launch->reach.arguments;
-  Publish(context_, call,
-          HostEvent::Launched{launch->kernel->name,
-                              {arguments.data(), arguments.size()},
-                              queue.graph != nullptr ? 0 : context_.launches.size() + 1,
-                              launch->reach.has_peer_context});
-  if (const auto found = argument_blocks_.find(call.entry_number());
-      found != argument_blocks_.end()) {
-    launch->reach.argument_block = found->second;
-  }
-  if (streams_.Defers(queue)) launch->reach.Defer(allocations_.MapOf(call.process));
-  streams_.Enqueue(queue, [this, launch](Stream& target) {
-    const Task task = streams_.TaskOf(launch->site, target);
-    order_.Submit(target.id, [this, task, execution = kernels_.Submit(launch, task)](Agent& agent) {
-      kernels_.Run(execution, task, agent);
-      hangs_.NoteLaunch(execution.call->entry_number, execution.number, task, agent);
-    });
-  });
 }
 
 void HostReplay::Allocate(const KeptCall& call, const Allocation& allocation) {
@@ -266,28 +283,56 @@ bool HostReplay::Free(const KeptCall& call, const Deallocation& freed) {
   return true;
 }
 
+void HostReplay::EnterControl(const KeptCall& call, rtGeneralCtrl row) {
+  constexpr uint64_t kTaskListWithFlag = 2, kTaskList = 3;
+  // These clear a status, name a stream, or concern only caches.
+  constexpr std::array<uint64_t, 5> kHarmless{5, 9, 10, 12, 15};
+  if ((row.type == kTaskListWithFlag || row.type == kTaskList) && call.list.size() > 1) {
+    launches_.Submit(call, call.list[1], KernelTasks::DescribeTaskList(call));
+  } else if (std::ranges::count(kHarmless, row.type) == 0) {
+    EnterUnmodelled(call);
+  }
+}
+
 // A guess at what such a call does could only give false findings.
 void HostReplay::EnterUnmodelled(const HostCall& call) {
-  if (const auto stream = call.Argument("stream")) streams_.TargetOf(call, *stream);
+  const auto handle = call.Argument("stream");
+  Stream* stream = handle ? &streams_.TargetOf(call, *handle) : nullptr;
+  Graph* branching = nullptr;
   switch (call.meaning) {
-    case Call::aclrtCntNotifyRecord:
-    case Call::aclrtCntNotifyWaitWithTimeout:
-    case Call::rtCntNotifyRecord:
-    case Call::rtCntNotifyWaitWithTimeout:
-    case Call::aclrtIpcGetEventHandle:
-    case Call::aclrtIpcOpenEventHandle:
-    case Call::aclrtNotifyBatchReset:
-    case Call::aclrtActiveStream:
-    case Call::aclrtSwitchStream:
-    case Call::aclrtSwitchLabelByIndex:
     case Call::aclmdlRICaptureToModelRIBegin:
-      history_.knows_order = false;
-      context_.NoteGap(reason::kUnknownOrder(call.site->name()));
+    case Call::rtStreamBeginCaptureToModel:
+      streams_.BeginCapture(call, handle.value_or(0));
+      [[fallthrough]];
+    case Call::aclmdlRIAddCondTask:
+    case Call::rtStreamAddCondTask:
+    case Call::aclrtSwitchStream:
+    case Call::rtStreamSwitchEx:
+    case Call::rtStreamSwitchN:
+    case Call::rtsSwitchStream:
+    case Call::aclrtSwitchLabelByIndex:
+    case Call::rtLabelSwitchByIndex:
+    case Call::rtsLabelSwitchByIndex:
+    case Call::rtLabelGoto:
+    case Call::rtLabelGotoEx:
+      if (stream != nullptr) branching = stream->graph.get();
+      break;
+    case Call::aclmdlRIUpdate:
+    case Call::rtModelUpdate:
+      branching = streams_.FindGraph(call, call.Argument("model").value_or(0));
       break;
     default:
-      context_.NoteGap(reason::kUnknownEffect(call.site->name()));
+      break;
   }
-  allocations_.DefineAll(call.process);
+  if (branching != nullptr) {
+    branching->branching = call.site;
+    return;
+  }
+  context_.NoteGap(reason::kUnknownEffect(call.site->name()));
+  // In a graph, it writes at each execution.
+  const auto define = [this, process = call.process](Agent&) { allocations_.DefineAll(process); };
+  if (stream == nullptr) return define(order_.host());
+  streams_.Enqueue(*stream, [this, define](Stream& target) { order_.Submit(target.id, define); });
 }
 
 }  // namespace npusan

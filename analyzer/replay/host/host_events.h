@@ -1,15 +1,12 @@
-// The one door through which replay says what it made of a host call.
+// Follows the host's calls of a trace, for the views that check nothing.
 #pragma once
 
+#include <functional>
+
 #include "analyzer/host_event.h"
-#include "analyzer/replay/context.h"
+#include "common/trace/trace.h"
 
 namespace npusan {
-
-inline void Publish(const ReplayContext& context, const HostCall& call,
-                    const HostEvent::What& what) {
-  context.Tell(&Checker::OnHostEvent, HostEvent{call, what, context.trace.texts});
-}
 
 // Replays only the host's calls, checks nothing, and calls follow(event) for each event.
 void ForEachHostEvent(const Trace& trace, const std::function<void(const HostEvent&)>& follow);

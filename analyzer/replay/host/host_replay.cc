@@ -46,13 +46,12 @@ void HostReplay::Survey(const HostCall& call) {
   functions_.Survey(call);
   host_polls_.Survey(call);
   if (history_.awaited) history_.awaited->Survey(call);
-  call.Match(
-      [&](aclrtLaunchKernelWithHostArgs) { kernels_.Expect(call); },
-      [&](aclrtIpcMemGetExportKey row) { allocations_.ExpectExport(call.process, row.memory); },
-      [&](ArgumentBlockNote note) {
-        // Copies are whole blocks of 32 bytes, and the device keeps that much to spare.
-        argument_blocks_[note.launch] = RangeAt(note.memory, note.bytes + 32);
-      });
+  launches_.Survey(call);
+  events_.Survey(call);
+  notifies_.Survey(call);
+  if (const auto row = call.As<aclrtIpcMemGetExportKey>()) {
+    allocations_.ExpectExport(call.process, row->memory);
+  }
 }
 
 void HostReplay::Enter(const KeptCall& call) {
@@ -72,12 +71,12 @@ void HostReplay::Enter(const KeptCall& call) {
   if (call.status() == 0 && role == CallInfo::Role::kUnmodelled) {
     EnterUnmodelled(call);
   } else if (call.status() == 0 || IsTaskStatus(call.status())) {
-    EnterWork(call, open.awaited) || EnterPoolCall(call) || EnterTransfer(call, open.awaited) ||
+    EnterWork(call) || EnterPoolCall(call) || EnterTransfer(call, open.awaited) ||
         EnterWait(call, open.awaited) || EnterSignalCall(call) || EnterStreamCall(call) ||
-        EnterDeviceCall(call, open) || EnterMappingCall(call);
-  } else if (const auto end = call.As<aclmdlRICaptureEnd>()) {
-    streams_.EndCapture(call, *end);
-  } else if (call.meaning != Call::aclrtStreamQuery && call.meaning != Call::aclrtQueryEvent) {
+        EnterGraphCall(call, open.awaited) || EnterDeviceCall(call, open) ||
+        EnterMappingCall(call) || EnterEnding(call);
+  } else if (!EnterEnding(call) && call.meaning != Call::aclrtStreamQuery &&
+             call.meaning != Call::aclrtQueryEvent) {
     // A wait that failed orders nothing, but tells which streams were blocked.
     EnterWait(call, open.awaited);
   }
@@ -113,7 +112,6 @@ void HostReplay::Leave(const OpenCall& open) {
   if (!is_sure) is_explained |= order_.GiveUp(open.awaited);
   if (status == 0 || IsTaskStatus(status)) {
     if (const Site* wait = order_.Complete(open.awaited); wait != nullptr && is_sure) {
-      history_.knows_order = false;
       context_.NoteGap(reason::kUnexplainedWait(Where(*wait)));
     }
     for (const HostEvent::Waited& edge : open.awaited.edges) Publish(context_, call, edge);
@@ -123,7 +121,8 @@ void HostReplay::Leave(const OpenCall& open) {
   const auto freed = DeallocationOf(call);
   if (freed && freed->waits_for_device && !Free(call, *freed)) return;
   if (status != 0 && call.is_launch()) context_.NoteGap(reason::kLaunchRefused());
-  if (!is_explained) context_.Tell(&Checker::OnFailedCall, *call.site, status);
+  if (!is_explained && KindOfStatus(status) != StatusKind::kNotReady)
+    context_.Tell(&Checker::OnFailedCall, *call.site, status);
   if (status != 0) return;
   LeaveWithSuccess(call);
   if (!open.closed_device) return;
@@ -141,7 +140,7 @@ void HostReplay::Finish() {
   if (history_.awaited) history_.awaited->Settle();
   context_.caller = deadlock.caller;
   context_.call = deadlock.call;
-  if (!deadlock.waits.empty() && history_.knows_order) {
+  if (!deadlock.waits.empty() && !order_.may_lack_releases()) {
     context_.Tell(&Checker::OnStreamDeadlock, std::span(deadlock.waits));
   } else if (order_.AnyIsHeld()) {
     context_.NoteGap(reason::kStreamStillWaiting());

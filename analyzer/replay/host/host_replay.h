@@ -9,13 +9,13 @@
 #include <map>
 #include <queue>
 
-#include "analyzer/replay/host/aliases.h"
-#include "analyzer/replay/host/hangs.h"
-#include "analyzer/replay/host/host_functions.h"
-#include "analyzer/replay/host/host_polls.h"
-#include "analyzer/replay/host/kernel_tasks.h"
-#include "analyzer/replay/host/regions.h"
-#include "analyzer/replay/host/stream_signals.h"
+#include "analyzer/replay/host/host_events.h"
+#include "analyzer/replay/host/launch_queue.h"
+#include "analyzer/replay/host/memory/aliases.h"
+#include "analyzer/replay/host/order/host_functions.h"
+#include "analyzer/replay/host/order/host_polls.h"
+#include "analyzer/replay/host/signals/events.h"
+#include "analyzer/replay/host/signals/values.h"
 
 namespace npusan {
 
@@ -47,18 +47,21 @@ class HostReplay {
   void Finish();
 
   // These are in host_calls.cc. Each Enter returns whether the call is one of its own.
-  bool EnterWork(const KeptCall& call, Awaited& awaited);
+  bool EnterWork(const KeptCall& call);
   bool EnterTransfer(const KeptCall& call, Awaited& awaited);
   bool EnterWait(const HostCall& call, Awaited& awaited);
   bool EnterStreamCall(const HostCall& call);
+  bool EnterGraphCall(const KeptCall& call, Awaited& awaited);
   bool EnterSignalCall(const KeptCall& call);
   bool EnterDeviceCall(const HostCall& call, OpenCall& open);
   bool EnterPoolCall(const HostCall& call);
   bool EnterMappingCall(const HostCall& call);
+  void EnterControl(const KeptCall& call, calls::rtGeneralCtrl row);
   void EnterUnmodelled(const HostCall& call);
+  // For a call that ends something even if it fails.
+  bool EnterEnding(const HostCall& call);
   void LeaveWithSuccess(const KeptCall& call);
 
-  void SubmitLaunch(const HostCall& call, uint64_t stream);
   void Allocate(const KeptCall& call, const Allocation& allocation);
   void SubmitAllocation(const KeptCall& call, Range range, Stream& stream);
   // Returns false if the call frees something that it may not, which has been reported.
@@ -73,12 +76,15 @@ class HostReplay {
   Regions regions_{context_, history_, allocations_, order_, streams_};
   TransferReplay transfers_{context_, history_, allocations_};
   KernelTasks kernels_;
-  StreamSignals signals_{context_, order_, streams_, history_, allocations_, transfers_};
+  Events events_{context_, order_, streams_, history_};
+  Notifies notifies_{context_, order_, streams_, history_};
+  Values values_{{context_, order_, streams_, history_}, allocations_, transfers_};
   HostFunctions functions_{order_, streams_};
   Hangs hangs_{context_};
+  LaunchQueue launches_{context_, order_,   streams_,  history_, allocations_,
+                        regions_, kernels_, notifies_, hangs_};
   HostPolls host_polls_;
-  std::map<uint32_t, const Caller*> callers_;             // By process.
-  absl::flat_hash_map<uint64_t, Range> argument_blocks_;  // By launch.
+  std::map<uint32_t, const Caller*> callers_;  // By process.
   std::priority_queue<OpenCall> open_calls_;
   bool saw_work_ = false;
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analyzer/replay/host/transfer_replay.h"
+#include "analyzer/replay/host/memory/transfer_replay.h"
 #include "common/host/launch_facts.h"
 #include "common/trace/instruction_walk.h"
 #include "common/trace/reasons.h"
@@ -45,6 +45,12 @@ void Apply(const LaunchFacts::Fact& fact, LaunchCall& launch) {
     case LaunchFacts::kLeftOut:
       launch.was_left_out = true;
       return;
+    case LaunchFacts::kOnAiCpu:
+      launch.may_record_notifies = true;
+      return;
+    case LaunchFacts::kBatchMode:
+      launch.has_batch_mode = true;
+      return;
     default:
       return;
   }
@@ -60,6 +66,17 @@ LaunchCall KernelTasks::Describe(const HostCall& call) {
     launch.reach.arguments.push_back({address, position + 1});
   }
   for (const LaunchFacts::Fact& fact : facts.facts) Apply(fact, launch);
+  launch.may_record_notifies |= call.As<calls::aclrtLaunchKernelWithHostArgs>()->function == 0;
+  // The hooks cannot read most arguments for the AI CPU, which is not the doing of a filter.
+  if (launch.may_record_notifies)
+    launch.has_unknown_arguments = std::exchange(launch.was_left_out, false);
+  return launch;
+}
+
+LaunchCall KernelTasks::DescribeTaskList(const HostCall& call) {
+  static const KernelInfo kernel{"a list of FFTS+ tasks"};
+  LaunchCall launch{call.site, call.process, call.entry_number(), &kernel, {1}};
+  launch.has_unknown_arguments = launch.may_record_notifies = true;
   return launch;
 }
 
@@ -107,6 +124,7 @@ void KernelTasks::Replay(const Execution& execution, const Launch& launch, const
       }
     }
   };
+  if (call.has_unknown_arguments) return allocations_.DefineAll(process);
   if (!execution.is_checked && !call.was_left_out && context_.trace.gaps.empty()) {
     DefineWhatItWrote(launch, memory);
     return define_arguments();

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "analyzer/replay/host/allocations.h"
+#include "analyzer/replay/host/memory/allocations.h"
 #include "analyzer/replay/kernel/launch_replay.h"
 #include "analyzer/replay/kernel/speculation.h"
 #include "analyzer/replay/memory/placer.h"
@@ -20,6 +20,10 @@ struct LaunchCall {
   TaskMemory reach;
   std::optional<uint64_t> tiling_key;
   bool was_left_out = false;  // By the recorder.
+  bool has_unknown_arguments = false;
+  bool has_batch_mode = false;
+  // It runs on the AI CPU or the device's scheduler, where collectives signal their ends.
+  bool may_record_notifies = false;
   uint64_t executions = 0;
 };
 
@@ -42,6 +46,8 @@ class KernelTasks {
     if (speculation_ && context_.trace.KernelOf(call).probed) speculation_->Expect(call);
   }
   LaunchCall Describe(const HostCall& call);
+  // For a list of tasks that only the device's scheduler can read.
+  static LaunchCall DescribeTaskList(const HostCall& call);
   // Numbers a launch when it is submitted. It runs when its stream gets to it.
   Execution Submit(const std::shared_ptr<LaunchCall>& call, const Task& task);
   void Run(const Execution& execution, const Task& task, Agent& agent);

@@ -39,6 +39,8 @@ struct Region : Buffer {
   bool is_pooled = true;  // Otherwise it only marks bytes, which outlive it.
   uint32_t registrations = 1;
   uint32_t tasks_before = 0;
+  uint32_t graph = 0;  // An allocator gave it out during the capture of the graph with this number.
+  bool is_kept = false;  // It was given back, and lives on for that graph.
 };
 
 // The regions that one mstx domain has in a block. Those of different domains may nest.

@@ -111,10 +111,18 @@ Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind, uint32_
   Placement& placement = result.placement;
   // Copying or clearing a whole pool is no overrun of its first region.
   if (!block->layers.empty() && hull != block->range) NarrowToRegion(*block, start, placement);
+  const Placement outer = placement;
   const bool holds_for_all =
       !reach_.has_sizes || is_freed || NarrowToTensor(*block, start, placement);
   if (argument != 0 && !is_freed && (reach_.has_sizes || !block->layers.empty())) {
     NarrowToArgument(*block, start, argument, placement);
+  }
+  if (placement.bound == Bound::kTensor && !placement.bounds.Contains(hull) &&
+      outer.buffer->freed == nullptr && outer.bounds.Contains(hull)) {
+    if (const auto input = InputThatMayReach(hull, kind, outer.bounds)) {
+      result.violation = {Violation::Cause::kPastInput, {}, outer.buffer, nullptr, 0, *input};
+      placement = outer;
+    }
   }
   if (placement.buffer->freed != nullptr) {
     placement.fault = Fault::kFreed;
@@ -135,6 +143,30 @@ Placer::Result Placer::Find(uint64_t start, Range hull, AccessKind kind, uint32_
                       placement.fault == Fault::kNone && !result.violation &&
                       std::ranges::none_of(reach_.pins, was_freed_here);
   return result;
+}
+
+// The size of an input counts the elements of its view, so one with strides reaches further. It may
+// be written if it is an output too.
+std::optional<Range> Placer::InputThatMayReach(Range hull, AccessKind kind, Range storage) const {
+  constexpr uint64_t kBlockBytes = 32;
+  std::optional<Range> nearest;
+  for (const Argument& input : reach_.arguments) {
+    if (input.role != Argument::Role::kInput || !input.bytes || input.address > hull.begin ||
+        !storage.Contains(input.address)) {
+      continue;
+    }
+    const auto is_same_output = [&](const Argument& other) {
+      return other.role == Argument::Role::kOutput && other.address == input.address;
+    };
+    if ((kind == AccessKind::kRead || std::ranges::any_of(reach_.arguments, is_same_output)) &&
+        (!nearest || input.address > nearest->begin)) {
+      nearest = RangeAt(input.address, *input.bytes);
+    }
+  }
+  // A copy that only rounds its length up has a finding of its own.
+  const bool reads_tail = nearest && kind == AccessKind::kRead && hull.size() % kBlockBytes == 0 &&
+                          hull.begin < nearest->end && hull.end - nearest->end < kBlockBytes;
+  return reads_tail ? std::nullopt : nearest;
 }
 
 // Only mappings and the windows of other ranks lie at distances that a program can count on.

@@ -70,6 +70,7 @@ class Placer {
   const Block* BlockOf(uint64_t address) const;
   // The allocation of the argument that an access came from, if it has strayed into `reached`.
   const Block* BlockThatWasLeft(const Block& reached, uint64_t start, uint32_t position) const;
+  std::optional<Range> InputThatMayReach(Range hull, AccessKind kind, Range storage) const;
   Result FindOutside(uint64_t start, Range hull, AccessKind kind);
   void NarrowToRegion(const Block& block, uint64_t start, Placement& placement) const;
   bool NarrowToTensor(const Block& block, uint64_t start, Placement& placement) const;

@@ -3,8 +3,8 @@
 
 #include "recorder/hooks/api/host_function.h"
 #include "recorder/hooks/api/launches.h"
+#include "recorder/hooks/api/random_task.h"
 #include "recorder/hooks/originals.h"
-#include "recorder/hooks/probes/probe_pool.h"
 #include "recorder/hooks/probes/vendor_launch.h"
 
 namespace npusan::recorder {
@@ -21,26 +21,28 @@ Result<kCall> Forward(Tag<kCall>, Recording&, auto original, Arguments... argume
 }
 
 template <Call kCall>
-  requires OneOf<kCall, Call::aclrtResetDevice, Call::rtDeviceReset, Call::aclrtResetDeviceForce,
-                 Call::rtDeviceResetForce>
-int32_t Forward(Tag<kCall>, Recording& recording, auto original, int32_t device) {
-  ReleaseDevice(*recording.shared, device,
-                OneOf<kCall, Call::aclrtResetDeviceForce, Call::rtDeviceResetForce>);
-  return original(device);
-}
-
-int32_t Forward(Tag<Call::aclrtLaunchHostFunc>, Recording& recording, auto original, void* stream,
-                void* function, void* data) {
+  requires OneOf<kCall, Call::aclrtLaunchHostFunc, Call::rtsLaunchHostFunc>
+int32_t Forward(Tag<kCall>, Recording& recording, auto original, void* stream, void* function,
+                void* data) {
   if (function == nullptr) return original(stream, function, data);
   return original(stream, reinterpret_cast<void*>(&HostFunction::Run),
                   HostFunction::For(recording, function, data));
 }
 
-int32_t Forward(Tag<Call::aclrtLaunchCallback>, Recording& recording, auto original, void* function,
-                void* data, uint32_t blocking, void* stream) {
-  if (function == nullptr) return original(function, data, blocking, stream);
+template <Call kCall>
+  requires OneOf<kCall, Call::aclrtLaunchCallback, Call::rtCallbackLaunch, Call::rtsCallbackLaunch>
+int32_t Forward(Tag<kCall>, Recording& recording, auto original, void* function, void* data,
+                auto... rest) {
+  if (function == nullptr) return original(function, data, rest...);
   return original(reinterpret_cast<void*>(&HostFunction::Run),
-                  HostFunction::For(recording, function, data), blocking, stream);
+                  HostFunction::For(recording, function, data), rest...);
+}
+
+// The runtime rewrites the task's type in place, so the task is read first.
+int32_t Forward(Tag<Call::aclrtRandomNumAsync>, Recording& recording, auto original,
+                const void* task, void* stream, void* reserved) {
+  if (task != nullptr) recording.list = DescribeRandomTask(*static_cast<const RandomTask*>(task));
+  return original(task, stream, reserved);
 }
 
 // Makes the call of a launch that has been prepared.
@@ -81,6 +83,7 @@ int32_t LaunchWithBlock(Recording& recording, const KernelRef& kernel, ArgumentB
 // For the forms whose arguments cannot be extended where they are. launch() makes the call.
 int32_t LaunchOrRepack(Recording& recording, void* function, uint32_t blocks, void* stream,
                        void* config, std::optional<KernelArguments> arguments, auto launch) {
+  NoteConfig(recording, static_cast<const Attributes*>(config));
   if (!PrepareLaunch(recording, KernelOfHandle(*recording.shared, function), arguments))
     return launch();
   return Submit(recording, runtime::aclrtLaunchKernelWithHostArgs, function, blocks, stream, config,
@@ -93,14 +96,18 @@ template <Call kCall>
 int32_t Forward(Tag<kCall>, Recording& recording, auto original, void* function, uint32_t blocks,
                 void* stream, void* config, void* data, auto bytes, Placeholder* placeholders,
                 auto count) {
+  NoteConfig(recording, static_cast<const Attributes*>(config));
   return LaunchWithHostArguments(
       recording, KernelOfHandle(*recording.shared, function), data, bytes, placeholders, count,
       [&](auto... given) { return original(function, blocks, stream, config, given...); });
 }
 
-int32_t Forward(Tag<Call::aclrtLaunchSIMTKernelWithHostArgs>, Recording& recording, auto original,
-                void* function, Dim3 grid, Dim3 block, size_t dynamic_bytes, void* stream,
-                void* config, void* data, size_t bytes, Placeholder* placeholders, size_t count) {
+template <Call kCall>
+  requires OneOf<kCall, Call::aclrtLaunchSIMTKernelWithHostArgs,
+                 Call::rtLaunchSIMTKernelWithHostArgs>
+int32_t Forward(Tag<kCall>, Recording& recording, auto original, void* function, Dim3 grid,
+                Dim3 block, size_t dynamic_bytes, void* stream, void* config, void* data,
+                auto bytes, Placeholder* placeholders, auto count) {
   return LaunchWithHostArguments(recording, KernelOfHandle(*recording.shared, HandleOf(function)),
                                  data, bytes, placeholders, count, [&](auto... given) {
                                    return original(function, grid, block, dynamic_bytes, stream,
@@ -108,9 +115,11 @@ int32_t Forward(Tag<Call::aclrtLaunchSIMTKernelWithHostArgs>, Recording& recordi
                                  });
 }
 
-int32_t Forward(Tag<Call::aclrtLaunchSIMTKernelWithArgsArray>, Recording& recording, auto original,
-                void* function, Dim3 grid, Dim3 block, size_t dynamic_bytes, void* stream,
-                void* config, void** values) {
+template <Call kCall>
+  requires OneOf<kCall, Call::aclrtLaunchSIMTKernelWithArgsArray,
+                 Call::rtLaunchSIMTKernelWithArgsArray>
+int32_t Forward(Tag<kCall>, Recording& recording, auto original, void* function, Dim3 grid,
+                Dim3 block, size_t dynamic_bytes, void* stream, void* config, void** values) {
   // No chip that probes are built for has this form, so there is nothing to extend.
   void* handle = HandleOf(function);
   const KernelRef kernel = KernelOfHandle(*recording.shared, handle);
@@ -154,8 +163,10 @@ int32_t Forward(Tag<Call::aclrtLaunchKernelWithConfig>, Recording& recording, au
       [&] { return original(function, blocks, stream, config, handle, reserved); });
 }
 
-int32_t Forward(Tag<Call::aclrtLaunchKernelWithArgsArray>, Recording& recording, auto original,
-                void* function, uint32_t blocks, void* stream, void* config, void** values) {
+template <Call kCall>
+  requires OneOf<kCall, Call::aclrtLaunchKernelWithArgsArray, Call::rtLaunchKernelWithArgsArray>
+int32_t Forward(Tag<kCall>, Recording& recording, auto original, void* function, uint32_t blocks,
+                void* stream, void* config, void** values) {
   void* handle = HandleOf(function);
   return LaunchOrRepack(recording, handle, blocks, stream, config,
                         ArgumentsOfArray(KernelOfHandle(*recording.shared, handle), handle, values),
@@ -171,9 +182,12 @@ int32_t Forward(Tag<Call::rtKernelLaunch>, Recording& recording, auto original, 
 }
 
 template <Call kCall>
-  requires OneOf<kCall, Call::rtKernelLaunchWithHandle, Call::rtKernelLaunchWithHandleV2>
+  requires OneOf<kCall, Call::rtKernelLaunchWithHandle, Call::rtKernelLaunchWithHandleV2,
+                 Call::rtVectorCoreKernelLaunchWithHandle>
 int32_t Forward(Tag<kCall>, Recording& recording, auto original, void* binary, uint64_t tiling_key,
                 uint32_t blocks, ArgumentBlock* block, void* l2, void* stream, const void* extra) {
+  if (kCall != Call::rtKernelLaunchWithHandle)
+    NoteConfig(recording, static_cast<const TaskConfig*>(extra));
   return LaunchWithBlock(recording, KernelWithKey(*recording.shared, binary, tiling_key), block,
                          stream, [&](ArgumentBlock* given) {
                            return original(binary, tiling_key, blocks, given, l2, stream, extra);
@@ -181,17 +195,20 @@ int32_t Forward(Tag<kCall>, Recording& recording, auto original, void* binary, u
 }
 
 template <Call kCall>
-  requires OneOf<kCall, Call::rtKernelLaunchWithFlag, Call::rtKernelLaunchWithFlagV2>
+  requires OneOf<kCall, Call::rtKernelLaunchWithFlag, Call::rtKernelLaunchWithFlagV2,
+                 Call::rtVectorCoreKernelLaunch>
 int32_t Forward(Tag<kCall>, Recording& recording, auto original, const void* stub, uint32_t blocks,
-                ArgumentBlock* block, void* l2, void* stream, auto... rest) {
+                ArgumentBlock* block, void* l2, void* stream, uint32_t flags, auto... config) {
+  (NoteConfig(recording, static_cast<const TaskConfig*>(config)), ...);
   return LaunchWithBlock(recording, KernelOf(stub), block, stream, [&](ArgumentBlock* given) {
-    return original(stub, blocks, given, l2, stream, rest...);
+    return original(stub, blocks, given, l2, stream, flags, config...);
   });
 }
 
 int32_t Forward(Tag<Call::rtLaunchKernelByFuncHandleV3>, Recording& recording, auto original,
                 void* function, uint32_t blocks, ArgumentBlock* block, void* stream,
                 const void* config) {
+  NoteConfig(recording, static_cast<const TaskConfig*>(config));
   return LaunchWithBlock(
       recording, KernelOfHandle(*recording.shared, function), block, stream,
       [&](ArgumentBlock* given) { return original(function, blocks, given, stream, config); });
@@ -201,19 +218,33 @@ int32_t Forward(Tag<Call::rtLaunchKernelByFuncHandleV3>, Recording& recording, a
 int32_t Forward(Tag<Call::rtCpuKernelLaunchWithFlag>, Recording& recording, auto original,
                 const void* library, const char* name, uint32_t blocks, ArgumentBlock* block,
                 void* l2, void* stream, uint32_t flags) {
-  return LaunchWithBlock(recording, KernelNamed(*recording.shared, nullptr, name), block, stream,
+  return LaunchWithBlock(recording, CpuKernelNamed(*recording.shared, name), block, stream,
                          [&](ArgumentBlock* given) {
                            return original(library, name, blocks, given, l2, stream, flags);
                          });
 }
 
-int32_t Forward(Tag<Call::rtAicpuKernelLaunchExWithArgs>, Recording& recording, auto original,
-                uint32_t type, const char* name, uint32_t blocks, const void* block, void* l2,
+int32_t Forward(Tag<Call::rtAicpuKernelLaunchWithFlag>, Recording& recording, auto original,
+                const CpuKernelNames* names, uint32_t blocks, ArgumentBlock* block, void* l2,
                 void* stream, uint32_t flags) {
-  // These arguments are packed, so the words of their addresses cannot be told.
+  return LaunchWithBlock(
+      recording, CpuKernelNamed(*recording.shared, names == nullptr ? nullptr : names->kernel),
+      block, stream,
+      [&](ArgumentBlock* given) { return original(names, blocks, given, l2, stream, flags); });
+}
+
+// These arguments are packed, so the words of their addresses cannot be told.
+template <Call kCall>
+  requires OneOf<kCall, Call::rtAicpuKernelLaunchExWithArgs, Call::rtsLaunchCpuKernel,
+                 Call::rtKernelLaunchEx, Call::rtKernelLaunchFwk>
+int32_t Forward(Tag<kCall>, Recording& recording, auto original, auto first, auto second,
+                auto third, auto... rest) {
+  const char* name = nullptr;
+  if constexpr (kCall == Call::rtAicpuKernelLaunchExWithArgs) name = second;
+  if constexpr (kCall == Call::rtKernelLaunchFwk) name = first;
   std::optional<KernelArguments> unknown;
-  PrepareLaunch(recording, KernelNamed(*recording.shared, nullptr, name), unknown);
-  return original(type, name, blocks, block, l2, stream, flags);
+  PrepareLaunch(recording, CpuKernelNamed(*recording.shared, name), unknown);
+  return original(first, second, third, rest...);
 }
 
 }  // namespace npusan::recorder

@@ -3,7 +3,10 @@
 
 #include "recorder/hooks/api/forwarding.h"
 #include "recorder/hooks/capture/capture.h"
+#include "recorder/hooks/probes/graph_buffers.h"
 #include "recorder/hooks/probes/in_flight.h"
+#include "recorder/hooks/probes/probe_pool.h"
+#include "recorder/hooks/streams.h"
 
 namespace npusan::recorder {
 namespace {
@@ -28,11 +31,18 @@ struct Around {
     [[maybe_unused]] const std::tuple all(operands...);
     if constexpr (IsWait(kMeaning)) recording.Wait(operands...);
     if constexpr (kMeaning == Call::aclrtLaunchKernelWithHostArgs) {
-      recording.launch = {Handle(std::get<0>(all)), std::get<1>(all), std::get<2>(all)};
+      recording.launch = {Handle(std::get<0>(all)), static_cast<uint32_t>(std::get<1>(all)),
+                          std::get<2>(all)};
     } else if constexpr (OneOf<kMeaning, Call::aclrtStreamAbort, Call::aclrtDestroyStreamForce>) {
       ReadBeforeAbort(std::get<0>(all));
     } else if constexpr (kMeaning == Call::aclrtDestroyContext) {
       ReadBeforeContextEnds(std::get<0>(all));
+    } else if constexpr (OneOf<kMeaning, Call::aclrtResetDevice, Call::aclrtResetDeviceForce>) {
+      ReleaseDevice(*recording.shared, std::get<0>(all), kMeaning == Call::aclrtResetDeviceForce);
+    } else if constexpr (kMeaning == Call::aclmdlRIExecuteAsync) {
+      PrepareExecution(std::get<0>(all), std::get<1>(all));
+    } else if constexpr (kMeaning == Call::aclmdlRIExecute) {
+      PrepareExecution(std::get<0>(all), std::nullopt);
     } else if constexpr (kMeaning == Call::aclFinalize) {
       ReadBeforeExit();
     }
@@ -51,6 +61,15 @@ struct Around {
       ReadAfterWait(std::nullopt, recording.status());
     } else if constexpr (kMeaning == Call::aclrtSynchronizeEvent) {
       ReadAfterEventWait(std::get<0>(all), recording.status());
+    } else if constexpr (kMeaning == Call::aclmdlRIExecuteAsync) {
+      if (recording.status() == 0) FollowExecution(std::get<0>(all), std::get<1>(all));
+    } else if constexpr (kMeaning == Call::aclmdlRIExecute) {
+      ReadExecution(std::get<0>(all), recording.status());
+    } else if constexpr (kMeaning == Call::aclmdlRICaptureTaskGrpEnd) {
+      EndGroup(std::get<0>(all), recording.status() == 0 ? *std::get<1>(all).value : nullptr);
+    } else if constexpr (kMeaning == Call::aclmdlRICaptureTaskUpdateEnd) {
+      NoteBinding(std::get<0>(all), false);
+      EndGroup(std::get<0>(all), nullptr);
     }
   }
 };
@@ -116,6 +135,12 @@ NPUSAN_EXPORT void __sanitizer_report_malloc(void* memory, uint64_t bytes) {
 
 NPUSAN_EXPORT void __sanitizer_report_free(void* memory) {
   Annotate(Call::__sanitizer_report_free, __builtin_return_address(0), {}, memory);
+}
+
+// A runtime calls this from its handler of the fault that the access caused at `instruction`.
+NPUSAN_EXPORT void __sanitizer_report_access(void* memory, uint32_t writes,
+                                             const void* instruction) {
+  Annotate(Call::__sanitizer_report_access, instruction, {}, memory, writes);
 }
 
 // Makes the check incomplete. A runtime calls this before it gives a process up, because a script

@@ -119,6 +119,18 @@ std::optional<KernelArguments> ArgumentsOfHandle(const void* handle) {
   return found == lists->by_handle.end() ? std::nullopt : std::optional(found->second.Flatten());
 }
 
+void NoteConfig(Recording& recording, const Attributes* config) {
+  constexpr uint32_t kScheduleMode = 1;
+  if (config == nullptr || config->items == nullptr) return;
+  for (const Attribute& item : std::span(config->items, config->count)) {
+    if (item.id == kScheduleMode) recording.launch.has_batch_mode = item.value[0] == 1;
+  }
+}
+
+void NoteConfig(Recording& recording, const TaskConfig* config) {
+  if (config != nullptr) recording.launch.has_batch_mode = config->schedule_mode == 1;
+}
+
 bool PrepareLaunch(Recording& recording, const KernelRef& known,
                    std::optional<KernelArguments>& arguments) {
   SharedMemory& shared = *recording.shared;
@@ -133,6 +145,10 @@ bool PrepareLaunch(Recording& recording, const KernelRef& known,
   AddTensorSizes(kernel->parameters, is_readable ? *arguments : none, launch);
   if (is_readable) AddAddresses(*arguments, launch);
   if (kernel->tiling_key) launch.facts.push_back({LaunchFacts::kTilingKey, 0, *kernel->tiling_key});
+  if (kernel->is_for_ai_cpu) launch.facts.push_back({LaunchFacts::kOnAiCpu});
+  if (kernel->has_batch_mode || recording.launch.has_batch_mode) {
+    launch.facts.push_back({LaunchFacts::kBatchMode});
+  }
   // A kernel whose arguments are unknown may have written anything, like one that is left out.
   const bool is_admitted =
       IsAdmitted(shared.controls, *kernel) && is_readable && shared.pool.has_reader();

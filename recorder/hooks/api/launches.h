@@ -27,6 +27,10 @@ std::optional<KernelArguments> ArgumentsOfArray(const KernelRef& kernel, const v
                                                 void* const* values);
 std::optional<KernelArguments> ArgumentsOfHandle(const void* handle);
 
+// Takes what matters from a launch's configuration, in either of its forms.
+void NoteConfig(Recording& recording, const Attributes* config);
+void NoteConfig(Recording& recording, const TaskConfig* config);
+
 // Fills in the launch's list. Returns true if it has extended the arguments for a probed kernel,
 // which must then be launched with them. Otherwise the program's own must be left alone.
 bool PrepareLaunch(Recording& recording, const KernelRef& kernel,

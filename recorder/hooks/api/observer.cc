@@ -4,6 +4,7 @@
 #include "recorder/hooks/hooked_call.h"
 #include "recorder/hooks/kernels.h"
 #include "recorder/hooks/originals.h"
+#include "recorder/hooks/probes/graph_buffers.h"
 #include "recorder/hooks/probes/in_flight.h"
 #include "recorder/hooks/probes/probe_pool.h"
 #include "recorder/hooks/streams.h"
@@ -36,6 +37,16 @@ void FillList(Call meaning, Operands operands, std::vector<uint64_t>& list) {
         list = {properties->location.type, properties->location.id};
       }
       return;
+    case Call::aclrtNotifyBatchReset:
+    case Call::rtGeneralCtrl:
+      return list.assign(operands.At<uint64_t>(0), operands.At<uint64_t>(0) + operands.words[1]);
+    case Call::aclrtCntNotifyRecord:
+    case Call::aclrtCntNotifyWaitWithTimeout:
+      if (const auto* info = operands.At<CountInfo>(2)) {
+        const bool clears = meaning != Call::aclrtCntNotifyRecord && info->clears != 0;
+        list = {info->mode, info->value, clears ? 1U : 0U};
+      }
+      return;
     case Call::aclrtMemSetAccess:
       for (const auto& entry : std::span(operands.At<AccessDescription>(2), operands.words[3])) {
         list.insert(list.end(), {entry.flags, entry.location.type, entry.location.id});
@@ -51,13 +62,15 @@ void ObserveKernels(Call meaning, Operands operands, const Recording& recording)
   const std::span<const uint64_t> words = operands.words;
   switch (meaning) {
     case Call::aclrtBinaryLoadFromData:
-      return NoteBinary(shared, operands.At(3), {operands.At<char>(0), words[1]});
+      NoteBinary(shared, operands.At(3), {operands.At<char>(0), words[1]});
+      return NoteLoadOptions(operands.At(3), operands.At<Attributes>(2));
     case Call::aclrtCreateBinary:
       return NoteCreatedBinary(recording.result, {operands.At<char>(0), words[1]});
     case Call::aclrtBinaryLoad:
       return NoteBinary(shared, operands.At(1), CreatedBinary(operands.At(0)));
     case Call::aclrtBinaryLoadFromFile:
-      return NoteBinaryFile(shared, operands.At(2), operands.At<char>(0));
+      NoteBinaryFile(shared, operands.At(2), operands.At<char>(0));
+      return NoteLoadOptions(operands.At(2), operands.At<Attributes>(1));
     case Call::rtDevBinaryRegister:
     case Call::rtRegisterAllKernel: {
       const DeviceBinary& image = *operands.At<DeviceBinary>(0);
@@ -73,7 +86,7 @@ void ObserveKernels(Call meaning, Operands operands, const Recording& recording)
       return NoteFunction(operands.At(2), KernelWithKey(shared, operands.At(0), words[1],
                                                         CoresOfFunction(operands.At(2))));
     case Call::aclrtRegisterCpuFunc:
-      return NoteFunction(operands.At(3), KernelNamed(shared, nullptr, operands.At<char>(2)));
+      return NoteFunction(operands.At(3), CpuKernelNamed(shared, operands.At<char>(2)));
     case Call::rtFunctionRegister:
       return NoteFunction(operands.At(1),
                           KernelNamed(shared, operands.At(0), operands.At<char>(3)));
@@ -131,8 +144,18 @@ void Observe(Call meaning, std::span<const uint64_t> operands, Recording& record
     case Call::aclrtDestroyContext:
       return NoteContexts(-1);
     case Call::aclmdlRICaptureBegin:
-    case Call::aclmdlRICaptureToModelRIBegin:
+      StartGraph(handle(0));
       return NoteGraph();
+    case Call::aclmdlRICaptureToModelRIBegin:
+    case Call::rtStreamBeginCaptureToModel:
+      return NoteGraph();
+    case Call::aclmdlRICaptureTaskGrpBegin:
+      return StartGroup(handle(0));
+    case Call::aclmdlRICaptureTaskUpdateBegin:
+      NoteBinding(handle(0), true);
+      return StartUpdate(handle(0), handle(1));
+    case Call::aclmdlRIDestroy:
+      return EndGraph(handle(0));
     default:
       FillList(meaning, {operands}, recording.list);
       ObserveKernels(meaning, {operands}, recording);

@@ -117,7 +117,7 @@ void MemoryLedger::NoteWrites(Call meaning, std::span<const uint64_t> operands,
     case Call::aclrtLaunchKernelWithHostArgs:
     case Call::aclmdlRIExecute:
     case Call::aclmdlRIExecuteAsync:
-    case Call::aclrtReduceAsync:
+    case Call::rtGeneralCtrl:
     case Call::aclrtRandomNumAsync:
     case Call::aclrtMemcpyAsyncWithDesc:
     case Call::aclrtMemcpyAsyncWithOffset:

@@ -25,17 +25,30 @@ using Clock = std::chrono::steady_clock;
 // A launch that writes no record for this long may be waiting for the thread that waits for it.
 constexpr auto kPatience = 3s;
 
+class LaunchRecords : public Records {
+ public:
+  explicit LaunchRecords(const ProbeBuffer& buffer) : buffer_(buffer) {}
+
+  uint64_t BytesStored() const override { return buffer_.BytesStored(); }
+  void Send(Ending ending, bool is_final, bool) override { buffer_.Send(ending, is_final); }
+  void SendReturn() const override { buffer_.SendReturn(); }
+
+ private:
+  ProbeBuffer buffer_;
+};
+
 struct PendingLaunch {
-  uint64_t launch;
-  void* event;
-  std::optional<ProbeBuffer> buffer;
+  uint64_t launch;  // 0 for an execution of a graph.
+  std::shared_ptr<Records> records;
+  std::optional<DeviceMemory> memory;  // That its context has lent it.
+  void* event = nullptr;
 };
 
 struct StreamQueue {
   std::deque<PendingLaunch> running;
-  std::vector<ProbeBuffer> unread;  // Of launches that have ended.
+  std::vector<PendingLaunch> unread;  // They have ended.
   // Read early to make room, so only the next wait tells whether they faulted.
-  std::vector<ProbeBuffer> unconfirmed;
+  std::vector<std::shared_ptr<Records>> unconfirmed;
   Clock::time_point since;  // When the first of `running` became that.
 };
 
@@ -122,22 +135,22 @@ void ForEachQueue(LaunchTracker& tracker, auto visit) {
 // Without an `ending`, the launches count as cut off until a later call has one.
 void ReadEnded(Context& context, StreamQueue& queue, std::optional<Ending> ending) {
   if (ending == Ending::kReturned) {
-    for (const ProbeBuffer& buffer : queue.unconfirmed) buffer.SendReturn();
+    for (const auto& records : queue.unconfirmed) records->SendReturn();
   }
   if (ending) queue.unconfirmed.clear();
-  for (const ProbeBuffer& buffer : queue.unread) {
-    buffer.Send(ending.value_or(Ending::kFaulted), true);
-    context.spare_buffers.push_back(buffer.memory);
-    if (!ending) queue.unconfirmed.push_back(buffer);
+  for (const PendingLaunch& launch : queue.unread) {
+    launch.records->Send(ending.value_or(Ending::kFaulted), true, true);
+    if (launch.memory) context.spare_buffers.push_back(*launch.memory);
+    if (!ending) queue.unconfirmed.push_back(launch.records);
   }
   queue.unread.clear();
 }
 
 // Launches behind the first that has a buffer have not started.
-const ProbeBuffer* RunningBuffer(const StreamQueue& queue) {
+Records* RunningBuffer(const StreamQueue& queue) {
   const auto found = std::ranges::find_if(
-      queue.running, [](const PendingLaunch& launch) { return launch.buffer.has_value(); });
-  return found == queue.running.end() ? nullptr : &*found->buffer;
+      queue.running, [](const PendingLaunch& launch) { return launch.records != nullptr; });
+  return found == queue.running.end() ? nullptr : found->records.get();
 }
 
 // Whether some launch of the queue has records whose ending is not known yet.
@@ -146,18 +159,16 @@ bool AwaitsStatus(const StreamQueue& queue) {
 }
 
 void ReadRunning(const StreamQueue& queue) {
-  if (const ProbeBuffer* buffer = RunningBuffer(queue)) {
-    buffer->Send(Ending::kRunning, false);
-  }
+  if (Records* records = RunningBuffer(queue)) records->Send(Ending::kRunning, false, false);
 }
 
 // Gives up the queue's running launches, whose kernels may yet write to their buffers.
 void ForgetRunning(Context& context, StreamQueue& queue) {
   for (const PendingLaunch& launch : queue.running) {
     runtime::aclrtDestroyEvent(launch.event);
-    if (!launch.buffer) continue;
-    context.abandoned.push_back(launch.buffer->memory);
-    context.bytes -= launch.buffer->memory.bytes;
+    if (!launch.memory) continue;
+    context.abandoned.push_back(*launch.memory);
+    context.bytes -= launch.memory->bytes;
   }
   queue.running.clear();
 }
@@ -173,7 +184,7 @@ void ReadFailed(Context& context, StreamQueue& queue, int32_t status) {
   }
   ReadEnded(context, queue, ending);
   for (const PendingLaunch& launch : queue.running) {
-    if (launch.buffer) launch.buffer->Send(ending, true);
+    if (launch.records != nullptr) launch.records->Send(ending, true, false);
   }
   ForgetRunning(context, queue);
 }
@@ -189,7 +200,7 @@ void Advance(LaunchTracker& tracker, Context& context, StreamQueue& queue) {
     }
     if (status != 0 || is_complete != 1) return;
     context.spare_events.push_back(launch.event);
-    if (launch.buffer) queue.unread.push_back(*launch.buffer);
+    if (launch.records != nullptr) queue.unread.push_back(launch);
     queue.since = Clock::now();
     ++tracker.ended;
     if (SharedMemory* shared = Shared()) ++shared->stop.launches_ended;
@@ -224,8 +235,8 @@ bool AwaitLaunches(std::unique_lock<std::mutex>& lock, LaunchTracker& tracker, a
     ForEachQueue(tracker, [&](Context& context, void*, StreamQueue& queue) {
       Advance(tracker, context, queue);
       ReadEnded(context, queue, std::nullopt);
-      const ProbeBuffer* buffer = pause > 10ms ? RunningBuffer(queue) : nullptr;
-      if (buffer != nullptr) stored += buffer->BytesStored();
+      const Records* records = pause > 10ms ? RunningBuffer(queue) : nullptr;
+      if (records != nullptr) stored += records->BytesStored();
     });
     if (is_done()) break;
     if (std::exchange(progress, {tracker.ended, stored}) != std::pair(tracker.ended, stored)) {
@@ -271,6 +282,31 @@ void EndContext(LaunchTracker& tracker, void* handle, int32_t status) {
   }
 }
 
+void Follow(PendingLaunch launch, void* stream) {
+  constexpr uint32_t kTracksProgress = 2;
+  LaunchTracker& tracker = State();
+  if (!is_following.exchange(true)) StartMonitor();
+  const std::lock_guard lock(tracker.mutex);
+  const runtime::RelaxedCapture relaxed;
+  Context& context = Current(tracker);
+  StreamQueue& queue = context.queues[stream];
+  Advance(tracker, context, queue);
+  void*& event = launch.event;
+  if (context.spare_events.empty()) {
+    runtime::aclrtCreateEventExWithFlag({&event}, kTracksProgress);
+  } else {
+    event = context.spare_events.back();
+    context.spare_events.pop_back();
+  }
+  if (event != nullptr && runtime::aclrtRecordEvent(event, stream) == 0) {
+    if (queue.running.empty()) queue.since = Clock::now();
+    queue.running.push_back(std::move(launch));
+  } else if (launch.records != nullptr) {
+    SendLoss("the runtime refused the event that tells when a launch has ended");
+    if (launch.memory) context.abandoned.push_back(*launch.memory);
+  }
+}
+
 }  // namespace
 
 bool FollowsLaunches() { return is_following.load(std::memory_order_relaxed); }
@@ -308,9 +344,12 @@ Reserved ReserveBuffer(const ProbeSettings& settings, uint64_t bytes) {
     }
   }
   if (memory) return {memory};
-  return {{},
-          "the device had no room for a buffer of " + std::to_string((bytes >> 20) + 1) +
-              " MiB; lower --buffer-size or launch fewer blocks"};
+  return {{}, NoRoomFor(bytes)};
+}
+
+std::string NoRoomFor(uint64_t bytes) {
+  return "the device had no room for a buffer of " + std::to_string((bytes >> 20) + 1) +
+         " MiB; lower --buffer-size or launch fewer blocks";
 }
 
 void ReturnBuffer(const DeviceMemory& memory) {
@@ -331,28 +370,27 @@ void* InertBlock() {
 }
 
 void Follow(uint64_t launch, void* stream, const std::optional<ProbeBuffer>& buffer) {
-  constexpr uint32_t kTracksProgress = 2;
+  Follow(buffer ? PendingLaunch{launch, std::make_shared<LaunchRecords>(*buffer), buffer->memory}
+                : PendingLaunch{launch},
+         stream);
+}
+
+void Follow(void* stream, std::shared_ptr<Records> records) {
+  Follow(PendingLaunch{0, std::move(records)}, stream);
+}
+
+bool ReadUntil(const std::function<bool()>& is_done) {
+  std::unique_lock lock(State().mutex);
+  return AwaitLaunches(lock, State(), is_done);
+}
+
+void ReadWhatHasEnded() {
   LaunchTracker& tracker = State();
-  if (!is_following.exchange(true)) StartMonitor();
   const std::lock_guard lock(tracker.mutex);
-  const runtime::RelaxedCapture relaxed;
-  Context& context = Current(tracker);
-  StreamQueue& queue = context.queues[stream];
-  Advance(tracker, context, queue);
-  void* event = nullptr;
-  if (context.spare_events.empty()) {
-    runtime::aclrtCreateEventExWithFlag({&event}, kTracksProgress);
-  } else {
-    event = context.spare_events.back();
-    context.spare_events.pop_back();
-  }
-  if (event != nullptr && runtime::aclrtRecordEvent(event, stream) == 0) {
-    if (queue.running.empty()) queue.since = Clock::now();
-    queue.running.push_back({launch, event, buffer});
-  } else if (buffer) {
-    SendLoss("the runtime refused the event that tells when a launch has ended");
-    context.abandoned.push_back(buffer->memory);
-  }
+  ForEachQueue(tracker, [&](Context& context, void*, StreamQueue& queue) {
+    Advance(tracker, context, queue);
+    ReadEnded(context, queue, std::nullopt);
+  });
 }
 
 void NoteEventRecord(void* event, void* stream) {
@@ -454,7 +492,7 @@ void ReadBeforeExit() {
         "the program ended with instrumented kernels in flight, whose stream then made no progress "
         "for 3 s; wait for the stream before exiting");
     ReadEnded(context, queue, Ending::kFaulted);
-    if (const ProbeBuffer* buffer = RunningBuffer(queue)) buffer->Send(Ending::kFaulted, true);
+    if (Records* records = RunningBuffer(queue)) records->Send(Ending::kFaulted, true, false);
     ForgetRunning(context, queue);
   });
   tracker.contexts.clear();
@@ -472,7 +510,9 @@ void ReadAll(SharedMemory& shared) {
   ForEachQueue(tracker, [&](Context& context, void*, StreamQueue& queue) {
     ReadQueue(tracker, context, queue, 0);
     if (queue.running.empty()) return;
-    SendNote(shared, Call::PendingLaunchNote, {queue.running.front().launch});
+    if (const uint64_t launch = queue.running.front().launch) {
+      SendNote(shared, Call::PendingLaunchNote, {launch});
+    }
     ReadRunning(queue);
   });
 }

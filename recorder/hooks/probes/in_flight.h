@@ -3,6 +3,8 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <memory>
 #include <optional>
 
 #include "recorder/hooks/probes/probe_buffer.h"
@@ -20,14 +22,20 @@ struct Reserved {
   std::string error;
 };
 Reserved ReserveBuffer(const ProbeSettings& settings, uint64_t bytes);
+std::string NoRoomFor(uint64_t bytes);
 // For a buffer that no kernel was given.
 void ReturnBuffer(const DeviceMemory& memory);
 // What a kernel gets in place of a buffer. It lasts as long as the current context.
 // Null if there is none to be had.
 void* InertBlock();
 
-// Call right after a launch has succeeded.
+// Each goes right after the call that gave the stream its task. `launch` is its entry number.
 void Follow(uint64_t launch, void* stream, const std::optional<ProbeBuffer>& buffer);
+void Follow(void* stream, std::shared_ptr<Records> records);
+// Reads the records of tasks that have ended. It waits until is_done(), for as long as tasks write
+// records, and returns whether it is done.
+bool ReadUntil(const std::function<bool()>& is_done);
+void ReadWhatHasEnded();
 
 void NoteEventRecord(void* event, void* stream);
 // The program has waited, and got `status`. Without a stream, it waited for the whole context.

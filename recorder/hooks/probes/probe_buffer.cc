@@ -4,6 +4,7 @@
 #include <chrono>
 #include <thread>
 
+#include "common/host/launch_facts.h"
 #include "recorder/hooks/originals.h"
 #include "recorder/hooks/recording.h"
 
@@ -23,7 +24,7 @@ void Announce(const BufferMessage& message) {
 
 std::optional<DeviceMemory> DeviceMemory::Zeroed(uint64_t bytes) {
   const runtime::RelaxedCapture relaxed;
-  DeviceMemory memory{nullptr, bytes};
+  DeviceMemory memory{nullptr, bytes, runtime::CurrentDevice()};
   if (runtime::aclrtMalloc({&memory.address}, bytes, 0) != 0) return std::nullopt;
   if (runtime::aclrtMemset(memory.address, bytes, 0, bytes) == 0) return memory;
   runtime::aclrtFree(memory.address);
@@ -39,6 +40,17 @@ bool ProbeBuffer::WriteHeads() const {
   const std::string head = plan.Head();
   return runtime::aclrtMemcpy(memory.address, head.size(), head.data(), head.size(), kToDevice) ==
          0;
+}
+
+bool ProbeBuffer::CopyHeads(const DeviceMemory& heads, void* stream) const {
+  constexpr uint32_t kOnDevice = 3;
+  const uint32_t head_bytes = plan.layout->slot_head_bytes;
+  for (uint32_t core = 0; core < plan.shape.cores(); ++core) {
+    if (runtime::aclrtMemsetAsync(SlotOf(core), head_bytes, 0, head_bytes, stream) != 0)
+      return false;
+  }
+  return runtime::aclrtMemcpyAsync(memory.address, heads.bytes, heads.address, heads.bytes,
+                                   kOnDevice, stream) == 0;
 }
 
 std::vector<SlotCounters> ProbeBuffer::ReadCounters() const {
@@ -85,7 +97,7 @@ void ProbeBuffer::Send(Ending ending, bool is_final) const {
                    is_read ? std::string_view(bytes) : "");
   }
   if (argument_block != 0) {
-    SendNote(*shared, Call::ArgumentBlockNote, {launch, argument_block, argument_bytes});
+    SendNote(*shared, Call::ArgumentBlockNote, {EntryOf(launch), argument_block, argument_bytes});
   }
 }
 

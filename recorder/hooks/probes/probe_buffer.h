@@ -13,12 +13,27 @@ struct DeviceMemory {
 
   void* address = nullptr;
   uint64_t bytes = 0;
+  int32_t device = 0;
 };
 
+// What the device is recording for one task of a stream: a launch, or an execution of a graph.
+class Records {
+ public:
+  virtual ~Records() = default;
+
+  // Grows for as long as a kernel runs and has room.
+  virtual uint64_t BytesStored() const = 0;
+  // As ProbeBuffer::Send. `has_ended` says that the stream is past the task.
+  virtual void Send(vendor::Ending ending, bool is_final, bool has_ended) = 0;
+  virtual void SendReturn() const = 0;
+};
+
+// The buffer of one launch.
 struct ProbeBuffer {
   // Makes the memory ready for a launch. It may hold the records of an earlier one.
   bool WriteHeads() const;
-  // Grows for as long as the kernel runs and has room.
+  // The same, when `stream` gets there. `heads` holds the plan's Head().
+  bool CopyHeads(const DeviceMemory& heads, void* stream) const;
   uint64_t BytesStored() const;
   // Sends the records to the collector. With kRunning, this looks which cores are at rest, and
   // sends nothing if the kernel has not started. Unless `is_final`, a later call may replace them.

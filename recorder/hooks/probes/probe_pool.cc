@@ -4,7 +4,7 @@
 
 #include "recorder/hooks/channel.h"
 #include "recorder/hooks/originals.h"
-#include "recorder/hooks/probes/in_flight.h"
+#include "recorder/hooks/probes/graph_buffers.h"
 #include "recorder/hooks/process_state.h"
 #include "recorder/hooks/watch/snapshots.h"
 
@@ -45,6 +45,7 @@ void ReleaseDevice(SharedMemory& shared, int32_t device, bool by_force) {
     devices->references.erase(device);
   }
   ReadBeforeReset(device, by_force);
+  ForgetGraphMemory(device);
   StopWatching([&](const WatchedRange& range) { return range.device == device; });
   {
     const Locked<Devices> devices;

@@ -7,7 +7,7 @@
 #include "common/host/buffer_word.h"
 #include "recorder/hooks/kernels.h"
 #include "recorder/hooks/originals.h"
-#include "recorder/hooks/probes/in_flight.h"
+#include "recorder/hooks/probes/graph_buffers.h"
 #include "recorder/hooks/process_state.h"
 #include "recorder/hooks/streams.h"
 
@@ -34,12 +34,14 @@ uint64_t ImageAddress(const Recording& recording, const Kernel& kernel) {
   switch (recording.call()) {
     case Call::rtKernelLaunchWithHandle:
     case Call::rtKernelLaunchWithHandleV2:
+    case Call::rtVectorCoreKernelLaunchWithHandle:
       runtime::rtKernelGetAddrAndPrefCnt(function, kernel.tiling_key.value_or(0), nullptr, 1,
                                          {&entry}, {&prefetch});
       break;
     case Call::rtKernelLaunch:
     case Call::rtKernelLaunchWithFlag:
     case Call::rtKernelLaunchWithFlagV2:
+    case Call::rtVectorCoreKernelLaunch:
       runtime::rtKernelGetAddrAndPrefCnt(nullptr, 0, function, 0, {&entry}, {&prefetch});
       break;
     default:
@@ -115,8 +117,11 @@ void* InertBlockFor(Recording& recording) {
 bool PassBuffer(Recording& recording, const Kernel& kernel, KernelArguments& arguments,
                 uint32_t offset) {
   constexpr uint32_t kMostBlocks = 65535;  // The runtime refuses more.
-  if (IsStoredInGraph(recording.launch.stream) || recording.launch.blocks - 1 >= kMostBlocks)
+  const bool is_stored = IsStoredInGraph(recording.launch.stream);
+  if ((is_stored && !StoresBuffers(recording.launch.stream)) ||
+      recording.launch.blocks - 1 >= kMostBlocks) {
     return false;
+  }
   const auto go_without = [](const std::string& reason) {
     SendLoss("an instrumented kernel ran without its probes' buffer, because " + reason);
     return false;
@@ -130,11 +135,12 @@ bool PassBuffer(Recording& recording, const Kernel& kernel, KernelArguments& arg
   buffer->plan = {vendor::FindLayout(settings.layout),
                   {recording.launch.blocks, kernel.cores.cubes, kernel.cores.vectors},
                   static_cast<uint32_t>(settings.slot_mib)};
-  const Reserved reserved = ReserveBuffer(settings, buffer->plan.bytes());
+  const Reserved reserved =
+      (is_stored ? ReserveForGraph : ReserveBuffer)(settings, buffer->plan.bytes());
   if (!reserved.memory) return go_without(reserved.error);
   buffer->memory = *reserved.memory;
   if (!buffer->WriteHeads()) {
-    ReturnBuffer(buffer->memory);
+    (is_stored ? ReturnToGraphs : ReturnBuffer)(buffer->memory);
     return go_without("the runtime refused a copy to the buffer");
   }
   buffer->kernel = kernel.id;
@@ -150,10 +156,12 @@ bool PassBuffer(Recording& recording, const Kernel& kernel, KernelArguments& arg
 void FinishLaunch(Recording& recording, int32_t status) {
   const std::unique_ptr<ProbeBuffer> buffer(std::exchange(passed, nullptr));
   void* const stream = recording.launch.stream;
-  if (buffer != nullptr) {
+  if (IsStoredInGraph(stream)) {
+    if (status == 0) return StoreLaunch(stream, buffer.get());
+    if (buffer != nullptr) ReturnToGraphs(buffer->memory);
+  } else if (buffer != nullptr) {
     status == 0 ? Follow(recording.entry_number, stream, *buffer) : ReturnBuffer(buffer->memory);
-  } else if ((FollowsLaunches() || recording.shared->stop.timeout_seconds != 0) && status == 0 &&
-             !IsStoredInGraph(stream)) {
+  } else if ((FollowsLaunches() || recording.shared->stop.timeout_seconds != 0) && status == 0) {
     Follow(recording.entry_number, stream, std::nullopt);
   }
 }

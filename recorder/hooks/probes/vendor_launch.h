@@ -19,7 +19,7 @@ uint32_t MakeRoomForBuffer(const Kernel& kernel, KernelArguments& arguments);
 void* InertBlockFor(Recording& recording);
 
 // Puts a buffer's address in the word at `offset`. Returns false if the launch goes without, which
-// the trace notes as a loss unless a graph stores the launch.
+// the trace notes as a loss unless the stream is bound to a graph.
 bool PassBuffer(Recording& recording, const Kernel& kernel, KernelArguments& arguments,
                 uint32_t offset);
 // Call after every launch.

@@ -134,12 +134,14 @@ void NoteStreams(const HookedCall& call) {
     case Call::aclrtStreamWaitEvent:
     case Call::aclrtStreamWaitEventWithFlag:
     case Call::aclrtWaitAndResetNotify:
+    case Call::aclrtCntNotifyWaitWithTimeout:
     case Call::aclrtValueWait:
     case Call::aclrtLaunchHostFunc:
     case Call::aclrtLaunchCallback:
       return may_be_held.store(true, std::memory_order_relaxed);
     case Call::aclmdlRICaptureBegin:
     case Call::aclmdlRICaptureToModelRIBegin:
+    case Call::rtStreamBeginCaptureToModel:
       ++captures;
       return;
     case Call::aclmdlRICaptureEnd:

@@ -37,6 +37,7 @@
 #define __mix__(cubes, vectors) __attribute__((annotate("npusan.cores", cubes, vectors)))
 #define __vector__ __mix__(0, 1)
 #define __cube__ __mix__(1, 0)
+#define __schedmode__(mode) __attribute__((annotate("npusan.schedule_mode", mode)))
 #define __kfc_workspace__ __attribute__((annotate("npusan.workspace")))
 
 // Ascend C's other way to give a kernel's type, as a statement of its body. The first definition
@@ -64,7 +65,6 @@
 #define __in_pipe__(...)
 #define __out_pipe__(...)
 #define __inout_pipe__(...)
-#define __schedmode__(...)
 #define __sync_alias__
 #define __sync_noalias__
 #define __check_sync_alias__

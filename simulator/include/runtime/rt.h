@@ -52,6 +52,12 @@ typedef struct rtArgsSizeInfo_t {
   uint32_t atomicIndex;
 } rtArgsSizeInfo_t;
 
+typedef struct rtKernelLaunchNames_t {
+  const char* soName;
+  const char* kernelName;
+  const char* opName;
+} rtKernelLaunchNames_t;
+
 #pragma GCC visibility push(default)
 #ifdef __cplusplus
 extern "C" {
@@ -68,6 +74,12 @@ rtError_t rtDeviceReset(int32_t device);
 rtError_t rtStreamCreate(rtStream_t* stream, int32_t priority);
 rtError_t rtStreamSynchronize(rtStream_t stream);
 rtError_t rtStreamDestroy(rtStream_t stream);
+rtError_t rtStreamQuery(rtStream_t stream);
+rtError_t rtStreamAddToModel(rtStream_t stream, void* model);
+rtError_t rtEventQuery(rtEvent_t event);
+rtError_t rtGetNotifyAddress(void* notify, uint64_t* address);
+rtError_t rtEnableP2P(uint32_t device, uint32_t peer, uint32_t flags);
+rtError_t rtDisableP2P(uint32_t device, uint32_t peer);
 rtError_t rtMalloc(void** memory, uint64_t bytes, uint32_t type, uint16_t module);
 rtError_t rtFree(void* memory);
 rtError_t rtMemcpy(void* target, uint64_t capacity, const void* source, uint64_t bytes,
@@ -96,6 +108,12 @@ rtError_t rtKernelLaunchWithHandle(void* binary, uint64_t tiling_key, uint32_t b
 rtError_t rtKernelLaunchWithHandleV2(void* binary, uint64_t tiling_key, uint32_t blocks,
                                      rtArgsEx_t* arguments, rtSmDesc_t* l2, rtStream_t stream,
                                      const rtTaskCfgInfo_t* config);
+rtError_t rtCpuKernelLaunchWithFlag(const void* library, const void* name, uint32_t blocks,
+                                    const rtArgsEx_t* arguments, rtSmDesc_t* l2, rtStream_t stream,
+                                    uint32_t flags);
+rtError_t rtAicpuKernelLaunchWithFlag(const rtKernelLaunchNames_t* names, uint32_t blocks,
+                                      const rtArgsEx_t* arguments, rtSmDesc_t* l2,
+                                      rtStream_t stream, uint32_t flags);
 rtError_t rtLaunchKernelByFuncHandleV3(void* function, uint32_t blocks, const rtArgsEx_t* arguments,
                                        rtStream_t stream, const rtTaskCfgInfo_t* config);
 

@@ -42,6 +42,7 @@ struct Served {
 template <Call kCall>
 constexpr auto kLowered = nullptr;
 
+[[maybe_unused]] constexpr int32_t kInvalidParameter = 100000;
 [[maybe_unused]] constexpr size_t Padded(size_t bytes, size_t extra) {
   return bytes == 0 || bytes > SIZE_MAX / 2 ? bytes : (bytes + 31) / 32 * 32 + extra;
 }
@@ -93,7 +94,8 @@ NPUSAN_LOWER(aclrtMemset, rtMemset)
 NPUSAN_LOWER(aclrtMemsetAsync, rtMemsetAsync)
 NPUSAN_LOWER(aclrtReserveMemAddress, rtReserveMemAddress)
 NPUSAN_LOWER(aclrtReleaseMemAddress, rtReleaseMemAddress)
-NPUSAN_LOWER(aclrtMallocPhysical, [](auto physical, auto bytes, auto properties, auto flags) {
+NPUSAN_LOWER(aclrtMallocPhysical, [](auto physical, auto bytes, auto properties, auto flags) -> int32_t {
+  if (properties == nullptr) return kInvalidParameter;
   return rtMallocPhysical(physical, bytes, const_cast<PhysicalProperties*>(properties), flags);
 })
 NPUSAN_LOWER(aclrtFreePhysical, rtFreePhysical)

@@ -18,6 +18,7 @@ constexpr uint32_t kFloats = 4096;
 struct Scenario {
   std::string name;
   void (*launch)(aclrtStream stream, float* gm, float* out, bool bug);
+  void (*run)(Device& device, aclrtStream stream, bool bug) = nullptr;  // In place of a launch.
 };
 
 inline std::vector<Scenario> scenarios;
@@ -36,7 +37,11 @@ int main(int count, char** words) {
   for (const Scenario& scenario : scenarios) {
     if (count > 1 && scenario.name != words[1]) continue;
     float* out = device.Zeroed<float>(kFloats);
-    scenario.launch(device.stream, device.Zeroed<float>(kFloats), out, count > 1);
+    if (scenario.run != nullptr) {
+      scenario.run(device, device.stream, count > 1);
+    } else {
+      scenario.launch(device.stream, device.Zeroed<float>(kFloats), out, count > 1);
+    }
     if (aclrtSynchronizeStream(device.stream) != ACL_SUCCESS) return 1;
     device.ReadBack(out, kFloats);
   }
