@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
-add_executable(npusan main.cc check_command.cc completion.cc insight_commands.cc
+add_executable(npusan main.cc check_command.cc commands.cc completion.cc insight_commands.cc
                       inspect_commands.cc merge_command.cc report_arguments.cc)
 target_link_libraries(npusan PRIVATE CLI11::CLI11 npusan_analyzer)
 target_compile_definitions(npusan PRIVATE NPUSAN_RECORDER=$<BOOL:${NPUSAN_RECORDER}>

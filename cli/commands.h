@@ -49,6 +49,9 @@ Command ExportCommand();
 Command CaseCommand();
 Command DoctorCommand();
 
+// Those that this build has, in the order of --help.
+std::vector<Command> AllCommands();
+
 // What the last of `words` could become, one to a line.
 std::string Completions(const std::vector<Command>& commands,
                         const std::vector<std::string>& words);

@@ -9,19 +9,6 @@
 namespace npusan::cli {
 namespace {
 
-std::vector<Command> AllCommands() {
-  return {
-#if NPUSAN_RECORDER
-      RunCommand(),   RecordCommand(),  DoctorCommand(),
-#endif
-      CheckCommand(), MergeCommand(),
-#if NPUSAN_SIMULATOR
-      CcCommand(),    ToolkitCommand(), CaseCommand(),
-#endif
-      InfoCommand(),  DumpCommand(),    MemoryCommand(), DiffCommand(), ExportCommand(),
-  };
-}
-
 void Declare(const Option& option, CLI::App& parser) {
   CLI::Option* declared = std::visit(
       [&]<typename Value>(Value* value) {
