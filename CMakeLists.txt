@@ -8,7 +8,6 @@ project(npusan VERSION 0.1.0 LANGUAGES C CXX)
 option(NPUSAN_RECORDER "Build the recorder (Linux only)" ON)
 option(NPUSAN_SIMULATOR "Build the simulator (needs clang and LLVM 19)" ON)
 option(NPUSAN_TESTS "Build the tests and benchmarks" ON)
-option(NPUSAN_CROSS_TESTS "Build the recorder for aarch64 too, and test it under qemu" ON)
 set(NPUSAN_SANITIZE "" CACHE STRING "address (with undefined behaviour) or thread; needs clang")
 
 include(cmake/settings.cmake)

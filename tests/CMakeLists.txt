@@ -1,3 +1,8 @@
+if(CMAKE_CROSSCOMPILING)
+  add_subdirectory(npu_host)
+  return()
+endif()
+
 find_package(GTest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(benchmark REQUIRED)

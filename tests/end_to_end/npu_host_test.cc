@@ -336,23 +336,29 @@ TEST_F(NpuHost, DoctorSaysWhatItFindsAndWhatToDo) {
                              HasSubstr("--cce-enable-sanitizer")));
 }
 
-#ifdef NPUSAN_HAS_AARCH64
-// The program and the hooks are aarch64 code. The collector shares their memory from outside qemu.
+// The collector, the hooks and the program are all aarch64 code.
 TEST_F(NpuHost, ARecordingOnAarch64GivesTheSameReport) {
-  const std::string steps = "host inline overrun:64 loop:9 free event stuck:2 fault:0 wait";
-  Run(steps);
-  const Words kinds = Kinds();
-  EXPECT_THAT(kinds, ::testing::IsSupersetOf({"out-of-bounds", "use-after-free"}));
-  const std::string native = Check(1);
-  const std::string built = BuildPath("aarch64");
-  const Outcome emulated = Script(absl::StrCat(
-      "./npusan record --buffer-size 1 qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_PRELOAD=",
-      built, "/lib/libnpusan_recorder.so ", built, "/npu_host/mock_program ", built,
-      "/npu_host/libmock_kernels.so ", steps));
-  EXPECT_EQ(emulated.status, 0) << emulated;
-  EXPECT_EQ(Check(1), native);
+  const char* cross = std::getenv("NPUSAN_CROSS_BUILD");
+  if (cross == nullptr) GTEST_SKIP() << "./dev test-aarch64 builds for aarch64 and runs this";
+  const std::string built = absl::StrCat(cross, "/test");
+  const std::string qemu = absl::StrCat("qemu-aarch64 -L '", cross, "/sysroot' ");
+  const auto expect_the_same = [&](const std::string& steps, int status) {
+    const Outcome native = Run(steps);
+    const std::string report = Check(status);
+    fs::remove(Path("trace.npt"));
+    // Without binfmt_misc the program needs a qemu of its own, which has to pass the hooks on.
+    const Outcome emulated = Script(absl::StrCat(
+        qemu, "'", built, "/bin/record_only' record --buffer-size 1 ", qemu, "-E LD_PRELOAD='",
+        built, "/lib/libnpusan_recorder.so' '", built, "/tests/npu_host/mock_program' '", built,
+        "/tests/npu_host/libmock_kernels.so' ", steps));
+    EXPECT_EQ(emulated.status, 0) << emulated;
+    EXPECT_EQ(emulated.err, native.err);
+    EXPECT_EQ(Check(status), report);
+  };
+  expect_the_same("host inline loop:9 wait free reset", 0);
+  expect_the_same("host inline overrun:64 loop:9 free event stuck:2 fault:0 wait", 1);
+  EXPECT_THAT(Kinds(), ::testing::IsSupersetOf({"out-of-bounds", "use-after-free"}));
 }
-#endif
 
 }  // namespace
 }  // namespace npusan::testing

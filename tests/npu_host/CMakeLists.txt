@@ -16,7 +16,18 @@ add_executable(mock_program mock_program.cc)
 target_link_libraries(mock_program PRIVATE mock_runtime)
 add_dependencies(mock_program mock_kernels)
 
+# `./dev test-aarch64` builds this, and the native tests run it under qemu.
 if(CMAKE_CROSSCOMPILING)
+  find_package(CLI11 REQUIRED)
+  set(sources cli/main.cc cli/completion.cc cli/record_arguments.cc cli/record_command.cc
+              analyzer/text.cc)
+  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_executable(record_only record_only.cc ${sources})
+  set_target_properties(record_only PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  target_link_libraries(record_only PRIVATE CLI11::CLI11 npusan_collector)
+  add_dependencies(record_only npusan_recorder npusan_pool_switch)
+  # The hooks walk through their own frames, so they are optimized as in a package.
+  target_compile_options(npusan_recorder PRIVATE -O2)
   return()
 endif()
 add_executable(launcher launcher.cc)
@@ -24,15 +35,3 @@ add_executable(static_launcher launcher.cc)
 target_link_options(static_launcher PRIVATE -static)
 add_dependencies(end_to_end_tests mock_program launcher static_launcher)
 target_link_libraries(end_to_end_tests PRIVATE npusan_symbols)
-
-# The hooks and all of the above once more, for the processor that most NPU hosts have.
-if(NPUSAN_CROSS_TESTS AND NOT NPUSAN_SANITIZE AND NOT CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
-  include(ExternalProject)
-  ExternalProject_Add(aarch64_recorder SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/aarch64
-    BINARY_DIR ${PROJECT_BINARY_DIR}/aarch64 BUILD_ALWAYS ON INSTALL_COMMAND ""
-    CMAKE_ARGS -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64
-               -DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++
-               -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
-  add_dependencies(end_to_end_tests aarch64_recorder)
-  target_compile_definitions(end_to_end_tests PRIVATE NPUSAN_HAS_AARCH64)
-endif()
