@@ -179,6 +179,11 @@ class Rewriter {
       return at + phrase.size();
     };
     if (rest.starts_with("[[block_local]]")) return replace("[[block_local]]", "thread_local");
+    if (constexpr std::string_view kRatio = "bisheng::core_ratio";
+        rest.starts_with(kRatio) && IsOneOf(previous_[0], {"[", ","})) {
+      result_.names_cube_kernels = true;
+      return replace(kRatio, "clang::NPUSAN_CORES");
+    }
     if (rest[0] != '[') return kNone;
     const std::string_view mark = DeviceMark(rest);
     // A subscript would touch its array.
@@ -226,6 +231,9 @@ class Rewriter {
     }
     in_directive_ |= token == "#";
     in_assembly_ = IsOneOf(token, {"asm", "__asm", "__asm__"}) || (in_assembly_ && token != ";");
+    if (attribute_depth_ > 0 || previous_[0] == "__attribute__") {
+      attribute_depth_ += token == "(" ? 1 : token == ")" ? -1 : 0;
+    }
     Remember(token);
     return end;
   }
@@ -246,6 +254,13 @@ class Rewriter {
       }
     } else if (in_assembly_ && IsOneOf(token, {R"("l")", R"("+l")", R"("=l")"})) {
       out[out.size() - 2] = 'r';
+    } else if (IsOneOf(token, {"aic", "aiv"}) && attribute_depth_ == 2) {
+      (token == "aic" ? result_.names_cube_kernels : result_.names_vector_kernels) = true;
+      out.replace(start, token.size(),
+                  token == "aic" ? "NPUSAN_CORES(1, 0)" : "NPUSAN_CORES(0, 1)");
+    } else if (token == "core_ratio" && attribute_depth_ == 2) {
+      result_.names_cube_kernels = true;
+      out.replace(start, token.size(), "NPUSAN_CORES");
     } else if (GivesWayToPrelude(token, ahead)) {
       out += "_unused";
     }
@@ -276,6 +291,7 @@ class Rewriter {
   RewrittenSource result_;
   std::array<std::string_view, 3> previous_;  // The latest first.
   std::string_view macro_head_;               // The parameters of the latest #define.
+  int attribute_depth_ = 0;                   // The open brackets of an __attribute__.
   bool in_directive_ = false;
   bool line_continues_ = false;
   bool in_assembly_ = false;

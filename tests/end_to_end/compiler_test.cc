@@ -95,6 +95,25 @@ int only_on_cubes;
   EXPECT_THAT(Npusan({"cc", "--version"}).out, AllOf(HasSubstr("bisheng"), HasSubstr("clang")));
 }
 
+TEST_F(CompilerTest, TakesAKernelsTypeFromAnAttribute) {
+  Write("k.asc", R"(
+#include "acl/acl.h"
+__global__ __attribute__((aic)) void Cube() { printf("cube\n"); }
+__global__ __attribute__((noinline, aiv)) void Vector() { printf("vector\n"); }
+template <int> [[bisheng::core_ratio(1, 1)]] __global__ void Pair() { printf("pair\n"); }
+int main() {
+  aclrtSetDevice(0);
+  Cube<<<1>>>();
+  Vector<<<1>>>();
+  Pair<0><<<1>>>();
+  return aclrtSynchronizeDevice();
+}
+)");
+  EXPECT_EQ(BuildAndRun({"--kernel-type=mix", "k.asc"}).out,
+            "[AIC Block 0/1] cube\n[AIV Block 0/1] vector\n"
+            "[AIC Block 0/1] pair\n[AIV Block 0/1] pair\n");
+}
+
 // The entry signals the Matmul library's flag only if the vector cores wait for that very flag.
 TEST_F(CompilerTest, LeavesAComputedFlagToTheKernel) {
   Write("k.asc", R"(

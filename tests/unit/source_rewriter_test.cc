@@ -54,6 +54,11 @@ TEST(SourceRewriter, RespellsDeviceSyntaxInPlace) {
   EXPECT_EQ(Rewrite("uint32_t get_block_idx();"), "uint32_t get_block_idx_unused();");
 }
 
+TEST(SourceRewriter, RespellsKernelTypesOnlyInAttributes) {
+  EXPECT_EQ(Rewrite("__attribute__((aligned(aic), aiv)) void K(int aic) { f((aiv)); }"),
+            "__attribute__((aligned(aic), NPUSAN_CORES(0, 1))) void K(int aic) { f((aiv)); }");
+}
+
 TEST(SourceRewriter, MakesOnlyArraysOnChipStatic) {
   EXPECT_EQ(Rewrite("{ __ubuf__ float a[2 * (N + 1)]; }"),
             "{ static __ubuf__ float a[2 * (N + 1)]; }");

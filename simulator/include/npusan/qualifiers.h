@@ -34,7 +34,9 @@
   __attribute__((annotate("npusan.kernel", NPUSAN_DEFAULT_CORES), noinline, \
                  annotate("npusan.workspace_from_end", NPUSAN_WORKSPACE_FROM_END)))
 #endif
-#define __mix__(cubes, vectors) __attribute__((annotate("npusan.cores", cubes, vectors)))
+// The rewriter puts this for the attributes aic, aiv and core_ratio.
+#define NPUSAN_CORES(cubes, vectors) annotate("npusan.cores", cubes, vectors)
+#define __mix__(cubes, vectors) __attribute__((NPUSAN_CORES(cubes, vectors)))
 #define __vector__ __mix__(0, 1)
 #define __cube__ __mix__(1, 0)
 #define __schedmode__(mode) __attribute__((annotate("npusan.schedule_mode", mode)))
