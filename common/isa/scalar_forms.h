@@ -15,8 +15,9 @@ namespace npusan::forms {
 
 enum OriginKind : uint8_t {
   kLocalVariable,
-  kInactiveLane,  // A shuffle's source took no part in it.
-  kConversion,    // To a narrower type.
+  kInactiveLane,    // A shuffle's source took no part in it.
+  kQuotient,        // Or a remainder, of a division by zero.
+  kConversion = 4,  // To a narrower type.
 };
 
 enum UseKind : uint8_t { kInBranch, kInAddress, kInStore, kInOperand };

@@ -11,9 +11,17 @@ namespace npusan {
 namespace {
 
 constexpr Kind kDivisionByZero{"memcheck", "division-by-zero", Severity::kError};
+// Libraries such as CATLASS divide ahead of the test that guards the result, and run on a device.
+constexpr Kind kUnusedDivision{"memcheck", "division-by-zero", Severity::kWarning,
+                               &kDivisionByZero};
 constexpr Kind kUndefinedValue{"initcheck", "uninitialized-read", Severity::kError};
 
 bool IsInLibrary(const Site& site) { return !site.frames.empty() && site.frames[0].library; }
+
+bool StartOnOneLine(const Site& a, const Site& b) {
+  return !a.frames.empty() && !b.frames.empty() && a.frames[0].line == b.frames[0].line &&
+         a.frames[0].file == b.frames[0].file;
+}
 
 // The call of the library that a note is in, or `otherwise`.
 std::string Subject(const Site& site, std::string_view otherwise) {
@@ -30,7 +38,7 @@ void ScalarCheck::OnNote(const Event& note) {
       origin_kind_ = note.instruction.As<forms::ValueOrigin>().kind;
       return;
     case Op::npusan_undefined_use:
-      return ReportUndefined(note);
+      return origin_kind_ == forms::kQuotient ? ReportUsedQuotient(note) : ReportUndefined(note);
     case Op::npusan_cut_operand: {
       const auto instruction = Affected(note, note.instruction.As<forms::CutOperand>().operand);
       if (!instruction || !instruction->info->touches_memory() ||
@@ -118,11 +126,30 @@ void ScalarCheck::ReportUndefined(const Event& note) {
 
 void ScalarCheck::ReportZeroDivisor(const Event& note) {
   if (has_bad_value_) return;
-  Finding& finding = findings_.Report(kDivisionByZero, note.actor, note.site);
+  std::erase_if(divisions_, [&](const Division& old) { return old.site == note.site; });
+  divisions_.push_back({note.site, last_load_});
+  Finding& finding = findings_.Report(kUnusedDivision, note.actor, note.site);
   if (last_load_ != nullptr) finding.DependOn(ValueOf(last_load_));
   if (!finding.is_new()) return;
-  finding.message = Cat(Subject(*note.site, "the kernel"), " divides an integer by zero");
+  finding.message = Cat(Subject(*note.site, "the kernel"),
+                        " divides an integer by zero, but no use of the result was seen");
   finding.Cite("divided", note.site);
+}
+
+void ScalarCheck::ReportUsedQuotient(const Event& note) {
+  const auto [warp, lanes, use, operand] = note.instruction.As<forms::UndefinedUse>();
+  if (divisions_.empty() || (use == forms::kInOperand && !Affected(note, operand))) return;
+  // An origin has no callers, and the optimizer may have taken its line.
+  const auto found = std::ranges::find_if(divisions_.rbegin(), divisions_.rend(), [&](auto& old) {
+    return StartOnOneLine(*old.site, *origin_);
+  });
+  const auto [site, last_load] = found == divisions_.rend() ? divisions_.back() : *found;
+  Finding& finding = findings_.Report(kDivisionByZero, note.actor, site);
+  if (last_load != nullptr) finding.DependOn(ValueOf(last_load));
+  if (!finding.is_new()) return;
+  finding.message = Cat(Subject(*site, "the kernel"), " divides an integer by zero");
+  finding.Cite("divided", site);
+  if (note.site->place != site->place) finding.Cite("used", note.site);
 }
 
 void ScalarCheck::ReportOverrun(const Event& note) {

@@ -28,8 +28,14 @@ class ScalarCheck {
   }
 
  private:
+  struct Division {
+    const Site* site;
+    const Site* last_load;
+  };
+
   void ReportUndefined(const Event& note);
   void ReportZeroDivisor(const Event& note);
+  void ReportUsedQuotient(const Event& note);
   void ReportOverrun(const Event& note);
   // The instruction in a note's list, if its operand number `position` matters.
   std::optional<Instruction> Affected(const Event& note, uint64_t position) const;
@@ -40,6 +46,7 @@ class ScalarCheck {
   uint64_t origin_kind_ = 0;
   std::vector<uint32_t> places_;
   const Site* last_load_ = nullptr;
+  std::vector<Division> divisions_;  // By zero, one for each site. The latest is last.
   // A fault has given the code a value that the device would not, so what follows may be its doing.
   bool has_bad_value_ = false;
   bool has_overrun_ = false;

@@ -8,7 +8,7 @@
 
 namespace npusan::abi {
 
-constexpr uint32_t kOriginKindShift = 30;
+constexpr uint32_t kOriginKindShift = 29;
 
 // What the simulator keeps beside the stack of a core or a SIMT thread.
 struct Locals {

@@ -4,6 +4,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "simulator/plugin/scalar/marks.h"
 #include "simulator/plugin/scalar/scalar.h"
 
 namespace npusan::plugin {
@@ -51,6 +52,15 @@ void CheckIndex(llvm::GetElementPtrInst& element, RareCalls& calls) {
   element.setOperand(2, builder.CreateBinaryIntrinsic(llvm::Intrinsic::umin, index, last));
 }
 
+// The choice folds away, with its mark, wherever the optimizer learns that the divisor is not zero.
+void MarkQuotient(llvm::Instruction& division, llvm::Value* is_by_zero) {
+  BuilderAt builder(*division.getNextNode(), division);
+  llvm::Value* mark = AddMark(builder, "npusan.quotient", division.getType(), &division);
+  llvm::Value* result = builder.CreateSelect(is_by_zero, mark, &division);
+  division.replaceUsesWithIf(
+      result, [&](llvm::Use& use) { return use.getUser() != mark && use.getUser() != result; });
+}
+
 // The host's processor would trap on a zero, and on the one signed division that overflows.
 void CheckDivisor(llvm::Instruction& division, RareCalls& calls) {
   llvm::Value* divisor = division.getOperand(1);
@@ -61,6 +71,7 @@ void CheckDivisor(llvm::Instruction& division, RareCalls& calls) {
   llvm::Value* traps = builder.CreateIsNull(divisor);
   NoteIf(builder, type->isVectorTy() ? builder.CreateOrReduce(traps) : traps,
          Op::npusan_zero_divisor, {}, calls);
+  if (!type->isVectorTy()) MarkQuotient(division, traps);
   if (llvm::is_contained({llvm::Instruction::SDiv, llvm::Instruction::SRem},
                          division.getOpcode())) {
     llvm::Value* least =

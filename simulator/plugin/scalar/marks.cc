@@ -108,6 +108,7 @@ Mark MarkOf(const llvm::Value* value) {
       .StartsWith("npusan.undefined.", Mark::kUndefined)
       .Case("__npusan_inactive_lane", Mark::kInactiveLane)
       .StartsWith("npusan.cut.", Mark::kCut)
+      .StartsWith("npusan.quotient.", Mark::kQuotient)
       .StartsWith("npusan.defined.", Mark::kDefined)
       .Default(Mark::kNone);
 }
@@ -156,7 +157,7 @@ void RemoveMarks(llvm::Module& module) {
       if (mark == Mark::kNone) break;
       auto* call = llvm::cast<llvm::CallBase>(user);
       call->replaceAllUsesWith(
-          mark == Mark::kCut || mark == Mark::kDefined
+          mark != Mark::kUndefined && mark != Mark::kInactiveLane
               ? Builder(call).CreateTrunc(call->getArgOperand(0), call->getType())
               : llvm::Constant::getNullValue(call->getType()));
       call->eraseFromParent();

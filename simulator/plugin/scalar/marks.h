@@ -12,6 +12,7 @@ enum class Mark : uint8_t {
   kUndefined,     // A byte of a new local variable.
   kInactiveLane,  // Zero, from the SIMT headers.
   kCut,           // Its argument in a narrower type.
+  kQuotient,      // Its argument, which came from a division by zero.
   kDefined,       // Its argument.
 };
 

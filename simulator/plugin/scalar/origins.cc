@@ -267,6 +267,8 @@ llvm::Value* Origins::OfCall(llvm::CallInst& call, const APInt& bits, Builder& b
       return Call(builder, "__npusan_origin", type, {builder.getInt32(forms::kLocalVariable)});
     case Mark::kInactiveLane:
       return Call(builder, "__npusan_origin", type, {builder.getInt32(forms::kInactiveLane)});
+    case Mark::kQuotient:
+      return Call(builder, "__npusan_origin", type, {builder.getInt32(forms::kQuotient)});
     case Mark::kCut: {
       llvm::Value* wide = call.getArgOperand(0);
       const unsigned width = bits.getBitWidth();
