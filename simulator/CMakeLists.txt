@@ -30,6 +30,11 @@ target_link_options(npusan_aicore PRIVATE LINKER:-Bsymbolic)
 
 add_subdirectory(runtime)
 
+npusan_sources(sources rtc)
+add_library(npusan_rtc OBJECT ${sources})
+target_compile_options(npusan_rtc PRIVATE -O1)
+target_link_libraries(ascendcl PRIVATE npusan_rtc ${CMAKE_DL_LIBS})
+
 add_library(npusan_launch STATIC launch/launch.cc)
 set_target_properties(npusan_launch PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${runtime_folder})
 

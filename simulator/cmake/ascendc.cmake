@@ -31,6 +31,10 @@ function(npusan_kernel_objects target flags)
   if(SOC_VERSION)
     list(APPEND flags --npu-soc=${SOC_VERSION})
   endif()
+  set(version "${toolkit}/include/version/asc_devkit_version.h")
+  if(EXISTS "${version}")
+    list(APPEND flags "-include${version}")
+  endif()
   set(objects)
   foreach(source ${ARGN})
     get_filename_component(source "${source}" ABSOLUTE)
@@ -64,7 +68,8 @@ function(ascendc_library target type)
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX
                         ARCHIVE_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib"
                         LIBRARY_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/lib")
-  target_include_directories(${target} INTERFACE "${headers}" "${toolkit}/include")
+  target_include_directories(${target} INTERFACE "${headers}" "${toolkit}/include"
+                             "${toolkit}/compiler/tikcpp/tikcfw")
   target_link_directories(${target} PUBLIC "${toolkit}/lib64")
   # The old kind of run path comes before LD_LIBRARY_PATH, which may name the real runtime.
   target_link_options(${target} PUBLIC LINKER:--disable-new-dtags)

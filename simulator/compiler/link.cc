@@ -3,6 +3,7 @@
 #include <span>
 
 #include "absl/strings/match.h"
+#include "common/system/files.h"
 #include "simulator/compiler/separate_code.h"
 #include "simulator/compiler/vendor_libraries.h"
 
@@ -33,6 +34,23 @@ fs::path FindLibrary(const std::string& flag, const std::vector<fs::path>& folde
     }
   }
   return {};
+}
+
+bool Mentions(const fs::path& binary, const char* symbol) {
+  return absl::StrContains(ReadFile(binary).value_or(""), symbol);
+}
+
+// The linker cannot tell that two classes of one name differ, and the program would crash.
+absl::Status RefuseMixedLayouts(const fs::path& output, const fs::path& tiling) {
+  if (!Mentions(output, "npusan_uses_stand_in_classes") ||
+      !Mentions(tiling, "_ZN8optiling9TilingDef")) {
+    return absl::OkStatus();
+  }
+  fs::remove(output);
+  return absl::FailedPreconditionError(
+      tiling.string() +
+      " was built with CANN's graph/ and register/ headers, but this program with npusan's "
+      "stand-ins for them; give --ascendc the installation that the library is from");
 }
 
 }  // namespace
@@ -111,8 +129,10 @@ absl::Status Link(const Words& words, const fs::path& output, const fs::path& ho
   Job link({Linker(output) + kept + *image + SimulatorLinkFlags()}, scratch / "log");
   absl::Status status = link.Finish(true);
   const fs::path tiling = fs::weakly_canonical(FindLibrary("-ltiling_api", folders));
-  if (!status.ok() && tiling.parent_path() == StandInFolder() &&
-      absl::StrContains(link.messages(), "undefined symbol")) {
+  if (tiling.parent_path() != StandInFolder()) {
+    return status.ok() ? RefuseMixedLayouts(output, tiling) : status;
+  }
+  if (!status.ok() && absl::StrContains(link.messages(), "undefined symbol")) {
     std::cerr << "npusan: without a CANN installation for --ascendc, the tiling library has only "
                  "the platform queries\n";
   }

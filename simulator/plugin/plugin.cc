@@ -49,6 +49,7 @@ void Register(llvm::PassBuilder& builder) {
       std::ranges::transform(kernels, std::back_inserter(*facts), Describe);
       PlaceOnChipArrays(module, kernels, pass != "host" && !*is_simt);
       LowerAssembly(module);
+      ListLoweredNames(module);
       if (pass == "host") {
         Report(*facts);
         ReplaceKernelsWithStubs(kernels, Setting("NPUSAN_IMAGE"));

@@ -69,6 +69,9 @@ void HideArgumentTags(llvm::Module& module);
 // Every pass: replaces the device's assembly, which the host's assembler would refuse.
 void LowerAssembly(llvm::Module& module);
 
+// Every pass: records the symbols of the kernels that aclrtc was asked for.
+void ListLoweredNames(llvm::Module& module);
+
 // Device passes: moves the functions that are declared noinline to kNoinlineSection. The optimizer
 // leaves others as calls too, so a call stack alone does not tell them.
 void SetApartNoinline(llvm::Module& module, const std::vector<Kernel>& kernels);

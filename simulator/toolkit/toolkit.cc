@@ -108,6 +108,8 @@ class Maker {
         has_tiling ? tiling.parent_path().string()
                    : "only the platform queries. For Matmul's tiling and the like, give --ascendc "
                      "an installation of the CANN toolkit, which needs no NPU",
+        has_tiling ? "" : "\nCANN is at https://www.hiascend.com/cann/download",
+        ascendc_.empty() ? ", and asc-devkit at https://gitcode.com/cann/asc-devkit" : "",
         "\nTo use it: source ", ShellQuoted(folder_ / "set_env.sh"), "\n");
   }
 
@@ -142,6 +144,8 @@ class Maker {
       for (const char* name : {"pkg_inc", "ascendc", "data", "tikcpp/tikcfw"}) {
         if (fs::exists(installation_ / name)) AddLink(host_ / name, installation_ / name);
       }
+      const fs::path version = installation_.parent_path() / "compiler/version.info";
+      if (fs::exists(version)) AddLink(host_ / "version.info", version);
     }
     const fs::path advanced_api = ascendc_ / "include/adv_api";
     if (!ascendc_.empty() && !IsThere(include / "tiling")) {

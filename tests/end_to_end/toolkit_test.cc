@@ -41,6 +41,8 @@ class ToolkitTest : public ToolTest {
 
 TEST_F(ToolkitTest, BuildsLibrariesWithLaunchers) { Check("launchers"); }
 
+TEST_F(ToolkitTest, BuildsLibrariesThatLaunchTheirKernels) { Check("direct"); }
+
 TEST_F(ToolkitTest, IsCMakesCompiler) { Check("compiler"); }
 
 TEST_F(ToolkitTest, ServesTheLanguageAscAndHostHeaders) {
@@ -63,6 +65,57 @@ library.aclrtSynchronizeDevice()
 )");
   EXPECT_THAT(Sourced("npusan run -- python3 jit.py \"$0/common/fill.cpp\"").out,
               HasSubstr("error[out-of-bounds]"));
+}
+
+TEST_F(ToolkitTest, CompilesWhileAProgramRunsWithAclrtc) {
+  EXPECT_THAT(Check("rtc"), AllOf(HasSubstr("status 176003"), HasSubstr("identifier 'STEP'"),
+                                  HasSubstr("status 0: \n")));
+}
+
+TEST_F(ToolkitTest, HasTheNamesThatProjectsExpectWithoutAnInclude) {
+  ASSERT_EQ(Make().status, 0);
+  Write("names.asc", R"(#include "opdev/bfloat16.h"
+struct Tiling { int16_t rows, columns; };
+constexpr uint8_t kBytes[] = {2, 1, 7, 0};
+constexpr Tiling kTiling = convert_from_bytes<Tiling>(kBytes);
+static_assert(kTiling.rows == 258 && kTiling.columns == 7);
+__global__ __vector__ void warm() { icache_preload(1); }
+void Halve(op::fp16_t* x) { std::transform(x, x + 2, x, [](float v) { return v / 2; }); }
+)");
+  const Outcome build = Sourced("bisheng -c names.asc");
+  EXPECT_EQ(build.status, 0) << build;
+}
+
+TEST_F(ToolkitTest, ScansTextIntoBuffersOfAGivenCapacity) {
+  ASSERT_EQ(Make().status, 0);
+  Write("scan.c", R"(#include "securec.h"
+int main(void) {
+  char version[8], cut[3], letter;
+  long number;
+  int count = sscanf_s("cann-9.1/x 12% 34 long", "cann-%99[^/]/%c %*d%% %ld %s", version, 8,
+                       &letter, 1, &number, cut, 3);
+  printf("%d %s %c %ld %s %d", count, version, letter, number, cut, sscanf_s("x", "%ld", &number));
+})");
+  EXPECT_EQ(Sourced(R"(cc -Wall -Werror -I"my kit/include" scan.c && ./a.out)").out,
+            "4 9.1 x 34 lo -1");
+}
+
+TEST_F(ToolkitTest, RefusesStandInClassesWithTheVendorsTilingLibrary) {
+  ASSERT_EQ(Make().status, 0);
+  Write("tiling.cpp",
+        "namespace optiling { struct TilingDef { ~TilingDef(); }; "
+        "TilingDef::~TilingDef() {} }");
+  Write("plain.cpp", "int main() {}");
+  Write("mixed.cpp", "#include \"register/tilingdata_base.h\"\nint main() {}");
+  const Outcome fine = Sourced(R"(
+    c++ -c tiling.cpp && ar qc libtiling_api.a tiling.o
+    bisheng plain.cpp -L. -ltiling_api
+    c++ -Wall -Werror -I"my kit/include" -c mixed.cpp
+    bisheng mixed.o -ltiling_api)");
+  EXPECT_EQ(fine.status, 0) << fine;
+  EXPECT_THAT(Sourced("bisheng mixed.cpp -L. -ltiling_api -o mixed").err,
+              HasSubstr("give --ascendc the installation"));
+  EXPECT_FALSE(fs::exists(Path("mixed")));
 }
 
 TEST_F(ToolkitTest, MakesAnImageAndAnArchive) {
@@ -109,6 +162,8 @@ TEST_F(ToolkitTest, TakesAnInstallationsHostLibrariesButNotItsRuntime) {
   Write(host + "asc/include/kernel_operator.h", "");
   Write(host + "include/acl/acl.h", "#error This is the real runtime's.\n");
   Write(host + "include/tiling/tiling_api.h", "void PrintChip(void);\n");
+  Write(host + "include/version/asc_devkit_version.h", "#define ASC_DEVKIT_MAJOR 9\n");
+  Write("cann/compiler/version.info", "Version=9.1.0\n");
   Write(host + "lib64/libruntime.so", "the real runtime");
   // The vendor's platform queries find the chip this way.
   Write("tiling.c", R"(#include <dlfcn.h>
@@ -134,6 +189,13 @@ int main(void) { PrintChip(); })");
     cc main.c -I"my kit/include" -L"my kit/lib64" -ltiling_api -lregister -o plain && ./plain
     npusan cc main.c -o simulated && LD_LIBRARY_PATH= ./simulated)");
   EXPECT_EQ(run.out, "Ascend910_9382\nAscend910_9382\n") << run;
+  EXPECT_EQ(Read("my kit/compiler/version.info"), "Version=9.1.0\n");
+  Write("project/kernel.cpp", "static_assert(ASC_DEVKIT_MAJOR == 9);\n");
+  Write("project/CMakeLists.txt", R"(project(versions CXX)
+include($ENV{ASCEND_HOME_PATH}/tools/tikcpp/ascendc_kernel_cmake/ascendc.cmake)
+ascendc_library(kernel STATIC kernel.cpp))");
+  const Outcome build = Sourced("cmake -GNinja -S project -B b && ninja -C b");
+  EXPECT_EQ(build.status, 0) << build;
   EXPECT_EQ(list(), before);
 }
 

@@ -20,6 +20,14 @@ constexpr T get_imm(T value) {
   return value;
 }
 
+// Makes a constant of a tiling struct, from the bytes that the host's tiling code gave.
+template <typename T>
+constexpr T convert_from_bytes(const uint8_t* bytes) {
+  uint8_t copy[sizeof(T)] = {};
+  for (uint64_t i = 0; i < sizeof(T); ++i) copy[i] = bytes[i];
+  return __builtin_bit_cast(T, copy);
+}
+
 // The storage of a pto-isa tile, which is already a pointer here.
 #define __cce_get_tile_ptr(tile) (tile)
 

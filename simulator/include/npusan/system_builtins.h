@@ -37,6 +37,7 @@ NPUSAN_BUILTIN int64_t get_icache_prl_st() { return 0; }
 NPUSAN_BUILTIN int64_t get_status() { return 0; }
 template <typename Address>
 NPUSAN_BUILTIN void preload(Address, int64_t = 0) {}
+NPUSAN_BUILTIN void icache_preload(int64_t) {}
 
 // Watchpoints on UB, which only raise an exception on the device. They are never triggered here.
 NPUSAN_BUILTIN void set_data_exp_0(uint64_t) {}

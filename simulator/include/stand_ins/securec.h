@@ -60,4 +60,39 @@ static inline int snprintf_s(char* to, size_t capacity, size_t most, const char*
 }
 
 #define sprintf_s(to, capacity, ...) snprintf_s(to, capacity, capacity, __VA_ARGS__)
+
+// A buffer's capacity follows its pointer. Each conversion is scanned alone, with a width that
+// fits.
+static inline int sscanf_s(const char* text, const char* format, ...) {
+  va_list values;
+  va_start(values, format);
+  int count = 0, used = 0;
+  for (const char* start = format; (format = strchr(format, '%')) != NULL && used >= 0;) {
+    const char* digits = ++format;
+    char* kind = NULL;
+    unsigned long width = strtoul(digits + (*digits == '*'), &kind, 10);
+    const char* end = kind + strspn(kind, "hlLjzt");
+    if (*end == '[') end = strchr(end + (end[1] == '^' ? 3 : 2), ']');
+    if (end == NULL || *end == 0) break;
+    format = end + 1;
+    if (*digits == '*' || *end == '%') continue;
+    void* to = va_arg(values, void*);
+    if (strchr("s]c", *end) != NULL) {
+      const unsigned capacity = va_arg(values, unsigned), ending = *end != 'c';
+      if (capacity <= ending) break;
+      if (width == 0 ? ending != 0 : width > capacity - ending) width = capacity - ending;
+    }
+    char one[256];
+    if (sprintf_s(one, sizeof one, "%.*s%.0lu%.*s%%n", (int)(digits - start), start, width,
+                  (int)(format - kind), kind) < 0) {
+      break;
+    }
+    used = -1;
+    if (sscanf(text, one, to, &used) == 1) ++count;
+    if (used >= 0) text += used;
+    start = format;
+  }
+  va_end(values);
+  return count > 0 ? count : -1;
+}
 // NOLINTEND(modernize-*)

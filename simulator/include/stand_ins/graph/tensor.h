@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "graph/types.h"
+#include "npusan_stand_in.h"
 
 namespace ge {
 

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "npusan_stand_in.h"
 #include "securec.h"
 
 #define BEGIN_TILING_DATA_DEF(Name)                          \
