@@ -16,8 +16,8 @@ namespace npusan::forms {
 enum OriginKind : uint8_t {
   kLocalVariable,
   kInactiveLane,    // A shuffle's source took no part in it.
-  kQuotient,        // Or a remainder, of a division by zero.
   kConversion = 4,  // To a narrower type.
+  kQuotient,        // Or a remainder, of a division by zero.
 };
 
 enum UseKind : uint8_t { kInBranch, kInAddress, kInStore, kInOperand };

@@ -111,6 +111,10 @@ void __npusan_copy_origins(const void* to, const void* from, uint64_t bytes) noe
     std::ranges::fill(target, 0);
   } else if (!target.empty()) {
     std::memmove(target.data(), source.data(), source.size_bytes());
+  } else if (const uint32_t origin = std::ranges::max(source);
+             origin >> abi::kOriginKindShift == forms::kQuotient &&
+             !KernelHost::Current()->HoldsVariable(reinterpret_cast<uint64_t>(to))) {
+    Note(__builtin_frame_address(0), origin, Op::npusan_undefined_use, {forms::kInStore});
   }
 }
 

@@ -26,7 +26,8 @@ unsigned BitsOf(llvm::Type* type, const llvm::DataLayout& layout) {
   return layout.getTypeSizeInBits(type);
 }
 
-// A cut is the greatest, so that a struct with a cut member and padding never seems undefined.
+// A cut is greater than an undefined value, so that a struct with a cut member and padding never
+// seems undefined. A quotient by zero is the greatest, so that nothing hides it.
 llvm::Value* Either(llvm::Value* a, llvm::Value* b, Builder& builder) {
   if (a == nullptr || a == b) return b;
   return b == nullptr ? a : builder.CreateBinaryIntrinsic(llvm::Intrinsic::umax, a, b);

@@ -22,6 +22,11 @@ uint64_t InlineLength(const llvm::Value* bytes) {
              : 0;
 }
 
+// Whether a pointer may lead to GM or UB.
+bool MayLeave(llvm::Value* pointer) {
+  return Unrouted(pointer) != pointer && !IsPrivate(Unrouted(pointer));
+}
+
 class Follower {
  public:
   Follower(const Doubts& doubts, Frames& frames, RareCalls& calls)
@@ -50,10 +55,16 @@ class Follower {
   void Finish() { origins_.Finish(); }
 
  private:
+  static llvm::Value* IsQuotient(llvm::Value* origin, Builder& builder) {
+    return builder.CreateICmpUGE(
+        origin, builder.getInt32(uint32_t{forms::kQuotient} << abi::kOriginKindShift));
+  }
+
   // A cut has the sign bit, and matters only in an operand.
   static llvm::Value* IsUndefined(llvm::Value* origin, Builder& builder) {
     static_assert(forms::kConversion << abi::kOriginKindShift == INT32_MIN);
-    return builder.CreateICmpSGT(origin, builder.getInt32(0));
+    llvm::Value* is_unwritten = builder.CreateICmpSGT(origin, builder.getInt32(0));
+    return builder.CreateOr(is_unwritten, IsQuotient(origin, builder));
   }
 
   void Check(llvm::Value* value, llvm::Instruction& user, forms::UseKind use) {
@@ -134,13 +145,16 @@ class Follower {
 
   void Block(llvm::MemIntrinsic& block) {
     llvm::Value* target = block.getRawDest();
-    if (!doubts_.HasMemory(target)) return;
     llvm::Value* source = block.getArgOperand(1);
+    const bool has_origins = !llvm::isa<llvm::MemSetInst>(block) && doubts_.HasMemory(source);
+    // The simulator then looks for a quotient among the bytes.
+    const bool may_store = has_origins && MayLeave(target);
+    if (!may_store && !doubts_.HasMemory(target)) return;
     BuilderAt builder(block);
-    if (llvm::isa<llvm::MemSetInst>(block) || !doubts_.HasMemory(source)) {
+    if (!has_origins) {
       llvm::Value* origin = llvm::isa<llvm::MemSetInst>(block) ? origins_.Of(source) : nullptr;
       Fill(target, origin, block.getLength(), builder);
-    } else if (const uint64_t length = InlineLength(block.getLength())) {
+    } else if (const uint64_t length = may_store ? 0 : InlineLength(block.getLength())) {
       llvm::Value* from = frames_.Origins(builder, source, false);
       builder.CreateMemMove(frames_.Origins(builder, target, true), kOriginAlignment, from,
                             kOriginAlignment, sizeof(uint32_t) * length);
@@ -154,14 +168,32 @@ class Follower {
     llvm::Value* value = store.getValueOperand();
     llvm::Value* pointer = store.getPointerOperand();
     if (doubts_.HasMemory(pointer)) Keep(store);
-    if (!IsScalarStore(store) || Unrouted(pointer) == pointer || IsPrivate(Unrouted(pointer)))
-      return;
-    llvm::Value* origin = origins_.Of(value);
+    if (!MayLeave(pointer)) return;
+    const bool is_scalar = IsScalarStore(store);
+    llvm::Value* origin = is_scalar ? origins_.Of(value) : GreatestOrigin(value);
     if (origin == nullptr) return;
     BuilderAt builder(store);
-    llvm::Value* is_undefined = IsUndefined(origin, builder);
+    // A whole struct may carry padding, and members that nothing has written.
+    llvm::Value* is_faulty = is_scalar ? IsUndefined(origin, builder) : IsQuotient(origin, builder);
     calls_.Add(Call(builder, "__npusan_undefined_store", builder.getVoidTy(), {origin, pointer}),
-               is_undefined);
+               is_faulty);
+  }
+
+  // Of all the bytes of a value. A load's own origin is only that of its first byte.
+  llvm::Value* GreatestOrigin(llvm::Value* value) {
+    auto* load = llvm::dyn_cast<llvm::LoadInst>(value);
+    if (load == nullptr || !doubts_.Has(load)) return origins_.Of(value);
+    const uint64_t bytes = load->getDataLayout().getTypeStoreSize(load->getType());
+    if (bytes > abi::Locals::kWidestAccess) return nullptr;
+    llvm::Instruction* all = LoadedOrigins(*load, bytes);
+    return Builder(all->getNextNode()).CreateIntMaxReduce(all);
+  }
+
+  llvm::Instruction* LoadedOrigins(llvm::LoadInst& load, uint64_t bytes) {
+    Builder after(load.getNextNode());
+    return after.CreateAlignedLoad(llvm::FixedVectorType::get(after.getInt32Ty(), bytes),
+                                   frames_.Origins(after, load.getPointerOperand(), false),
+                                   kOriginAlignment);
   }
 
   // Stores the origins of a value's bytes.
@@ -177,9 +209,7 @@ class Follower {
     auto* type = llvm::FixedVectorType::get(builder.getInt32Ty(), bytes);
     llvm::Value* all = llvm::Constant::getNullValue(type);
     if (auto* load = llvm::dyn_cast<llvm::LoadInst>(value)) {
-      Builder after(load->getNextNode());
-      all = after.CreateAlignedLoad(type, frames_.Origins(after, load->getPointerOperand(), false),
-                                    kOriginAlignment);
+      all = LoadedOrigins(*load, bytes);
     } else if (IsScalarStore(store)) {
       all = builder.CreateVectorSplat(bytes, OrZero(origins_.Of(value), builder));
     } else {
