@@ -1,5 +1,6 @@
 #include "simulator/compiler/vendor_options.h"
 
+#include "absl/strings/ascii.h"
 #include "common/system/files.h"
 #include "simulator/chip/chip_choice.h"
 #include "simulator/compiler/words.h"
@@ -28,6 +29,13 @@ absl::Status SetKernelType(const std::string& word, std::string_view type, Optio
       "(dav-c220-vec), cube (dav-c220-cube), mix (dav-c220) and mix-1-1");
 }
 
+absl::Status SetCoreType(const std::string& word, std::string_view type, Options& options) {
+  if (!IsOneOf(type, {"VecCore", "CubeCore"})) {
+    return absl::InvalidArgumentError(word + ": the simulator's chips have VecCore and CubeCore");
+  }
+  return SetKernelType(word, type == "VecCore" ? "vector" : "cube", options);
+}
+
 absl::Status SetArchitecture(const std::string& name, Options& options) {
   options.simt = name == "dav-3510";
   if (options.simt || name == "dav-2201") return absl::OkStatus();
@@ -37,7 +45,11 @@ absl::Status SetArchitecture(const std::string& name, Options& options) {
 
 absl::Status SetChip(const std::string& name, Options& options) {
   if (name.starts_with("Ascend950")) return SetArchitecture("dav-3510", options);
-  if (!simulator::ModelNamed(name).empty()) return SetArchitecture("dav-2201", options);
+  // A build needs only the architecture, so a family of models is enough.
+  if (IsOneOf(absl::AsciiStrToLower(name), {"ascend910b", "ascend910_93"}) ||
+      !simulator::ModelNamed(name).empty()) {
+    return SetArchitecture("dav-2201", options);
+  }
   return absl::InvalidArgumentError("the simulator lacks " + simulator::UnknownModel(name));
 }
 
@@ -48,6 +60,7 @@ bool KeepsMeaning(std::string_view name) {
                         "cce-aicore-fp-ceiling",
                         "cce-aicore-function-stack-size",
                         "cce-aicore-hoist-movemask",
+                        "cce-aicore-input-parameter-size",
                         "cce-aicore-jump-expand",
                         "cce-aicore-long-call",
                         "cce-aicore-mask-opt",
@@ -111,7 +124,7 @@ absl::Status CheckSwitch(const std::string& word, std::string_view name, bool is
 }  // namespace
 
 absl::StatusOr<bool> TakeVendorOption(const std::string& word, Options& options) {
-  const bool is_for_llvm = word.starts_with("-mllvm=-cce-");
+  const bool is_for_llvm = StartsWithOneOf(word, {"-mllvm=-cce-", "-mllvm=--cce-"});
   if (!is_for_llvm && (!word.starts_with("--") || word.find_first_not_of('-') != 2)) return false;
   const std::string setting =
       word.substr(word.find_first_not_of('-', is_for_llvm ? word.find('=') + 1 : 0));
@@ -120,8 +133,10 @@ absl::StatusOr<bool> TakeVendorOption(const std::string& word, Options& options)
   const bool is_on = !IsOneOf(value, {"off", "false", "0"});
   if (name == "npu-arch") {
     NPUSAN_RETURN_IF_ERROR(SetArchitecture(value, options));
-  } else if (name == "npu-soc") {
+  } else if (IsOneOf(name, {"npu-soc", "cce-soc-version"})) {
     NPUSAN_RETURN_IF_ERROR(SetChip(value, options));
+  } else if (name == "cce-soc-core-type") {
+    NPUSAN_RETURN_IF_ERROR(SetCoreType(word, value, options));
   } else if (IsOneOf(name, {"kernel-type", "cce-aicore-arch"})) {
     NPUSAN_RETURN_IF_ERROR(SetKernelType(word, value, options));
   } else if (name == "cce-auto-sync") {

@@ -25,10 +25,28 @@ TEST(CompilerOptions, SortsTheVendorsFlags) {
   EXPECT_THAT(ParseOptions({"--kernel-type=both", "k.asc"}).status().ToString(), HasSubstr("both"));
 }
 
+TEST(CompilerOptions, TakesAChipAndACoreTypeInTheOlderSpelling) {
+  const Options vector =
+      ParseOptions({"--cce-soc-version=Ascend910B1", "--cce-soc-core-type=VecCore", "-mllvm",
+                    "--cce-aicore-jump-expand=true", "k.asc"})
+          .value();
+  EXPECT_EQ(std::pair(vector.default_cubes, vector.default_vectors), std::pair(0U, 1U));
+  EXPECT_THAT(vector.compile_flags, testing::IsEmpty());
+  const Options cube =
+      ParseOptions({"--cce-soc-version=Ascend910_93", "--cce-soc-core-type=CubeCore",
+                    "--cce-aicore-input-parameter-size=4096", "k.asc"})
+          .value();
+  EXPECT_EQ(std::pair(cube.default_cubes, cube.default_vectors), std::pair(1U, 0U));
+  EXPECT_FALSE(ParseOptions({"--cce-soc-version=Ascend310P3", "k.asc"}).ok());
+  EXPECT_THAT(ParseOptions({"--cce-soc-core-type=AICore", "k.asc"}).status().ToString(),
+              HasSubstr("VecCore and CubeCore"));
+}
+
 TEST(CompilerOptions, RefusesWhatWouldChangeAKernel) {
   for (const std::string word :
        {"--cce-pto-auto-enable", "--cce-no-dcache-flush", "--cce-never-heard-of", "--run-mode=cpu",
         "-mllvm=-cce-aicore-dcci-insert-for-scalar=true",
+        "-mllvm=--cce-aicore-dcci-insert-for-scalar=true",
         "-mllvm=-cce-aicore-dcci-before-kernel-end=false"}) {
     EXPECT_THAT(ParseOptions({word, "k.asc"}).status().ToString(), HasSubstr(word));
   }
