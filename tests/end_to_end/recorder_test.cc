@@ -330,7 +330,7 @@ TEST_F(HookLibraryTest, IsSmallAndExportsOnlyItsHooks) {
       "__sanitizer_report_free", "__sanitizer_init",
       "__sanitizer_finalize",    "__sanitizer_watch",
       "__sanitizer_unwatch",     "_ZN3atb6Runner7ExecuteERNS_17RunnerVariantPackE"};
-  hooks.insert("__sanitizer_report_gap");
+  hooks.insert({"__sanitizer_report_gap", "__sanitizer_report_access"});
   hooks.insert({"execl", "execle", "execlp", "execv", "execve", "execveat", "execvp", "execvpe",
                 "fexecve", "popen", "posix_spawn", "posix_spawnp", "system"});
 #define NPUSAN_CALL(id, name, ...) hooks.insert({#name, #name "Impl"});

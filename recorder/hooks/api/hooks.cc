@@ -91,7 +91,9 @@ auto Forwarder(Recording& recording, Original original) {
 // has the function, so a missing one is an error and no crash.
 #define NPUSAN_BODY(name, meaning, parameters, arguments, operands)                  \
   [[gnu::noinline]] static Result<Call::name> Hook_##name(                           \
-      void* found, const void* caller NPUSAN_SPREAD parameters) {                    \
+      const char* hooked, std::atomic<void*>& remembered,                            \
+      const void* caller NPUSAN_SPREAD parameters) {                                 \
+    void* const found = FindOriginal(hooked, remembered);                            \
     if (found == nullptr) return Unsupported<Call::name>();                          \
     const auto original = reinterpret_cast<Result<Call::name>(*) parameters>(found); \
     Recording recording(Call::name, Call::meaning, caller);                          \
@@ -103,11 +105,10 @@ auto Forwarder(Recording& recording, Original original) {
     Around<Call::meaning>{recording}.After operands;                                 \
     return result;                                                                   \
   }
-#define NPUSAN_HOOK(symbol, name, parameters, arguments)                     \
-  NPUSAN_EXPORT Result<Call::name> symbol parameters {                       \
-    static constinit std::atomic<void*> original;                            \
-    return Hook_##name(FindOriginal(#symbol, original),                      \
-                       __builtin_return_address(0) NPUSAN_SPREAD arguments); \
+#define NPUSAN_HOOK(symbol, name, parameters, arguments)                                        \
+  NPUSAN_EXPORT Result<Call::name> symbol parameters {                                          \
+    static constinit std::atomic<void*> original;                                               \
+    return Hook_##name(#symbol, original, __builtin_return_address(0) NPUSAN_SPREAD arguments); \
   }
 
 #define NPUSAN_RT_ALIAS(id, name, meaning, parameters, arguments, operands) \
