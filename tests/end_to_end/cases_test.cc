@@ -39,20 +39,20 @@ struct Lack {
   std::set<std::string> correct;
   std::set<std::string> faulty;
 };
+const std::set<std::string> kUndecidedRace{"incomplete", "warning race"};
 const std::vector<Lack> kLacks{
     // The argument that an address came from.
     {"mem_tile_in_next_argument", "master", {}, {}},
     // The values that polls read.
     {"race_message_freed_early", "master", {"warning race"}, {"warning race"}},
-    // That a read is a poll at all, where each passes at once.
-    {"race_flag_overtakes_data", "master", {"error race"}, {"error race"}},
-    {"race_read_ahead_of_soft_barrier", "master", {"error race"}, {"error race"}},
+    {"race_flag_overtakes_data", "master", {"warning race"}, {"warning race"}},
+    {"race_read_ahead_of_soft_barrier", "master", {"warning race"}, {"error race", "warning race"}},
     // ld_dev, st_dev and st_atomic have no probes.
-    {"race_counter_bumped_early", "master", {"error race"}, {"error race"}},
-    {"race_flag_of_another_stream", "master", {"error race"}, {"error race"}},
-    {"race_loops_that_do_not_poll", "master", {}, {"incomplete"}},
-    {"race_poll_without_dcci", "master", {}, {}},
-    {"sync_endless_poll", "master", {}, {"incomplete"}},
+    {"race_counter_bumped_early", "master", kUndecidedRace, kUndecidedRace},
+    {"race_flag_of_another_stream", "master", kUndecidedRace, kUndecidedRace},
+    {"race_loops_that_do_not_poll", "master", {"incomplete"}, {"incomplete"}},
+    {"race_poll_without_dcci", "master", {"incomplete"}, {"incomplete"}},
+    {"sync_endless_poll", "master", {"incomplete"}, {"incomplete"}},
     // Whether a unit flag flips.
     {"sync_unit_flag_never_set", "master", {}, {"incomplete"}},
     // The name of the reduction. The finding stays, and cites other padding.

@@ -142,26 +142,23 @@ TEST_P(VendorRecords, ARaceThatAPollMayOrderIsAWarning) {
       }
       core.Line(5).Load(0, data, 256);
     });
-    EXPECT_EQ(Check(), reads == 1 ? Strings({"race 1", "race 2 5", "race 3 4"})
-                                  : Strings({"race 1", "race 2 4 5 (w)", "race 3 4 (w)"}));
+    EXPECT_EQ(Check(), Strings({"race 1", "race 2 4 5 (w)", "race 3 4 (w)"}));
   }
 }
 
-TEST_P(VendorRecords, APollThatPassesAtOnceIsKnownFromItsOtherRuns) {
-  for (const int most_reads : {1, 3}) {
-    for (const int reads : {1, most_reads}) {
-      const uint64_t data = trace_->Unwritten(256), flag = trace_->Zeroed(32);
-      Launch(kTwoVectors, [&](Core& core) {
-        if (core.index == 1) {
-          core.Fill(0).Drain().Line(1).Store(data, 0, 256).Drain().Line(2).Store(flag, 0, 32);
-          return;
-        }
-        for (int i = 0; i < reads; ++i) core.Line(3).Scalar(Record::load, Space::kGm, flag);
-        core.Drain().Line(4).Load(0, data, 256);
-      });
-    }
-    EXPECT_EQ(Check(), most_reads == 1 ? Strings({"race 1 4", "race 2 3"})
-                                       : Strings({"race 1 3 4 (w)", "race 2 3 (w)"}));
+TEST_P(VendorRecords, AReadMayBeAPollOnlyIfAnotherCoreWritesItsBytes) {
+  for (const bool raises_flag : {true, false}) {
+    const uint64_t data = trace_->Unwritten(256), flag = trace_->Zeroed(32);
+    Launch(kTwoVectors, [&](Core& core) {
+      if (core.index == 1) {
+        core.Fill(0).Drain().Line(1).Store(data, 0, 256).Drain();
+        if (raises_flag) core.Line(2).Store(flag, 0, 32);
+        return;
+      }
+      core.Line(3).Scalar(Record::load, Space::kGm, flag).Drain().Line(4).Load(0, data, 256);
+    });
+    EXPECT_EQ(Check(),
+              raises_flag ? Strings({"race 1 3 4 (w)", "race 2 3 (w)"}) : Strings({"race 1 4"}));
   }
 }
 
