@@ -1,6 +1,7 @@
 #include "analyzer/replay/host/signals/notifies.h"
 
-#include "common/host/counting_notify.h"
+#include <algorithm>
+#include <span>
 
 namespace npusan {
 
@@ -92,12 +93,11 @@ void Notifies::SubmitCount(const KeptCall& call, uint64_t handle, uint64_t strea
   const std::shared_ptr<Counts> counts = CountsOf(call, handle);
   streams_.Enqueue(streams_.TargetOf(call, stream), [=, this](Stream& target) {
     const auto change = [=, this, task = streams_.TaskOf(call.site, target)](Agent& agent) {
-      const Count& last = counts->back();
-      Count next{CountAfterRecord(last.value, item.mode, item.value),
-                 history_.Stamp(task, call.site, agent),
-                 {.clock = agent.clock, .record = call.index}};
-      if (item.mode != kSetCount) next.marker.clock.Join(last.marker.clock);
-      counts->push_back(std::move(next));
+      const TaskStamp stamp = history_.Stamp(task, call.site, agent);
+      counts->push_back({CountAfterRecord(counts->back().value, item.mode, item.value),
+                         item,
+                         stamp,
+                         {.clock = agent.clock, .record = call.index}});
     };
     order_.Submit(target.id, change, counts.get(), call.site);
   });
@@ -114,6 +114,20 @@ void Notifies::ResetCount(const KeptCall& call, calls::aclrtCntNotifyReset row) 
   SubmitCount(call, row.notify, row.stream, {kSetCount});
 }
 
+// Whether the wait cannot end without this record and those that are ordered after it. The first of
+// `counts` sets the value.
+bool Notifies::IsNeeded(std::span<const Count> counts, const Count& record, calls::CountItem wait) {
+  if (record.change.mode == kSetCount) return true;
+  uint32_t value = 0;
+  for (const Count& count : counts) {
+    if (&count != counts.data() && count.change.mode == kSetCount) break;
+    if (count.marker.clock[record.stamp.agent] >= record.stamp.number) continue;
+    value = CountAfterRecord(value, count.change.mode, count.change.value);
+    if (CountEndsWait(value, wait.mode, wait.value)) return false;
+  }
+  return true;
+}
+
 void Notifies::WaitCount(const KeptCall& call, calls::aclrtCntNotifyWaitWithTimeout row) {
   Stream& queue = streams_.TargetOf(call, row.stream);
   const auto item = call.FirstItem<calls::CountItem>();
@@ -121,13 +135,25 @@ void Notifies::WaitCount(const KeptCall& call, calls::aclrtCntNotifyWaitWithTime
   const std::shared_ptr<Counts> counts = CountsOf(call, row.notify);
   streams_.Enqueue(queue, [=, this](Stream& target) {
     const auto try_pass = [=, this, task = streams_.TaskOf(call.site, target)](Agent& agent) {
-      const Count* first = nullptr;
-      for (auto count = counts->rbegin(); count != counts->rend(); ++count) {
-        if (CountEndsWait(count->value, item->mode, item->value)) first = &*count;
-        if (count->stamp.Precedes(agent)) break;
+      // The wait can see the changes from the last one that precedes it.
+      size_t start = counts->size() - 1;
+      while (start > 0 && !(*counts)[start].stamp.Precedes(agent)) --start;
+      const auto ends_wait = [&](const Count& count) {
+        return CountEndsWait(count.value, item->mode, item->value);
+      };
+      const auto first = std::find_if(counts->begin() + start, counts->end(), ends_wait);
+      if (first == counts->end()) return false;
+      // The value also holds the changes since the count was last set, and those may be unordered.
+      size_t base = first - counts->begin();
+      while (base > 0 && (*counts)[base].change.mode != kSetCount) --base;
+      constexpr size_t kMostCompared = 256;
+      const auto seen = std::span<const Count>(*counts).subspan(base);
+      for (const Count& record : seen.first(first - counts->begin() - base + 1)) {
+        if (record.marker.record == kNoCall || record.stamp.Precedes(agent)) continue;
+        if (seen.size() > kMostCompared || IsNeeded(seen, record, *item)) {
+          Take(record.marker, call, agent);
+        }
       }
-      if (first == nullptr) return false;
-      if (first->marker.record != kNoCall) Take(first->marker, call, agent);
       if (item->clears != 0) counts->emplace_back().stamp = history_.Stamp(task, call.site, agent);
       return true;
     };

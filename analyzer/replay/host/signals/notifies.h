@@ -8,6 +8,7 @@
 #include <set>
 
 #include "analyzer/replay/host/signals/signals.h"
+#include "common/host/counting_notify.h"
 
 namespace npusan {
 
@@ -38,15 +39,17 @@ class Notifies : public Signals {
     bool is_shared = false;
     bool peer_records = false;  // A host call may record it under another handle.
   };
-  // One value of a counting notify. Its marker follows all the records that went into it.
+  // One change of a counting notify, and the value that it left.
   struct Count {
     uint32_t value = 0;
+    calls::CountItem change{kSetCount};
     TaskStamp stamp;
     Marker marker;
   };
   using Counts = std::vector<Count>;  // In replay order, and never empty.
 
   std::shared_ptr<Notify>& NotifyOf(const HostCall& call, uint64_t handle);
+  static bool IsNeeded(std::span<const Count> counts, const Count& record, calls::CountItem wait);
   std::shared_ptr<Counts> CountsOf(const HostCall& call, uint64_t handle);
   void SubmitCount(const KeptCall& call, uint64_t handle, uint64_t stream, calls::CountItem item);
 
