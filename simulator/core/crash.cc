@@ -8,6 +8,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
+#include <utility>
 
 #include "npusan/device_abi.h"
 #include "npusan/simt_abi.h"
@@ -54,7 +56,10 @@ __attribute__((no_sanitize("address"))) void FindFrames(Range stack, Range image
 }
 
 void PassOn(int number, siginfo_t* info, void* context) {
-  const struct sigaction& earlier = earlier_actions[number];
+  // A handler may pass a signal to the one before it, which can be ours again.
+  constexpr int kWasPassedOn = -1;
+  struct sigaction& earlier = earlier_actions[number];
+  if (std::exchange(info->si_errno, kWasPassedOn) == kWasPassedOn) earlier.sa_handler = SIG_DFL;
   if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
     sigaction(number, &earlier, nullptr);
     std::raise(number);
@@ -110,13 +115,16 @@ class SignalStack {
   stack_t earlier_{};
 };
 
-void InstallHandlers() {
-  [[maybe_unused]] static const bool installed = std::ranges::all_of(kSignals, [](int number) {
-    struct sigaction action{};
-    action.sa_sigaction = OnSignal;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    return sigaction(number, &action, &earlier_actions[number]) == 0;
-  });
+// Puts our handler in front of the one that the signal has.
+bool Handle(int number) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  struct sigaction action{};
+  if (sigaction(number, nullptr, &action) == 0 && action.sa_sigaction == OnSignal) return true;
+  action = {};
+  action.sa_sigaction = OnSignal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+  return sigaction(number, &action, &earlier_actions[number]) == 0;
 }
 
 bool PrepareThread() {
@@ -125,7 +133,7 @@ bool PrepareThread() {
   sigemptyset(&faults);
   for (const int number : kSignals) sigaddset(&faults, number);
   pthread_sigmask(SIG_UNBLOCK, &faults, nullptr);
-  InstallHandlers();
+  [[maybe_unused]] static const bool installed = std::ranges::all_of(kSignals, Handle);
   return true;
 }
 
@@ -139,13 +147,10 @@ bool PrepareThread() {
 
 }  // namespace
 
-bool FilterFaults(bool (*filter)(int, const siginfo_t&, ucontext_t&)) {
+void FilterFaults(bool (*filter)(int, const siginfo_t&, ucontext_t&)) {
   fault_filter = filter;
-  InstallHandlers();
-  return std::ranges::all_of(std::array{SIGSEGV, SIGTRAP}, [](int number) {
-    struct sigaction now{};
-    return sigaction(number, nullptr, &now) == 0 && now.sa_sigaction == OnSignal;
-  });
+  Handle(SIGSEGV);
+  Handle(SIGTRAP);
 }
 
 void KernelHost::CatchCrashes() {

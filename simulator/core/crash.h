@@ -14,9 +14,8 @@ namespace npusan::simulator {
 // A kernel leaves this much of its stack to the simulator and the C library.
 constexpr uint64_t kReservedStackBytes = 64 << 10;
 
-// Lets `filter` see each fault of any thread first. If it returns true, the thread goes on. Returns
-// false if the program has put a handler of its own in the way.
-bool FilterFaults(bool (*filter)(int number, const siginfo_t& info, ucontext_t& context));
+// Lets `filter` see each fault of any thread first. If it returns true, the thread goes on.
+void FilterFaults(bool (*filter)(int number, const siginfo_t& info, ucontext_t& context));
 
 // An AI Core or a SIMT block, as far as a crash or a check of scalar code concerns it.
 class KernelHost {

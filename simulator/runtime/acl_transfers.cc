@@ -33,12 +33,11 @@ bool IsPageable(const void* pointer) {
   return !IsOnDevice(pointer) && PinnedBlockOf(pointer).empty();
 }
 
-// Kernels reach mapped memory, so guards would be in their way.
 void AddPinnedRows(const void* first, size_t pitch, size_t width, size_t height, bool is_target,
                    std::vector<PinnedUse>& uses) {
   constexpr size_t kMostRows = 256;
   const Range block = IsOnDevice(first) ? Range() : PinnedBlockOf(first);
-  if (block.empty() || !Runtime::Get().memory.Find(block.begin).empty()) return;
+  if (block.empty()) return;
   if (pitch == width) width *= std::exchange(height, 1);
   for (size_t row = 0; row < std::min(height, kMostRows); ++row) {
     const uint64_t begin = AddressOf(first) + row * pitch;

@@ -1,10 +1,12 @@
 #include "simulator/runtime/pinned/guards.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -28,7 +30,6 @@ struct Guard {
   bool blocks_reads;
   const void* stream;
   CopyNumber number;
-  uint32_t steps = 0;  // Accesses to other bytes of its pages.
 };
 
 struct Guards {
@@ -44,6 +45,17 @@ constinit std::atomic<bool> has_guards;
 constinit std::atomic<uint64_t> copies_ended;
 constinit thread_local int own_depth = 0;
 constinit thread_local Range stepped;  // The pages that are open for one instruction.
+
+// The pages that system calls are using. A call may begin before any guard exists, or in a signal
+// handler, so these take no lock.
+struct OpenPages {
+  std::atomic<uint64_t> begin, end;
+};
+constinit std::array<OpenPages, 256> open_pages;
+
+// Each step costs as much as thousands of plain accesses. Once a process has spent these, a page is
+// guarded only if the copy has all of it.
+constinit std::atomic<int64_t> steps_left = 1 << 14;
 
 uint64_t PageBytes() { return getpagesize(); }
 Range PagesAround(Range bytes) {
@@ -75,7 +87,7 @@ class LockedGuards {
     const uint64_t reach = guards_.widest + PageBytes();
     for (auto it = guards_.by_start.lower_bound(pages.begin - std::min(pages.begin, reach));
          it != guards_.by_start.end() && it->first < pages.end; ++it) {
-      if (it->second.pages.Overlaps(pages)) visit(it->second);
+      if (!it->second.pages.empty() && it->second.pages.Overlaps(pages)) visit(it->second);
     }
   }
 
@@ -84,10 +96,42 @@ class LockedGuards {
     for (const bool blocks_reads : {false, true}) {
       ForEachOn(pages, [&](const Guard& guard) {
         if (guard.blocks_reads != blocks_reads) return;
-        Protect({std::max(pages.begin, guard.pages.begin), std::min(pages.end, guard.pages.end)},
-                blocks_reads ? PROT_NONE : PROT_READ);
+        ProtectIdle(
+            {std::max(pages.begin, guard.pages.begin), std::min(pages.end, guard.pages.end)},
+            blocks_reads ? PROT_NONE : PROT_READ);
       });
     }
+  }
+
+  // The same for pages that need not be pinned, whose other rights must stay as they are.
+  void Reapply(Range pages) const {
+    ForEachOn(pages, [&](const Guard& guard) {
+      Apply({std::max(pages.begin, guard.pages.begin), std::min(pages.end, guard.pages.end)});
+    });
+  }
+
+  // What Apply() protects: the parts of `pages` that no system call is using.
+  static void ProtectIdle(Range pages, int rights) {
+    if (pages.empty()) return;
+    for (const OpenPages& open : open_pages) {
+      const Range used{open.begin, open.end};
+      if (used.begin == 0 || used.empty() || !used.Overlaps(pages)) continue;
+      ProtectIdle({pages.begin, std::max(pages.begin, used.begin)}, rights);
+      return ProtectIdle({std::min(pages.end, used.end), pages.end}, rights);
+    }
+    Protect(pages, rights);
+  }
+
+  // Opens one page at an end of the guards on it. They keep their other pages.
+  void GiveUp(Range page) const {
+    ForEachOn(page, [&](Guard& guard) {
+      if (guard.pages.begin == page.begin) {
+        guard.pages.begin = page.end;
+      } else {
+        guard.pages.end = page.begin;
+      }
+    });
+    Apply(page);
   }
 
   void RemoveIf(auto is_over) const {
@@ -134,9 +178,18 @@ bool Writes(const ucontext_t&) { return false; }
 bool SetStepping(ucontext_t&, bool) { return false; }
 #endif
 
+// The C library reads a string in aligned vectors, and the first may begin ahead of the string.
+bool MayBeAheadOfString(const Guard& guard, uint64_t address, ucontext_t& context) {
+  constexpr uint64_t kVectorBytes = 64;
+  dl_find_object own{}, library{};
+  return address % 16 == 0 && address > guard.bytes.begin &&
+         address / kVectorBytes == guard.bytes.end / kVectorBytes &&
+         _dl_find_object(reinterpret_cast<void*>(InstructionOf(context)), &own) == 0 &&
+         _dl_find_object(stdout, &library) == 0 && own.dlfo_link_map == library.dlfo_link_map;
+}
+
 // An access to other bytes of a guarded page runs alone, and the page then closes again.
 bool OnFault(int number, const siginfo_t& info, ucontext_t& context) {
-  constexpr uint32_t kMostSteps = 1024;
   if (number == SIGTRAP && !stepped.empty()) {
     SetStepping(context, false);
     LockedGuards().Apply(std::exchange(stepped, {}));
@@ -150,25 +203,25 @@ bool OnFault(int number, const siginfo_t& info, ucontext_t& context) {
   bool writes = Writes(context);
   {
     const LockedGuards guards;
-    uint32_t steps = 0;
-    bool blocks_reads = false;
-    guards.ForEachOn(page, [&](Guard& guard) {
-      steps = std::max(steps, ++guard.steps);
+    bool is_guarded = false, blocks_reads = false, is_string = false;
+    guards.ForEachOn(page, [&](const Guard& guard) {
+      is_guarded = true;
       blocks_reads |= guard.blocks_reads;
+      is_string |= MayBeAheadOfString(guard, byte.begin, context);
     });
-    if (steps == 0) return std::exchange(retried, info.si_addr) != info.si_addr;
+    if (!is_guarded) return std::exchange(retried, info.si_addr) != info.si_addr;
     retried = nullptr;
     writes |= !blocks_reads;
     if (is_own) {
       guards.RemoveIf([&](const Guard& guard) { return guard.pages.Overlaps(page); });
       return true;
     }
-    if (!guards.Hit(byte, writes)) {
-      if (steps < kMostSteps && SetStepping(context, true)) {
+    if ((is_string && !writes) || !guards.Hit(byte, writes)) {
+      if (--steps_left > 0 && SetStepping(context, true)) {
         stepped = stepped.empty() ? page : Span(stepped, page);
         Protect(page, PROT_READ | PROT_WRITE);
       } else {
-        guards.RemoveIf([&](const Guard& guard) { return guard.pages.Overlaps(page); });
+        guards.GiveUp(page);
       }
       return true;
     }
@@ -201,11 +254,13 @@ bool Start() {
 
 // The pages that can be protected without disturbing the users of other bytes.
 Range PagesToGuard(const PinnedUse& use) {
-  static const bool may_share = SeesSystemCalls();
+  static const bool sees_calls = SeesSystemCalls();
+  const bool may_share = sees_calls && steps_left > 0;
   const Range around = PagesAround(use.bytes), within = PagesWithin(use.bytes);
-  if (!use.owns_pages) return within;
-  return {may_share || use.bytes.begin <= use.block.begin ? around.begin : within.begin,
-          may_share || use.bytes.end >= use.block.end ? around.end : within.end};
+  const Range own = use.owns_pages ? PagesAround(use.block) : PagesWithin(use.block);
+  return {std::max(own.begin,
+                   may_share || use.bytes.begin <= use.block.begin ? around.begin : within.begin),
+          std::min(own.end, may_share || use.bytes.end >= use.block.end ? around.end : within.end)};
 }
 
 }  // namespace
@@ -218,12 +273,14 @@ CopyNumber GuardPinned(std::span<const PinnedUse> uses, const void* stream) {
   constexpr size_t kMostGuards = 1 << 13;
   if (uses.empty() || &__sanitizer_report_access == nullptr) return nullptr;
   static const bool works = Start();
-  if (!works || !FilterFaults(OnFault)) return nullptr;
+  if (!works) return nullptr;
+  FilterFaults(OnFault);
   const auto number = std::make_shared<std::atomic<uint64_t>>();
   const LockedGuards guards;
+  has_guards = true;  // From here on, a system call that begins opens its pages itself.
   for (const PinnedUse& use : uses) {
     const Guard guard{use.bytes, PagesToGuard(use), use.is_target, stream, number};
-    if (guard.pages.empty()) continue;
+    if (guard.pages.begin >= guard.pages.end) continue;
     const auto [first, last] = guards->by_start.equal_range(use.bytes.begin);
     const auto same = std::find_if(first, last, [&](const auto& entry) {
       const Guard& old = entry.second;
@@ -260,6 +317,10 @@ void Unguard(Range bytes) {
   LockedGuards().RemoveIf([&](const Guard& guard) { return guard.bytes.Overlaps(bytes); });
 }
 
+void UnguardAll() {
+  if (own_depth == 0) Unguard(Range{0, UINT64_MAX});
+}
+
 void MovePastGuards(void* target, const void* source, size_t bytes) {
   const OwnAccess own;
   bool guards_target = false, guards_source = false;
@@ -282,17 +343,33 @@ void MovePastGuards(void* target, const void* source, size_t bytes) {
                bytes - done);
 }
 
-void BeforeSystemCall(const void* memory, size_t bytes, bool writes, const void* caller) {
-  if (!has_guards || own_depth != 0 || bytes == 0) return;
-  std::optional<uint64_t> hit;
-  {
-    const LockedGuards guards;
-    const Range pages = PagesAround(RangeOf(memory, bytes));
-    hit = guards.Hit(RangeOf(memory, bytes), writes);
-    guards.RemoveIf([&](const Guard& guard) {
-      return guard.pages.Overlaps(pages) && (writes || guard.blocks_reads);
-    });
+SystemCallBuffer::SystemCallBuffer(const void* memory, size_t bytes)
+    : pages_(PagesAround(RangeOf(memory, bytes))) {
+  if (own_depth != 0 || bytes == 0 || pages_.begin == 0 || pages_.end < pages_.begin) return;
+  for (size_t slot = 0; slot < open_pages.size() && !slot_; ++slot) {
+    uint64_t unused = 0;
+    if (open_pages[slot].begin.compare_exchange_strong(unused, pages_.begin)) slot_ = slot;
   }
+  if (!slot_) {
+    Unguard(pages_);
+    return;
+  }
+  open_pages[*slot_].end = pages_.end;
+  if (has_guards) LockedGuards().Reapply(pages_);
+}
+
+SystemCallBuffer::~SystemCallBuffer() {
+  if (!slot_) return;
+  const int error = errno;
+  open_pages[*slot_].end = 0;
+  open_pages[*slot_].begin = 0;
+  if (has_guards) LockedGuards().Reapply(pages_);
+  errno = error;
+}
+
+void NoteSystemAccess(const void* memory, size_t bytes, bool writes, const void* caller) {
+  if (!has_guards || own_depth != 0 || bytes == 0) return;
+  const std::optional<uint64_t> hit = LockedGuards().Hit(RangeOf(memory, bytes), writes);
   if (hit) __sanitizer_report_access(reinterpret_cast<void*>(*hit), writes ? 1 : 0, caller);
 }
 

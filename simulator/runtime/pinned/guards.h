@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "common/geometry/box.h"
@@ -38,6 +39,7 @@ uint64_t CopiesEnded();
 // The host has waited for these.
 void Unguard(const EndedCopies& copies);
 void Unguard(Range bytes);
+void UnguardAll();
 
 // The simulator's own accesses, which pass the guards.
 void MovePastGuards(void* target, const void* source, size_t bytes);
@@ -49,9 +51,22 @@ class OwnAccess {
   ~OwnAccess();
 };
 
-// A system call fails on a protected page. So this reports its access, and opens its pages.
-void BeforeSystemCall(const void* memory, size_t bytes, bool writes, const void* caller);
-// Whether the program's reads and writes of files come to that function. See system_calls.cc.
+// A system call fails on a protected page, so the pages of its buffer stay open while this lives.
+class SystemCallBuffer {
+ public:
+  SystemCallBuffer(const void* memory, size_t bytes);
+  SystemCallBuffer(const SystemCallBuffer&) = delete;
+  SystemCallBuffer& operator=(const SystemCallBuffer&) = delete;
+  ~SystemCallBuffer();
+
+ private:
+  Range pages_;
+  std::optional<size_t> slot_;
+};
+
+// Reports the bytes that a system call has moved, if they are guarded.
+void NoteSystemAccess(const void* memory, size_t bytes, bool writes, const void* caller);
+// Whether the program's calls of the C library come to system_calls.cc.
 bool SeesSystemCalls();
 
 }  // namespace npusan::simulator
