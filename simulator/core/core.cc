@@ -5,6 +5,7 @@
 #include "npusan/device_abi.h"
 #include "simulator/chip/unsupported.h"
 #include "simulator/core/memory/execution.h"
+#include "simulator/core/memory/image_variables.h"
 
 namespace npusan::simulator {
 namespace {
@@ -177,6 +178,16 @@ void Core::IssueAccess(const Instruction& instruction) {
   if (!polls) Spend(WorkOf(instruction, footprint));
   provenance_.Match(instruction, registers_, footprint);
   RecordViews();
+  for (const Access& access : footprint.accesses) {
+    if (access.space != Space::kGm || !IsInImage(access.hull.begin)) continue;
+    // No history follows such a variable, and a constant's page cannot be written.
+    if (access.writes()) Stop("a copy to a variable of the kernel");
+    const Range variable = ImageVariableAt(access.hull.begin);
+    UseSharedVariable(false);
+    recorder_->Record(Op::npusan_tensor,
+                      forms::Tensor{variable.begin, Index(Space::kGm), variable.size(), 0},
+                      frames_);
+  }
   Instruction recorded = instruction;
   // The sources of an instruction that must wait do not have their values yet.
   if (MayDiscard(info.op) && recorder_->recording() && queues_.RunsAtOnce(info.pipe)) {

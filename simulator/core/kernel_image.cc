@@ -15,6 +15,7 @@
 #include "npusan/device_abi.h"
 #include "npusan/simt_abi.h"
 #include "probes/page_pool.h"
+#include "simulator/core/memory/image_variables.h"
 
 namespace npusan::simulator {
 namespace {
@@ -55,6 +56,7 @@ void CloseUnused() {
 }  // namespace
 
 KernelImage::~KernelImage() {
+  RemoveImageVariables(addresses_);
   const std::lock_guard lock(Unused::Get().mutex);
   if (file_ >= 0) Unused::Get().images.emplace_back(library_, file_);
 }
@@ -98,6 +100,7 @@ std::unique_ptr<KernelImage> KernelImage::Load(std::string elf, std::string& err
         image.get(), kernel, entry(abi::kVectorSuffix), entry(abi::kCubeSuffix),
         static_cast<const uint64_t*>(dlsym(library, (kernel.name + abi::kUbArraysSuffix).c_str()))};
   }
+  AddImageVariables(elf, image->addresses_);
   image->elf_ = std::move(elf);
   return image;
 }

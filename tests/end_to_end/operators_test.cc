@@ -164,6 +164,37 @@ OP_ADD(Count);)");
               AllOf(HasSubstr("out-of-bounds"), HasSubstr("math/util/op_kernel/bump.h")));
 }
 
+TEST_F(OperatorTest, AConstantInGmHasItsContentsAndItsBounds) {
+  Write("table.asc", R"(const __gm__ int32_t kTable[16] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+extern "C" __global__ __vector__ void table(__gm__ int32_t* y) {
+  __ubuf__ int32_t* tile = (__ubuf__ int32_t*)get_imm(0, 0);
+  copy_gm_to_ubuf(tile, (__gm__ int32_t*)kTable + 8, 0, 1, BLOCKS, 0, 0);
+  pipe_barrier(PIPE_ALL);
+  copy_ubuf_to_gm(TARGET, tile, 0, 1, 1, 0, 0);
+})");
+  const Json description = Json::parse(
+      R"({"blocks": 1, "arguments": [{"type": "int32", "expected": [9, 0, 0, 0, 0, 0, 0, 0]}]})");
+  const Outcome correct = Run("table.asc", description, {"-DBLOCKS=1", "-DTARGET=y"});
+  EXPECT_EQ(correct.status, 0) << correct;
+  const Outcome overrun = Run("table.asc", description, {"-DBLOCKS=2", "-DTARGET=y"});
+  EXPECT_THAT(Findings(overrun), ElementsAre(Pair("out-of-bounds", 4)));
+  EXPECT_THAT(overrun.out, HasSubstr("32 bytes past the end of a 64-byte GM tensor"));
+  const Outcome store = Run("table.asc", description, {"-DBLOCKS=1", "-DTARGET=(int*)kTable"});
+  EXPECT_EQ(store.status, 3) << store;
+  EXPECT_THAT(store.out, HasSubstr("a copy to a variable of the kernel"));
+}
+
+TEST_F(OperatorTest, AnInternalBuiltinCompilesAndIsNoPassIfReached) {
+  Write("loops.asc", R"(extern "C" __global__ __vector__ void loops(__gm__ uint64_t* y) {
+  st_dev(get_imm(1, 2, 3), y, 0);
+  if (REACHES) set_lpcnt(get_thread_dim());
+})");
+  const Json description =
+      Json::parse(R"({"blocks": 1, "arguments": [{"type": "uint64", "expected": [12885032961]}]})");
+  EXPECT_EQ(Run("loops.asc", description, {"-DREACHES=0"}).status, 0);
+  EXPECT_EQ(Run("loops.asc", description, {"-DREACHES=1"}).status, 3);
+}
+
 TEST_F(OperatorTest, SmallValuesDoNotMatchZero) {
   Json description = SampleCase();
   description["tiling_key"] = 1;

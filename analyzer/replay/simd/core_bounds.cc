@@ -39,7 +39,8 @@ Range BoundsOf(const forms::View& view, const CoreBuffers::Entry* entry, Range h
 bool ReadsTail(const Event& event, const Access& access, const Placement& placement) {
   const Range bounds = Shifted(placement.bounds, -placement.shift);
   return placement.fault == Placement::Fault::kOutOfBounds && !access.writes() &&
-         event.effect != Effect::kScalar && placement.block != nullptr &&
+         event.effect != Effect::kScalar &&
+         (placement.block != nullptr || placement.bound == Placement::Bound::kTensor) &&
          bounds.Contains(access.hull.begin) &&
          access.hull.end - bounds.begin <= RoundUp(bounds.size(), kBlock) &&
          access.runs <= limits::kRunsOfAccess;
@@ -116,6 +117,15 @@ void CoreBounds::Narrow(Range bounds, const Access& access, Placement& placement
 Placement CoreBounds::PlaceInGm(const Event& event, const Access& access,
                                 SiteState::AccessState& last) {
   if (access.piece_count == 0) return {};
+  // The simulator notes the variable of the kernel's image that an instruction reads.
+  for (const forms::Tensor& variable : tensors_) {
+    Placement placement{Placement::Bound::kTensor, {}, RangeAt(variable.address, variable.bytes)};
+    if (variable.space != Index(Space::kGm) || !placement.bounds.Contains(access.hull.begin))
+      continue;
+    if (!placement.bounds.Contains(access.hull)) placement.fault = Placement::Fault::kOutOfBounds;
+    if (ReadsTail(event, access, placement)) placement.fault = Placement::Fault::kReadsTail;
+    return placement;
+  }
   const uint64_t start = access.hull.Contains(access.address) ? access.address : access.hull.begin;
   Placer::Result result =
       launch_->placer.Place(start, {event.site, event.actor, access.kind, access.hull});

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <utility>
 
+#include "simulator/core/memory/image_variables.h"
 #include "simulator/core/numbers/numbers.h"
 
 namespace npusan::simulator {
@@ -104,6 +105,7 @@ CoreMemory::Window CoreMemory::WindowAt(Space space, uint64_t address) {
       if (block.range.Contains(address)) return block;
     }
     const Range block = global_.Find(address);
+    if (block.empty()) return {ImageVariableAt(address)};
     return blocks_[next_block_++ % blocks_.size()] = {block, 0, global_.MayHaveAliases(block)};
   }
   const uint64_t capacity = capacity_[Index(space)];

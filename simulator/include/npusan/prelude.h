@@ -23,6 +23,7 @@
 
 #include "control_builtins.h"
 #include "cube_builtins.h"
+#include "internal_builtins.h"
 #include "system_builtins.h"
 #include "tensor_reports.h"
 #include "vector_builtins.h"
