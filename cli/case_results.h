@@ -1,4 +1,4 @@
-// What `npusan run --case` knows beyond the trace.
+// What a run from a case knows beyond its trace.
 #pragma once
 
 #include <string>
@@ -8,8 +8,13 @@
 
 namespace npusan::cli {
 
-// Saves the outputs in `folder`, adds those that are wrong, and quotes the lines of the case.
-void AddCaseResults(const operators::OperatorRun& run, const std::string& case_file,
-                    const std::string& folder, Results& results);
+// Saves the outputs, adds those that are wrong or unwritten, and quotes the lines of the case.
+// Returns the outputs.
+std::vector<operators::OperatorRun::Output> AddCaseResults(const operators::OperatorRun& run,
+                                                           Results& results);
+
+// Says how many were saved in `folder`, and how many matched.
+void TellOfOutputs(const std::vector<operators::OperatorRun::Output>& outputs,
+                   const std::string& folder);
 
 }  // namespace npusan::cli

@@ -8,7 +8,6 @@
 #include <filesystem>
 #include <thread>
 
-#include "analyzer/driver/check_traces.h"
 #include "analyzer/report/source_finder.h"
 #include "analyzer/text.h"
 #include "common/system/files.h"
@@ -73,6 +72,20 @@ std::vector<std::string> FiltersOf(const CheckArguments& arguments) {
   return filters;
 }
 
+Results CheckWithProgress(const std::vector<std::string>& traces, CheckPlan plan) {
+  Progress progress;
+  if (isatty(STDERR_FILENO) != 0) plan.options.on_progress = std::ref(progress);
+  return CheckTraces(traces, plan);
+}
+
+int ListCheckers(const CheckArguments& arguments) {
+  const auto plan = PlanOf(arguments);
+  const absl::Status status = plan.ok() ? Print(plan->options.registry.Describe()) : plan.status();
+  return status.ok() ? 0 : Fail(status);
+}
+
+}  // namespace
+
 absl::StatusOr<CheckPlan> PlanOf(const CheckArguments& arguments) {
   CheckPlan plan;
   NPUSAN_RETURN_IF_ERROR(ChooseCheckers(arguments, plan));
@@ -93,20 +106,6 @@ absl::StatusOr<CheckPlan> PlanOf(const CheckArguments& arguments) {
   plan.jobs = arguments.jobs != 0 ? arguments.jobs : std::thread::hardware_concurrency();
   return plan;
 }
-
-Results CheckWithProgress(const std::vector<std::string>& traces, CheckPlan plan) {
-  Progress progress;
-  if (isatty(STDERR_FILENO) != 0) plan.options.on_progress = std::ref(progress);
-  return CheckTraces(traces, plan);
-}
-
-int ListCheckers(const CheckArguments& arguments) {
-  const auto plan = PlanOf(arguments);
-  const absl::Status status = plan.ok() ? Print(plan->options.registry.Describe()) : plan.status();
-  return status.ok() ? 0 : Fail(status);
-}
-
-}  // namespace
 
 std::vector<Option> CheckArguments::Options() {
   std::vector<Option> options{

@@ -1,10 +1,11 @@
-// The part of `npusan check` that `npusan run` shares.
+// The part of `npusan check` that `npusan run` and `npusan sweep` share.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "analyzer/driver/check_traces.h"
 #include "analyzer/replay/launch_filter.h"
 #include "analyzer/report/results.h"
 #include "cli/report_arguments.h"
@@ -30,6 +31,8 @@ struct CheckArguments : ReportArguments {
   // The options that fill this in.
   std::vector<Option> Options();
 };
+
+absl::StatusOr<CheckPlan> PlanOf(const CheckArguments& arguments);
 
 // What Check would refuse, so that `run` can say so before the program starts. No report may
 // replace one of `inputs`.

@@ -8,6 +8,9 @@ std::vector<Command> AllCommands() {
       RunCommand(),   RecordCommand(),  DoctorCommand(),
 #endif
       CheckCommand(), MergeCommand(),
+#if NPUSAN_RECORDER && NPUSAN_SIMULATOR
+      SweepCommand(),
+#endif
 #if NPUSAN_SIMULATOR
       CcCommand(),    ToolkitCommand(), CaseCommand(),
 #endif

@@ -47,6 +47,7 @@ Command MemoryCommand();
 Command DiffCommand();
 Command ExportCommand();
 Command CaseCommand();
+Command SweepCommand();
 Command DoctorCommand();
 
 // Those that this build has, in the order of --help.

@@ -15,6 +15,8 @@ target_link_libraries(npusan_compiler PUBLIC npusan_process npusan_isa Threads::
 target_compile_definitions(npusan_compiler PRIVATE NPUSAN_LLVM_TOOLS="${llvm_root}/bin")
 
 add_subdirectory(cases)
+add_subdirectory(sweep)
+add_subdirectory(aclnn)
 
 npusan_sources(sources plugin)
 add_library(npusan_plugin MODULE ${sources})

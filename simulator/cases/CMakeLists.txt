@@ -1,5 +1,6 @@
 find_package(nlohmann_json REQUIRED)
-npusan_sources(sources .)
+npusan_sources(sources . ../operators)
+set_source_files_properties(${sources} TARGET_DIRECTORY npusan_compiler PROPERTIES COMPILE_OPTIONS -O1)
 target_sources(npusan_compiler PRIVATE ${sources})
 target_link_libraries(npusan_compiler PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(npusan_compiler PRIVATE PkgConfig::libdw)

@@ -69,6 +69,15 @@ CaseMemory::CaseMemory(const Field& root) {
     const Field& field = *argument.field;
     if (!argument.is_pointer) argument.pointers = ReadPointers(field, UINT64_MAX);
     if (field.Is(Field::Kind::kNull) || field.Find("in") == nullptr) continue;
+    // An output may update a list in place.
+    const auto list = std::ranges::find_if(arguments_, [&](const CaseArgument& other) {
+      return other.name == field.Get("in").Text() && other.field->Find("list") != nullptr;
+    });
+    if (list != arguments_.end()) {
+      field.Allow({"name", "in", "format"});
+      std::tie(argument.address, argument.type) = std::pair(list->address, list->type);
+      continue;
+    }
     argument.address = Resolve(field);
     Tensor view(field, ReadName(field, absl::StrCat("arg", i)), 0);
     const Tensor& whole =
@@ -82,6 +91,13 @@ CaseMemory::CaseMemory(const Field& root) {
     }
     // An output may have the name of the input that it updates.
     if (view.is_output || view.name != whole.name) Remember(std::move(view), *argument.address);
+  }
+  for (const auto& [tensor, address] : tensors_) {
+    if (tensor.expected || root.Find("reference") != nullptr) continue;
+    for (const char* key : {"rtol", "atol"}) {
+      if (const Field* unused = tensor.field->Find(key))
+        unused->Refuse("has no \"expected\" to apply to");
+    }
   }
 }
 

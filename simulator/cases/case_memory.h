@@ -57,6 +57,9 @@ class CaseMemory {
   // Fills the tensor that starts at `address`, whatever it held.
   void Initialize(Address address, const ElementType* type, Number value);
 
+  // For a tensor by its position.
+  void Expect(size_t tensor, const Field& wanted) { tensors_[tensor].tensor.Expect(wanted); }
+
   const std::vector<Block>& blocks() const { return blocks_; }
   const std::vector<PlacedTensor>& tensors() const { return tensors_; }
   const std::vector<CaseArgument>& arguments() const { return arguments_; }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 
-#include "absl/strings/str_format.h"
 #include "simulator/core/numbers/short_floats.h"
 
 namespace npusan::operators {
@@ -86,6 +86,11 @@ const ElementType* TypeNamed(std::string_view name) {
   return nullptr;
 }
 
+const ElementType* TypeWithCode(uint32_t code) {
+  const auto* type = std::ranges::find(kTypes, code, &ElementType::code);
+  return type == std::end(kTypes) ? nullptr : type;
+}
+
 const ElementType* TypeOf(char kind, uint32_t bits) {
   for (const ElementType& type : kTypes) {
     if (type.kind == kind && type.bits == bits) return &type;
@@ -100,6 +105,13 @@ std::optional<uint32_t> FormatCode(std::string_view name) {
   return std::nullopt;
 }
 
+std::string FormatWithCode(uint32_t code) {
+  for (const auto& [name, known] : kFormats) {
+    if (code == known) return std::string(name);
+  }
+  return "";
+}
+
 std::vector<std::string> FormatNames() {
   std::vector<std::string> names;
   for (const auto& [name, code] : kFormats) names.emplace_back(name);
@@ -108,7 +120,9 @@ std::vector<std::string> FormatNames() {
 
 std::string Spell(Number value) {
   const bool is_integer = value == std::trunc(value) && std::abs(value) < 1e20;
-  return is_integer ? absl::StrFormat("%.0f", value) : absl::StrFormat("%.8g", value);
+  char text[32];
+  std::snprintf(text, sizeof text, is_integer ? "%.0Lf" : "%.8Lg", value);
+  return text;
 }
 
 }  // namespace npusan::operators

@@ -1,4 +1,5 @@
-// The types that a tensor's elements and a tiling's fields can have, and a tensor's formats.
+// The types that a tensor's elements and a tiling's fields can have, and a tensor's formats. It
+// needs no library, because it also enters programs that call aclnn pairs.
 #pragma once
 
 #include <cstdint>
@@ -38,10 +39,12 @@ std::span<const ElementType> ElementTypes();
 
 // Null if there is none. A name may also be the type's C++ name or its symbol.
 const ElementType* TypeNamed(std::string_view name);
+const ElementType* TypeWithCode(uint32_t code);
 const ElementType* TypeOf(char kind, uint32_t bits);
 
 // A format is named as what follows FORMAT_ in Ascend C.
 std::optional<uint32_t> FormatCode(std::string_view name);
+std::string FormatWithCode(uint32_t code);  // Empty if there is none.
 std::vector<std::string> FormatNames();
 
 std::string Spell(Number value);

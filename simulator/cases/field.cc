@@ -34,8 +34,8 @@ size_t EditDistance(const std::string& a, const std::string& b) {
 // Takes the parser's events, because its own tree has no lines and hides a repeated key.
 class FieldReader : public nlohmann::json::json_sax_t {
  public:
-  explicit FieldReader(const std::string& file)
-      : in_(compiler::WithLineFeeds(Must(ReadFile(file)))) {
+  FieldReader(const std::string& text, const std::string& file)
+      : in_(compiler::WithLineFeeds(text)) {
     root_.file_ = std::make_shared<const std::string>(file);
   }
 
@@ -111,7 +111,86 @@ class FieldReader : public nlohmann::json::json_sax_t {
   std::vector<Field*> open_;
 };
 
-Field Field::Read(const std::string& file) { return FieldReader(file).Read(); }
+Field Field::Read(const std::string& file) { return Parse(Must(ReadFile(file)), file); }
+
+Field Field::Parse(const std::string& text, const std::string& file) {
+  return FieldReader(text, file).Read();
+}
+
+std::string Field::Quoted(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string Field::Json() const {
+  std::vector<std::string> parts;
+  parts.reserve(parts_.size());
+  for (const Field& part : parts_) {
+    parts.push_back((Is(Kind::kObject) ? Quoted(part.key_) + ": " : "") + part.Json());
+  }
+  switch (kind_) {
+    case Kind::kNull:
+      return "null";
+    case Kind::kBool:
+      return Bool() ? "true" : "false";
+    case Kind::kNumber:
+      return number_ == std::trunc(number_) ? Spell(number_)
+                                            : nlohmann::json(static_cast<double>(number_)).dump();
+    case Kind::kText:
+      return Quoted(text_);
+    case Kind::kList:
+      return "[" + absl::StrJoin(parts, ", ") + "]";
+    default:
+      return "{" + absl::StrJoin(parts, ", ") + "}";
+  }
+}
+
+std::string Field::Document() const {
+  std::vector<std::string> lines;
+  for (const Field& member : Members()) {
+    const auto item = [](std::string* out, const Field& part) { *out += "\n    " + part.Json(); };
+    lines.push_back("  " + Quoted(member.key_) + ": " +
+                    (member.key_ == "arguments"
+                         ? "[" + absl::StrJoin(member.Items(), ",", item) + "\n  ]"
+                         : member.Json()));
+  }
+  return "{\n" + absl::StrJoin(lines, ",\n") + "\n}\n";
+}
+
+void Field::MoveTo(const Field& place, const std::string& path) {
+  file_ = place.file_;
+  line_ = place.line_;
+  path_ = path;
+  for (Field& part : parts_) {
+    part.MoveTo(place, Is(Kind::kList) ? absl::StrCat(path, "[", &part - parts_.data(), "]")
+                       : path.empty()  ? part.key_
+                                       : path + "." + part.key_);
+  }
+}
+
+Field& Field::Become(const std::string& json) {
+  Field value = Parse(json, *file_);
+  value.key_ = key_;
+  value.MoveTo(*this, path_);
+  return *this = std::move(value);
+}
+
+Field& Field::Set(const std::string& key, const std::string& json) {
+  if (Find(key) != nullptr) return At(key).Become(json);
+  Field& member = parts_.emplace_back();
+  member.key_ = key;
+  member.MoveTo(*this, path_.empty() ? key : path_ + "." + key);
+  return member.Become(json);
+}
+
+Field& Field::Append(const std::string& json) {
+  Field& item = parts_.emplace_back();
+  item.MoveTo(*this, absl::StrCat(path_, "[", parts_.size() - 1, "]"));
+  return item.Become(json);
+}
+
+void Field::Erase(std::string_view key) {
+  std::erase_if(parts_, [&](const Field& member) { return member.key_ == key; });
+}
 
 void Field::Refuse(const std::string& problem) const {
   throw Refusal(

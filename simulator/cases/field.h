@@ -17,10 +17,15 @@ class Field {
   enum class Kind : uint8_t { kNull, kBool, kNumber, kText, kList, kObject };
 
   static Field Read(const std::string& file);
+  // As if `file` held `text`.
+  static Field Parse(const std::string& text, const std::string& file);
+  // `text` as a string of JSON.
+  static std::string Quoted(const std::string& text);
 
   bool Is(Kind kind) const { return kind_ == kind; }
   const std::string& key() const { return key_; }
   const std::string& path() const { return path_; }  // Such as "arguments[2].shape".
+  const std::string& file() const { return *file_; }
   uint32_t line() const { return line_; }
 
   bool Bool() const;
@@ -38,12 +43,27 @@ class Field {
   // Refuses any other key but "comment".
   void Allow(const std::vector<std::string>& keys) const;
 
+  // On one line. `Document` has a line for each member and for each of the "arguments".
+  std::string Json() const;
+  std::string Document() const;
+
+  // These complete a case. What is given as JSON takes the line of this field, and a field keeps
+  // its own. Each returns the new value, and may move the other parts.
+  Field& Become(const std::string& json);
+  Field& Set(const std::string& key, const std::string& json);
+  Field& Append(const std::string& json);
+  Field& Append(Field item) { return parts_.emplace_back(std::move(item)); }
+  void Erase(std::string_view key);
+  Field& At(std::string_view key) { return const_cast<Field&>(Get(key)); }
+  std::vector<Field>& parts() { return parts_; }
+
   [[noreturn]] void Refuse(const std::string& problem) const;
 
  private:
   friend class FieldReader;
 
   void Expect(Kind kind) const;
+  void MoveTo(const Field& place, const std::string& path);
 
   Kind kind_ = Kind::kNull;
   std::shared_ptr<const std::string> file_;

@@ -7,8 +7,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "simulator/cases/build_settings.h"
+#include "simulator/cases/library.h"
 #include "simulator/cases/refusal.h"
+#include "simulator/cases/tokens.h"
 #include "simulator/compiler/source_files.h"
 #include "simulator/compiler/toolchain.h"
 
@@ -50,11 +51,7 @@ std::string SelfContained(absl::string_view source) {
   return kept + '\n';
 }
 
-}  // namespace
-
-HostSide::HostSide(const fs::path& kernel, const fs::path& scratch) {
-  const fs::path folder = KernelFolder(kernel);
-  if (folder.empty()) return;
+std::string Preprocess(const fs::path& kernel, const fs::path& folder, const fs::path& scratch) {
   // One project may hold several operators, each with a source of its name on either side.
   const fs::path namesake = folder.parent_path() / "op_host" / kernel.stem();
   std::string headers, definition, others;
@@ -77,38 +74,56 @@ HostSide::HostSide(const fs::path& kernel, const fs::path& scratch) {
   Must(compiler::RunTool({compiler::LlvmTool("clang++"), "-E", "-P", "-w", scratch / "op_host.cc",
                           "-o", scratch / "op_host.ii"},
                          scratch));
-  text_ = Must(ReadFile(scratch / "op_host.ii"));
-  tokens_ = Tokenize(text_).own;
-  for (size_t at = 0; at < tokens_.size(); ++at) Read(at);
-  std::ranges::stable_sort(ports_, {}, &Port::is_output);
+  return Must(ReadFile(scratch / "op_host.ii"));
 }
+
+class HostSide : private Definition {
+ public:
+  explicit HostSide(const std::string& text) : tokens_(Tokenize(text).own) {
+    for (size_t at = 0; at < tokens_.size(); ++at) Read(at);
+    std::ranges::stable_sort(ports, {}, &Port::is_output);
+    for (const auto& [record, tokens] : declarations_) records[record] = StructOf(record, tokens);
+  }
+
+  const Definition& definition() const { return *this; }
+
+ private:
+  void Read(size_t at);
+  void ReadPort(size_t at);
+  void AddConstants(Tokens expression, std::set<std::string>& defined, std::string& code) const;
+  Record StructOf(const std::string& record, Tokens tokens) const;
+
+  std::vector<std::string_view> tokens_;
+  std::map<std::string, Tokens> declarations_;
+  std::map<std::string, Tokens> constants_;
+};
 
 void HostSide::Read(size_t at) {
   const Tokens tokens = tokens_;
   if (Matches(tokens, at, {"BEGIN_TILING_DATA_DEF", "(", "", ")"})) {
-    records_.emplace(tokens[at + 2],
-                     tokens.subspan(at, Next(tokens, at, "END_TILING_DATA_DEF") - at));
+    declarations_.emplace(tokens[at + 2],
+                          tokens.subspan(at, Next(tokens, at, "END_TILING_DATA_DEF") - at));
   } else if (Matches(tokens, at, {"REGISTER_TILING_DATA_CLASS", "(", "", ",", ""})) {
-    registered_.emplace(tokens[at + 2], tokens[at + 4]);
-  } else if (Matches(tokens, at, {"OP_ADD", "(", ""}) && name_.empty()) {
-    name_ = tokens[at + 2];
-  } else if (IsOneOf(tokens[at], {"Input", "Output"}) && name_.empty()) {
+    registered.emplace(tokens[at + 2], tokens[at + 4]);
+  } else if (Matches(tokens, at, {"OP_ADD", "(", ""}) && name.empty()) {
+    name = tokens[at + 2];
+  } else if (IsOneOf(tokens[at], {"Input", "Output"}) && name.empty()) {
     if (Matches(tokens, at, {"", "(", "", ")"}) && tokens[at + 2][0] == '"') ReadPort(at);
   } else if (IsOneOf(tokens[at], {"const", "constexpr"})) {
     // A constant, or a list such as the types of several ports.
     size_t value = at;
     while (value < tokens.size() && !IsOneOf(tokens[value], {"=", "{", "(", ")", ";"})) ++value;
     if (!Matches(tokens, value, {"="}) && !Matches(tokens, value, {"{"})) return;
-    const std::string_view name = tokens[value - 1];
+    const std::string_view constant = tokens[value - 1];
     if (tokens[value] == "=") ++value;
-    constants_.emplace(name, tokens.subspan(value, Next(tokens, value, ";") - value));
+    constants_.emplace(constant, tokens.subspan(value, Next(tokens, value, ";") - value));
   }
 }
 
 void HostSide::ReadPort(size_t at) {
   Port port{Unquoted(tokens_[at + 2]), tokens_[at] == "Output"};
   // The settings for a chip may describe it again.
-  if (std::ranges::any_of(ports_, [&](const Port& other) {
+  if (std::ranges::any_of(ports, [&](const Port& other) {
         return other.name == port.name && other.is_output == port.is_output;
       })) {
     return;
@@ -133,69 +148,53 @@ void HostSide::ReadPort(size_t at) {
       }
     }
   }
-  ports_.push_back(std::move(port));
+  ports.push_back(std::move(port));
 }
 
-std::vector<std::string> HostSide::RecordNames() const {
-  std::vector<std::string> names;
-  names.reserve(records_.size());
-  for (const auto& [name, fields] : records_) names.push_back(name);
-  return names;
-}
-
-std::string HostSide::RegisteredRecord(std::optional<uint64_t> key) const {
-  if (const auto found = registered_.find(key ? absl::StrCat(name_, "_", *key) : name_);
-      found != registered_.end()) {
-    return found->second;
-  }
-  return !key && registered_.size() == 1 ? registered_.begin()->second : "";
-}
-
-// The constants get a namespace, because the kernel may have its own of the same names.
 void HostSide::AddConstants(Tokens expression, std::set<std::string>& defined,
                             std::string& code) const {
   for (const std::string_view token : expression) {
     const auto found = constants_.find(std::string(token));
-    if (found == constants_.end() || !defined.insert("npusan_host::" + found->first).second) {
-      continue;
-    }
+    if (found == constants_.end() || !defined.insert(found->first).second) continue;
     AddConstants(found->second, defined, code);
-    absl::StrAppend(&code, "namespace npusan_host { constexpr int64_t ", found->first, " = ",
-                    Join(found->second), "; }\n");
+    absl::StrAppend(&code, "constexpr int64_t ", found->first, " = ", Join(found->second), ";\n");
   }
 }
 
-// The host's macros align a record to 8 bytes, alone or inside another.
-void HostSide::AddStruct(const std::string& name, std::set<std::string>& defined,
-                         std::string& code) const {
-  const auto record = records_.find(name);
-  if (record == records_.end() || !defined.insert(name).second) return;
-  const Tokens tokens = record->second;
-  std::string fields;
+// The host's macros align a record to 8 bytes, alone or inside another. Its constants get a
+// namespace, because the kernel may have its own of the same names.
+Record HostSide::StructOf(const std::string& record, Tokens tokens) const {
+  const std::string scope = "npusan_host_" + record;
+  std::string constants, fields;
+  std::set<std::string> defined;
+  std::vector<std::string> uses;
   for (size_t at = 0; at < tokens.size(); ++at) {
     if (!tokens[at].starts_with("TILING_DATA_FIELD_DEF")) continue;
     const std::vector<Tokens> parts = ListAt(tokens, at + 1);
-    if (parts.size() < 2) throw Refusal("a field of the tiling record " + name + " has no name");
-    AddStruct(Join(parts[0]), defined, code);
-    absl::StrAppend(&fields, tokens[at].ends_with("_STRUCT") ? "  alignas(8) " : "  ",
-                    Join(parts[0]), " ", Join(parts.back()));
+    if (parts.size() < 2)
+      return {"static_assert(false, \"a field of " + record + " has no name\");"};
+    uses.push_back(Join(parts[0]));
+    absl::StrAppend(&fields, tokens[at].ends_with("_STRUCT") ? "  alignas(8) " : "  ", uses.back(),
+                    " ", Join(parts.back()));
     if (parts.size() == 3) {
-      AddConstants(parts[1], defined, code);
-      const std::string count = absl::StrCat(name, "_", Join(parts[2]), "_count");
-      absl::StrAppend(&code, "namespace npusan_host { constexpr int64_t ", count, " = ",
-                      Join(parts[1]), "; }\n");
-      absl::StrAppend(&fields, "[npusan_host::", count, "]");
+      AddConstants(parts[1], defined, constants);
+      const std::string count = absl::StrCat("npusan_count_of_", Join(parts[2]));
+      absl::StrAppend(&constants, "constexpr int64_t ", count, " = ", Join(parts[1]), ";\n");
+      absl::StrAppend(&fields, "[", scope, "::", count, "]");
     }
     fields += ";\n";
   }
-  absl::StrAppend(&code, "struct alignas(8) ", name, " {\n", fields, "};\n");
+  return {absl::StrCat("namespace ", scope, " {\n", constants, "}\nstruct alignas(8) ", record,
+                       " {\n", fields, "};\n"),
+          uses};
 }
 
-std::string HostSide::Structs(const std::set<std::string>& names,
-                              std::set<std::string> defined) const {
-  std::string code;
-  for (const std::string& name : names) AddStruct(name, defined, code);
-  return code;
+}  // namespace
+
+Definition ReadHostSide(const fs::path& kernel, const fs::path& scratch) {
+  const fs::path folder = KernelFolder(kernel);
+  if (folder.empty()) return {};
+  return HostSide(Preprocess(kernel, folder, scratch)).definition();
 }
 
 }  // namespace npusan::operators

@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "common/symbols/demangle.h"
 #include "probes/page_pool.h"
+#include "simulator/cases/library.h"
 #include "simulator/cases/refusal.h"
 #include "simulator/cases/sibling_headers.h"
 #include "simulator/compiler/driver.h"
@@ -48,14 +49,16 @@ std::string NameOf(const Manifest::Kernel& kernel) {
 
 }  // namespace
 
-OperatorSource::OperatorSource(fs::path source, Words flags, fs::path scratch)
+OperatorSource::OperatorSource(fs::path source, Words flags, fs::path scratch,
+                               const Definition& definition)
     : source_(std::move(source)),
       flags_(std::move(flags)),
       scratch_(std::move(scratch)),
-      host_(source_, scratch_),
-      settings_(ReadBuildSettings(source_, host_.name())) {
+      host_(definition),
+      settings_(ReadBuildSettings(source_, host_.name)) {
   Must(ReadFile(source_));
-  own_flags_ = settings_.macros + ForwardSiblingHeaders(source_, scratch_);
+  own_flags_ = settings_.macros + settings_.kernel_folders +
+               ForwardSiblingHeaders(source_, InstallationOf(flags_), scratch_);
   if (!compiler::HasEnding(source_, {".asc"})) AddFlag(kTypeMacros);
   if (settings_.auto_sync == std::set{false}) AddFlag("--cce-auto-sync=off");
 }
@@ -119,6 +122,10 @@ bool OperatorSource::NeedsTypeOf(const std::string& name) const {
   });
 }
 
+std::set<uint64_t> OperatorSource::Keys() const {
+  return survey_->template_key.declared() ? survey_->template_key.Keys() : survey_->keys;
+}
+
 bool OperatorSource::HasLostItsKeys() const {
   return !survey_->tests_key() && !survey_->template_key.declared() &&
          absl::StrContains(survey_->sources, "ORIG_DTYPE_") &&
@@ -177,7 +184,7 @@ bool OperatorSource::is_operator() const {
   const auto mentions = [&](size_t from_end, const char* word) {
     return absl::StrContains(absl::AsciiStrToLower(names[names.size() - from_end]), word);
   };
-  if (!host_.ports().empty() && host_.ports().size() + 2 == names.size()) return true;
+  if (!host_.ports.empty() && host_.ports.size() + 2 == names.size()) return true;
   return mentions(2, "work") && (survey_->reads_tiling || mentions(1, "tiling"));
 }
 
@@ -264,7 +271,9 @@ OperatorSource::Layouts OperatorSource::Measure(const std::string& tiling_struct
   return layouts;
 }
 
-Manifest::Kernel OperatorSource::Build(const fs::path& image, const std::string& symbol) {
+Manifest::Kernel OperatorSource::Build(const fs::path& image, const std::string& symbol,
+                                       const std::string& tiling_struct) {
+  ChooseStructs(tiling_struct);
   Words flags;
   if (!plain_struct_.empty()) flags.push_back("-DNPUSAN_TILING_STRUCT=" + plain_struct_);
   if (is_operator()) {

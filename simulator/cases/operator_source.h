@@ -8,7 +8,7 @@
 
 #include "common/image/manifest.h"
 #include "simulator/cases/build_settings.h"
-#include "simulator/cases/host_side.h"
+#include "simulator/cases/definition.h"
 #include "simulator/cases/layout.h"
 #include "simulator/cases/survey.h"
 #include "simulator/compiler/options.h"
@@ -24,11 +24,11 @@ class OperatorSource {
     std::optional<Layout> tiling;
   };
 
-  // `flags` are those of `npusan cc`, and overrule all others.
-  OperatorSource(std::filesystem::path source, compiler::Words flags,
-                 std::filesystem::path scratch);
+  // `flags` are those of `npusan cc`, and overrule all others. `definition` must outlive this.
+  OperatorSource(std::filesystem::path source, compiler::Words flags, std::filesystem::path scratch,
+                 const Definition& definition);
 
-  const HostSide& host() const { return host_; }
+  const Definition& definition() const { return host_; }
   const BuildSettings& settings() const { return settings_; }
   uint64_t key() const { return key_; }
 
@@ -42,6 +42,8 @@ class OperatorSource {
   // Whether the source has a macro that Describe would define for `name`, and nothing defines it.
   bool NeedsTypeOf(const std::string& name) const;
 
+  // The keys that the source tests or selects, as far as their values are known.
+  std::set<uint64_t> Keys() const;
   // Whether #if on the types has taken away every test of the key, so that the kernel does nothing.
   bool HasLostItsKeys() const;
   // Whether the source depends on the key, and may have no code for this one. `has_stored` says
@@ -65,7 +67,8 @@ class OperatorSource {
   Layouts Measure(const std::string& tiling_struct);
 
   // Writes the image and describes the kernel in it, which is `symbol` if the image has that.
-  Manifest::Kernel Build(const std::filesystem::path& image, const std::string& symbol);
+  Manifest::Kernel Build(const std::filesystem::path& image, const std::string& symbol,
+                         const std::string& tiling_struct);
 
  private:
   compiler::Options OptionsWith(const compiler::Words& flags, const std::string& records,
@@ -84,7 +87,7 @@ class OperatorSource {
   std::filesystem::path source_;
   compiler::Words flags_;
   std::filesystem::path scratch_;
-  HostSide host_;
+  const Definition& host_;
   BuildSettings settings_;
   compiler::Words own_flags_;
   uint64_t key_ = 0;

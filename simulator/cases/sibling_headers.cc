@@ -4,7 +4,7 @@
 #include <set>
 
 #include "common/system/files.h"
-#include "simulator/cases/build_settings.h"
+#include "simulator/cases/library.h"
 #include "simulator/cases/refusal.h"
 #include "simulator/compiler/source_files.h"
 #include "simulator/compiler/source_rewriter.h"
@@ -23,7 +23,7 @@ bool IsFile(const fs::path& path) {
 }
 
 // `staged` is OPERATOR/FILE. The nearest operator of that name that has the file wins.
-fs::path FindInLibrary(const fs::path& project, const fs::path& staged) {
+fs::path FindSibling(const fs::path& project, const fs::path& staged) {
   const fs::path name = *staged.begin();
   const fs::path inner = name / "op_kernel" / staged.lexically_relative(name);
   fs::path root = project;
@@ -41,10 +41,38 @@ fs::path FindInLibrary(const fs::path& project, const fs::path& staged) {
   return {};
 }
 
+// The folders that the vendor's builds copy to ascendc/common and ascendc/inc.
+std::vector<fs::path> SharedFolders(const fs::path& project, const fs::path& installation) {
+  if (project.empty()) return {};
+  const fs::path root = LibraryRoot(project);
+  std::vector<fs::path> folders{root / "common/include/kernel", root / "common/inc/op_kernel",
+                                root / "utils/inc/kernel"};
+  if (!installation.empty()) {
+    folders.insert(folders.end(),
+                   {installation / "include/op_common", installation / "pkg_inc/op_common"});
+  }
+  std::erase_if(folders, [](const fs::path& folder) { return !fs::is_directory(folder); });
+  return folders;
+}
+
+fs::path FindStaged(const fs::path& project, const std::vector<fs::path>& shared,
+                    const fs::path& staged) {
+  const fs::path name = *staged.begin(), sibling = FindSibling(project, staged);
+  if (!sibling.empty() || (name != "inc" && name != "common")) return sibling;
+  for (const fs::path& folder : shared) {
+    if (IsFile(folder / staged.lexically_relative(name))) {
+      return folder / staged.lexically_relative(name);
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
-compiler::Words ForwardSiblingHeaders(const fs::path& kernel, const fs::path& scratch) {
+compiler::Words ForwardSiblingHeaders(const fs::path& kernel, const fs::path& installation,
+                                      const fs::path& scratch) {
   const fs::path project = KernelFolder(kernel).parent_path();
+  const std::vector<fs::path> shared = SharedFolders(project, installation);
   const fs::path top = scratch / "siblings", innermost = top / "1/2/3";
   bool has_any = false;
   std::vector<fs::path> pending{fs::absolute(kernel).lexically_normal()};
@@ -62,9 +90,9 @@ compiler::Words ForwardSiblingHeaders(const fs::path& kernel, const fs::path& sc
       const fs::path forward = (innermost / name).lexically_normal();
       if (!IsFile(found) && name.starts_with("../") && forward.string().starts_with(top.string())) {
         // The operator's own folder is on the include path too.
-        found = FindInLibrary(project, (beside / name).lexically_normal());
+        found = FindStaged(project, shared, (beside / name).lexically_normal());
         if (found.empty())
-          found = FindInLibrary(project, (fs::path("own") / name).lexically_normal());
+          found = FindStaged(project, shared, (fs::path("own") / name).lexically_normal());
         if (found.empty()) continue;
         fs::create_directories(innermost);
         fs::create_directories(forward.parent_path());
@@ -74,7 +102,12 @@ compiler::Words ForwardSiblingHeaders(const fs::path& kernel, const fs::path& sc
       if (IsFile(found)) pending.push_back(found);
     }
   }
-  return has_any ? compiler::Words{"-I", innermost} : compiler::Words();
+  compiler::Words flags;
+  if (has_any) flags.push_back("-I" + innermost.string());
+  // The kernel may lie in a folder for its chip.
+  if (!project.empty()) flags.push_back("-I" + KernelFolder(kernel).string());
+  for (const fs::path& folder : shared) flags.push_back("-I" + folder.string());
+  return flags;
 }
 
 }  // namespace npusan::operators

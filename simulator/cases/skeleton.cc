@@ -3,6 +3,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "simulator/cases/host_side.h"
 #include "simulator/cases/operator_run.h"
 #include "simulator/cases/operator_source.h"
 #include "simulator/cases/refusal.h"
@@ -80,8 +81,9 @@ std::string Skeleton(const Request& request, const std::string& kernel_name,
   if (!tiling_key.empty() && !absl::SimpleAtoi(tiling_key, &key.emplace())) {
     throw Refusal("--tiling-key takes a number, not " + tiling_key);
   }
-  OperatorSource source(request.source, request.flags, request.scratch);
-  const std::vector<Port>& ports = source.host().ports();
+  const Definition definition = ReadHostSide(request.source, request.scratch);
+  OperatorSource source(request.source, request.flags, request.scratch, definition);
+  const std::vector<Port>& ports = definition.ports;
   for (const Port& port : ports) source.Describe(port.name, FirstType(port), FirstFormat(port));
   const Survey* survey = &source.Examine(key.value_or(0));
   if (source.FindKernel(kernel_name) == nullptr) {

@@ -160,6 +160,27 @@ TemplateKey::Instance TemplateKey::Read(const Field& field) const {
   return *instance;
 }
 
+std::set<uint64_t> TemplateKey::Keys() const {
+  constexpr size_t kMostKeys = 4096;
+  std::set<uint64_t> keys;
+  std::vector<uint64_t> values;
+  const auto add = [&](const auto& self, const Selection& selection) -> void {
+    if (values.size() == parameters_.size()) return void(keys.insert(Make(values).value().key));
+    const Parameter& parameter = parameters_[values.size()];
+    const auto selected = selection.values.find(parameter.name);
+    for (const uint64_t value :
+         selected == selection.values.end() ? parameter.values : selected->second) {
+      if (keys.size() == kMostKeys) return;
+      if (!parameter.values.empty() && !Has(parameter.values, value)) continue;
+      values.push_back(value);
+      self(self, selection);
+      values.pop_back();
+    }
+  };
+  for (const Selection& selection : selections_) add(add, selection);
+  return keys;
+}
+
 TemplateKey::Instance TemplateKey::First() const {
   std::vector<uint64_t> values;
   for (const Parameter& parameter : parameters_) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,8 @@ class TemplateKey {
   // From a number, or from an object with a value for each parameter.
   Instance Read(const Field& field) const;
   Instance First() const;
+  // The keys of the instances that are selected, up to some thousands.
+  std::set<uint64_t> Keys() const;
 
  private:
   struct Parameter {

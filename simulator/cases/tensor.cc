@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
+#include <unordered_map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -134,9 +136,37 @@ std::string FromValues(const Field& field, Tensor& tensor) {
   return Generate(tensor.element(), tensor.count, [&](uint64_t index) { return values[index]; });
 }
 
+// Makes valid indices and group lists of integers that were drawn from `low` to `high`.
+void Arrange(const Field& order, Number low, Number high, std::mt19937_64& engine,
+             std::vector<Number>& values) {
+  const std::vector<std::string> orders{"distinct", "sorted", "ends", "sizes"};
+  if (std::ranges::count(orders, order.Text()) == 0) {
+    order.Refuse("is no order" + Suggestion(order.Text(), orders));
+  }
+  if (values.empty()) return;
+  if (order.Text() == "distinct") {
+    if (high - low + 1 < values.size()) {
+      order.Refuse(absl::StrCat("needs ", values.size(), " different values from low to high"));
+    }
+    // These are the first steps of a shuffle, which keeps only what it has moved.
+    const auto last = static_cast<uint64_t>(high - low);
+    std::unordered_map<uint64_t, uint64_t> moved;
+    for (uint64_t index = 0; index < values.size(); ++index) {
+      const uint64_t other = index + engine() % (std::min(last - index, UINT64_MAX - 1) + 1);
+      const uint64_t here = moved.try_emplace(index, index).first->second;
+      values[index] = low + std::exchange(moved.try_emplace(other, other).first->second, here);
+    }
+    return;
+  }
+  std::ranges::sort(values);
+  if (order.Text() != "sorted") values.back() = high;
+  if (order.Text() == "sizes")
+    std::adjacent_difference(values.begin(), values.end(), values.begin());
+}
+
 // The standard fixes this engine's numbers but not its distributions, so none is used.
 std::string Random(const Field& field, const Tensor& tensor, uint64_t seed) {
-  field.Allow({"seed", "low", "high"});
+  field.Allow({"seed", "low", "high", "order"});
   const ElementType& type = tensor.element();
   const auto bound = [&](const char* key, Number usual) {
     if (field.Find(key) == nullptr && type.is_float()) return usual;
@@ -146,11 +176,18 @@ std::string Random(const Field& field, const Tensor& tensor, uint64_t seed) {
   if (!(low <= high) || !std::isfinite(high - low))
     field.Refuse("needs a finite low up to a finite high");
   std::mt19937_64 engine(field.Find("seed") != nullptr ? field.Get("seed").Count() : seed);
-  return Generate(type, tensor.count, [&](uint64_t) {
+  const auto draw = [&](uint64_t) -> Number {
     const double share = static_cast<double>(engine() >> 11) * 0x1p-53;
     return type.is_float() ? low + share * (high - low)
                            : low + std::floor(share * (high - low + 1));
-  });
+  };
+  const Field* order = field.Find("order");
+  if (order == nullptr) return Generate(type, tensor.count, draw);
+  if (type.is_float()) order->Refuse("applies only to integers");
+  std::vector<Number> values(tensor.count);
+  for (Number& value : values) value = draw(0);
+  Arrange(*order, low, high, engine, values);
+  return Generate(type, tensor.count, [&](uint64_t index) { return values[index]; });
 }
 
 void ReadFirstContents(const Field& field, uint64_t seed, Tensor& tensor) {
@@ -187,7 +224,6 @@ double UsualAtol(const Tensor& tensor) {
 double ReadTolerance(const Field& tensor, const char* key, double usual) {
   const Field* field = tensor.Find(key);
   if (field == nullptr) return usual;
-  if (tensor.Find("expected") == nullptr) field->Refuse("has no \"expected\" to apply to");
   const Number value = field->NumberOf(*TypeNamed("float64"));
   if (!(value >= 0)) field->Refuse("must be 0 or more");
   return static_cast<double>(value);
@@ -242,8 +278,8 @@ const ElementType& ReadType(const Field& field) {
 }
 
 std::vector<std::string> Tensor::KeysAnd(std::vector<std::string> more) {
-  more.insert(more.end(),
-              {"name", "type", "shape", "bytes", "format", "output", "expected", "rtol", "atol"});
+  more.insert(more.end(), {"name", "type", "shape", "origin_shape", "bytes", "format", "output",
+                           "partial", "expected", "rtol", "atol"});
   return more;
 }
 
@@ -264,17 +300,23 @@ Tensor::Tensor(const Field& field, std::string name, uint64_t seed)
   }
   ReadFirstContents(field, seed, *this);
   if (const Field* output = field.Find("output")) is_output = output->Bool();
-  if (const Field* wanted = field.Find("expected")) {
-    is_output = true;
-    if (wanted->Is(Field::Kind::kList)) {
-      field.Get("type");
-      expected = {type, FromValues(*wanted, *this)};
-    } else {
-      expected = ReadContents(*wanted, *this, !contents);
-    }
+  if (const Field* wanted = field.Find("expected")) Expect(*wanted);
+  if (const Field* partial = field.Find("partial")) {
+    if (!is_output) partial->Refuse("applies only to an output");
+    is_partial = partial->Bool();
   }
-  rtol = ReadTolerance(field, "rtol", element().rtol);
-  atol = ReadTolerance(field, "atol", UsualAtol(*this));
+}
+
+void Tensor::Expect(const Field& wanted) {
+  is_output = true;
+  if (wanted.Is(Field::Kind::kList)) {
+    field->Get("type");
+    expected = {type, FromValues(wanted, *this)};
+  } else {
+    expected = ReadContents(wanted, *this, !contents);
+  }
+  rtol = ReadTolerance(*field, "rtol", element().rtol);
+  atol = ReadTolerance(*field, "atol", UsualAtol(*this));
 }
 
 std::string AsNpy(const Tensor& tensor, const std::string& bytes) {

@@ -23,6 +23,9 @@ struct Tensor {
   // The keys that describe a tensor, without those of its first contents, after `more`.
   static std::vector<std::string> KeysAnd(std::vector<std::string> more);
 
+  // `wanted` is a list of values or the name of a file.
+  void Expect(const Field& wanted);
+
   const ElementType& element() const { return type != nullptr ? *type : *TypeOf('u', 8); }
   uint64_t size() const { return element().BytesOf(count); }
 
@@ -35,6 +38,7 @@ struct Tensor {
   std::optional<std::string> contents;
 
   bool is_output = false;
+  bool is_partial = false;  // The kernel need not write all of this output.
   std::optional<Contents> expected;
   double rtol = 0;
   double atol = 0;

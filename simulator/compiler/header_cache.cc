@@ -134,15 +134,21 @@ std::optional<HeaderCache> HeaderCache::For(const Words& words, const fs::path& 
     }
   }
   if (generated.empty()) return std::nullopt;
+  const std::optional<fs::path> folder = CacheFolder("npusan-headers");
+  if (!folder) return std::nullopt;
+  return HeaderCache{*folder, std::move(generated)};
+}
+
+std::optional<fs::path> CacheFolder(const char* name) {
   for (const auto& [variable, below] : {std::pair{"NPUSAN_CACHE_DIR", "."},
                                         {"XDG_CACHE_HOME", "npusan"},
                                         {"HOME", ".cache/npusan"}}) {
     const char* root = std::getenv(variable);
     if (root == nullptr || *root == 0) continue;
     if (absl::string_view(root) == "off") break;
-    const fs::path folder = fs::absolute(root) / below / "npusan-headers";
+    const fs::path folder = fs::absolute(root) / below / name;
     if (!MakePrivateFolder(folder)) break;
-    return HeaderCache{folder, std::move(generated)};
+    return folder;
   }
   return std::nullopt;
 }

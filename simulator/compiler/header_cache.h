@@ -13,6 +13,9 @@
 
 namespace npusan::compiler {
 
+// A private folder in the cache. None unless the environment gives the cache a place.
+std::optional<std::filesystem::path> CacheFolder(const char* name);
+
 struct HeaderCache {
   // None unless the command `words` is for Ascend C, of which some headers are generated below
   // `scratch`, and the environment gives the cache a place.

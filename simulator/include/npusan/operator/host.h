@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #include "acl/acl.h"
 
@@ -36,9 +38,21 @@ inline void Load(Block& block, const char* path) {
   fclose(file);
 }
 
-NPUSAN_STEP void Start(Block& arguments, const char* image_path, const char* name) {
-  Block image{};
-  Load(image, image_path);
+// The sizes and offsets of the calls.
+inline const uint64_t* numbers = nullptr;
+
+// `words` are the program's: its folder, the image, the kernel's name and its CPU seconds.
+NPUSAN_STEP void Start(Block& arguments, char** words) {
+  const char* name = words[3];
+  if (const rlim_t seconds = atoi(words[4]); seconds != 0) {
+    const rlimit limit{seconds, seconds};
+    setrlimit(RLIMIT_CPU, &limit);
+  }
+  Block image{}, table{};
+  Load(image, words[2]);
+  Require(chdir(words[1]) == 0, "enter a scratch folder");
+  Load(table, "numbers");
+  numbers = reinterpret_cast<const uint64_t*>(table.host);
   aclrtBinHandle binary = nullptr;
   Require(aclInit(nullptr) == 0 && aclrtSetDevice(0) == 0 &&
               aclrtCreateStream(&arguments.stream) == 0 &&
@@ -77,14 +91,25 @@ NPUSAN_STEP void Launch(Block& arguments, uint32_t blocks) {
                  aclrtSynchronizeStream(arguments.stream) == 0;
 }
 
+inline void Save(const char* contents, size_t bytes, const char* path) {
+  FILE* file = fopen(path, "wb");
+  Require(file != nullptr && fwrite(contents, 1, bytes, file) == bytes && fclose(file) == 0,
+          "write a scratch file");
+}
+
 NPUSAN_STEP void Download(Block& block, size_t offset, size_t bytes, const char* path) {
   if (!launch_ended) return;
   Require(bytes == 0 || aclrtMemcpy(block.host, bytes, block.device + offset, bytes,
                                     ACL_MEMCPY_DEVICE_TO_HOST) == 0,
           "copy an output");
-  FILE* file = fopen(path, "wb");
-  Require(file != nullptr && fwrite(block.host, 1, bytes, file) == bytes && fclose(file) == 0,
-          "write a scratch file");
+  Save(block.host, bytes, path);
+}
+
+// Reads an output unseen, so that it may have unwritten bytes.
+inline void Peek(Block& block, size_t offset, size_t bytes, const char* path) {
+  if (!launch_ended) return;
+  memcpy(block.host, block.device + offset, bytes);
+  Save(block.host, bytes, path);
 }
 
 NPUSAN_STEP void Free(Block& block) { aclrtFree(block.device); }
