@@ -51,7 +51,7 @@ function(npusan_test_folder folder)
                        PROPERTIES TIMEOUT 300)
 endfunction()
 
-npusan_test_folder(unit npusan_naive_model npusan_compiler)
+npusan_test_folder(unit npusan_naive_model npusan_sweep)
 npusan_test_folder(end_to_end nlohmann_json::nlohmann_json npusan_compiler)
 add_dependencies(end_to_end_tests product npusan_test_device pipecheck)
 add_dependencies(unit_tests pipecheck)

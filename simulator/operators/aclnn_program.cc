@@ -26,12 +26,9 @@ using compiler::Words;
 // Has the vendor's generator write the pair into `folder`, and returns its sources.
 Words Generate(Operator& op, const fs::path& folder) {
   const std::string& name = op.definition().name;
-  for (const char* place : {"CMakeLists.txt", "op_host/CMakeLists.txt"}) {
-    const std::string text = ReadFile(op.project() / place).value_or("");
-    if (absl::StrContains(text, "aclnn_exclude") || absl::StrContains(text, "aclnn_inner")) {
-      throw Refusal("the aclnn pair of " + name +
-                    " is written by hand, and npusan runs only generated ones; run it from a case");
-    }
+  if (op.BuildFilesHave("aclnn_exclude") || op.BuildFilesHave("aclnn_inner")) {
+    throw Refusal("the aclnn pair of " + name +
+                  " is written by hand, and npusan runs only generated ones; run it from a case");
   }
   const fs::path installation = op.build().installation();
   const fs::path generator = installation.parent_path() / "tools/opbuild/op_build";
@@ -74,28 +71,20 @@ void Build(const Request& request, std::deque<Operator>& operators, const fs::pa
 
 wire::Launch Prepare(Operator& op, const wire::Call& call) {
   const Definition& definition = op.definition();
-  Field root = CaseOf(call, definition, "aclnn" + call.type);
-  const size_t combination = CombinationsFor(root, definition)[0];
-  const ShapeCase shapes(root, definition, combination);
-  wire::Launch launch{op.Ask(shapes.Call())};
+  const Field root = CaseOf(call, definition, "aclnn" + call.type);
+  const ShapeCase shapes(root, definition, CombinationsFor(root, definition)[0]);
+  wire::Launch launch{op.Tile(shapes)};
   if (!launch.tiling.refusal.empty()) return launch;
-  root = WithTiling(shapes.root(), launch.tiling);
-  // The kernel depends only on the types, so the tensors need no contents.
-  for (size_t port = 0; port < definition.ports.size(); ++port) {
-    Field& argument = root.At("arguments").parts()[port];
-    const Field* format = argument.Find("format");
-    const ElementType& type = *definition.ports[port].types[combination];
-    argument.Become(absl::StrCat(R"({"null": true, "type": ")", std::string(type.name), "\"",
-                                 format == nullptr ? "" : ", \"format\": " + format->Json(), "}"));
-    if (!definition.ports[port].is_output) continue;
+  for (const Port& port : definition.ports) {
+    if (!port.is_output) continue;
     std::string& fill = launch.fills.emplace_back();
-    if (const auto value = definition.ports[port].initial_value) {
-      fill.resize(type.BytesOf(2));
-      for (const uint64_t index : {0, 1}) type.Store(*value, fill.data(), index);
-    }
+    if (!port.initial_value) continue;
+    // Two elements are whole bytes in any type.
+    const ElementType& type = *port.types[shapes.combination()];
+    fill.resize(type.BytesOf(2));
+    for (const uint64_t index : {0, 1}) type.Store(*port.initial_value, fill.data(), index);
   }
-  const BuiltKernel& built =
-      op.builds().KernelFor(op.request(), root, CaseMemory(root), definition);
+  const BuiltKernel& built = op.KernelFor(shapes, launch.tiling);
   launch.tiling.data = PaddedData(launch.tiling);
   launch.image = built.image;
   launch.kernel = built.kernel.name;

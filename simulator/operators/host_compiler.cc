@@ -78,6 +78,8 @@ HostCompiler::HostCompiler(fs::path installation, Words flags, fs::path scratch)
                              "include/base/context_builder",
                              "include/aclnn",
                              "include/graph",
+                             "include/base",
+                             "include/toolchain",
                              "pkg_inc",
                              "pkg_inc/base",
                              "pkg_inc/op_common",

@@ -161,6 +161,42 @@ fs::path Operator::KernelFile(const wire::Operator& described) const {
                 "; name the kernel's file");
 }
 
+bool Operator::BuildFilesHave(const char* word) const {
+  return std::ranges::any_of(Words{"CMakeLists.txt", "op_host/CMakeLists.txt"}, [&](auto& file) {
+    return absl::StrContains(ReadFile(project_ / file).value_or(""), word);
+  });
+}
+
+// Under a generated aclnn pair, GetCoreNum() gives the vector cores. Under one that is written by
+// hand it follows the kernel's type, so the kernel is compiled if that makes a difference.
+wire::Tiling Operator::Tile(const ShapeCase& shapes) {
+  wire::Call call = shapes.Call();
+  wire::Tiling of_vectors = server_->Ask(call);
+  if (!is_called_by_hand_ || !of_vectors.refusal.empty()) return of_vectors;
+  call.counts_cubes = true;
+  wire::Tiling of_cubes = server_->Ask(call);
+  if (of_cubes.blocks == of_vectors.blocks && of_cubes.key == of_vectors.key &&
+      of_cubes.data == of_vectors.data) {
+    return of_vectors;
+  }
+  std::call_once(has_looked_at_kernel_,
+                 [&] { uses_cubes_ = KernelFor(shapes, of_vectors).kernel.cubes_per_block != 0; });
+  return uses_cubes_ ? of_cubes : of_vectors;
+}
+
+// The kernel depends only on the types and formats, so the tensors need no contents.
+const BuiltKernel& Operator::KernelFor(const ShapeCase& shapes, const wire::Tiling& tiling) {
+  Field root = WithTiling(shapes.root(), tiling);
+  for (size_t port = 0; port < definition_.ports.size(); ++port) {
+    Field& argument = root.At("arguments").parts()[port];
+    const Field* format = argument.Find("format");
+    const std::string type(definition_.ports[port].types[shapes.combination()]->name);
+    argument.Become(absl::StrCat(R"({"null": true, "type": )", Field::Quoted(type),
+                                 format == nullptr ? "" : ", \"format\": " + format->Json(), "}"));
+  }
+  return builds_.KernelFor(request_, root, CaseMemory(root), definition_);
+}
+
 std::vector<wire::Call> Operator::TestedCalls() {
   const fs::path program = build_.Tests();
   if (program.empty()) return {};

@@ -6,6 +6,7 @@
 #include "simulator/cases/operator_run.h"
 #include "simulator/operators/host_build.h"
 #include "simulator/operators/host_server.h"
+#include "simulator/operators/shape_case.h"
 
 namespace npusan::operators {
 
@@ -25,7 +26,11 @@ class Operator {
   HostBuild& build() { return build_; }
   Builds& builds() { return builds_; }
 
-  wire::Tiling Ask(const wire::Call& call) { return server_->Ask(call); }
+  // These two are thread-safe.
+  wire::Tiling Tile(const ShapeCase& shapes);
+  const BuiltKernel& KernelFor(const ShapeCase& shapes, const wire::Tiling& tiling);
+  // Whether one of its CMake files has `word`, such as its kind of aclnn pair.
+  bool BuildFilesHave(const char* word) const;
   // The calls of its tiling tests that its tiling function accepts.
   std::vector<wire::Call> TestedCalls();
 
@@ -39,6 +44,9 @@ class Operator {
   Builds builds_;
   std::unique_ptr<HostServer> server_;
   Definition definition_;
+  bool is_called_by_hand_ = BuildFilesHave("aclnn_exclude");
+  std::once_flag has_looked_at_kernel_;
+  bool uses_cubes_ = false;
 };
 
 // The name of the further output in which a kernel leaves the shapes that it has decided.

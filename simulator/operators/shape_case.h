@@ -21,6 +21,7 @@ class ShapeCase {
   ShapeCase(Field root, const Definition& definition, size_t combination);
 
   const Field& root() const { return root_; }
+  size_t combination() const { return combination_; }
   // An integer input has zeros for want of contents, which may be no valid indices.
   bool has_guessed_contents() const { return has_guessed_contents_; }
   // Of all tensors whose shapes are known.

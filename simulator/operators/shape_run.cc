@@ -9,7 +9,7 @@ ShapeRun::ShapeRun(const Request& request, const Field& root, const std::string&
   // The recorder would wait for the host code's processes, so they end with this call.
   Operator op(request, &root, AllProcessors());
   ShapeCase shapes(root, op.definition(), CombinationsFor(root, op.definition())[0]);
-  tiling_ = op.Ask(shapes.Call());
+  tiling_ = op.Tile(shapes);
   if (!tiling_.refusal.empty()) {
     root.Refuse(absl::StrCat(tiling_.has_crashed ? "breaks" : "is refused by", " the host code of ",
                              op.definition().name, ": ", tiling_.refusal));

@@ -27,7 +27,7 @@ void MakeFilesAbsolute(Field& field, bool names_files = false) {
 const ShapeRunner::Plan& ShapeRunner::Tile(const Point& point) {
   return plans_.Get(point, [&] {
     Plan plan{cases_[point.space].At(point.values)};
-    plan.tiling = op_.Ask(plan.shapes->Call());
+    plan.tiling = op_.Tile(*plan.shapes);
     if (plan.tiling.refusal.empty()) plan.shapes->TakeShapes(plan.tiling);
     plan.tiled = {plan.tiling.key, plan.tiling.blocks, plan.shapes->CountElements(),
                   static_cast<size_t>(point.values[0])};

@@ -120,7 +120,7 @@ class Sweeper {
       std::string refusal;
       try {
         const size_t combination = operators::CombinationsFor(root, definition)[0];
-        refusal = op_.Ask(operators::ShapeCase(root, definition, combination).Call()).refusal;
+        refusal = op_.Tile({root, definition, combination}).refusal;
       } catch (const Refusal& error) {
         refusal = error.what();
       }

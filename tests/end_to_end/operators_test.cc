@@ -89,6 +89,37 @@ TEST_F(OperatorTest, AnOutputThatIsLeftOutIsUnwrittenAndWrong) {
   EXPECT_THAT(run.out, HasSubstr("24 of 24 elements"));
 }
 
+TEST_F(OperatorTest, AnUnwrittenPartOfAnOutputIsAnErrorUnlessItIsPartial) {
+  Json description = SampleCase();
+  description["tiling"]["rows"] = 2;
+  description["arguments"][2] = {
+      {"name", "y"}, {"type", "float32"}, {"shape", {3, 8}}, {"output", true}};
+  const Outcome run = Run(sample_, description);
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_THAT(run.out, HasSubstr("the output y is not all written"));
+  description["arguments"][2]["partial"] = true;
+  EXPECT_EQ(Run(sample_, description).status, 0);
+  EXPECT_EQ(Saved<float>("y").at(15), 10);
+}
+
+TEST_F(OperatorTest, AReferenceScriptGivesTheExpectedOutputs) {
+  Json description = SampleCase();
+  description["arguments"][2].erase("expected");
+  description["arguments"][2].update({{"output", true}, {"atol", 1e-3}});
+  description.update({{"tiling_key", 1}, {"reference", "same.sh"}});
+  const auto run = [&](const std::string& script, double scale) {
+    Write("same.sh", "#!/bin/sh\n" + script);
+    fs::permissions(Path("same.sh"), fs::perms::owner_all);
+    description["tiling"]["scale"] = scale;
+    return Run(sample_, description);
+  };
+  const std::string copy = R"(echo noise; cp "$1/x.npy" "$2/y.npy")";
+  EXPECT_THAT(run(copy, 1).err, HasSubstr("1 of 1 expected output matched"));
+  EXPECT_THAT(Findings(run(copy, 2)), ElementsAre(Pair("wrong-output", ::testing::_)));
+  EXPECT_THAT(run("true", 1).err, HasSubstr("reference saved no output"));
+  EXPECT_THAT(run("echo no numpy; exit 4", 1).err, HasSubstr("ended with status 4: no numpy"));
+}
+
 TEST_F(OperatorTest, ASkeletonRunsOnceItsShapesAreFilledIn) {
   ASSERT_EQ(Npusan({"case", sample_, "-o", "new.json"}).status, 0);
   EXPECT_THAT(Npusan({"case", sample_, "-o", "new.json"}).err, HasSubstr("new.json exists"));

@@ -23,6 +23,7 @@ class Caller {
 
   // False after a refusal, which the host code or this has printed.
   bool Run(wire::Tiling& tiling) {
+    platform_.SetCoreNumByCoreType(call_.counts_cubes ? "AiCore" : "VectorCore");
     if (!InferShapes()) return false;
     tiling.outputs = call_.outputs;
     const auto& functions = op_.functions;
@@ -188,7 +189,6 @@ class Caller {
   std::deque<gert::Tensor> tensors_;
 };
 
-// As the vendor's executor of generated aclnn pairs sets it up.
 inline bool OpenPlatform(const char* chip, fe::PlatFormInfos& platform) {
   // Without a name, this would ask the runtime.
   platform_ascendc::PlatformAscendCManager::GetInstance(chip);
@@ -204,7 +204,6 @@ inline bool OpenPlatform(const char* chip, fe::PlatFormInfos& platform) {
   if (fe::PlatformInfoManager::GeInstance().GetRuntimePlatformInfosByDevice(0, platform) != 0) {
     return false;
   }
-  platform.SetCoreNumByCoreType("VectorCore");
   return true;
 }
 

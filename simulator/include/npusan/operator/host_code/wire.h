@@ -44,7 +44,8 @@ struct Call {
   std::vector<Tensors> inputs;
   std::vector<Tensors> outputs;
   std::vector<Value> attributes;
-  NPUSAN_MESSAGE(type, inputs, outputs, attributes)
+  bool counts_cubes = false;  // GetCoreNum() gives the cube cores, and not the vector cores.
+  NPUSAN_MESSAGE(type, inputs, outputs, attributes, counts_cubes)
 };
 
 struct Tiling {

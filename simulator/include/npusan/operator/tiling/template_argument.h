@@ -2,7 +2,10 @@
 // them. Any other build takes Ascend C's header if there is one.
 #pragma once
 
-#if !defined(NPUSAN_SURVEY) && __has_include_next(<tiling/template_argument.h>)
+// An installation has a link by this name, from which the header's own includes do not resolve.
+#if !defined(NPUSAN_SURVEY) && __has_include(<utils/tiling/template_argument.h>)
+#include <utils/tiling/template_argument.h>
+#elif !defined(NPUSAN_SURVEY) && __has_include_next(<tiling/template_argument.h>)
 #include_next <tiling/template_argument.h>
 #else
 #if __has_include("kernel_type.h")
