@@ -55,7 +55,7 @@ class ProgramText {
   }
 
  private:
-  static const std::string& Spelled(const std::string& code) { return code; }
+  static std::string Spelled(std::string code) { return code; }
   std::string Spelled(uint64_t number) {
     numbers_.push_back(number);
     return absl::StrCat("numbers[", numbers_.size() - 1, "]");

@@ -9,7 +9,7 @@
 namespace npusan::operators {
 
 namespace fs = std::filesystem;
-using compiler::operator+;
+using compiler::operator+;  // NOLINT(misc-unused-using-decls): the check misses operators.
 
 fs::path KernelFolder(const fs::path& kernel) {
   fs::path folder = fs::absolute(kernel).lexically_normal().parent_path();

@@ -57,7 +57,8 @@ std::vector<fs::path> SharedFolders(const fs::path& project, const fs::path& ins
 
 fs::path FindStaged(const fs::path& project, const std::vector<fs::path>& shared,
                     const fs::path& staged) {
-  const fs::path name = *staged.begin(), sibling = FindSibling(project, staged);
+  const fs::path name = *staged.begin();
+  fs::path sibling = FindSibling(project, staged);
   if (!sibling.empty() || (name != "inc" && name != "common")) return sibling;
   for (const fs::path& folder : shared) {
     if (IsFile(folder / staged.lexically_relative(name))) {

@@ -146,7 +146,7 @@ std::optional<fs::path> CacheFolder(const char* name) {
     const char* root = std::getenv(variable);
     if (root == nullptr || *root == 0) continue;
     if (absl::string_view(root) == "off") break;
-    const fs::path folder = fs::absolute(root) / below / name;
+    fs::path folder = fs::absolute(root) / below / name;
     if (!MakePrivateFolder(folder)) break;
     return folder;
   }

@@ -20,7 +20,7 @@ namespace npusan::operators {
 namespace {
 
 namespace fs = std::filesystem;
-using compiler::operator+;
+using compiler::operator+;  // NOLINT(misc-unused-using-decls): the check misses operators.
 using compiler::Words;
 
 // Has the vendor's generator write the pair into `folder`, and returns its sources.

@@ -13,7 +13,7 @@ namespace npusan::operators {
 namespace {
 
 namespace fs = std::filesystem;
-using compiler::operator+;
+using compiler::operator+;  // NOLINT(misc-unused-using-decls): the check misses operators.
 using compiler::Words;
 
 fs::path HostLibraries(const Words& flags) {

@@ -16,7 +16,7 @@ namespace npusan::operators {
 namespace {
 
 namespace fs = std::filesystem;
-using compiler::operator+;
+using compiler::operator+;  // NOLINT(misc-unused-using-decls): the check misses operators.
 using compiler::Words;
 
 constexpr size_t kMostCachedObjects = 1024;

@@ -169,6 +169,7 @@ class Chooser {
   void FindEdges() {
     constexpr size_t kMostBases = 24;
     std::vector<Point> bases;
+    bases.reserve(2 * by_key_.size());
     for (const auto& [key, points] : by_key_) bases.push_back(Smallest(points));
     for (const auto& [key, points] : by_key_) bases.push_back(points.back());
     bases.resize(std::min(bases.size(), kMostBases));

@@ -177,7 +177,14 @@ class Sweeper {
       size_t done = 0;
       operators::ForEachInParallel(work.size(), options_.choice.jobs, [&](size_t i) {
         const auto& [name, start] = work[i];
-        const auto shows = [&, &name = name](const Point& point) { return Shows(point, name); };
+        const auto shows = [&, &name = name](const Point& point) {
+          try {
+            return Shows(point, name);
+          } catch (const Refusal&) {
+            // A shape for which the case has no meaning must not cost the findings.
+            return false;
+          }
+        };
         Shrink(spaces_[start.point.space], start.point, shows, kMostRuns);
         const std::lock_guard lock(mutex_);
         Show(Cat("shrinking: ", ++done, " of ", Count(work.size(), "finding")));
