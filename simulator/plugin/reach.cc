@@ -16,6 +16,12 @@ bool BelongsTo(bool cube, Space space) {
   return space > Space::kGm && (space == Space::kUb) != cube;
 }
 
+// DataCopy keeps a branch to such copies if the optimizer loses track of a UB tensor's position.
+// An operator that really works on a cube core also reads what they fill.
+bool OnlyFills(Space target) {
+  return target == Space::kL1 || target == Space::kBias || target == Space::kFixpipe;
+}
+
 std::optional<uint64_t> Constant(const llvm::CallBase& call, unsigned operand) {
   const auto* constant = llvm::dyn_cast<llvm::ConstantInt>(call.getArgOperand(operand));
   return constant == nullptr ? std::nullopt : std::optional(constant->getZExtValue());
@@ -56,6 +62,7 @@ bool AddFacts(llvm::Function& function, const llvm::SetVector<llvm::GlobalObject
     if (!op) continue;
     const auto& call = llvm::cast<llvm::CallBase>(instruction);
     const auto [target, source] = SpacesOf(*op);
+    if (facts.has_workspace && OnlyFills(target)) continue;
     facts.uses_own_unit |= BelongsTo(for_cube, target) || BelongsTo(for_cube, source);
     if (op == Op::ffts_cross_core_sync) {
       facts.meets_other_kind |= (Constant(call, 2).value_or(0) >> 4 & 3) == kPairMode;

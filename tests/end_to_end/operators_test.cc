@@ -215,6 +215,27 @@ extern "C" __global__ __vector__ void table(__gm__ int32_t* y) {
   EXPECT_THAT(store.out, HasSubstr("a copy to a variable of the kernel"));
 }
 
+TEST_F(OperatorTest, ABranchThatOnlyFillsL1MakesNoMixedKernel) {
+  Write("fill.asc", R"(
+extern "C" __global__ __aicore__ void fill(__gm__ int32_t* y, __kfc_workspace__ __gm__ uint8_t* w) {
+#ifdef __DAV_VEC__
+  copy_gm_to_ubuf((__ubuf__ void*)0, y + 16, 0, 1, 1, 0, 0);
+  pipe_barrier(PIPE_ALL);
+  copy_ubuf_to_gm(y, (__ubuf__ void*)0, 0, 1, 1, 0, 0);
+#else
+  copy_gm_to_cbuf((__cbuf__ void*)0, y + 16, 0, 1, 1, 0, 0, PAD_NONE);
+  pipe_barrier(PIPE_ALL);
+  if (READS) copy_cbuf_to_gm(y + 8, (__cbuf__ void*)0, 0, 1, 1, 0, 0);
+#endif
+})");
+  const Json description = Json::parse(R"({"blocks": 1, "arguments": [
+      {"type": "int32", "shape": [24], "fill": 1},
+      {"type": "uint8", "shape": [16777216], "fill": 0}]})");
+  const Outcome vector = Run("fill.asc", description, {"-DREADS=0"});
+  EXPECT_EQ(vector.status, 0) << vector;
+  EXPECT_THAT(Findings(Run("fill.asc", description, {"-DREADS=1"})), ElementsAre(Pair("race", 6)));
+}
+
 TEST_F(OperatorTest, AnInternalBuiltinCompilesAndIsNoPassIfReached) {
   Write("loops.asc", R"(extern "C" __global__ __vector__ void loops(__gm__ uint64_t* y) {
   st_dev(get_imm(1, 2, 3), y, 0);
