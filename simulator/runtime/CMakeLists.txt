@@ -9,7 +9,8 @@ npusan_sources(sources .)
 list(FILTER sources EXCLUDE REGEX "/(layers|platform|profapi)/[^/]*$")
 add_library(npusan_runtime OBJECT ${sources})
 target_compile_options(npusan_runtime PRIVATE -O1 -include ${CMAKE_CURRENT_SOURCE_DIR}/served_names.h)
-set_source_files_properties(pinned/system_calls.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+set_source_files_properties(pinned/system_calls.cc PROPERTIES COMPILE_OPTIONS -fno-sanitize=all
+                            SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(npusan_runtime PUBLIC profapi npusan_aicore npusan_isa Threads::Threads)
 
 foreach(layer PUBLIC IMPL EARLY RT FORWARD)

@@ -140,6 +140,12 @@ aclError aclrtSynchronizeDeviceWithTimeout(int32_t milliseconds) {
                                                   npusan::simulator::CallWithTimeout(milliseconds));
 }
 
+// Its alias has no operands, and would lose the timeout.
+extern "C" ACL_FUNC_VISIBILITY aclError
+npusan_rtDeviceSynchronizeWithTimeout(int32_t milliseconds) {
+  return aclrtSynchronizeDeviceWithTimeout(milliseconds);
+}
+
 aclError aclrtSynchronizeDevice() { return aclrtSynchronizeDeviceWithTimeout(-1); }
 
 aclError aclrtResetDeviceForce(int32_t device) {
@@ -147,6 +153,10 @@ aclError aclrtResetDeviceForce(int32_t device) {
   const DeviceChange change;
   Runtime& runtime = Runtime::Get();
   auto lock = runtime.Lock();
+  // A device that only a created context has opened has no default context.
+  const auto is_on_device = [&](const auto& entry) { return entry.second->device == device; };
+  if (std::ranges::none_of(runtime.contexts, is_on_device))
+    return ACL_ERROR_RT_CONTEXT_RELEASE_ERROR;
   RemoveContext(runtime, lock, runtime.default_contexts[device]);
   return ACL_SUCCESS;
 }

@@ -108,10 +108,6 @@ aclError CopyInStream(const Copies& copies, aclrtStream handle) {
   });
 }
 
-bool IsKind(aclrtMemcpyKind kind) {
-  return static_cast<uint32_t>(kind) <= ACL_MEMCPY_INTER_DEVICE_TO_DEVICE;
-}
-
 // A batch that lacks an array becomes one unsound copy.
 Copies Batch(void** targets, const size_t* capacities, void** sources, const size_t* sizes,
              size_t count, size_t* failed) {
@@ -169,22 +165,21 @@ struct Fill {
 }  // namespace
 
 aclError aclrtMemcpy(void* target, size_t capacity, const void* source, size_t bytes,
-                     aclrtMemcpyKind kind) {
+                     aclrtMemcpyKind) {
   if (bytes == 0) return ACL_SUCCESS;
-  if (!IsKind(kind)) return ACL_ERROR_INVALID_PARAM;
   return CopyNow({{target, capacity, source, bytes, bytes}});
 }
 
 aclError aclrtMemcpyAsync(void* target, size_t capacity, const void* source, size_t bytes,
                           aclrtMemcpyKind kind, aclrtStream stream) {
   if (bytes == 0) return ACL_SUCCESS;
-  if (!IsKind(kind)) return ACL_ERROR_INVALID_PARAM;
   if (kind == ACL_MEMCPY_HOST_TO_HOST) return ACL_ERROR_RT_FEATURE_NOT_SUPPORT;
   return CopyInStream({{target, capacity, source, bytes, bytes}}, stream);
 }
 
 aclError aclrtMemcpy2d(void* target, size_t target_pitch, const void* source, size_t source_pitch,
                        size_t width, size_t height, aclrtMemcpyKind) {
+  if (width > std::min(target_pitch, source_pitch)) return ACL_ERROR_INVALID_PARAM;
   if (IsOnDevice(target) && IsOnDevice(source)) return ACL_ERROR_RT_FEATURE_NOT_SUPPORT;
   return CopyNow({{target, target_pitch, source, source_pitch, width, height}});
 }
@@ -192,6 +187,7 @@ aclError aclrtMemcpy2d(void* target, size_t target_pitch, const void* source, si
 aclError aclrtMemcpy2dAsync(void* target, size_t target_pitch, const void* source,
                             size_t source_pitch, size_t width, size_t height, aclrtMemcpyKind,
                             aclrtStream stream) {
+  if (width > std::min(target_pitch, source_pitch)) return ACL_ERROR_INVALID_PARAM;
   return CopyInStream({{target, target_pitch, source, source_pitch, width, height}}, stream);
 }
 

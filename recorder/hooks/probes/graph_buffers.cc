@@ -163,7 +163,7 @@ std::optional<std::vector<Execution::Part>> CopyAside(Graph& graph, void* stream
                                                       const ProbeSettings& settings) {
   constexpr uint32_t kOnDevice = 3;
   std::vector<Execution::Part> copies;
-  for (Execution::Part part : Execution::PartsOf(graph)) {
+  for (const Execution::Part& part : Execution::PartsOf(graph)) {
     const auto room = PrepareHeads(*part.version, settings)
                           ? ReserveForGraph(settings, part.memory.bytes).memory
                           : std::nullopt;

@@ -227,7 +227,8 @@ void ReadQueue(LaunchTracker& tracker, Context& context, StreamQueue& queue, int
 
 // Reads the buffers of launches that have ended until is_done() or no launch writes records any
 // more. Returns whether it is done.
-bool AwaitLaunches(std::unique_lock<std::mutex>& lock, LaunchTracker& tracker, auto is_done) {
+bool AwaitLaunches(std::unique_lock<std::mutex>& lock, LaunchTracker& tracker,
+                   const auto& is_done) {
   std::pair<uint64_t, uint64_t> progress;
   auto progressed = Clock::now();
   for (auto pause = 50us; !is_done(); pause = std::min<decltype(pause)>(2 * pause, 20ms)) {

@@ -46,6 +46,7 @@ constexpr auto kLowered = nullptr;
 [[maybe_unused]] constexpr size_t Padded(size_t bytes, size_t extra) {
   return bytes == 0 || bytes > SIZE_MAX / 2 ? bytes : (bytes + 31) / 32 * 32 + extra;
 }
+[[maybe_unused]] constexpr uint32_t kLastCopyKind = 7;
 [[maybe_unused]] constexpr uint32_t RtCopyKind(uint32_t kind) { return kind <= 3 ? kind : 8; }
 
 #define NPUSAN_LOWER(name, ...) \
@@ -73,7 +74,7 @@ NPUSAN_LOWER(aclrtRecordEvent, rtEventRecord)
 NPUSAN_LOWER(aclrtResetEvent, rtEventReset)
 NPUSAN_LOWER(aclrtStreamWaitEvent, rtStreamWaitEvent)
 NPUSAN_LOWER(aclrtSynchronizeEvent, rtEventSynchronize)
-NPUSAN_LOWER(aclrtCreateNotify, [](auto notify, auto) { return rtNotifyCreate(0, notify); })
+NPUSAN_LOWER(aclrtCreateNotify, [](auto notify, auto flags) { return rtNotifyCreateWithFlag(0, notify, flags); })
 NPUSAN_LOWER(aclrtDestroyNotify, rtNotifyDestroy)
 NPUSAN_LOWER(aclrtRecordNotify, rtNotifyRecord)
 NPUSAN_LOWER(aclrtWaitAndResetNotify, rtNotifyWaitWithTimeOut)
@@ -82,10 +83,12 @@ NPUSAN_LOWER(aclrtMallocAlign32, [](auto memory, auto bytes, auto) { return rtMa
 NPUSAN_LOWER(aclrtFree, rtFree)
 NPUSAN_LOWER(aclrtMallocHost, [](auto memory, auto bytes) { return rtMallocHost(memory, bytes, 0); })
 NPUSAN_LOWER(aclrtFreeHost, rtFreeHost)
-NPUSAN_LOWER(aclrtMemcpy, [](auto to, auto room, auto from, auto bytes, auto kind) {
+NPUSAN_LOWER(aclrtMemcpy, [](auto to, auto room, auto from, auto bytes, auto kind) -> int32_t {
+  if (bytes != 0 && kind > kLastCopyKind) return kInvalidParameter;
   return rtMemcpy(to, room, from, bytes, RtCopyKind(kind));
 })
-NPUSAN_LOWER(aclrtMemcpyAsync, [](auto to, auto room, auto from, auto bytes, auto kind, auto stream) {
+NPUSAN_LOWER(aclrtMemcpyAsync, [](auto to, auto room, auto from, auto bytes, auto kind, auto stream) -> int32_t {
+  if (bytes != 0 && kind > kLastCopyKind) return kInvalidParameter;
   return rtMemcpyAsync(to, room, from, bytes, RtCopyKind(kind), stream);
 })
 NPUSAN_LOWER(aclrtMemcpy2d, rtMemcpy2d)
