@@ -22,10 +22,13 @@ constinit thread_local bool was_reached = false;
 // A sanitizer sets its handlers before the rest of this library may run.
 constinit std::atomic<bool> has_started;
 
-// This library may come after the C library, where nothing is next.
-void* InCLibrary(const char* name) {
-  void* next = dlsym(RTLD_NEXT, name);
-  return next != nullptr ? next : dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name);
+// This library may come after the C library, where nothing is next. `found` takes the place of a
+// guarded static, whose lock a sanitizer cannot serve while it starts.
+void* InCLibrary(const char* name, std::atomic<void*>& found) {
+  void* next = found;
+  if (next != nullptr) return next;
+  next = dlsym(RTLD_NEXT, name);
+  return found = next != nullptr ? next : dlsym(dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD), name);
 }
 
 // `call` returns how many items of `unit` bytes it moved. `ahead` bytes come before these parts.
@@ -68,7 +71,8 @@ bool npusan::simulator::SeesSystemCalls() {
 
 #define NPUSAN_WRAP(Result, name, parameters, ...)                                      \
   extern "C" [[gnu::visibility("default")]] Result name parameters {                    \
-    static const auto next = reinterpret_cast<Result(*) parameters>(InCLibrary(#name)); \
+    static constinit std::atomic<void*> found;                                          \
+    const auto next = reinterpret_cast<Result(*) parameters>(InCLibrary(#name, found)); \
     __VA_ARGS__;                                                                        \
   }
 #define NPUSAN_TRANSFER(parts, count, unit, writes, arguments) \
