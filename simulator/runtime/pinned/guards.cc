@@ -30,6 +30,10 @@ struct Guard {
   bool blocks_reads;
   const void* stream;
   CopyNumber number;
+
+  Range PagesIn(Range range) const {
+    return {std::max(range.begin, pages.begin), std::min(range.end, pages.end)};
+  }
 };
 
 struct Guards {
@@ -96,18 +100,14 @@ class LockedGuards {
     for (const bool blocks_reads : {false, true}) {
       ForEachOn(pages, [&](const Guard& guard) {
         if (guard.blocks_reads != blocks_reads) return;
-        ProtectIdle(
-            {std::max(pages.begin, guard.pages.begin), std::min(pages.end, guard.pages.end)},
-            blocks_reads ? PROT_NONE : PROT_READ);
+        ProtectIdle(guard.PagesIn(pages), blocks_reads ? PROT_NONE : PROT_READ);
       });
     }
   }
 
   // The same for pages that need not be pinned, whose other rights must stay as they are.
   void Reapply(Range pages) const {
-    ForEachOn(pages, [&](const Guard& guard) {
-      Apply({std::max(pages.begin, guard.pages.begin), std::min(pages.end, guard.pages.end)});
-    });
+    ForEachOn(pages, [&](const Guard& guard) { Apply(guard.PagesIn(pages)); });
   }
 
   // What Apply() protects: the parts of `pages` that no system call is using.
